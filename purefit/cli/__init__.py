@@ -1,0 +1,73 @@
+"""The `purefit` command.
+
+A table passes through these modules in turn:
+
+    source    bytes to lines              layout    the separator, title and header
+    rows      lines to cells              roles     features, targets and weights
+    convert   cells to numbers            dataset   the columns, in memory
+
+`fit` and `predict` drive them. `report` and `plot` show the result.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from .arguments import build_parser
+from .messages import printable, tell
+
+__all__ = ["main"]
+
+# What a shell reports for a program that is ended by SIGINT or SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command. The result is 0, or 1 for input that cannot be used, or 2 for bad flags."""
+    try:
+        status = _run(build_parser().parse_args(argv))
+        sys.stdout.flush()
+        return status
+    except SystemExit as stop:  # argparse has printed the help, or what is wrong
+        return 2 if stop.code else 0
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more at exit, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except OSError as error:
+        tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except MemoryError:
+        tell("error: there is not enough memory. Use fewer rows, columns or terms")
+    except (ValueError, ImportError) as error:
+        tell(f"error: {error}")
+    return 1
+
+
+def _run(arguments: Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Predictions are data for the next program. A report is for this terminal.
+        encoding = "utf-8" if arguments.command == "predict" else None
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    if arguments.command == "fit":
+        from .fit import run
+    elif arguments.command == "predict":
+        from .predict import run
+    else:
+        return _info()
+    return run(arguments)
+
+
+def _info() -> int:
+    from .. import __version__
+    from ..backends import describe
+
+    python = f"{sys.version.split()[0]} ({sys.implementation.name})"
+    for name, value in {"purefit": __version__, "python": python, **describe()}.items():
+        print(printable(f"{name}: {value}"))
+    return 0

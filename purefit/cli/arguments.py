@@ -1,0 +1,182 @@
+"""The commands and their flags."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import Any
+
+from .. import __version__
+
+MODELS = {
+    "linear": "LinearRegression",
+    "ridge": "Ridge",
+    "lasso": "Lasso",
+    "gd": "GradientDescentRegressor",
+    "logistic": "LogisticRegression",
+    "lwr": "LocallyWeightedRegression",
+    "lowess": "Lowess",
+}
+
+_FIT_EXAMPLES = """\
+examples:
+  purefit fit data.csv                      the last column, from all the others
+  purefit fit data.csv --target price --ignore id --save model.json
+  purefit fit data.csv --degree 2 --term 'log(area)' --plot fit.svg
+  purefit fit data.csv --model lasso --alpha auto --json
+  purefit fit flowers.csv --model logistic --gamma 1
+"""
+_PREDICT_EXAMPLES = """\
+examples:
+  purefit predict model.json new.csv > predictions.csv
+  purefit predict model.json                type the features, get an answer
+"""
+
+
+def number_or_auto(text: str) -> float | str:
+    return text if text == "auto" else float(text)
+
+
+def numbers_or_word(text: str) -> list[float] | float | str | None:
+    if text.lower() in ("auto", "none"):
+        return "auto" if text.lower() == "auto" else None
+    return [float(part) for part in text.split(",")] if "," in text else float(text)
+
+
+# The flags that set the model's parameter of the same name.
+PARAMETERS: dict[str, tuple[Any, str, str]] = {
+    "degree": (int, "K", "powers of each feature up to K; lwr: 0, 1 or 2"),
+    "alpha": (number_or_auto, "A", "ridge, lasso, gd: the penalty; auto tunes the first two"),
+    "gamma": (float, "G", "logistic: the penalty, 0 by default"),
+    "penalty": (str, "l2|l1", "logistic: the kind of penalty"),
+    "solver": (str, "NAME", "logistic: newton or gradient-descent"),
+    "learning_rate": (number_or_auto, "R", "gd, logistic: the step of descent, or auto"),
+    "scale": (numbers_or_word, "S,...", "gd: auto, none, or factors: constant,terms...,target"),
+    "eps": (float, "E", "gd: stop once every component of the step is below E"),
+    "tol": (float, "T", "stop within this relative distance of the optimum"),
+    "max_iter": (int, "N", "the limit on the number of steps"),
+    "tau": (numbers_or_word, "T,...", "lwr: the bandwidth, one per feature, or auto"),
+    "frac": (float, "F", "lowess: the share of the rows in each local fit"),
+    "iterations": (int, "N", "lowess: rounds of down-weighting outliers"),
+}
+
+
+def flag_for(parameter: str) -> str:
+    irregular = {"terms": "--term", "fit_intercept": "--no-intercept"}
+    return irregular.get(parameter, "--" + parameter.replace("_", "-"))
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{name!r} is not a text encoding") from None
+    return name
+
+
+def _separator(text: str) -> str:
+    names = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+    separator = names.get(text, text)
+    if not re.fullmatch(r"[\t ,;:|^~!/#]", separator):
+        raise argparse.ArgumentTypeError(
+            "give comma, semicolon, tab, space or one of : | ^ ~ ! / #"
+        )
+    return separator
+
+
+def _decimal(text: str) -> str:
+    mark = {"point": ".", "comma": ","}.get(text, text)
+    if mark not in (".", ","):
+        raise argparse.ArgumentTypeError("give point or comma")
+    return mark
+
+
+def _date_format(text: str) -> str:
+    codes = re.findall("%(.?)", text)
+    if not codes or len(set(codes)) < len(codes) or not set(codes) <= set("aAbBdfHIjmMpSyYz"):
+        raise argparse.ArgumentTypeError("give a format in the codes of strptime, as in %d/%m/%Y")
+    return text
+
+
+def _lines(text: str) -> list[range]:
+    spans = [re.fullmatch(r"(\d+)(?:-(\d+))?", part.strip()) for part in text.split(",")]
+    lines = [range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span]
+    if len(lines) < len(spans) or not all(span and span.start for span in lines):
+        raise argparse.ArgumentTypeError("give line numbers, counted from 1, as in 1-3,25")
+    return lines
+
+
+def build_parser() -> argparse.ArgumentParser:
+    style: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
+    parser = argparse.ArgumentParser(
+        "purefit",
+        description="Fit a regression to a table, and predict from it.",
+        epilog=_FIT_EXAMPLES + _PREDICT_EXAMPLES.partition("\n")[2],
+        **style,
+    )
+    parser.add_argument("--version", action="version", version=f"purefit {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, usage: str, summary: str, examples: str) -> argparse.ArgumentParser:
+        texts = {"help": summary, "description": summary, "epilog": examples}
+        return commands.add_parser(name, usage=f"purefit {name} {usage}", **texts, **style)
+
+    fit = command("fit", "FILE [options]", "fit a model to a table", _FIT_EXAMPLES)
+    fit.add_argument("file", metavar="FILE", help="the table, or - for standard input")
+    for add_flags in (_column_flags, _model_flags, _output_flags, _reading_flags):
+        add_flags(fit)
+    predict = command(
+        "predict", "MODEL.json [FILE] [options]", "predict from a saved model", _PREDICT_EXAMPLES
+    )
+    predict.add_argument("model", metavar="MODEL.json", help="a file written by fit --save")
+    predict.add_argument(
+        "file", metavar="FILE", nargs="?", help="a table; without it, answer each line typed"
+    )
+    _reading_flags(predict)
+    command("info", "", "show the version, and which backend computes", "")
+    return parser
+
+
+def _column_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("columns, by name or by number from 1")
+    for flag, metavar, text in (
+        ("--target", "COL", "what to predict, by default the last; may be repeated"),
+        ("--features", "COL,...", "what to predict it from, by default all the others"),
+        ("--ignore", "COL,...", "columns to leave out"),
+        ("--weights", "COL", "the weight of each row"),
+        ("--categorical", "COL,...", "read as categories, whatever they look like"),
+        ("--numeric", "COL,...", "read as numbers, whatever they look like"),
+    ):
+        group.add_argument(flag, metavar=metavar, action="append", default=[], help=text)
+    group.add_argument(
+        "--keep-totals", action="store_true", help="fit a last row that looks like totals"
+    )
+
+
+def _model_flags(parser: argparse.ArgumentParser) -> None:
+    """A parameter that is not given stays out of the result, and keeps the model's default."""
+    add = parser.add_argument_group("the model", argument_default=argparse.SUPPRESS).add_argument
+    add("--model", choices=MODELS, default="linear", help="linear by default")
+    add("--term", dest="terms", metavar="T", action="append", help="add a term: 'a*b', 'log(a)^2'")
+    add("--no-intercept", dest="fit_intercept", action="store_false", help="fit no constant term")
+    for parameter, (kind, metavar, text) in PARAMETERS.items():
+        add(flag_for(parameter), type=kind, metavar=metavar, help=text)
+
+
+def _output_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("--save", metavar="MODEL.json", help="write the model, for purefit predict")
+    add("--plot", metavar="FIT.svg", help="draw the fit and its residuals")
+    add("--json", action="store_true", help="print one JSON object at full precision")
+
+
+def _reading_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the table").add_argument
+    add("--drop-missing", action="store_true", help="leave out the rows that miss a value")
+    add("--missing", metavar="TEXT", action="append", default=[], help="this too is missing")
+    add("--skip", metavar="LINES", type=_lines, action="extend", default=[], help="as in 1-3,25")
+    add("--encoding", metavar="NAME", type=_encoding, default="utf-8", help="utf-8 by default")
+    add("--separator", metavar="SEP", type=_separator, help="comma, semicolon, tab, space or '|'")
+    add("--decimal", metavar="point|comma", type=_decimal, help="the decimal mark")
+    add("--date-format", metavar="FORMAT", type=_date_format, help="if not ISO, as in %%d/%%m/%%Y")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns")

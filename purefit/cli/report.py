@@ -1,0 +1,96 @@
+"""A fitted model, as text for a person or as JSON for a program."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .columns import DATE, NUMBER, TEXT
+from .messages import printable, quoted
+from .problem import Problem, is_classifier, label_text, plain
+
+WIDTH = 80
+_FITTED = ("alpha_", "tau_", "learning_rate_", "n_iter_", "rank_")
+_UNITS = {
+    DATE: "days since 1970-01-01",
+    "zoned": "days since 1970-01-01 UTC",
+    "time": "days since midnight",
+}
+
+
+def as_text(model: Any, problem: Problem) -> str:
+    parts = [_equations(model, problem), _legend(problem), [str(model.summary())]]
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+
+def as_json(name: str, model: Any, problem: Problem) -> str:
+    """With several targets or over two classes, each coefficient is a list in their order."""
+    import json
+
+    result: dict[str, Any] = {
+        "model": name,
+        "targets": [column.name for column in problem.roles.targets],
+        "features": list(problem.features),
+        "rows": problem.data.rows,
+        "dropped_rows": problem.data.converter.dropped,
+    }
+    if is_classifier(model):
+        result["classes"] = [int(c) if isinstance(c, float) else c for c in plain(model.classes_)]
+    if hasattr(model, "coef_"):
+        intercepts, rows = _coefficients(model)
+        is_single = len(rows) == 1
+        result["intercept"] = intercepts[0] if is_single else intercepts
+        result["coefficients"] = dict(zip(model.term_names_, rows[0] if is_single else zip(*rows)))
+    result.update({key[:-1]: plain(getattr(model, key)) for key in _FITTED if hasattr(model, key)})
+    result["parameters"] = model.get_params()
+    result["summary"] = model.summary().as_dict()
+    return json.dumps(result, indent=2, allow_nan=False)
+
+
+def _coefficients(model: Any) -> tuple[list[float], list[list[float]]]:
+    """An intercept and a row of coefficients for each equation."""
+    intercept, coef = plain(model.intercept_), plain(model.coef_)
+    rows = coef if isinstance(coef[0], list) else [coef]
+    return intercept if isinstance(intercept, list) else [intercept] * len(rows), rows
+
+
+def _equations(model: Any, problem: Problem) -> list[str]:
+    if not hasattr(model, "coef_"):
+        return []
+    lines = []
+    for left, intercept, row in zip(_left_sides(model, problem), *_coefficients(model)):
+        terms = [(intercept, "")] + [(c, f" * {name}") for c, name in zip(row, model.term_names_)]
+        parts = [f"{'-' if c < 0 else '+'} {abs(c):.6g}{factor}" for c, factor in terms if c]
+        first, *rest = parts or ["+ 0"]
+        lines += _wrap([f"{left} = {first[0].strip('+')}{first[2:]}", *rest])
+    return lines
+
+
+def _left_sides(model: Any, problem: Problem) -> list[str]:
+    names = [column.name for column in problem.roles.targets]
+    if not is_classifier(model):
+        return names
+    classes = [f"{names[0]}={label_text(label)}" for label in plain(model.classes_)]
+    if len(classes) == 2:
+        return [f"log-odds({classes[1]})"]
+    return [f"score({label})" for label in classes]
+
+
+def _wrap(parts: list[str]) -> list[str]:
+    """Fill lines without breaking a term."""
+    lines = [printable(parts[0])]
+    for part in map(printable, parts[1:]):
+        if len(lines[-1]) + 1 + len(part) > WIDTH:
+            lines.append("   ")
+        lines[-1] += " " + part
+    return lines
+
+
+def _legend(problem: Problem) -> list[str]:
+    """How the columns that were not numbers have been turned into them."""
+    lines = []
+    for column in problem.roles.features + problem.roles.targets:
+        if column.kind not in (NUMBER, TEXT):
+            lines.append(f"{column.name} is in {_UNITS[column.kind]}")
+        elif column.baseline is not None:
+            lines.append(f"{column.name} is compared with its baseline, {quoted(column.baseline)}")
+    return list(map(printable, lines))

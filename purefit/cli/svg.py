@@ -1,0 +1,137 @@
+"""Panels of points, lines and bands, drawn as SVG."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from .axes import Axis, Tick
+from .messages import printable
+
+PANEL_WIDTH, PANEL_HEIGHT = 480, 360
+_TOP, _RIGHT, _BOTTOM = 34, 24, 54  # pixels around the frame
+_CHARACTER = 7  # pixels, a little over the width of a digit
+_BLUE, _ORANGE, _GREY, _GRID, _INK = "#1f6fb2", "#d1590b", "#777", "#e6e6e6", "#222"
+
+# More points than this are drawn as one dot per occupied square of a grid. That keeps every
+# outlier, and bounds the size of the file.
+_MAX_DOTS = 2_000
+_SQUARE = 4  # pixels
+
+
+class Panel:
+    def __init__(self, title: str, x: Axis, y: Axis) -> None:
+        self.title, self.x, self.y = title, x, y
+        self._y_ticks = y.ticks(7)
+        self._left = 38 + _CHARACTER * max((len(tick.label) for tick in self._y_ticks), default=0)
+        self._width = PANEL_WIDTH - self._left - _RIGHT
+        self._height = PANEL_HEIGHT - _TOP - _BOTTOM
+        self._marks: list[str] = []
+
+    def dots(self, xs: Sequence[float], ys: Sequence[float]) -> None:
+        if len(xs) <= _MAX_DOTS:
+            self._dots(self._points(xs, ys), 5, 0.55)
+            return
+        columns = (int(self._across(x) / _SQUARE) for x in xs)
+        squares = Counter(zip(columns, (int(self._down(y) / _SQUARE) for y in ys)))
+        fullest = max(squares.values())
+        shades: dict[int, list[str]] = {}
+        for (column, row), count in squares.items():
+            centre = f"{(column + 0.5) * _SQUARE:.0f} {(row + 0.5) * _SQUARE:.0f}"
+            shades.setdefault(round(4 * (count / fullest) ** 0.5), []).append(centre)
+        for shade, centres in sorted(shades.items()):
+            self._dots(centres, _SQUARE + 0.5, 0.3 + 0.17 * shade)
+
+    def line(self, xs: Sequence[float], ys: Sequence[float]) -> None:
+        self._line(xs, ys, f'stroke="{_ORANGE}" stroke-width="2" stroke-linejoin="round"')
+
+    def guide(self, xs: Sequence[float], ys: Sequence[float]) -> None:
+        self._line(xs, ys, f'stroke="{_INK}" stroke-dasharray="5 4"')
+
+    def band(self, xs: Sequence[float], lows: Sequence[float], highs: Sequence[float]) -> None:
+        outline = " ".join(self._points(xs, lows) + self._points(xs, highs)[::-1])
+        self._marks.append(f'<polygon points="{outline}" fill="{_ORANGE}" fill-opacity="0.2"/>')
+
+    def render(self) -> str:
+        middle_x, middle_y = self._left + self._width / 2, _TOP + self._height / 2
+        frame = f'x="{self._left}" y="{_TOP}" width="{self._width}" height="{self._height}"'
+        turned = f'transform="rotate(-90 20 {middle_y:g})"'
+        parts = [
+            *self._grid(),
+            f'<rect {frame} fill="none" stroke="{_GREY}"/>',
+            *self._marks,
+            _text(middle_x, _TOP - 12, _fitted(self.title, self._width), 'font-weight="bold"'),
+            _text(middle_x, PANEL_HEIGHT - 14, _fitted(self.x.label, self._width)),
+            _text(20, middle_y, _fitted(self.y.label, self._height), turned),
+        ]
+        return "\n".join(parts)
+
+    def _grid(self) -> Iterable[str]:
+        for value, label in self._x_ticks():
+            x = self._across(value)
+            yield f'<path d="M{x:.1f} {_TOP}v{self._height}" stroke="{_GRID}"/>'
+            yield _text(x, _TOP + self._height + 17, label)
+        for value, label in self._y_ticks:
+            y = self._down(value)
+            yield f'<path d="M{self._left} {y:.1f}h{self._width}" stroke="{_GRID}"/>'
+            yield _text(self._left - 6, y + 4, label, 'text-anchor="end"')
+
+    def _x_ticks(self) -> list[Tick]:
+        """As many ticks as leave room for their labels, side by side and inside the panel."""
+        for most in range(8, 1, -1):
+            ticks = self.x.ticks(most)
+            room = _CHARACTER * max((len(tick.label) + 2 for tick in ticks), default=0)
+            places = [self._across(tick.value) for tick in ticks]
+            if all(right - left >= room for left, right in zip(places, places[1:])):
+                break
+        return [t for t, x in zip(ticks, places) if x + _CHARACTER * len(t.label) / 2 < PANEL_WIDTH]
+
+    def _dots(self, points: Iterable[str], size: float, opacity: float) -> None:
+        path = "".join(f"M{point}h0" for point in points)  # a round cap makes each one a dot
+        style = f'stroke-width="{size:g}" stroke-opacity="{opacity:.2f}" stroke-linecap="round"'
+        self._marks.append(f'<path d="{path}" stroke="{_BLUE}" {style}/>')
+
+    def _line(self, xs: Sequence[float], ys: Sequence[float], style: str) -> None:
+        points = " ".join(self._points(xs, ys))
+        self._marks.append(f'<polyline points="{points}" fill="none" {style}/>')
+
+    def _points(self, xs: Sequence[float], ys: Sequence[float]) -> list[str]:
+        return [f"{self._across(x):.1f} {self._down(y):.1f}" for x, y in zip(xs, ys)]
+
+    def _across(self, x: float) -> float:
+        return self._left + self._width * self.x.share(x)
+
+    def _down(self, y: float) -> float:
+        return _TOP + self._height * (1 - self.y.share(y))
+
+
+def figure(title: str, panels: Sequence[Panel]) -> str:
+    """An SVG document with the panels in rows of two."""
+    width, height = 2 * PANEL_WIDTH, (len(panels) + 1) // 2 * PANEL_HEIGHT
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12" '
+        f'text-anchor="middle" fill="{_INK}">',
+        f"<title>{escape(printable(title))}</title>",
+        f'<rect width="{width}" height="{height}" fill="white"/>',
+    ]
+    for index, panel in enumerate(panels):
+        corner = f"{index % 2 * PANEL_WIDTH} {index // 2 * PANEL_HEIGHT}"
+        lines += [f'<g transform="translate({corner})">', panel.render(), "</g>"]
+    return "\n".join([*lines, "</svg>", ""])
+
+
+def _text(x: float, y: float, text: str, style: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}"{" " * bool(style)}{style}>{escape(text)}</text>'
+
+
+def _fitted(text: str, pixels: int) -> str:
+    """A label made printable, and cut to the room that it has."""
+    text, used = printable(text), 0
+    for index, character in enumerate(text):
+        used += _CHARACTER * (2 if unicodedata.east_asian_width(character) in "WF" else 1)
+        if used > pixels:
+            return text[: index - 1] + "\u2026"
+    return text
