@@ -1,0 +1,180 @@
+/* Twins of design.cross_products and design.exact_cross_products.
+ *
+ * The lower triangle is cut into blocks of BLOCK x BLOCK sums, which stay in registers down a
+ * tile. Tiles are added with their rounding errors kept, so the error does not grow with n.
+ */
+#define SQUARE (BLOCK * BLOCK)
+#define AT_ONCE (LANES == 8 || LANES == 2 ? 4 : 2) /* the rows of a block that fit the registers */
+
+/* The room for the blocks of q columns: each is SQUARE sums, then their errors. */
+INLINE idx blocks_size(idx q)
+{
+    idx side = round_up(q, BLOCK) / BLOCK;
+    return side * (side + 1) * SQUARE;
+}
+
+INLINE void add_block(double *block, vec *high, vec *low)
+{
+    for (int k = 0; k < SQUARE; k += LANES) {
+        pair sum = {load(block + k), load(block + SQUARE + k)};
+        if (low) {
+            sum = pair_sum(sum, (pair){lane_sums(high + k), lane_sums(low + k)});
+        } else {
+            pair added = two_sum(sum.high, lane_sums(high + k));
+            sum = (pair){added.high, added.low + sum.low};
+        }
+        store(block + k, sum.high);
+        store(block + SQUARE + k, sum.low);
+    }
+}
+
+/* Add the products of the first q columns, weighted if there is a `w`. Needs BLOCK columns `wz`. */
+static void add_products(const tile *t, idx q, const double *w, double *wz, double *blocks)
+{
+    const idx rows = t->rows;
+    for (idx j = 0; j < q; j += BLOCK) {
+        const double *a = w ? wz : t->z + j * PITCH;
+        for (idx i = 0; w && i < rows; i += LANES)
+            for (int u = 0; u < BLOCK; u++)
+                store(wz + u * PITCH + i, load(w + i) * load(t->z + (j + u) * PITCH + i));
+        for (idx k = 0; k <= j; k += BLOCK, blocks += 2 * SQUARE) {
+            const double *b = t->z + k * PITCH;
+            vec sums[SQUARE];
+            for (int u = 0; u < SQUARE; u++)
+                sums[u] = splat(0);
+            for (int first = 0; first < BLOCK; first += AT_ONCE)
+                for (idx i = 0; i < rows; i += LANES)
+                    for (int u = first; u < first + AT_ONCE; u++)
+                        for (int v = 0; v < BLOCK; v++)
+                            sums[u * BLOCK + v] = mul_add(load(a + u * PITCH + i),
+                                                          load(b + v * PITCH + i),
+                                                          sums[u * BLOCK + v]);
+            add_block(blocks, sums, NULL);
+        }
+    }
+}
+
+/* Write the blocks as a symmetric q x q matrix with rows `pitch` apart, in sums of `size`. */
+static void write_blocks(const double *blocks, idx q, double *sums, idx pitch, idx size)
+{
+    for (idx j = 0; j < q; j++) {
+        const double *row = blocks + (j / BLOCK) * (j / BLOCK + 1) * SQUARE + j % BLOCK * BLOCK;
+        for (idx k = 0; k <= j; k++) {
+            const double *entry = row + k / BLOCK * 2 * SQUARE + k % BLOCK;
+            double high = entry[0] + entry[SQUARE];
+            sums[j * pitch + k] = sums[k * pitch + j] = high;
+            sums[size + j * pitch + k] = sums[size + k * pitch + j] =
+                entry[SQUARE] - (high - entry[0]);
+        }
+    }
+}
+
+static int cross_products(const pf_data *data, const pf_basis *basis, idx start, idx stop,
+                          double *sums)
+{
+    tile t;
+    const idx q = 1 + basis->terms->count + data->Y->width;
+    if (open_tile(&t, data, basis, 0, BLOCK * PITCH + blocks_size(q)))
+        return 1;
+    double *blocks = memset(t.spare + BLOCK * PITCH, 0, (size_t)blocks_size(q) * sizeof(double));
+    for (; start < stop; start += TILE) {
+        fill_tile(&t, start, stop);
+        add_products(&t, q, data->w ? t.w : NULL, t.spare, blocks);
+    }
+    write_blocks(blocks, q, sums, q, q * q);
+    free(t.block);
+    return 0;
+}
+
+/* A power of two above the length of every lane of a column. */
+static double length_bound(const double *z, idx rows)
+{
+    vec squares = splat(0);
+    int exponent;
+    for (idx i = 0; i < rows; i += LANES)
+        squares = mul_add(load(z + i), load(z + i), squares);
+    double length = sqrt(greatest(squares));
+    frexp(length, &exponent);
+    return length > 0 ? ldexp(1, exponent) : 0;
+}
+
+/* One row of a block, to about 1e-31 of the lengths of its columns.
+ *
+ * Each sum starts at six times a power of two that bounds it (Cauchy-Schwarz), so it stays within
+ * one binade. Then the change that adding a product makes is exact, and so is the sum over the
+ * lanes; and a second fma gives what the first one rounded away.
+ */
+INLINE void exact_row(idx rows, const double *a, const double *a_low, double a_bound,
+                      const double *b, const double *b_low, const double *b_bounds, vec *high,
+                      vec *low)
+{
+    for (int v = 0; v < BLOCK; v++) {
+        high[v] = splat(6 * a_bound * b_bounds[v]);
+        low[v] = splat(0);
+    }
+    for (idx i = 0; i < rows; i += LANES)
+        for (int v = 0; v < BLOCK; v++) {
+            vec x = load(a + i), y = load(b + v * PITCH + i), sum = fused(x, y, high[v]);
+            vec lost = fused(x, y, high[v] - sum);
+            low[v] += mul_add(x, load(b_low + v * PITCH + i), mul_add(load(a_low + i), y, lost));
+            high[v] = sum;
+        }
+    for (int v = 0; v < BLOCK; v++)
+        high[v] -= 6 * a_bound * b_bounds[v];
+}
+
+static int exact_cross_products(const pf_data *data, const pf_basis *basis, idx start, idx stop,
+                                double *sums)
+{
+    tile t;
+    const idx q = 1 + basis->terms->count + data->Y->width, columns = round_up(q, BLOCK);
+    if (open_tile(&t, data, basis, 1, 2 * BLOCK * PITCH + blocks_size(q) + columns))
+        return 1;
+    double *wz = t.spare, *wz_low = wz + BLOCK * PITCH, *blocks = wz_low + BLOCK * PITCH;
+    double *bounds = blocks + blocks_size(q), wz_bounds[BLOCK];
+    memset(blocks, 0, (size_t)blocks_size(q) * sizeof(double));
+    for (; start < stop; start += TILE) {
+        double *block = blocks;
+        fill_tile(&t, start, stop);
+        for (idx j = 0; j < columns; j++)
+            bounds[j] = length_bound(t.z + j * PITCH, t.rows);
+        for (idx j = 0; j < q; j += BLOCK) {
+            const double *a = t.z + j * PITCH, *a_low = t.low + j * PITCH, *a_bounds = bounds + j;
+            if (data->w) {
+                for (int u = 0; u < BLOCK; u++) {
+                    for (idx i = 0; i < t.rows; i += LANES) {
+                        pair z = {load(a + u * PITCH + i), load(a_low + u * PITCH + i)};
+                        z = pair_product(z, (pair){load(t.w + i), splat(0)});
+                        store(wz + u * PITCH + i, z.high);
+                        store(wz_low + u * PITCH + i, z.low);
+                    }
+                    wz_bounds[u] = length_bound(wz + u * PITCH, t.rows);
+                }
+                a = wz, a_low = wz_low, a_bounds = wz_bounds;
+            }
+            for (idx k = 0; k <= j; k += BLOCK, block += 2 * SQUARE) {
+                vec high[SQUARE], low[SQUARE];
+                for (int u = 0; u < BLOCK; u++)
+                    exact_row(t.rows, a + u * PITCH, a_low + u * PITCH, a_bounds[u],
+                              t.z + k * PITCH, t.low + k * PITCH, bounds + k, high + u * BLOCK,
+                              low + u * BLOCK);
+                add_block(block, high, low);
+            }
+        }
+    }
+    write_blocks(blocks, q, sums, q, q * q);
+    free(t.block);
+    return 0;
+}
+
+/* Join the results of two pieces of work. */
+static void add_sums(double *sums, const double *more, idx size)
+{
+    for (idx i = 0; i < size; i += LANES) {
+        const idx left = size - i;
+        pair a = {load_some(sums + i, left, 0), load_some(sums + size + i, left, 0)};
+        a = pair_sum(a, (pair){load_some(more + i, left, 0), load_some(more + size + i, left, 0)});
+        store_some(sums + i, left, a.high);
+        store_some(sums + size + i, left, a.low);
+    }
+}

@@ -1,0 +1,166 @@
+/* Twins of the kernels in tables.py. */
+
+#define SAMPLE 15 /* tables.SAMPLE */
+
+static double sample_median(const pf_table *table, idx j, idx n)
+{
+    /* The median is the value with half of the others below it. Counting needs no branches. */
+    double sample[16];
+    idx count = 0;
+    for (idx i = 0; i < n; i += (n + SAMPLE - 1) / SAMPLE)
+        sample[count++] = cell(table, i, j);
+    for (idx k = count; k < 16; k++)
+        sample[k] = INFINITY;
+    vec best = splat(-INFINITY);
+    for (idx k = 0; k < 16; k += LANES) {
+        vec mine = load(sample + k), below = splat(0);
+        for (idx i = 0; i < count; i++)
+            below += if_less(splat(sample[i]), mine, splat(1), splat(0));
+        best = if_less(splat((double)(count / 2)), below, best, larger(best, mine));
+    }
+    return greatest(best);
+}
+
+/* x - x is 0 for a finite x, and NaN for any other. */
+static void table_ranges(const pf_table *table, idx step, idx start, idx stop, double *room,
+                         double *low, double *high)
+{
+    pf_table sampled = *table;
+    double *kept = room + table->width * PITCH; /* per column: least, greatest, sum of x - x */
+    sampled.row_step *= step;
+    sampled.rows = (table->rows + step - 1) / step;
+    start = (start + step - 1) / step, stop = (stop + step - 1) / step;
+    for (idx first = start; first < stop; first += TILE) {
+        const idx count = least(TILE, stop - first);
+        read_rows(&sampled, first, count, NULL, NULL, room);
+        for (idx j = 0; j < table->width; j++) {
+            double *x = room + j * PITCH, *mine = kept + 3 * LANES * j;
+            vec a = splat(x[0]), b = a, flaw = splat(0);
+            if (first > start)
+                a = load(mine), b = load(mine + LANES), flaw = load(mine + 2 * LANES);
+            for (idx i = 0; i < count; i += LANES) {
+                vec v = count - i < LANES ? if_less(first_lanes(count - i), splat(1), a, load(x + i))
+                                          : load(x + i);
+                a = smaller(a, v), b = larger(b, v), flaw += v - v;
+            }
+            store(mine, a), store(mine + LANES, b), store(mine + 2 * LANES, flaw);
+        }
+    }
+    for (idx j = 0; j < table->width; j++) {
+        const double *mine = kept + 3 * LANES * j;
+        low[j] = total(load(mine + 2 * LANES)) - greatest(-load(mine));
+        high[j] = greatest(load(mine + LANES));
+    }
+}
+
+/* The piece must hold a row that is a multiple of `step`. */
+static int ranges(const pf_data *data, idx step, idx start, idx stop, double *out)
+{
+    void *block;
+    const idx m = data->X->width, width = m + data->Y->width;
+    double *room = scratch(&block, width * (PITCH + 3 * LANES));
+    if (!room)
+        return 1;
+    table_ranges(data->X, step, start, stop, room, out, out + 2 * width);
+    table_ranges(data->Y, step, start, stop, room, out + m, out + 2 * width + m);
+    for (idx j = 0; start == 0 && j < width; j++)
+        out[width + j] = sample_median(j < m ? data->X : data->Y, j < m ? j : j - m, data->n);
+    free(block);
+    return 0;
+}
+
+INLINE int later_keys_below(const pf_table *keys, idx a, idx b)
+{
+    for (idx j = 1; j < keys->width; j++)
+        if (cell(keys, a, j) != cell(keys, b, j))
+            return cell(keys, a, j) < cell(keys, b, j);
+    return 0;
+}
+
+/* One pass of a merge sort, on sorted runs of length `run`; the first pass has run = 1.
+ * Both arrays are 2n long. The result is in their first halves. */
+static void sort_order(const pf_table *keys, idx run, double *first_keys, int64_t *order)
+{
+    const idx n = keys->rows;
+    double *old_keys = first_keys + n;
+    int64_t *old = order + n;
+    for (idx i = 0; i < n; i++) {
+        old_keys[i] = run == 1 ? cell(keys, i, 0) : first_keys[i];
+        old[i] = run == 1 ? i : order[i];
+    }
+    for (idx to = 0; to < n;) {
+        idx a = to, middle = least(to + run, n), b = middle, end = least(middle + run, n);
+        for (; to < end; to++) {
+            int second = a == middle;
+            if (a < middle && b < end)
+                second = old_keys[b] == old_keys[a] ? later_keys_below(keys, old[b], old[a])
+                                                    : old_keys[b] < old_keys[a];
+            const idx from = second ? b : a;
+            first_keys[to] = old_keys[from];
+            order[to] = old[from];
+            a += !second, b += second;
+        }
+    }
+}
+
+/* Without `rows`, all rows in order: that copy also serves as the twin of tables.transpose. */
+static void take(const pf_table *columns, const int64_t *rows, idx count, idx start, idx stop,
+                 double *out)
+{
+    for (; start < stop; start += 64) /* few enough rows to stay in the cache */
+        for (idx j = 0; j < columns->width; j++) {
+            const char *from = column_start(columns, j);
+            const idx step = columns->row_step, end = least(start + 64, stop);
+            for (idx i = start; i < end; i++)
+                out[j * count + i] = number_at(from + (rows ? rows[i] : i) * step, columns->single);
+        }
+}
+
+static void apply_function(const char *name, const double *column, idx start, idx stop, double *out)
+{
+    double (*function)(double) = !strcmp(name, "sin")   ? sin
+                                 : !strcmp(name, "cos") ? cos
+                                 : !strcmp(name, "exp") ? exp
+                                 : !strcmp(name, "log") ? log
+                                                        : sqrt;
+    for (idx i = start; i < stop; i++)
+        out[i] = function(column[i]);
+}
+
+/* One logarithm serves for many factors, as long as their product stays in range. */
+static double sum_of_logs(const double *column, idx n)
+{
+    double sums[2] = {0, 0};
+    for (idx start = 0; start < n; start += 64) {
+        const idx end = least(start + 64, n);
+        vec product = splat(1), low = splat(1), high = splat(1);
+        double lanes[LANES], whole = 1;
+        for (idx i = start; i < end; i += LANES) {
+            vec x = load_some(column + i, end - i, 1);
+            product *= x, low = smaller(low, x), high = larger(high, x);
+        }
+        store(lanes, product);
+        for (int i = 0; i < LANES; i++)
+            whole *= lanes[i];
+        if (-greatest(-low) > 0x1p-15 && greatest(high) < 0x1p15)
+            add_to_sums(sums, 1, 0, log(whole));
+        else
+            for (idx i = start; i < end; i++)
+                add_to_sums(sums, 1, 0, log(column[i]));
+    }
+    return sums[0] + sums[1];
+}
+
+/* tables.count_below */
+static idx count_below(const double *x, idx n, double limit)
+{
+    idx start = 0;
+    while (start < n) {
+        const idx middle = (start + n) / 2;
+        if (x[middle] < limit)
+            start = middle + 1;
+        else
+            n = middle;
+    }
+    return start;
+}

@@ -1,0 +1,261 @@
+/* `vec` is LANES doubles, with + - * / as usual. All that differs between processors is here.
+ *
+ * The compiler must not fuse or reorder arithmetic (-ffp-contract=off, no -ffast-math): two_sum
+ * and the exact kernels recover rounding errors, which only works if each is made as written.
+ */
+typedef ptrdiff_t idx;
+
+#define TIE (4 * 0x1p-53) /* records.TIE */
+
+#if LANES == 1
+#define INLINE static inline
+typedef double vec;
+INLINE vec splat(double x) { return x; }
+INLINE vec fused(vec a, vec b, vec c) { return fma(a, b, c); }
+/* fma() is very slow where the processor lacks it, so use it only where it is needed. */
+INLINE vec mul_add(vec a, vec b, vec c) { return a * b + c; }
+INLINE vec if_less(vec a, vec b, vec yes, vec no) { return a < b ? yes : no; }
+INLINE vec larger(vec a, vec b) { return a > b ? a : b; }
+INLINE vec smaller(vec a, vec b) { return a < b ? a : b; }
+INLINE vec absolute(vec a) { return fabs(a); }
+INLINE vec load_floats(const char *from) { return *(const float *)(const void *)from; }
+INLINE vec exp_negative(vec x) { return exp(x); }
+INLINE vec log_one_plus(vec x) { return log1p(x); }
+INLINE void transpose_block(vec *rows) { (void)rows; }
+INLINE vec lane_sums(vec *v) { return v[0]; }
+#define PREFETCH(address) ((void)(address))
+
+#else
+#define INLINE static inline __attribute__((always_inline))
+#define PREFETCH(address) __builtin_prefetch(address)
+typedef double vec __attribute__((vector_size(8 * LANES)));
+typedef uint64_t bits __attribute__((vector_size(8 * LANES)));
+
+#if LANES == 8
+#define FIRST_HALVES 0, 8, 1, 9, 2, 10, 3, 11
+#define SECOND_HALVES 4, 12, 5, 13, 6, 14, 7, 15
+#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14
+#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15
+INLINE vec splat(double x) { return _mm512_set1_pd(x); }
+INLINE vec fused(vec a, vec b, vec c) { return _mm512_fmadd_pd(a, b, c); }
+INLINE vec larger(vec a, vec b) { return _mm512_max_pd(a, b); }
+INLINE vec smaller(vec a, vec b) { return _mm512_min_pd(a, b); }
+INLINE vec load_floats(const char *from)
+{
+    return _mm512_cvtps_pd(_mm256_loadu_ps((const float *)(const void *)from));
+}
+INLINE vec if_less(vec a, vec b, vec yes, vec no)
+{
+    return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), no, yes);
+}
+#elif LANES == 4
+#define FIRST_HALVES 0, 4, 1, 5
+#define SECOND_HALVES 2, 6, 3, 7
+#define EVEN_LANES 0, 2, 4, 6
+#define ODD_LANES 1, 3, 5, 7
+INLINE vec splat(double x) { return _mm256_set1_pd(x); }
+INLINE vec fused(vec a, vec b, vec c) { return _mm256_fmadd_pd(a, b, c); }
+INLINE vec larger(vec a, vec b) { return _mm256_max_pd(a, b); }
+INLINE vec smaller(vec a, vec b) { return _mm256_min_pd(a, b); }
+INLINE vec load_floats(const char *from)
+{
+    return _mm256_cvtps_pd(_mm_loadu_ps((const float *)(const void *)from));
+}
+INLINE vec if_less(vec a, vec b, vec yes, vec no)
+{
+    return _mm256_blendv_pd(no, yes, _mm256_cmp_pd(a, b, _CMP_LT_OQ));
+}
+#else
+#define FIRST_HALVES 0, 2
+#define SECOND_HALVES 1, 3
+#define EVEN_LANES 0, 2
+#define ODD_LANES 1, 3
+INLINE vec splat(double x) { return vdupq_n_f64(x); }
+INLINE vec fused(vec a, vec b, vec c) { return vfmaq_f64(c, a, b); }
+INLINE vec larger(vec a, vec b) { return vmaxq_f64(a, b); }
+INLINE vec smaller(vec a, vec b) { return vminq_f64(a, b); }
+INLINE vec load_floats(const char *from)
+{
+    return vcvt_f64_f32(vld1_f32((const float *)(const void *)from));
+}
+INLINE vec if_less(vec a, vec b, vec yes, vec no) { return vbslq_f64(vcltq_f64(a, b), yes, no); }
+#endif
+
+#ifdef __clang__
+#define SHUFFLE(a, b, lanes) __builtin_shufflevector(a, b, lanes)
+#else
+#define SHUFFLE(a, b, lanes) __builtin_shuffle(a, b, (bits){lanes})
+#endif
+
+INLINE vec mul_add(vec a, vec b, vec c) { return fused(a, b, c); }
+INLINE vec absolute(vec a) { return (vec)((bits)a & ~(bits)splat(-0.0)); }
+
+/* Transpose LANES vectors: log2(LANES) perfect shuffles. */
+INLINE void transpose_block(vec *rows)
+{
+    for (int round = 1; round < LANES; round *= 2) {
+        vec mixed[LANES];
+        for (int i = 0; i < LANES / 2; i++) {
+            mixed[2 * i] = SHUFFLE(rows[i], rows[i + LANES / 2], FIRST_HALVES);
+            mixed[2 * i + 1] = SHUFFLE(rows[i], rows[i + LANES / 2], SECOND_HALVES);
+        }
+        for (int i = 0; i < LANES; i++)
+            rows[i] = mixed[i];
+    }
+}
+
+/* Lane i of the result is the sum of the lanes of v[i]. Overwrites v. */
+INLINE vec lane_sums(vec *v)
+{
+    for (int left = LANES / 2; left > 0; left /= 2)
+        for (int i = 0; i < left; i++)
+            v[i] = SHUFFLE(v[2 * i], v[2 * i + 1], EVEN_LANES) +
+                   SHUFFLE(v[2 * i], v[2 * i + 1], ODD_LANES);
+    return v[0];
+}
+
+#define LN2 0x1.62e42fefa39efp-1
+#define LN2_REST 0x1.abc9e3b39803fp-56
+
+/* exp(x) for x <= 0, to a relative 5e-16; 0 below -708, where the result would be subnormal. */
+INLINE vec exp_negative(vec x)
+{
+    /* x = k ln 2 + r. Adding 1.5 * 2^52 rounds to a whole number, and leaves k in the low bits. */
+    vec whole = fused(x, splat(1 / LN2), splat(0x1.8p52)), k = whole - 0x1.8p52;
+    vec r = fused(k, splat(-LN2_REST), fused(k, splat(-LN2), x));
+    /* |r| <= 0.347, so Taylor's series is within r^13 / 13! = 1.7e-16 after these terms. */
+    static const double terms[] = {1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320,
+                                   1. / 5040,     1. / 720,     1. / 120,    1. / 24,
+                                   1. / 6,        1. / 2,       1.,          1.};
+    vec sum = splat(1. / 479001600);
+    for (int i = 0; i < 12; i++)
+        sum = fused(sum, r, splat(terms[i]));
+    return if_less(x, splat(-708), splat(0), (vec)((bits)sum + ((bits)whole << 52)));
+}
+
+/* log(1 + x) for finite x >= 0, to a relative 1e-15. */
+INLINE vec log_one_plus(vec x)
+{
+    /* 1 + x = 2^k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2). For k = 0, f is x itself. */
+    bits k = ((bits)(x + 1) - (bits)splat(0x1.6a09e667f3bcdp-1)) >> 52;
+    vec power = (vec)(k | (bits)splat(0x1p52)) - 0x1p52;
+    vec f = if_less(power, splat(1), x, (vec)((bits)(x + 1) - (k << 52)) - 1);
+    /* log(1 + f) = 2 atanh(s), and s^2 <= 0.0295: the first term left out is below 3e-17. */
+    vec s = f / (f + 2), sum = splat(2. / 19);
+    for (int odd = 17; odd > 0; odd -= 2)
+        sum = fused(sum, s * s, splat(2. / odd));
+    return fused(power, splat(LN2), s * sum);
+}
+#endif
+
+INLINE vec load(const void *from)
+{
+    vec v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+INLINE void store(double *to, vec v) { memcpy(to, &v, sizeof v); }
+
+/* The first `count` numbers, or all LANES, then `filler`. Reads nothing beyond them. */
+INLINE vec load_some(const double *from, idx count, double filler)
+{
+    double lanes[LANES];
+    if (count >= LANES)
+        return load(from);
+    for (int i = 0; i < LANES; i++)
+        lanes[i] = i < count ? from[i] : filler;
+    return load(lanes);
+}
+
+INLINE void store_some(double *to, idx count, vec v)
+{
+    if (LANES == 1 || count >= LANES)
+        store(to, v);
+    else
+        memcpy(to, &v, (size_t)count * sizeof *to);
+}
+
+/* 1 in the first `count` lanes, 0 in the others. */
+INLINE vec first_lanes(idx count)
+{
+    static const double numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return if_less(load(numbers), splat((double)count), splat(1), splat(0));
+}
+
+INLINE double total(vec v)
+{
+    double lanes[LANES];
+    store(lanes, v);
+    for (int left = LANES / 2; left > 0; left /= 2)
+        for (int i = 0; i < left; i++)
+            lanes[i] += lanes[i + left];
+    return lanes[0];
+}
+
+INLINE double greatest(vec v)
+{
+    double lanes[LANES];
+    store(lanes, v);
+    for (int i = 1; i < LANES; i++)
+        lanes[0] = lanes[i] > lanes[0] ? lanes[i] : lanes[0];
+    return lanes[0];
+}
+
+/* A number of about 32 digits: high + low. */
+typedef struct {
+    vec high, low;
+} pair;
+
+/* a + b, exactly (Knuth). */
+INLINE pair two_sum(vec a, vec b)
+{
+    vec sum = a + b, part = sum - a;
+    return (pair){sum, (a - (sum - part)) + (b - part)};
+}
+
+INLINE pair pair_sum(pair a, pair b)
+{
+    pair sum = two_sum(a.high, b.high);
+    return two_sum(sum.high, sum.low + (a.low + b.low));
+}
+
+INLINE pair pair_product(pair a, pair b)
+{
+    vec high = a.high * b.high;
+    return (pair){high, fused(a.high, b.high, -high) + mul_add(a.high, b.low, a.low * b.high)};
+}
+
+INLINE idx least(idx a, idx b) { return a < b ? a : b; }
+INLINE idx round_up(idx n, idx multiple) { return (n + multiple - 1) / multiple * multiple; }
+
+/* y += a * x */
+INLINE void add_multiple(double *y, double a, const double *x, idx n)
+{
+    idx i = 0;
+    for (; i + LANES <= n; i += LANES)
+        store(y + i, mul_add(splat(a), load(x + i), load(y + i)));
+    for (; i < n; i++)
+        y[i] += a * x[i];
+}
+
+INLINE double dot(const double *a, const double *b, idx n)
+{
+    vec even = splat(0), odd = splat(0);
+    double rest = 0;
+    idx i = 0;
+    for (; i + 2 * LANES <= n; i += 2 * LANES) {
+        even = mul_add(load(a + i), load(b + i), even);
+        odd = mul_add(load(a + i + LANES), load(b + i + LANES), odd);
+    }
+    for (; i < n; i++)
+        rest += a[i] * b[i];
+    return total(even + odd) + rest;
+}
+
+/* Room for `count` doubles at the start of a cache line. free(*block) gives it back. */
+static double *scratch(void **block, idx count)
+{
+    char *start = *block = malloc((size_t)count * sizeof(double) + 64);
+    return start ? (double *)(void *)(start + (64 - (uintptr_t)start % 64) % 64) : NULL;
+}

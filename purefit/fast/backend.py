@@ -1,0 +1,41 @@
+"""The C backend: its kernels, and how it borrows the user's memory."""
+
+from __future__ import annotations
+
+from ..backends import Backend
+from .buffers import Table, table
+from .library import ffi
+from .twins import TWINS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from ..reference.records import Matrix, Vector
+
+
+class Compiled(Backend):
+    name = "c"
+
+    def of_array(self, array: Any) -> Matrix:
+        size, steps = array.itemsize, (*array.strides, 0)
+        if array.flags.c_contiguous:  # The quicker way to its address.
+            base = ffi.from_buffer(array)
+        else:
+            base = ffi.cast("void *", array.__array_interface__["data"][0])
+        rows, width = array.shape if array.ndim == 2 else (len(array), 1)
+        layout = (base, rows, width, steps[0], steps[1], size == 4)
+        return Table((array, base), layout, size == steps[0] == 8)
+
+    def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
+        base = ffi.from_buffer(doubles)
+        if int(ffi.cast("uintptr_t", base)) % 8:  # cffi does not check the alignment.
+            base = ffi.from_buffer(bytearray(doubles))
+        return Table(base, (base, len(base) // (8 * width), width, 8 * width, 8), width == 1)
+
+    def of_columns(self, columns: Sequence[Vector]) -> Matrix:
+        return table(columns)
+
+
+COMPILED = Compiled(TWINS)

@@ -1,0 +1,323 @@
+"""Each kernel's twin: lend the arguments to C, cut the work into pieces, and shape the result.
+
+The costs are rough nanoseconds for each row or query; see `threads`.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..reference.exact import BITS
+from ..reference.gauss_jordan import Elimination
+from ..reference.hooks import watched
+from .buffers import (
+    DOUBLES,
+    NULL,
+    Table,
+    basis_of,
+    copied,
+    data_of,
+    doubles,
+    new,
+    packed,
+    packed_data_of,
+    row_numbers,
+    table,
+    terms_of,
+    view,
+    wrapped,
+)
+from .library import c, ffi
+from .threads import LONGEST, pieces, share
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from ..reference.descent import Slope
+    from ..reference.log_loss import Pass
+    from ..reference.records import Data, Ints, Matrix, Vector
+    from ..reference.rotations import Triangle
+    from ..reference.tables import Ranges
+    from ..reference.terms import Basis, Terms
+
+TWINS: dict[str, Callable[..., Any]] = {}
+unpack = ffi.unpack
+
+
+def twin(function: Callable[..., Any]) -> Callable[..., Any]:
+    return TWINS.setdefault(function.__name__, function)
+
+
+def check(status: int | None) -> None:
+    if status:
+        raise MemoryError("the C kernel ran out of memory")
+
+
+def fill(
+    function: Any, arguments: tuple[Any, ...], n: int, width: int, cost: float, multiple: int = 256
+) -> Table:
+    """Run a kernel whose pieces each write their own rows of an n x width table."""
+    out, spans = new(DOUBLES, n * width), pieces(n, cost, multiple)
+    share(lambda k: check(function(*arguments, *spans[k], out)), len(spans))
+    return wrapped(out, n, width)
+
+
+def add_up(
+    piece: Callable[[int, int, Any], int], n: int, size: int, cost: float, portion: float = 0.8
+) -> Any:
+    """Run a kernel whose pieces each give `size` sums, and add those in their order."""
+    spans, total = pieces(n, cost), new(DOUBLES, 2 * size)
+    if len(spans) == 1:
+        check(piece(0, n, total))
+        return total
+    wave = max(2, 2_000_000 // size)  # So many pieces are held at once: 32 MB.
+    waves = range(0, len(spans), wave)
+    for first in watched(waves, portion):
+        parts = [new(DOUBLES, 2 * size) for _ in spans[first : first + wave]]
+        share(lambda k: check(piece(*spans[first + k], parts[k])), len(parts), 1.0)  # noqa: B023
+        for part in parts:
+            c.add_sums(total, part, size)
+    return total
+
+
+def columns_of(data: Data, basis: Basis) -> int:
+    return 1 + len(basis.terms.products) + len(data.Y)
+
+
+@twin
+def ranges(data: Data, step: int) -> Ranges:
+    width, given = len(data.X) + len(data.Y), data_of(data)
+    spans = pieces(data.n, width * 0.3 / step, 256 * step)
+    outs = [new(DOUBLES, 3 * width) for _ in spans]
+    share(lambda k: check(c.ranges(given, step, *spans[k], outs[k])), len(spans), 0.05)
+    first, *others = [unpack(out, 3 * width) for out in outs]
+    low, high = first[:width], first[2 * width :]
+    for other in others:
+        low = [b if b < a or b != b else a for a, b in zip(low, other)]
+        high = list(map(max, high, other[2 * width :]))
+    return low, first[width : 2 * width], high
+
+
+@twin
+def sort_order(keys: Matrix) -> Sequence[int]:
+    whole = table(keys)
+    first_keys, order = new(DOUBLES, 2 * whole.rows), new("int64_t[]", 2 * whole.rows)
+    for doublings in watched(range(max(whole.rows - 1, 1).bit_length()), 0.1):
+        c.sort_order(whole.c, 1 << doublings, first_keys, order)
+    return memoryview(ffi.buffer(order)).cast("q")[: whole.rows]
+
+
+@twin
+def take(columns: Matrix, rows: Sequence[int]) -> Matrix:
+    whole, n = table(columns), len(rows)
+    return fill(c.take, (whole.c, row_numbers(rows), n), n, whole.width, whole.width)
+
+
+@twin
+def transpose(columns: Matrix) -> Matrix:
+    whole = table(columns)
+    whole = copied(whole) if whole.c.columns else whole
+    t = whole.c
+    return copied(
+        Table(whole, (t.base, t.width, t.rows, t.column_step, t.row_step, t.single), False)
+    )
+
+
+@twin
+def apply_function(name: str, column: Vector) -> Vector:
+    return fill(c.apply_function, (name.encode(), doubles(column)), len(column), 1, 10)[0]
+
+
+@twin
+def sum_of_logs(column: Vector) -> float:
+    return float(c.sum_of_logs(doubles(column), len(column)))
+
+
+@twin
+def design_columns(data: Data, basis: Basis) -> Matrix:
+    q = columns_of(data, basis)
+    return fill(c.design_columns, (data_of(data), basis_of(basis)), data.n, q, q)
+
+
+@twin
+def cross_products(data: Data, basis: Basis) -> Matrix:
+    q, given = columns_of(data, basis), (data_of(data), basis_of(basis))
+    sums = add_up(
+        lambda *piece: c.cross_products(*given, *piece), data.n, q * q, q * (0.2 + q / 100)
+    )
+    return wrapped(sums, q, q)
+
+
+@twin
+def exact_cross_products(data: Data, basis: Basis) -> Ints:
+    q, given = columns_of(data, basis), (data_of(data), basis_of(basis))
+    sums = add_up(
+        lambda *piece: c.exact_cross_products(*given, *piece), data.n, q * q, q * (0.6 + q / 20)
+    )
+    one, S = 2.0**BITS, []
+    for start in range(0, q * q, q):
+        pairs = zip(unpack(sums + start, q), unpack(sums + q * q + start, q))
+        S.append([int(high * one) + int(low * one) for high, low in pairs])
+    return S
+
+
+@twin
+def combine(data: Data, basis: Basis, B: Matrix) -> Matrix:
+    held, cost = packed(B), columns_of(data, basis) * (0.3 + len(B) / 40)
+    return fill(c.combine, (data_of(data), basis_of(basis), held.c), data.n, len(B), cost)
+
+
+@twin
+def exact_combine(data: Data, basis: Basis, B: Matrix, rest: Matrix) -> Matrix:
+    high, low, cost = packed(B), packed(rest), columns_of(data, basis) * (0.6 + len(B) / 4)
+    return fill(
+        c.exact_combine, (data_of(data), basis_of(basis), high.c, low.c), data.n, len(B), cost
+    )
+
+
+@twin
+def weighted_sum(shares: Vector, vectors: Matrix) -> Vector:
+    held = packed(vectors)
+    out = new(DOUBLES, held.rows)
+    c.weighted_sum(doubles(shares), len(shares), held.c, out)
+    return unpack(out, held.rows) if held.rows < 100_000 else view(out)
+
+
+@twin
+def leave_one_out(data: Data, basis: Basis, root: Matrix, solutions: Matrix) -> list[float]:
+    q, size, held = columns_of(data, basis), 2 * len(solutions), (packed(root), packed(solutions))
+    given = (data_of(data), basis_of(basis), held[0].c, held[1].c)
+    sums = add_up(lambda *piece: c.leave_one_out(*given, *piece), data.n, size, q * (0.4 + q / 80))
+    return [sums[k] + sums[size + k] for k in range(size)]
+
+
+@twin
+def gauss_jordan(S: Matrix, ridge: Vector, floor: float) -> Elimination:
+    held, p = packed(S), len(ridge)
+    q = held.width
+    vectors, length = q * q + p * p + p, 2 * q + (q - p) * p + 1  # As `lay_out` has them.
+    out, step = new(DOUBLES, vectors + length), 8 * (1 + LONGEST // (q * q))
+    for start in watched(range(0, p, step), 0.3) if p > step else (0,):
+        check(c.gauss_jordan(held.c, ridge, p, floor, start, min(start + step, p), out))
+    v = unpack(out + vectors, length)
+    return Elimination(
+        Table(out, (out, p, p, 8, 8 * q), True),
+        Table(out, (out + q * q, p, p, 8, 8 * p), True),
+        [v[2 * q + t * p : 2 * q + t * p + p] for t in range(q - p)],
+        v[:p],
+        v[p : p + q],
+        v[p + q : 2 * q],
+        int(v[-1]),
+    )
+
+
+@twin
+def coordinate_sweeps(
+    A: Matrix, pull: Vector, penalties: Vector, start: Vector, sweeps: int
+) -> list[float]:
+    held, p = packed(A), len(penalties)
+    moving, x, costs = new(DOUBLES, list(pull)), new(DOUBLES, list(start)), doubles(penalties)
+    step = 1 + 10 * LONGEST // (p * p)
+    for done in range(0, sweeps, step):
+        c.coordinate_sweeps(held.c, moving, costs, p, x, min(step, sweeps - done))
+    return list(x)
+
+
+@twin
+def logistic_pass(data: Data, basis: Basis, theta: Vector, classes: int) -> Pass:
+    from ..reference.log_loss import Pass
+
+    if "labelled" not in data.__dict__:
+        data.__dict__.setdefault("labelled", data.replace(Y=packed(data.Y)))
+    m, margins = len(theta), []
+    given = (data_of(data.__dict__["labelled"]), basis_of(basis), doubles(theta), m, classes)
+
+    def piece(start: int, stop: int, sums: Any) -> int:
+        extremes = new(DOUBLES, 2)
+        margins.append(extremes)
+        return c.logistic_pass(*given, start, stop, sums, extremes)  # type: ignore[no-any-return]
+
+    sums = add_up(piece, data.n, (m + 1) ** 2, classes + m * (0.3 + m / 100), 0.2)
+    loss, sums[m * (m + 2)] = sums[m * (m + 2)], 0.0
+    least, greatest = min([pair[0] for pair in margins]), max([pair[1] for pair in margins])
+    return Pass(loss, wrapped(sums, m + 1, m + 1), least, greatest)
+
+
+@twin
+def softmax(scores: Matrix, logarithm: bool) -> Matrix:
+    held = packed(scores)
+    return fill(c.softmax, (held.c, logarithm), held.rows, max(held.width, 2), 2 * held.width)
+
+
+@twin
+def most_likely(scores: Matrix) -> Vector:
+    held = packed(scores)
+    return fill(c.most_likely, (held.c,), held.rows, 1, held.width / 2)[0]
+
+
+@twin
+def descend(
+    slope: Slope, start: Vector, rate: float, eps: float, limit: int, ceiling: float
+) -> tuple[list[float], list[float], bool]:
+    m = len(start)
+    if "_c" not in slope.__dict__:
+        X, A = table(slope.X), packed(slope.A)
+        y, w, side, ridge, lasso = map(
+            doubles, (slope.y, slope.w, slope.c, slope.ridge, slope.lasso)
+        )
+        fields = (X.c, y, w, slope.classes, A.c, side, slope.constant, ridge, lasso, slope.n, m)
+        slope.__dict__["_c"] = new("pf_slope *", fields), fields, X, A
+    step = 1 + int(LONGEST / (m * (1 + m / 8 + len(slope.y) / 2)))
+    theta, out, outcome = (
+        new(DOUBLES, list(start)),
+        new(DOUBLES, min(step, limit)),
+        new("ptrdiff_t[2]"),
+    )
+    losses: list[float] = []
+    while len(losses) < limit and not outcome[1] and (not losses or losses[-1] <= ceiling):
+        steps = min(step, limit - len(losses))
+        check(c.descend(slope.__dict__["_c"][0], theta, rate, eps, steps, ceiling, out, outcome))
+        losses += unpack(out, outcome[0])
+    return unpack(theta, m), losses, bool(outcome[1])
+
+
+@twin
+def local_fits(
+    data: Data,
+    terms: Terms,
+    tau: Vector,
+    queries: Matrix,
+    left_out: Sequence[int] | None,
+    reach: float,
+    floor: float,
+) -> Matrix:
+    held, rows = packed(queries), NULL if left_out is None else row_numbers(left_out)
+    given = (packed_data_of(data), terms_of(terms), doubles(tau), held.c, rows, reach, floor)
+    p, x = len(terms.products) + len(data.Y), data.X[0]
+    seen = min(1.0, 2 * math.sqrt(reach) * tau[0] / (x[-1] - x[0] or 1.0)) if len(tau) == 1 else 1.0
+    # Rows may crowd where the queries are, so never count on skipping more than nine in ten.
+    cost = 300 + data.n * max(seen, 0.1) * (0.3 + p * p / 30)
+    return fill(c.local_fits, given, held.rows, len(data.Y) + 1, cost, 1)
+
+
+@twin
+def rotate_rows(
+    data: Data, terms: Terms, tau: Vector, unit: Vector, q: Vector, rows: range, left_out: int
+) -> Triangle:
+    from ..reference.rotations import Triangle
+
+    p = len(terms.products) + 1
+    width = p + len(data.Y)
+    found, pivots, depth = new("ptrdiff_t[]", p + 2), new(DOUBLES, p * width), new("double *")
+    given = (packed_data_of(data), terms_of(terms), doubles(tau), doubles(unit), doubles(q))
+    check(c.rotate_rows(*given, rows.start, rows.stop, left_out, found, pivots, depth))
+    pivot_rows = [unpack(pivots + k * width, width) for k in range(found[1])]
+    return Triangle(found[0], unpack(found + 2, found[1]), pivot_rows, depth[0])
+
+
+@twin
+def lowess_fits(x: Vector, y: Vector, w: Vector, k: int, queries: Vector) -> Vector:
+    given = (doubles(x), doubles(y), doubles(w), len(x), k, doubles(queries))
+    return fill(c.lowess_fits, given, len(queries), 1, 50 + k / 5, 1)[0]

@@ -1,0 +1,1 @@
+"""The public classes: check the input, call the reference, hold the result."""

@@ -1,0 +1,286 @@
+"""What every model does alike: parameters, the way into `fit` and out of `predict`, pickling."""
+
+from __future__ import annotations
+
+import math
+import sys
+import warnings
+
+from ..backends import run
+from ..reference.design import cross_products, weighted_sum
+from ..reference.errors import DataError, RankWarning
+from ..reference.exact import doubled_float
+from ..reference.records import Data, Record
+from ..reference.tables import ranges
+from ..reference.terms import choose_basis, plain_terms
+from . import scikit_learn
+from .inputs import Input, locate, read
+from .weights import Weighted, weigh
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, ClassVar, TypeVar
+
+    from typing_extensions import Self
+
+    from ..backends import Backend, Progress
+    from ..reference.records import Matrix, Vector
+    from .summary import Summary
+
+    Answer = TypeVar("Answer")
+
+
+class Fitted(Record):
+    """All that a fit leaves behind. It is replaced whole, so a failed fit changes nothing."""
+
+    names: list[str] | None  # Of the features.
+    width: int
+    target_names: list[str] | None
+    flat: bool  # Whether y had one dimension.
+    arrays: bool  # Whether the attributes are NumPy arrays.
+    rows: int  # With a weight above 0.
+    result: Any  # Each model's own record.
+
+
+class Model:
+    """The base of every model. Subclasses supply `_learn`, `_evaluate` and `summary`."""
+
+    _fitted: Fitted | None = None
+    _several_targets: ClassVar[bool] = True
+    _poor_score: ClassVar[bool] = False
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
+    ) -> Self:
+        """Fit the model. `progress` is called with the fraction done."""
+        return self._keep(run(self._fit, progress, X, y, sample_weight, None))
+
+    def predict(self, X: Any, *, progress: Progress | None = None) -> Any:
+        """The prediction for each row: a list, or an array if X is an array or a frame."""
+        return run(self._predict, progress, X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The centred R², averaged over the targets."""
+        return run(self._score, None, X, y, sample_weight)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._defaults()}
+
+    def set_params(self, **parameters: Any) -> Self:
+        for name in parameters.keys() - self._defaults().keys():
+            known = ", ".join(self._defaults())
+            raise ValueError(f"{type(self).__name__} has no parameter {name!r}, only {known}")
+        self.__dict__.update(parameters)
+        return self
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._state.width
+
+    @property
+    def feature_names_in_(self) -> Any:
+        if self._state.names is None:
+            raise AttributeError("there is no feature_names_in_: the columns of X had no names")
+        return self._attribute(list(self._state.names), object)
+
+    def __repr__(self) -> str:
+        shown = [(name, repr(getattr(self, name)), repr(x)) for name, x in self._defaults().items()]
+        changed = [f"{name}={text}" for name, text, default in shown if text != default]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        from .documents import to_document
+
+        state = dict(self.__dict__)
+        if self._fitted is not None:
+            state["_fitted"] = to_document(self._fitted), self._fitted.arrays
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from .documents import from_document
+
+        self.__dict__.update(state)
+        if state.get("_fitted") is not None:
+            document, arrays = state["_fitted"]
+            self._fitted = from_document(self, document).replace(arrays=arrays)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None
+
+    def __sklearn_tags__(self) -> Any:
+        classifier = hasattr(self, "predict_proba")
+        return scikit_learn.tags(classifier, self._several_targets, self._poor_score)
+
+    # What a subclass supplies.
+
+    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Any:
+        """Check the parameters, fit, and return the result. `before` is for `partial_fit`."""
+        raise NotImplementedError
+
+    def _evaluate(self, result: Any, X: Matrix, n: int) -> Matrix:
+        """The column of predictions for each target."""
+        raise NotImplementedError
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """What is known of the fit. It prints as a table."""
+        raise NotImplementedError
+
+    def _warning(self, result: Any) -> str:
+        """The text of a RankWarning, if one is due."""
+        return ""
+
+    # The way in.
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        init: Any = cls.__init__
+        first = zip(
+            init.__code__.co_varnames[1 : init.__code__.co_argcount], init.__defaults__ or ()
+        )
+        return {**dict(first), **(init.__kwdefaults__ or {})}
+
+    @property
+    def _state(self) -> Fitted:
+        if self._fitted is None:
+            raise scikit_learn.not_fitted(self)
+        return self._fitted
+
+    def _keep(self, fitted: Fitted) -> Self:
+        if message := self._warning(fitted.result):
+            warnings.warn(message, RankWarning, stacklevel=3)
+        self._fitted = fitted
+        return self
+
+    def _fit(self, backend: Backend, X: Any, y: Any, w: Any, before: Fitted | None) -> Fitted:
+        features = read(backend, X, "X") if before is None else self._features(backend, X, before)
+        targets = self._targets(backend, y, features.rows, before)
+        weighted = self._weighted(backend, features, targets, w)
+        result = self._checked(features, targets, weighted, before)
+        if before is not None:
+            return before.replace(rows=before.rows + weighted.data.n, result=result)
+        names, width = features.names, len(features.columns)
+        return Fitted(
+            names, width, targets.names, targets.flat, features.array, weighted.data.n, result
+        )
+
+    def _checked(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Any:
+        """`_learn`, with its errors put in terms of the user's rows and columns."""
+        try:
+            return self._learn(X, y, weighted, before)
+        except DataError as error:
+            locate(X, "X")
+            locate(y, "y")
+            if weighted.kept and error.row is not None:
+                raise DataError(error.reason, weighted.kept[error.row]) from None
+            raise
+        except OverflowError:
+            raise DataError("a term is too large for floating point: lower its power") from None
+
+    def _features(self, backend: Backend, X: Any, fitted: Fitted) -> Input:
+        given = read(backend, X, "X", fitted.names)
+        if len(given.columns) != fitted.width:
+            raise DataError(
+                f"X has {len(given.columns)} features, but {type(self).__name__} is expecting "
+                f"{fitted.width} features as input"
+                + ". Reshape your data: a flat X is one feature, and [X] is one row"
+                * given.flat
+            )
+        return given
+
+    def _targets(self, backend: Backend, y: Any, rows: int, fitted: Fitted | None) -> Input:
+        if y is None:
+            raise DataError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        given = self._read_target(backend, y, fitted)
+        if given.rows != rows:
+            raise DataError(f"X has {rows} rows, but y has {given.rows}")
+        return given
+
+    def _read_target(self, backend: Backend, y: Any, fitted: Fitted | None) -> Input:
+        given = read(backend, y, "y", fitted.target_names if fitted else None)
+        if self._several_targets:
+            return given
+        if len(given.columns) > 1:
+            raise DataError(f"{type(self).__name__} takes one target, not {len(given.columns)}")
+        return given.replace(flat=True)
+
+    def _weighted(self, backend: Backend, X: Input, y: Input, w: Any) -> Weighted:
+        data = Data(X.columns, y.columns, None, X.rows)
+        if w is None:
+            return Weighted(data, 0, None)
+        weighted = weigh(backend, data, w)
+        if weighted.kept:  # The fit will not see the rows that were left out.
+            locate(X, "X")
+            locate(y, "y")
+        return weighted
+
+    # The way out.
+
+    def _outputs(self, X: Input, evaluate: Callable[[Any, Matrix, int], Matrix]) -> Matrix:
+        """`evaluate` on X, if all is finite. NaN and infinity in X always show in the result."""
+        try:
+            columns = evaluate(self._state.result, X.columns, X.rows)
+        except DataError:
+            locate(X, "X")
+            raise
+        except (OverflowError, ValueError):  # How integers and `math` refuse what is not finite.
+            locate(X, "X")
+            raise DataError("X is too far from the data for floating point") from None
+        # A few values are quicker to add than to hand to a kernel.
+        sums = map(sum, columns) if X.rows < 100 else ranges(Data(columns, [], None, X.rows), 1)[0]
+        if not all(map(math.isfinite, sums)):
+            locate(X, "X")
+            for i, row in enumerate(zip(*columns)):
+                if not all(map(math.isfinite, row)):
+                    raise DataError("the prediction is too large for floating point", i)
+        return columns
+
+    def _predict(self, backend: Backend, X: Any) -> Any:
+        given = self._features(backend, X, self._state)
+        return as_rows(self._outputs(given, self._evaluate), self._state.flat, given.array)
+
+    def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
+        features = self._features(backend, X, self._state)
+        targets = self._targets(backend, y, features.rows, self._state)
+        locate(targets, "y")
+        fitted = self._outputs(features, self._evaluate)
+        if len(fitted) != len(targets.columns):
+            raise DataError(
+                f"y has {len(targets.columns)} targets, but the model has {len(fitted)}"
+            )
+        data = self._weighted(backend, features.replace(columns=fitted), targets, w).data
+        return sum(r_squared(f, y, data) for f, y in zip(data.X, data.Y)) / len(fitted)
+
+    def _attribute(self, value: Any, dtype: type = float) -> Any:
+        """A fitted attribute as a list or an array, as the input of `fit` was."""
+        return to_numpy().array(value, dtype) if self._wants_arrays() else value
+
+    def _wants_arrays(self) -> bool:
+        return self._state.arrays
+
+
+def to_numpy() -> Any:
+    """NumPy, which is loaded already unless a pickle brought a model that was fitted to arrays."""
+    return sys.modules.get("numpy") or __import__("numpy")
+
+
+def as_rows(columns: Matrix, flat: bool, array: bool) -> Any:
+    if not array:
+        return list(columns[0]) if flat else list(map(list, zip(*columns)))
+    numpy = to_numpy()
+    return (
+        numpy.asarray(columns[0]) if flat else numpy.column_stack(list(map(numpy.asarray, columns)))
+    )
+
+
+def r_squared(fitted: Vector, y: Vector, data: Data) -> float:
+    """1 - RSS / TSS. For a constant y it is 1 if the fit is perfect and else 0, as scikit-learn's."""
+    both = Data([weighted_sum([0.5, -0.5], [y, fitted])], [y], data.w, data.n)
+    low, middle, high = ranges(both, 1)
+    basis = choose_basis(plain_terms(1, True), (low, [0.0, middle[1]], high))
+    S = cross_products(both, basis)
+    rss, tss = 4 * S[1][1], S[2][2] - S[0][2] ** 2 / S[0][0]
+    residual, target = (math.frexp(scale)[1] for scale in basis.scale)
+    return 1 - doubled_float(rss / tss, 2 * (target - residual)) if tss > 0 else float(not rss)

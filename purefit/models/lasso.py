@@ -1,0 +1,61 @@
+"""Lasso."""
+
+from __future__ import annotations
+
+from ..reference.lasso import best_alpha, lasso
+from .linear import Seen, explained, solved
+from .parameters import number_or_auto
+from .parametric import NO_DETAILS, Iterative, Result, Trace, representable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Literal
+
+    from .base import Fitted
+    from .inputs import Input
+    from .weights import Weighted
+
+
+class Lasso(Iterative):
+    """Minimises Σ wᵢ(yᵢ - f(xᵢ))² / 2Σwᵢ + alpha·‖coef‖₁. "auto" cross-validates alpha.
+
+    >>> Lasso(alpha=0.5).fit([[1, 1], [2, 0], [3, 0], [4, 1]], [2, 4, 6, 8]).coef_[1]
+    0.0
+    """
+
+    _poor_score = True  # The default alpha is large for standardised data.
+
+    def __init__(
+        self,
+        alpha: float | Literal["auto"] = 1.0,
+        *,
+        fit_intercept: bool = True,
+        degree: int = 1,
+        terms: Sequence[str] = (),
+    ) -> None:
+        self.alpha, self.fit_intercept, self.degree, self.terms = (
+            alpha,
+            fit_intercept,
+            degree,
+            terms,
+        )
+
+    @property
+    def alpha_(self) -> float:
+        return self._result.penalty
+
+    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Result:
+        alpha = number_or_auto("alpha", self.alpha)
+        layout, data = self._laid_out(X, weighted)
+        if alpha == 0:  # Least squares, which also knows what to do with dependent columns.
+            result = solved(layout, Seen(data, 0, 0.0), 0.0)
+            traces = [Trace(1, None, [], [])] * len(data.Y)
+            return result.replace(
+                details=NO_DETAILS.replace(traces=traces, r_squared=explained(result))
+            )
+        alpha = alpha or best_alpha(data, layout.terms)
+        fit = lasso(data, layout.terms, alpha)
+        traces = [Trace(len(h), None, list(range(1, len(h) + 1)), h) for h in fit.histories]
+        details = NO_DETAILS.replace(traces=traces, r_squared=fit.r_squared)
+        return Result(layout, representable(fit.function), alpha, len(layout.names), [], details)

@@ -1,0 +1,136 @@
+"""LocallyWeightedRegression and Lowess: the models that keep the data and fit at each query."""
+
+from __future__ import annotations
+
+import math
+
+from ..reference.bandwidth import best_tau
+from ..reference.errors import DataError
+from ..reference.local import Smoother, prepare, smooth
+from ..reference.lowess import Curve, evaluate, lowess
+from ..reference.records import Data, Record
+from ..reference.tables import ranges
+from ..reference.terms import check_finite
+from .base import Model
+from .parameters import is_auto, number, numbers, whole
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any, Literal
+
+    from ..reference.records import Matrix
+    from .base import Fitted
+    from .inputs import Input
+    from .summary import Summary
+    from .weights import Weighted
+
+#: Each query solves for this many coefficients at most: degree 2 of 43 features.
+MOST_LOCAL_TERMS = 1000
+
+
+class Local(Record):
+    smoother: Smoother
+    degree: int
+    tau: list[float]  # For every feature, the constant ones too.
+
+
+class LocallyWeightedRegression(Model):
+    """At each query q, fits a polynomial with the weights exp(-‖(x - q) / tau‖² / 2).
+
+    `tau` is in the features' own units: one number, or one for each feature. "auto" picks it by
+    leave-one-out. `degree` is 0, 1 or 2.
+
+    >>> model = LocallyWeightedRegression(tau=0.5).fit([0, 1, 2, 3], [0, 1, 4, 9])
+    >>> [round(y, 6) for y in model.predict([1.5, 30])]
+    [2.535972, 144.0]
+    """
+
+    def __init__(
+        self, tau: float | Sequence[float] | Literal["auto"] = "auto", *, degree: int = 1
+    ) -> None:
+        self.tau, self.degree = tau, degree
+
+    @property
+    def tau_(self) -> Any:
+        """The bandwidth of each feature."""
+        return self._attribute(list(self._state.result.tau))
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """The bandwidths. A local fit has no coefficients to show."""
+        from .reports import describe_smoother
+
+        result, state = self._state.result, self._state
+        names = state.names or [f"x{j + 1}" for j in range(state.width)]
+        return describe_smoother(
+            self, level, {"degree": result.degree}, dict(zip(names, result.tau))
+        )
+
+    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Local:
+        degree, width = whole("degree", self.degree, 0, 2), len(X.columns)
+        check_local_size(width, degree)
+        if is_auto(self.tau):
+            smoother = prepare(weighted.data, degree)
+            chosen = dict(zip(smoother.features, best_tau(smoother)))
+            return Local(smoother, degree, [chosen.get(j, 1.0) for j in range(width)])
+        if hasattr(self.tau, "__float__") and not getattr(self.tau, "ndim", 0):
+            tau = [number("tau", self.tau, True)] * width
+        else:
+            tau = numbers("tau", self.tau, width, 'one for each feature; or one number, or "auto"')
+        return Local(prepare(weighted.data, degree), degree, tau)
+
+    def _evaluate(self, result: Local, X: Matrix, n: int) -> Matrix:
+        check_finite(ranges(Data(X, [], None, n), 1)[0])
+        features = result.smoother.features
+        return smooth(
+            result.smoother, [result.tau[j] for j in features], [X[j] for j in features], None
+        )
+
+
+def check_local_size(width: int, degree: int) -> None:
+    count = math.comb(width + degree, degree) - 1
+    if count > MOST_LOCAL_TERMS:
+        raise ValueError(
+            f"each local fit would have {count:,} terms, and the limit is {MOST_LOCAL_TERMS:,}: "
+            "use fewer features or a lower degree"
+        )
+
+
+class Lowess(Model):
+    """Cleveland's robust smoother of one feature: local lines through the nearest `frac` of the
+    rows, reweighted `iterations` times against outliers.
+
+    >>> model = Lowess(frac=1.0).fit(range(7), [0.0, 1.1, 1.9, 30.0, 4.1, 4.9, 6.0])
+    >>> round(model.predict([3])[0], 1)
+    3.0
+    """
+
+    _several_targets = False
+
+    def __init__(self, frac: float = 2 / 3, *, iterations: int = 3) -> None:
+        self.frac, self.iterations = frac, iterations
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """The size of the neighbourhoods, and how many rows were set aside as outliers."""
+        from .reports import describe_smoother
+
+        curve = self._state.result
+        facts = {"neighbours": curve.k, "outliers": list(curve.robust).count(0.0)}
+        return describe_smoother(self, level, facts, {})
+
+    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Curve:
+        frac, iterations = (
+            number("frac", self.frac, True),
+            whole("iterations", self.iterations, 0, 1000),
+        )
+        if frac > 1:
+            raise ValueError(f"frac is a share of the rows, and must be at most 1, not {frac!r}")
+        if len(X.columns) != 1:
+            raise DataError(
+                f"Lowess takes one feature, not {len(X.columns)}: for more, use LocallyWeightedRegression"
+            )
+        return lowess(weighted.data, frac, iterations)
+
+    def _evaluate(self, result: Curve, X: Matrix, n: int) -> Matrix:
+        check_finite(ranges(Data(X, [], None, n), 1)[0])
+        return [evaluate(result, X[0])]

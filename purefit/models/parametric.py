@@ -1,0 +1,144 @@
+"""What the five models with coefficients share."""
+
+from __future__ import annotations
+
+import math
+
+from ..reference.errors import DataError
+from ..reference.exact import doubled_float
+from ..reference.linear import Linear, predict
+from ..reference.records import Data, Record
+from .base import Model
+from .layout import Layout, lay_out, with_functions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from ..reference.descent import Run
+    from ..reference.records import Matrix
+    from .inputs import Input
+    from .linear import Seen
+    from .summary import Summary
+    from .weights import Weighted
+
+
+class Trace(Record):
+    """How an iteration went, for one target."""
+
+    steps: int
+    rate: float | None
+    loss_steps: list[int]
+    losses: list[float]
+
+
+class Result(Record):
+    layout: Layout
+    function: Linear
+    penalty: float  # The alpha or gamma that was used.
+    rank: int
+    tangled: list[int]  # The coefficients that the data do not fix; 0 is the intercept.
+    details: Details
+
+
+class Details(Record):
+    """What only some of the models have. The others leave it empty."""
+
+    traces: list[Trace]
+    r_squared: list[float]
+    seen: Seen | None  # What least squares keeps of the rows.
+    classes: Any
+    root: Matrix  # Of the covariance of an unpenalised classifier.
+    log_likelihood: float | None
+
+
+NO_DETAILS = Details([], [], None, None, [], None)
+
+
+class Parametric(Model):
+    fit_intercept: bool
+    degree: int
+    terms: Sequence[str]
+
+    @property
+    def coef_(self) -> Any:
+        """The coefficient of each term, in the units of the data; a row for each target."""
+        rows = [c[1:] for c in self._result.function.coefficients]
+        return self._attribute(rows[0] if self._state.flat else rows)
+
+    @property
+    def intercept_(self) -> Any:
+        values = [c[0] for c in self._result.function.coefficients]
+        return values[0] if self._state.flat else self._attribute(values)
+
+    @property
+    def term_names_(self) -> list[str]:
+        return list(self._result.layout.names)
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """The coefficients and the quality of the fit. It prints as a table."""
+        from .reports import describe_coefficients
+
+        return describe_coefficients(self, level, self._result.details.r_squared)
+
+    @property
+    def _result(self) -> Result:
+        return self._state.result  # type: ignore[no-any-return]
+
+    def _laid_out(self, X: Input, weighted: Weighted) -> tuple[Layout, Data]:
+        layout = lay_out(X.names, len(X.columns), self.degree, self.terms, self.fit_intercept)
+        data = weighted.data
+        if layout.functions:
+            data = data.replace(X=with_functions(layout, data.X, data.n))
+        return layout, data
+
+    def _evaluate(self, result: Result, X: Matrix, n: int) -> Matrix:
+        return predict(result.function, with_functions(result.layout, X, n), n)
+
+    def _warning(self, result: Result) -> str:
+        names = [repr(result.layout.names[j - 1]) for j in result.tangled if j]
+        if result.penalty or not names:
+            return ""
+        listed = ", ".join(names[:20]) + f" and {len(names) - 20:,} more" * (len(names) > 20)
+        return (
+            f"the data do not fix the coefficients of {listed}: they are constant or collinear "
+            f"(rank {result.rank} of {len(result.layout.names)}). The least-norm solution is given"
+        )
+
+
+class Iterative(Parametric):
+    """For several targets, each of these attributes is a list with one entry for each."""
+
+    @property
+    def n_iter_(self) -> Any:
+        return self._traced(trace.steps for trace in self._result.details.traces)
+
+    @property
+    def loss_history_(self) -> Any:
+        """The objective, per unit of weight, after the steps `loss_steps_`."""
+        return self._traced(list(trace.losses) for trace in self._result.details.traces)
+
+    @property
+    def loss_steps_(self) -> Any:
+        return self._traced(list(trace.loss_steps) for trace in self._result.details.traces)
+
+    def _traced(self, each: Any) -> Any:
+        values = list(each)
+        return values if len(values) > 1 else values[0]
+
+
+def traced(run: Run) -> Trace:
+    return Trace(run.steps, run.rate or None, *map(list, zip(*run.history)))  # type: ignore[arg-type]
+
+
+def representable(f: Linear) -> Linear:
+    for row in f.coefficients + f.b:
+        if not (math.isfinite(sum(row)) or all(map(math.isfinite, row))):
+            raise DataError("a coefficient is too large for floating point: change the units")
+    return f
+
+
+def for_weights(penalty: float, doublings: int) -> float:
+    """The penalty that goes with weights that were halved so many times."""
+    return min(doubled_float(penalty, -doublings), 1e300) if doublings else penalty

@@ -1,0 +1,177 @@
+"""Least squares and ridge by gradient descent, scaled automatically or by the user's factors.
+
+A small step does not show that the optimum is near: in a flat valley every step is small. So
+unless `eps` asks for that rule, descent goes on until it is within `tol` of the optimum, which a
+direct solve supplies as the yardstick. The result is always the iterate that descent reached.
+
+>>> from .terms import plain_terms
+>>> data = Data([[800.0, 1200.0, 2600.0]], [[150.0, 210.0, 420.0]], None, 3)
+>>> fit = scaled_inside(data, plain_terms(1, True), 0.0, Settings(None, 1e-9, None, 1000)).fit
+>>> [round(c, 9) for c in fit.function.coefficients[0]]
+[30.0, 0.15]
+"""
+
+from __future__ import annotations
+
+import math
+
+from .coordinates import for_descent
+from .descent import Run, Slope, back_off, minimise, safe_rate
+from .design import cross_products, design_columns
+from .errors import ConvergenceError
+from .exact import ONE, inner, quotient
+from .gauss_jordan import gauss_jordan
+from .hooks import watched
+from .least_squares import Equation, Fit, exact_moments, least_squares
+from .linear import Linear
+from .records import Data, Matrix, Record, Vector
+from .tables import dot, ranges, transpose
+from .terms import Basis, Terms, check_finite, plain_terms, target_units, unit_basis
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+#: Descent takes about 25 steps per unit of condition number to gain 11 digits.
+PATIENCE = 1000.0
+
+
+class Settings(Record):
+    rate: float | None  # None: a safe one.
+    tol: float
+    eps: float | None  # None: stop by `tol`.
+    max_iter: int
+
+
+class Descended(Record):
+    fit: Fit
+    runs: list[Run]  # One for each target, with the loss in the user's units.
+
+
+def run(
+    slope: Slope,
+    settings: Settings,
+    curvature: Callable[[], Matrix],
+    optimum: Callable[[], Vector],
+    coefficients: Callable[[Vector], Vector],
+) -> Run:
+    """Descend as the settings say. The last argument turns θ into the user's units."""
+    rates = [safe_rate(curvature(), slope.n)] if settings.rate is None else back_off(settings.rate)
+    if settings.eps is not None:
+        return minimise(slope, rates, settings.max_iter, settings.eps, None)
+    best = optimum()
+    # An optimum of zero has no relative distance; in these coordinates 1e-6 is as good as zero.
+    wanted, reach = coefficients(best), settings.tol * max(math.hypot(*best), 1e-6 * start(slope))
+
+    def arrived(theta: Vector) -> bool:
+        """Within tol as a whole, and in each coefficient if four more digits achieve that."""
+        distance = math.dist(theta, best)
+        if not 1e-4 * reach < distance <= reach:
+            return distance <= reach
+        return all(abs(c - w) <= settings.tol * abs(w) for c, w in zip(coefficients(theta), wanted))
+
+    return minimise(slope, rates, settings.max_iter, 0.0, arrived)
+
+
+def start(slope: Slope) -> float:
+    """The size of a θ that would explain the target, were the largest column to do so alone."""
+    if not slope.A or slope.classes:
+        return float(bool(slope.classes))
+    return math.sqrt(slope.constant / (max(row[j] for j, row in enumerate(slope.A)) or 1.0))
+
+
+def in_units(done: Run, scale: float) -> Run:
+    """The run with its loss for the target before it was multiplied by `scale`."""
+    return done.replace(history=[(step, loss / scale / scale) for step, loss in done.history])
+
+
+def scaled_inside(data: Data, terms: Terms, alpha: float, settings: Settings) -> Descended:
+    equation = Equation(exact_moments(data, terms), alpha)
+    S, p, axes = equation.S, len(equation.A), for_descent(equation, PATIENCE)
+    A, n, units = axes.of(equation.A), S[0][0] / ONE, target_units(axes.basis)
+    zeros, thetas, runs = [0.0] * len(A), [], []
+    for t in watched(range(len(data.Y)), 1.0):
+        # Standardise the target too. Its mean is then the coefficient of the constant.
+        mean = (S[p + t][0] * ONE // S[0][0]) * terms.intercept
+        side = [c - (mean * a) // ONE for c, a in zip(equation.sides[t], equation.A[0])]
+        square = (S[p + t][p + t] - mean * S[p + t][0] // ONE) / ONE
+        sd = math.sqrt(square / n) if square > 0 else 1.0
+        c = [quotient(inner(r, side), axes.one * ONE) / sd for r in axes.directions]
+
+        def restored(theta: Vector, sd: float = sd, mean: float = mean / ONE) -> list[float]:
+            return [theta[0] * sd + mean, *(k * sd for k in theta[1:])]
+
+        done = run(
+            Slope([], [], [], 0, A, c, max(square, 0.0) / sd / sd / 2, zeros, zeros, n),
+            settings,
+            lambda: A,
+            lambda c=c: gauss_jordan(
+                [*map(list.__add__, A, ([x] for x in c)), [*c, 0.0]], zeros, 0.0
+            ).solutions[0],  # type: ignore[misc]
+            lambda theta, t=t, restored=restored: axes.function(
+                [restored(theta)], [units[t]]
+            ).coefficients[0],  # type: ignore[misc]
+        )
+        thetas.append(restored(done.theta))
+        runs.append(in_units(done, units[t][1] / sd))
+    return Descended(Fit(axes.function(thetas, units), equation.rank, equation.tangled()), runs)
+
+
+def scaled_by(
+    data: Data, terms: Terms, alpha: float, factors: list[float], settings: Settings
+) -> Descended:
+    """The original procedure. `factors` multiply the constant, each term, and the target."""
+    check_finite(ranges(data, 1)[0])
+    p, first, basis = (
+        len(terms.products) + 1,
+        int(not terms.intercept),
+        unit_basis(terms, len(data.Y)),
+    )
+    Z = design_columns(data, basis)
+    scales = factors[:p] + factors[p:] * len(data.Y)
+    by_factors = Basis(plain_terms(len(Z), False), [0.0] * len(Z), scales)
+    Z = design_columns(Data(Z, [], None, data.n), by_factors)[1:]
+    if not all(abs(x) < 1e150 for part in ranges(Data(Z, [], None, data.n), 1) for x in part):
+        raise ConvergenceError('the squares of the scaled data overflow: use scale="auto"')
+    X, ridge = Z[first:p], [0.0, *[alpha] * (p - 1)][first:]
+    runs = [
+        descend_scaled(Data(X, Z[t : t + 1], data.w, data.n), ridge, settings)
+        for t in watched(range(p, len(Z)), 1.0)
+    ]
+    C = [
+        [0.0] * first + [k * f / factors[p] for k, f in zip(r.theta, factors[first:])] for r in runs
+    ]
+    return Descended(
+        Fit(Linear(basis, C, [], C), p - 1, []), [in_units(r, factors[p]) for r in runs]
+    )
+
+
+def descend_scaled(data: Data, ridge: list[float], settings: Settings) -> Run:
+    """Descend on the columns as they are. The constant, if any, is the first of them."""
+    m, zeros, terms = len(data.X), [0.0] * len(data.X), plain_terms(len(data.X), False)
+    if m <= data.n:
+        total, *S = cross_products(data, unit_basis(terms, 1))
+        A = [row[1:-1] for row in S[:-1]]
+        slope = Slope([], [], [], 0, A, S[-1][1:-1], S[-1][-1] / 2, ridge, zeros, total[0])
+    else:
+        w = data.w or [1.0] * data.n
+        slope = Slope(data.X, data.Y[0], w, 0, [], [], 0.0, ridge, zeros, math.fsum(w))
+
+    def curvature() -> Matrix:
+        if slope.A:
+            return [
+                [a + ridge[j] * (j == k) for k, a in enumerate(row)]
+                for j, row in enumerate(slope.A)
+            ]
+        return [
+            [dot(slope.w, [dot(row, row) for row in transpose(data.X)]) + max(ridge)]
+        ]  # The trace.
+
+    def optimum() -> Vector:
+        if ridge[0] or not any(ridge):  # All are penalised alike, or none: the least norm of all.
+            return least_squares(data, terms, ridge[0])[0].function.coefficients[0][1:]
+        fit, _ = least_squares(data.replace(X=data.X[1:]), plain_terms(m - 1, True), ridge[1])
+        intercept, *others = fit.function.coefficients[0]
+        return [intercept / data.X[0][0], *others]
+
+    return run(slope, settings, curvature, optimum, lambda theta: theta)

@@ -1,0 +1,88 @@
+"""A fitted function that is linear in its terms, in the two forms that it is needed in.
+
+    f(x) = Σ bₖ·zₖ(x)           shifted and scaled, for predicting
+         = Σ cⱼ·(plain term j)  in the user's units, for reading: c = scale·Eᵀb
+
+The second form can cancel ruinously however well c is rounded, so it never predicts.
+
+>>> from .terms import plain_terms
+>>> line = from_floats(Basis(plain_terms(1, True), [10.0], [0.5]), [[1.0, 4.0]], [(0.0, 1.0)])
+>>> line.coefficients, predict(line, [[11.0]], 1)
+([[-19.0, 2.0]], [[3.0]])
+"""
+
+from __future__ import annotations
+
+import math
+
+from .design import combine, exact_combine
+from .exact import ONE, doubled, fixed, mix, quotient, unshift
+from .records import Data, Floats, Ints, Matrix, Record, Vector
+from .terms import Basis, expansion, exponents
+
+#: Targets are scaled to about 1. Summands this much larger would cost a prediction three digits.
+CANCELLATION = 1e3
+
+
+class Linear(Record):
+    """One row for each output, the constant first."""
+
+    basis: Basis
+    b: Floats  # In the target's own units.
+    rest: Floats  # What rounding took from b, if the terms cancel so far that it matters.
+    coefficients: Floats
+
+
+def predict(f: Linear, X: Matrix, n: int) -> Matrix:
+    data = Data(X, [], None, n)
+    return exact_combine(data, f.basis, f.b, f.rest) if f.rest else combine(data, f.basis, f.b)
+
+
+def from_floats(basis: Basis, solutions: Matrix, units: list[tuple[float, float]]) -> Linear:
+    """The function for coefficients of the design, given the targets' shifts and scales."""
+    scales: Vector = basis.scale
+    if not basis.terms.plain:
+        scales = [math.prod(scales[c] for c in product) for product in basis.terms.products]
+    lower, B, C = expansion(basis), [], []
+    for solution, (shift, scale) in zip(solutions, units):
+        b = [x / scale for x in solution]
+        b[0] += shift
+        c = b.copy()
+        for j, k, t in lower:
+            c[j] += t * b[k]
+        B.append(b)
+        C.append([c[0], *(x * s for x, s in zip(c[1:], scales))])
+    return Linear(basis, B, [], C)
+
+
+def from_exact(basis: Basis, solutions: Ints, one: int, units: list[tuple[float, float]]) -> Linear:
+    """The same from fixed point, rounding each number once."""
+    E, powers, terms = unshift(basis), exponents(basis), basis.terms
+    reach = [1.0] + [
+        math.prod(1 + abs(basis.shift[c] * basis.scale[c]) for c in product[:unshifted])
+        for product, unshifted in zip(terms.products, terms.unshifted)
+    ]
+    B, rest, C, cancels = [], [], [], False
+    for solution, (shift, scale) in zip(solutions, units):
+        cancels |= sum(quotient(abs(a), one) * z for a, z in zip(solution, reach)) > CANCELLATION
+        whole = [solution[0] + fixed(shift * scale, one), *solution[1:]]
+        e = 1 - math.frexp(scale)[1]
+        C.append([quotient(a, one * ONE, k + e) for a, k in zip(mix(whole, E), powers)])
+        B.append([quotient(a, one, e) for a in whole])
+        rest.append([remainder(a, one, e, b) for a, b in zip(whole, B[-1])])
+    return Linear(basis, B, rest if cancels else [], C)
+
+
+def remainder(a: int, one: int, exponent: int, rounded: float) -> float:
+    """What a / one · 2^exponent has beyond its `rounded` value."""
+    if math.isinf(rounded):
+        return 0.0
+    return quotient(a - fixed(rounded, doubled(one << 1100, -exponent)) // 2**1100, one, exponent)
+
+
+def with_zeros(f: Linear, X: Matrix) -> Linear:
+    """Restore the exact zeros of X, which shifting and unshifting has blurred in the 70th digit."""
+    C = [
+        [c[0], *(a if b else 0.0 for a, b in zip(c[1:], x[1:]))] for c, x in zip(f.coefficients, X)
+    ]
+    return f.replace(coefficients=C)

@@ -1,0 +1,141 @@
+"""The terms of a model, and how they are shifted and scaled without changing the model.
+
+A term is a product of columns: (0, 0, 1) is x₀²x₁. Far from zero, x, x² and x³ look alike and
+their coefficients cancel, so each factor is replaced by
+
+    z = (x - shift) · scale,    with |z| ≤ 1 and the scale a power of two.
+
+Multiplying out, z² = (x·scale)² - 2·offset·(x·scale) + offset², where offset = shift·scale. So a
+term may be shifted only if all the lower terms that this produces are in the model too. Without
+an intercept the first factor stays as it is: x·z and x·z² span what x² and x³ do, beside x.
+
+>>> square = arrange([(0,), (0, 0)], 1, True)
+>>> basis = choose_basis(square, ([2015.0], [2020.0], [2024.0]))
+>>> basis.shift, basis.scale
+([2020.0], [0.125])
+>>> expansion(basis)  # (j, k, t): the shifted term k holds t times the plain term j
+[(0, 1, -252.5), (1, 2, -505.0), (0, 2, 63756.25)]
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+from .errors import DataError
+from .records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .tables import Ranges
+
+    Product = tuple[int, ...]
+
+
+class Terms(Record):
+    """The columns of the design Z: number 0 is the constant, and k is `products[k - 1]`."""
+
+    products: list[Product]
+    unshifted: list[int]  # How many of each product's first factors are not shifted.
+    lower: list[tuple[int, int, int, Product]]  # k holds count·Π(-offset of these)·j.
+    movable: list[bool]  # Whether each column of X is shifted in any term.
+    intercept: bool
+    plain: bool  # Whether the terms are just the columns of X.
+
+
+class Basis(Record):
+    """The terms, with a shift and a scale for each column of X and then of Y."""
+
+    terms: Terms
+    shift: list[float]
+    scale: list[float]
+
+
+def arrange(products: list[Product], width: int, intercept: bool) -> Terms:
+    """Work out which of the sorted `products` of `width` columns can be shifted."""
+    number = {product: k for k, product in enumerate(products, 1)}
+    number[()] = 0
+    kept = 0 if intercept else 1
+    unshifted, lower, moved = [], [], set()
+    for k, product in enumerate(products, 1):
+        parts = multiply_out(product[kept:], len(number))
+        if parts and all(product[:kept] + rest in number for rest, _, _ in parts):
+            unshifted.append(kept)
+            lower += [(number[product[:kept] + rest], k, n, gone) for rest, n, gone in parts[1:]]
+            moved.update(product[kept:])
+        else:
+            unshifted.append(len(product))
+    plain = products == [(c,) for c in range(width)]
+    return Terms(products, unshifted, lower, [c in moved for c in range(width)], intercept, plain)
+
+
+def multiply_out(product: Product, most: int) -> list[tuple[Product, int, Product]]:
+    """Π(x + a) as summands (the x's, how often, the a's); none if they are more than `most`."""
+    parts: list[tuple[Product, int, Product]] = [((), 1, ())]
+    for c, run in itertools.groupby(product):
+        power = len(list(run))
+        parts = [
+            (rest + (c,) * (power - i), count * math.comb(power, i), gone + (c,) * i)
+            for rest, count, gone in parts
+            for i in range(power + 1)
+        ]
+        if len(parts) > most:
+            return []
+    return parts
+
+
+def plain_terms(width: int, intercept: bool) -> Terms:
+    """What `arrange` gives for the columns themselves."""
+    products: list[Product] = [(c,) for c in range(width)]
+    lower = [(0, k, 1, product) for k, product in enumerate(products, 1)] if intercept else []
+    return Terms(
+        products, [int(not intercept)] * width, lower, [intercept] * width, intercept, True
+    )
+
+
+def unit_basis(terms: Terms, targets: int) -> Basis:
+    """The basis that neither shifts nor scales."""
+    columns = len(terms.movable) + targets
+    return Basis(terms, [0.0] * columns, [1.0] * columns)
+
+
+def check_finite(low: list[float]) -> None:
+    if not all(map(math.isfinite, low)):
+        raise DataError("the data hold NaN or infinity")
+
+
+def choose_basis(terms: Terms, ranges: Ranges) -> Basis:
+    """Shift each column by its middle value, and scale it into [-1, 1]."""
+    low, shift, high = ranges
+    check_finite(low)
+    if not (terms.intercept and terms.plain):
+        movable = itertools.chain(terms.movable, itertools.repeat(terms.intercept))
+        shift = [s if move else 0.0 for s, move in zip(shift, movable)]
+    # Halves cannot overflow. A constant column, which has no spread, is scaled by its size.
+    halves = [max(b / 2 - s / 2, s / 2 - a / 2) or abs(s) for a, s, b in zip(low, shift, high)]
+    # The floor keeps the scale of subnormal numbers finite.
+    return Basis(
+        terms, shift, [0.5 ** (math.frexp(max(h, 1e-300))[1] + 1) if h else 1.0 for h in halves]
+    )
+
+
+def expansion(basis: Basis) -> list[tuple[int, int, float]]:
+    """`Terms.lower` with the numbers filled in."""
+    minus = [-shift * scale for shift, scale in zip(basis.shift, basis.scale)]
+    if basis.terms.plain:
+        return [(0, k, minus[k - 1]) for _, k, _, _ in basis.terms.lower]
+    lower = basis.terms.lower
+    return [(j, k, count * math.prod(minus[c] for c in gone)) for j, k, count, gone in lower]
+
+
+def exponents(basis: Basis) -> list[int]:
+    """log₂ of the scale of each column of the design, the targets' included."""
+    powers = [math.frexp(scale)[1] - 1 for scale in basis.scale]
+    terms = [sum(powers[c] for c in product) for product in basis.terms.products]
+    return [0, *terms, *powers[len(basis.terms.movable) :]]
+
+
+def target_units(basis: Basis) -> list[tuple[float, float]]:
+    """The shift and the scale of each target."""
+    width = len(basis.terms.movable)
+    return list(zip(basis.shift[width:], basis.scale[width:]))

@@ -1,0 +1,141 @@
+"""Save and load models as strict JSON. Loading runs no code from the file."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from .models.documents import Fields, from_document, to_document
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Union
+
+    from .models.base import Model
+
+    Path = Union[str, os.PathLike[str]]
+
+FORMAT = 1
+MODELS = (
+    "LinearRegression",
+    "Ridge",
+    "Lasso",
+    "GradientDescentRegressor",
+    "LogisticRegression",
+    "LocallyWeightedRegression",
+    "Lowess",
+)
+#: purefit's own files nest 6 deep.
+DEEPEST = 20
+
+
+def model_class(name: str) -> Any:
+    return getattr(__import__("", globals(), None, [name], 1), name)
+
+
+def save(model: Model, path: Path, table: dict[str, Any] | None = None) -> None:
+    """Write a fitted model. The command line adds `table`: how it read the columns."""
+    name = type(model).__name__
+    if name not in MODELS or type(model) is not model_class(name):
+        raise TypeError(f"only purefit's own models can be saved, not a {name}")
+    fit = to_document(model._state)
+    if fit.get("classes") is not None:
+        fit["classes"] = [plain(label) for label in fit["classes"]]
+        if not are_labels(fit["classes"]):
+            raise TypeError("only labels that are text or numbers can be saved: use pickle")
+    parameters = {key: plain(value) for key, value in model.get_params().items()}
+    document = {
+        "format": FORMAT,
+        "model": name,
+        "parameters": parameters,
+        "fit": fit,
+        "table": table,
+    }
+    write_atomically(path, json.dumps(document, allow_nan=False) + "\n")
+
+
+def plain(value: Any) -> Any:
+    """NumPy's numbers and arrays, and tuples, as Python's numbers and lists."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return [plain(x) for x in value] if isinstance(value, (list, tuple, range)) else value
+
+
+def are_labels(classes: list[Any]) -> bool:
+    kinds = set(map(type, classes))
+    return (kinds == {str} or kinds <= {int, float, bool}) and len(set(classes)) == len(classes)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Whoever reads `path`, even after a crash, finds all of the old text or all of the new."""
+    target = os.path.realpath(path)
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise OSError(f"cannot write {os.fspath(path)!r}: it is not a regular file")
+    partial = os.path.join(os.path.dirname(target), f".purefit-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(partial, "x", encoding="utf-8", newline="\n") as file:
+            if os.path.exists(target):  # A private file stays private.
+                os.chmod(partial, os.stat(target).st_mode & 0o777)
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        if os.path.exists(partial):
+            os.remove(partial)
+
+
+def load(path: Path) -> Any:
+    """Read a model that `save` or `purefit fit --save` wrote."""
+    return load_with_table(path)[0]
+
+
+def load_with_table(path: Path) -> tuple[Any, Any]:
+    with open(path, "rb") as file:
+        content = file.read()
+    try:
+        return rebuilt(parsed(content))
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"cannot load the model {os.fspath(path)!r}: {error}") from None
+
+
+def parsed(content: bytes) -> Any:
+    def refuse(word: str) -> None:
+        raise ValueError(f"it holds {word}")
+
+    too_deep = ValueError(f"it is nested more than {DEEPEST} deep")
+    try:
+        document = json.loads(content, parse_constant=refuse)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise ValueError(f"it is damaged, or not JSON ({error})") from None
+    level = [document]
+    for _ in range(DEEPEST):
+        inside = (
+            x.values() if isinstance(x, dict) else x for x in level if isinstance(x, (dict, list))
+        )
+        level = [x for values in inside for x in values if isinstance(x, (dict, list))]
+    if level:
+        raise too_deep
+    return document
+
+
+def rebuilt(document: Any) -> tuple[Any, Any]:
+    if not isinstance(document, dict) or not {"format", "model"} <= document.keys():
+        raise ValueError("it is not a purefit model")
+    fields = Fields(document, "file")
+    if fields.whole("format", 1) > FORMAT:
+        raise ValueError(
+            f"it has format {document['format']}, from a newer purefit: upgrade to read it"
+        )
+    fields.require("model", fields.get("model", str) in MODELS)
+    model, parameters = model_class(document["model"])(), fields.get("parameters", dict)
+    if parameters.get("terms") == []:
+        del parameters["terms"]
+    model.set_params(**parameters)
+    model._fitted = from_document(model, fields.get("fit", dict))
+    classes = document["fit"].get("classes")
+    fields.require("fit.classes", classes is None or are_labels(classes))
+    return model, document.get("table")
