@@ -118,8 +118,10 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, usage: str, summary: str, examples: str) -> argparse.ArgumentParser:
-        texts = {"help": summary, "description": summary, "epilog": examples}
-        return commands.add_parser(name, usage=f"purefit {name} {usage}", **texts, **style)
+        usage = f"purefit {name} {usage}"
+        return commands.add_parser(
+            name, usage=usage, help=summary, description=summary, epilog=examples, **style
+        )
 
     fit = command("fit", "FILE [options]", "fit a model to a table", _FIT_EXAMPLES)
     fit.add_argument("file", metavar="FILE", help="the table, or - for standard input")

@@ -18,6 +18,7 @@ _AMOUNT = re.compile(
     rf"[-+\u2212(']?{_CURRENCY}?\s?[-+\u2212(]?[.,]?\d[\d.,\s']*(?![\d.,\s']|(?:st|nd|rd|th)\b)"
     r"(?:[^\d\s]{1,12}[23]?)?"
 )
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?", re.IGNORECASE)
 
 
 def is_value(cell: str) -> bool:
@@ -28,6 +29,11 @@ def is_value(cell: str) -> bool:
 def is_amount(cell: str) -> bool:
     """Whether a cell is a number with something attached: $12, 45%, (300) or 12 kg, but not 1st."""
     return bool(_AMOUNT.fullmatch(cell))
+
+
+def is_total(cell: str) -> bool:
+    """Whether a cell is the label of a row of totals."""
+    return bool(_TOTAL.fullmatch(cell))
 
 
 def normal(text: str) -> str:

@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Callable, Sequence
 
 from . import dates
-from .cells import MISSING, is_amount, is_value, normal
+from .cells import MISSING, is_amount, is_total, is_value, normal
 from .columns import NUMBER, TEXT, Column, kind_of, usual_kind
 from .messages import InputError, as_argument, counted, listed, quoted
 from .numbers import Notation, find_notation, is_number, plain_column
@@ -92,11 +92,7 @@ class Converter:
             try:
                 values[cell] = read(column, cell)
             except _CellError as fault:
-                row = rows[cells.index(cell)]
-                advice = str(fault)
-                if column.kind != TEXT and len(row.cells) > 1 and not any(map(is_value, row.cells)):
-                    advice += f". If the line holds units or names, use --skip {row.line}"
-                raise self._error(row, column, advice) from None
+                raise self._error(rows[cells.index(cell)], column, str(fault)) from None
         return array("d", map(values.__getitem__, cells))
 
     def _number(self, column: Column, cell: str) -> float:
@@ -168,5 +164,9 @@ class Converter:
 
     def _error(self, row: Row, column: Column, fault: str) -> InputError:
         cell = row.cells[column.position]
+        if any(map(is_total, row.cells)):
+            fault += f". The line looks like a row of totals: --skip {row.line} leaves it out"
+        elif len(row.cells) > 1 and not (column.is_closed or any(map(is_value, row.cells))):
+            fault += f". If the line holds units or names, --skip {row.line} leaves it out"
         place = f"line {row.line}, {self.table.describe(column.position)}"
         return InputError(f"{place}: {quoted(cell) if cell else 'the empty cell'} {fault}")

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from array import array
 from collections import Counter
 
-from .cells import caseless, is_amount
+from .cells import caseless, is_amount, is_total
 from .columns import NUMBER, TEXT, Column
 from .dataset import Dataset
 from .messages import InputError, quoted
-
-_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?", re.IGNORECASE)
 
 
 def check_categories(data: Dataset, column: Column) -> None:
@@ -62,7 +59,7 @@ def check_totals(data: Dataset) -> None:
     """Refuse a last row that is labelled as a total, or that adds up every column of numbers."""
     cells = data.last_row.cells if data.last_row else []
     numbers = [values for column, values in data.values.items() if column.kind == NUMBER]
-    if any(map(_TOTAL.fullmatch, cells)) or (numbers and all(map(_ends_in_sum, numbers))):
+    if any(map(is_total, cells)) or (numbers and all(map(_ends_in_sum, numbers))):
         line = data.line_of(data.rows - 1)
         raise InputError(
             f"line {line} looks like a row of totals. Leave it out with --skip {line}, "

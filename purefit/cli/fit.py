@@ -25,7 +25,6 @@ from .roles import Roles, assign_roles
 from .source import fraction_read, open_bytes, read_chunks
 from .table import Options, Table, take_sample
 
-
 # Far above what doubles can resolve. It keeps a slip of the finger from filling the memory.
 _MAX_DEGREE = 1_000
 
@@ -112,8 +111,13 @@ def _spare_dummies(model: Any, roles: Roles) -> None:
 def _save(model: Any, problem: Problem, arguments: Namespace) -> None:
     from ..storage import save
 
-    table, roles = problem.data.table, problem.roles
-    targets = [column.name for column in roles.targets]
-    has_header = table.layout.has_header
-    recipe = Recipe(roles.features, targets, has_header, table.width, arguments.date_format)
+    table = problem.data.table
+    recipe = Recipe(
+        problem.roles.features,
+        [column.name for column in problem.roles.targets],
+        table.layout.has_header,
+        table.width,
+        table.layout.separator,
+        arguments.date_format,
+    )
     save(model, arguments.save, table=to_json(recipe))

@@ -8,7 +8,7 @@ from .cells import MISSING, is_value
 from .rows import Row
 from .separators import body_of
 
-HEADER, DATA = "header", "data"
+HEADER, DATA, _RECURS = "header", "data", "recurs"
 _YEARS = range(1900, 2100)
 
 
@@ -32,10 +32,13 @@ class Profile:
 
     def votes(self, row: Row) -> set[str]:
         """HEADER, DATA, both or neither, as the row's cells suggest."""
-        votes = {self._vote(place, cell) for place, cell in enumerate(row.cells[: self.width])}
+        votes = [self._vote(place, cell) for place, cell in enumerate(row.cells[: self.width])]
         if self._is_numbering(row):
-            votes.add(HEADER)
-        return votes & {HEADER, DATA}
+            votes.append(HEADER)
+        # A column "smoker" may hold the word smoker, so two other names outvote it.
+        if _RECURS in votes and votes.count(HEADER) < 2:
+            votes.append(DATA)
+        return {HEADER, DATA}.intersection(votes)
 
     def _vote(self, place: int, cell: str) -> str:
         if cell in MISSING:
@@ -46,7 +49,7 @@ class Profile:
             return HEADER
         counts = self._counts[place]
         if counts[cell] > 1:
-            return DATA
+            return _RECURS
         stands_alone = len(counts) > 1 and list(counts.values()).count(1) == 1
         return HEADER if stands_alone else ""
 

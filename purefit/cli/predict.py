@@ -62,7 +62,7 @@ def _match_columns(table: Table, recipe: Recipe) -> Table:
             column.position = table.find(column.name)
     elif table.layout.has_header and recipe.has_header:
         raise InputError(
-            f"the model needs {listed(absent)}, but the columns are {listed(table.layout.names)}"
+            f"the model needs {listed(absent)}, but the columns are {listed(table.names)}"
         )
     else:
         _match_by_position(table, recipe)
@@ -72,13 +72,15 @@ def _match_columns(table: Table, recipe: Recipe) -> Table:
 def _match_by_position(table: Table, recipe: Recipe) -> None:
     """Take the features alone in training order, or else the training table's own layout."""
     start = int(table.layout.has_labels)
+    shape = table.layout.has_header, table.width, table.layout.separator
     if table.width - start == len(recipe.features):
         for position, column in enumerate(recipe.features, start):
             column.position = position
-    elif table.width != recipe.width or start:
+    elif shape != (recipe.has_header, recipe.width, recipe.separator):
         raise InputError(
             f"the model needs {counted(len(recipe.features), 'column')}, {listed(recipe.names())}, "
-            f"but the table has {table.width}, and they cannot be matched by name"
+            f"but the table has {table.width}, and they cannot be matched by name. "
+            "If that count is wrong, state the --separator"
         )
 
 

@@ -11,8 +11,9 @@ from .messages import InputError
 class Recipe(NamedTuple):
     features: list[Column]
     targets: list[str]  # empty if they are not known
-    has_header: bool
-    width: int  # of the training table
+    has_header: bool  # this and the next two describe the training table
+    width: int
+    separator: str
     date_format: str | None
 
     def names(self) -> list[str]:
@@ -36,7 +37,7 @@ def recipe_for(model: Any, stored: object) -> Recipe:
     if stored is None:
         labels = names or [f"x{i + 1}" for i in range(model.n_features_in_)]
         features = [Column(name, position, NUMBER) for position, name in enumerate(labels)]
-        recipe = Recipe(features, [], bool(names), len(labels), None)
+        recipe = Recipe(features, [], bool(names), len(labels), ",", None)
     else:
         recipe = _from_json(stored)
         _require([name for column in recipe.features for name in column.names()] == names)
@@ -51,6 +52,7 @@ def _from_json(stored: object) -> Recipe:
         _texts(stored, "targets"),
         _field(stored, "has_header", bool),
         _field(stored, "width", int),
+        _field(stored, "separator", str),
         _field(stored, "date_format", str, type(None)),
     )
     positions = {column.position for column in recipe.features}

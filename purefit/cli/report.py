@@ -18,7 +18,11 @@ _UNITS = {
 
 
 def as_text(model: Any, problem: Problem) -> str:
-    parts = [_equations(model, problem), _legend(problem), [str(model.summary())]]
+    parts = [
+        _equations(model, problem) + _caution(model, problem),
+        _legend(problem),
+        [str(model.summary())],
+    ]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
@@ -63,6 +67,16 @@ def _equations(model: Any, problem: Problem) -> list[str]:
         first, *rest = parts or ["+ 0"]
         lines += _wrap([f"{left} = {first[0].strip('+')}{first[2:]}", *rest])
     return lines
+
+
+def _caution(model: Any, problem: Problem) -> list[str]:
+    """Of six digits, an intercept a thousand times the target leaves three at most."""
+    if is_classifier(model) or not hasattr(model, "coef_"):
+        return []
+    for column, intercept in zip(problem.roles.targets, _coefficients(model)[0]):
+        if intercept and all(1000 * abs(y) < abs(intercept) for y in problem.data.values[column]):
+            return ["The terms nearly cancel: compute with purefit predict, not from these digits."]
+    return []
 
 
 def _left_sides(model: Any, problem: Problem) -> list[str]:

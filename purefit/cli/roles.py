@@ -66,10 +66,8 @@ def _unused_by_default(table: Table) -> dict[int, str]:
 def _columns(
     table: Table, positions: list[int], kinds: dict[int, str], default_names: list[str]
 ) -> list[Column]:
-    if table.layout.has_header:
-        default_names = [f"column{position + 1}" for position in positions]
     return [
-        Column(table.layout.names[position] or default, position, kinds.get(position, ""))
+        Column(table.names[position] or default, position, kinds.get(position, ""))
         for position, default in zip(positions, default_names)
     ]
 

@@ -79,14 +79,19 @@ class Panel:
             yield _text(self._left - 6, y + 4, label, 'text-anchor="end"')
 
     def _x_ticks(self) -> list[Tick]:
-        """As many ticks as leave room for their labels, side by side and inside the panel."""
-        for most in range(8, 1, -1):
-            ticks = self.x.ticks(most)
-            room = _CHARACTER * max((len(tick.label) + 2 for tick in ticks), default=0)
-            places = [self._across(tick.value) for tick in ticks]
-            if all(right - left >= room for left, right in zip(places, places[1:])):
-                break
-        return [t for t, x in zip(ticks, places) if x + _CHARACTER * len(t.label) / 2 < PANEL_WIDTH]
+        """As many ticks as leave room for their labels: a wider step, or else only some steps."""
+        wider = [self.x.ticks(most) for most in range(8, 2, -1)]
+        thinned = [wider[0][::stride] for stride in (2, 3, 4)]
+        for ticks in wider + thinned:
+            shown = [tick for tick in ticks if self._label_ends(tick)[1] < PANEL_WIDTH]
+            ends = list(map(self._label_ends, shown))
+            if len(ends) > 1 and all(a[1] + _CHARACTER < b[0] for a, b in zip(ends, ends[1:])):
+                return shown
+        return wider[0][:1]
+
+    def _label_ends(self, tick: Tick) -> tuple[float, float]:
+        middle, half = self._across(tick.value), _CHARACTER * (len(tick.label) + 1) / 2
+        return middle - half, middle + half
 
     def _dots(self, points: Iterable[str], size: float, opacity: float) -> None:
         path = "".join(f"M{point}h0" for point in points)  # a round cap makes each one a dot

@@ -61,6 +61,11 @@ class Table:
     def __init__(self, layout: Layout, sample: Chunk, rest: Iterator[Chunk]) -> None:
         self.layout = layout
         self.width = len(layout.names)
+        # A gap in a header gets a name, so that a saved model can find that column again.
+        self.names = [
+            name or (f"column{number}" if layout.has_header else "")
+            for number, name in enumerate(layout.names, 1)
+        ]
         self.chunks = itertools.chain([_from_line(sample, layout.first_line)], rest)
 
     def rows(self, chunk: Chunk) -> list[Row]:
@@ -95,10 +100,9 @@ class Table:
 
     def named(self, name: str) -> list[int]:
         """The columns of exactly that name or, failing that, of that name in any letter case."""
-        names = self.layout.names
-        if normal(name) in names:
-            return [place for place, known in enumerate(names) if known == normal(name) != ""]
-        return [place for place, known in enumerate(names) if caseless(known) == caseless(name)]
+        spelling = normal if normal(name) in self.names else caseless
+        wanted = spelling(name)
+        return [p for p, known in enumerate(self.names) if known and spelling(known) == wanted]
 
     def find(self, reference: str) -> int:
         """The column that the user means by a name, or by a number counted from 1."""
@@ -110,7 +114,7 @@ class Table:
             return places[0]
         if reference.strip().isdecimal() and 1 <= int(reference) <= self.width:
             return int(reference) - 1
-        known = f"The columns are {listed(self.layout.names)}"
+        known = f"The columns are {listed(self.names)}"
         if not self.layout.has_header:
             known = f"The table has no header: choose by number, from 1 to {self.width}"
         raise InputError(f"there is no column {quoted(reference)}. {known}")

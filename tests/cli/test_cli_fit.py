@@ -1,0 +1,189 @@
+"""`purefit fit` gives the library's answer, and guards what it writes."""
+
+import csv
+import os
+import subprocess
+
+import pytest
+from cli_support import ENGEL, STACKLOSS, run, run_process, write
+
+import purefit
+from purefit.cli.arguments import MODELS, PARAMETERS
+
+# price = 10 + 2 area + 5 if the city is Oslo, + 0.5 for each day after 1970-01-01
+HOUSES = """\
+sold,area,city,price
+1970-01-03,1,Bern,13
+1970-01-05,4,Oslo,25
+1970-01-11,2,Bern,19
+1970-01-13,7,Oslo,35
+1970-01-21,3,Oslo,31
+1970-01-07,9,Bern,31
+"""
+
+
+def engel():
+    with open(ENGEL) as file:
+        _, *rows = csv.reader(file)
+    return {"income": [float(row[0]) for row in rows]}, [float(row[1]) for row in rows]
+
+
+def test_stack_loss_has_its_published_coefficients(backend):
+    result = run("fit", STACKLOSS, "--json").json()
+    assert result["intercept"] == pytest.approx(-39.9197, abs=5e-5)
+    assert result["coefficients"] == pytest.approx(
+        {"airflow": 0.7156, "watertemp": 1.2953, "acidconc": -0.1521}, abs=5e-5
+    )
+    assert (result["rows"], result["targets"]) == (21, ["stackloss"])
+
+
+def test_the_report_is_the_equation_and_the_summary():
+    summary = purefit.LinearRegression().fit(*engel()).summary()
+    assert run("fit", ENGEL) == (0, f"foodexp = 147.475 + 0.485178 * income\n\n{summary}\n", "")
+
+
+@pytest.mark.parametrize(
+    ("flags", "model"),
+    [
+        ("--degree 2 --no-intercept", purefit.LinearRegression(degree=2, fit_intercept=False)),
+        ("--term log(income)", purefit.LinearRegression(terms=["log(income)"])),
+        ("--model ridge --alpha auto", purefit.Ridge(alpha="auto")),
+        ("--model lasso --alpha 500", purefit.Lasso(alpha=500)),
+        ("--model gd --tol 1e-6", purefit.GradientDescentRegressor(tol=1e-6)),
+    ],
+    ids=str,
+)
+def test_json_holds_the_bits_of_the_library(flags, model):
+    result = run("fit", ENGEL, "--json", *flags.split()).json()
+    model.fit(*engel())
+    assert result["intercept"] == model.intercept_
+    assert result["coefficients"] == dict(zip(model.term_names_, model.coef_))
+
+
+def test_every_parameter_of_every_model_has_a_flag():
+    parameters = {p for name in MODELS.values() for p in getattr(purefit, name)().get_params()}
+    assert parameters == {*PARAMETERS, "terms", "fit_intercept"}
+
+
+def test_the_original_program_on_standard_input():
+    text = "".join(f"{x} {x / 2 + 2}\n" for x in range(1, 11))
+    flags = "--model gd --learning-rate 1 --eps 1e-4 --scale none --json"
+    result = run_process("fit", "-", *flags.split(), text=text).json()
+    assert result["learning_rate"] == pytest.approx(0.01)
+    assert round(result["intercept"], 3) == 1.952
+    assert round(result["coefficients"]["x1"], 3) == 0.507
+
+
+def test_dates_and_categories(tmp_path):
+    path = write(tmp_path, HOUSES)
+    result = run("fit", path, "--json").json()
+    assert result["intercept"] == pytest.approx(10)
+    assert result["coefficients"] == pytest.approx({"sold": 0.5, "area": 2, "city=Oslo": 5})
+    result = run("fit", path, "--json", "--no-intercept").json()
+    assert result["coefficients"] == pytest.approx(
+        {"sold": 0.5, "area": 2, "city=Bern": 10, "city=Oslo": 15}
+    )
+
+
+def test_degree_leaves_dummies_alone(tmp_path):
+    rows = "".join(f"{x},{'ab'[x % 2]},{x * x + 3 * (x % 2)}\n" for x in range(8))
+    result = run("fit", write(tmp_path, "floor area,c,y\n" + rows), "--degree", 2, "--json")
+    assert list(result.json()["coefficients"].values()) == pytest.approx([0, 3, 1], abs=1e-9)
+    assert result.err == ""
+
+
+def test_an_equation_that_rounding_ruins_says_so(tmp_path):
+    rows = "".join(f"{1_750_000_000 + 60 * i},{(i - 4) ** 3}\n" for i in range(9))
+    assert "nearly cancel" in run("fit", write(tmp_path, "t,y\n" + rows), "--degree", 3).out
+
+
+def test_a_weight_of_two_lists_a_row_twice(tmp_path):
+    weighted = write(tmp_path, "x,y,w\n1,2,1\n2,5,2\n4,6,1\n9,90,0\n")
+    repeated = write(tmp_path, "x,y\n1,2\n2,5\n2,5\n4,6\n", "repeated.csv")
+    assert run("fit", weighted, "--weights", "w", "--json").json()["coefficients"] == pytest.approx(
+        run("fit", repeated, "--json").json()["coefficients"]
+    )
+    negative = write(tmp_path, "x,y,w\n\n1,2,1\n2,5,-2\n4,6,1\n")
+    assert "line 4" in run("fit", negative, "--weights", "w").refusal()
+
+
+def test_several_targets(tmp_path):
+    path = write(tmp_path, "x,a,b\n0,1,5\n1,3,4\n3,7,2\n")
+    result = run("fit", path, "--target", "a", "--target", "b", "--json").json()
+    assert result["intercept"] == pytest.approx([1, 5])
+    assert result["coefficients"]["x"] == pytest.approx([2, -1])
+    assert run("fit", path, "--target", "a,b").out.startswith("a = 1 + 2 * x\nb = 5 - 1 * x\n")
+
+
+def test_a_text_target_serves_logistic_regression(tmp_path):
+    path = write(tmp_path, "x,passed\n1,no\n2,no\n3,yes\n4,yes\n")
+    assert "--model logistic" in run("fit", path).refusal()
+    assert "--gamma 1" in run("fit", path, "--model", "logistic").refusal()
+    result = run("fit", path, "--model", "logistic", "--gamma", 1, "--json").json()
+    assert result["classes"] == ["no", "yes"]
+    assert result["intercept"] == pytest.approx(-2.3957148746234651)
+    assert result["coefficients"] == pytest.approx({"x": 0.95828594984938606})
+
+
+def test_what_is_left_out_is_reported(tmp_path):
+    path = write(tmp_path, "Survey\n,x,y\n0,1,2\n1,NA,3\n2,3,\n3,4,9\n4,5,9\n")
+    result = run("fit", path, "--drop-missing", "--json")
+    assert (result.json()["rows"], result.json()["dropped_rows"]) == (3, 2)
+    for note in ("dropped 2 rows", "left out column 1", "left out 1 line"):
+        assert note in result.err
+
+
+def test_a_warning_is_one_plain_line(tmp_path):
+    result = run("fit", write(tmp_path, "a,b,y\n1,2,3\n2,4,4\n4,8,9\n"))
+    assert result.status == 0
+    assert result.err.startswith("purefit: warning: ")
+    assert result.err.count("\n") == 1
+
+
+def test_control_characters_never_reach_the_terminal(tmp_path):
+    path = write(tmp_path, "x\x1b[2J,c,y\x07\n1,\x1b]0;a,2\n2,b\x9b,3\n4,b\x9b,4\n5,\x1b]0;a,9\n")
+    for result in (run("fit", path), run("fit", path, "--target", "z")):
+        assert "\\x1b[2J" in result.out + result.err
+        assert (result.out + result.err).replace("\n", "").isprintable()
+
+
+def test_bad_flags():
+    assert "--tau does not apply" in run("fit", ENGEL, "--tau", 1).refusal()
+    assert "alpha" in run("fit", ENGEL, "--model", "ridge", "--alpha", -1).refusal()
+    assert "No such file" in run("fit", "absent.csv").refusal()
+    for flags in (
+        ["--encoding", "hex"],
+        ["--skip", "3-1"],
+        ["--date-format", "%Q"],
+        ["--tol", "x"],
+    ):
+        result = run("fit", ENGEL, *flags)
+        assert result.status == 2
+        assert flags[0] in result.err
+
+
+@pytest.mark.parametrize("flag", ["--save", "--plot"])
+def test_no_output_overwrites_the_input(tmp_path, flag):
+    path = write(tmp_path, HOUSES)
+    os.link(path, tmp_path / "link.csv")
+    for output in (path, tmp_path / "link.csv"):
+        assert "would overwrite the input" in run("fit", path, flag, output).refusal()
+    with open(path) as file:
+        assert "would overwrite" in run_process("fit", "-", flag, path, stdin=file).refusal()
+    assert path.read_text() == HOUSES
+
+
+def test_outputs_are_checked_before_the_work(tmp_path):
+    path, out = write(tmp_path, "not a table"), tmp_path / "out"
+    assert "the same file" in run("fit", path, "--save", out, "--plot", out).refusal()
+    assert "no folder" in run("fit", path, "--save", out / "model.json").refusal()
+    assert "name of a file" in run("fit", path, "--plot", tmp_path).refusal()
+    with open(path, "a") as file:
+        assert "redirected" in run_process("fit", path, stdout=file).refusal()
+
+
+def test_info_and_help(backend):
+    assert f"backend: {backend}\n" in run("info").out
+    for command in ([], ["fit"], ["predict"]):
+        assert "examples:" in run(*command, "--help").out
+    assert run_process("--version", stdin=subprocess.DEVNULL).out.split()[1] == purefit.__version__
