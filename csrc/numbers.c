@@ -1,4 +1,4 @@
-/* The twin of parse_numbers in purefit/cli/numbers.py.
+/* The twin of parse_numbers in purefit/cli/plain.py.
  *
  * strtod follows the locale and is slow, so decimals are converted here, by the idea of Eisel and
  * Lemire: multiply the digits by a 128-bit power of ten, and round the product. Where that does not

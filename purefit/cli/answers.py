@@ -12,7 +12,8 @@ from .. import DataError
 from .columns import model_input
 from .convert import Converter
 from .messages import InputError, printable
-from .numbers import is_number, plain_column
+from .numbers import is_number
+from .plain import plain_column
 from .problem import is_classifier, label_text, predicted_columns
 from .recipe import Recipe
 from .roles import target_names

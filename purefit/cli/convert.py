@@ -9,7 +9,8 @@ from . import dates
 from .cells import MISSING, is_amount, is_total, is_value, normal
 from .columns import NUMBER, TEXT, Column, kind_of, usual_kind
 from .messages import InputError, as_argument, counted, listed, quoted
-from .numbers import Notation, find_notation, is_number, plain_column
+from .numbers import Notation, find_notation, is_number
+from .plain import plain_column
 from .rows import Row
 from .table import Options, Table
 

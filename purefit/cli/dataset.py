@@ -9,13 +9,11 @@ from collections.abc import Callable, Sequence
 from .columns import NUMBER, Column
 from .convert import Converter
 from .messages import InputError, counted
-from .numbers import is_number, parse_numbers
+from .numbers import is_number
+from .plain import plain_table
 from .rows import Row
 from .source import Chunk
 from .table import Options, Table
-
-# Loading the C kernel takes as long as reading this many characters without it.
-_WORTH_THE_KERNEL = 30_000
 
 
 class Dataset:
@@ -58,13 +56,12 @@ class Dataset:
         """Take a chunk of nothing but plain numbers in one step. False leaves it to be studied."""
         separator, decimal = self.table.layout.separator, self.converter.notation.decimal
         if (
-            len(chunk.text) < _WORTH_THE_KERNEL
-            or decimal in ("", separator)
+            decimal in ("", separator)
             or any(column.kind != NUMBER for column in self.values)
             or any(map(is_number, self.converter.options.missing))
         ):
             return False
-        every = _number_parser()(chunk.text, separator, decimal, self.table.width)
+        every = plain_table(chunk.text, separator, decimal, self.table.width)
         if every is None:
             return False
         lines = range(chunk.line, chunk.line + len(every[0]))
@@ -77,13 +74,3 @@ class Dataset:
             stored.extend(new)
         self._lines.append(lines)
         self.rows += len(lines)
-
-
-def _number_parser() -> Callable[[str, str, str, int], list[array[float]] | None]:
-    from ..backends import backend
-
-    if backend() == "python":
-        return parse_numbers
-    from ..fast import numbers
-
-    return numbers.parse_numbers

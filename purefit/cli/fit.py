@@ -10,6 +10,7 @@ from argparse import Namespace
 from typing import Any
 
 from .. import DataError
+from ..models.layout import HIGHEST_POWER
 from . import report
 from .arguments import MODELS, PARAMETERS, flag_for
 from .columns import TEXT
@@ -25,9 +26,6 @@ from .roles import Roles, assign_roles
 from .source import fraction_read, open_bytes, read_chunks
 from .table import Options, Table, take_sample
 
-# Far above what doubles can resolve. It keeps a slip of the finger from filling the memory.
-_MAX_DEGREE = 1_000
-
 
 def run(arguments: Namespace) -> int:
     model = _build_model(arguments)
@@ -41,13 +39,13 @@ def run(arguments: Namespace) -> int:
         result = report.as_json(arguments.model, model, problem)
     else:
         result = report.as_text(model, problem)
-    if arguments.save is not None:
-        _save(model, problem, arguments)
     if arguments.plot is not None:
         from ..storage import write_atomically
         from .plot import draw
 
         write_atomically(arguments.plot, draw(model, problem))
+    if arguments.save is not None:
+        _save(model, problem, arguments)
     for note in roles.notes + data.converter.notes():
         tell(note)
     sys.stdout.write(result + "\n")
@@ -92,6 +90,8 @@ def _fit(model: Any, problem: Problem) -> None:
             if error.row is None:
                 raise
             raise InputError(f"line {problem.data.line_of(error.row)}: {error.reason}") from None
+        except TypeError as error:  # a word for a parameter that takes only numbers
+            raise InputError(str(error)) from None
     for warning in caught:
         tell(f"warning: {warning.message}")
 
@@ -100,9 +100,8 @@ def _spare_dummies(model: Any, roles: Roles) -> None:
     """Take powers of the numbers only: a power of a 0/1 column is that column again."""
     parameters = model.get_params()
     numbers = [column.name for column in roles.features if column.kind != TEXT]
-    if "terms" in parameters and parameters["degree"] > 1 and len(numbers) < len(roles.features):
-        if parameters["degree"] > _MAX_DEGREE:
-            raise InputError(f"--degree is above the limit of {_MAX_DEGREE}")
+    has_powers = "terms" in parameters and 1 < parameters["degree"] <= HIGHEST_POWER
+    if has_powers and len(numbers) < len(roles.features):
         exponents = range(2, parameters["degree"] + 1)
         powers = [f"`{name}`^{exponent}" for name in numbers for exponent in exponents]
         model.set_params(degree=1, terms=[*powers, *parameters["terms"]])

@@ -1,14 +1,11 @@
-"""Numbers as people write them, and the quick way through those that are plain."""
+"""Numbers as people write them."""
 
 from __future__ import annotations
 
 import math
 import re
-from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
-
-from .rows import WHITE_SPACE
 
 MARK_NAMES = {".": "point", ",": "comma"}
 _OTHER_MARK = {".": ",", ",": "."}
@@ -81,35 +78,3 @@ def find_notation(cells: Iterable[str], separator: str) -> Notation:
         # Semicolons come from countries where 1.234 may well be a whole number.
         return Notation("" if separator == ";" else ".")
     return Notation(decimal, any(_OTHER_MARK[decimal] in cell for cell in witnesses[decimal]))
-
-
-def plain_column(cells: Sequence[str], decimal: str) -> array[float] | None:
-    """The values of cells that hold only digits, signs, exponents and `decimal`, else None."""
-    if not _made_of("".join(cells), "0123456789+-eE " + decimal):
-        return None
-    try:
-        plain = [cell.replace(",", ".") for cell in cells] if decimal == "," else cells
-        values = array("d", map(float, plain))
-    except ValueError:
-        return None
-    return values if all(map(math.isfinite, values)) else None
-
-
-def parse_numbers(text: str, separator: str, decimal: str, width: int) -> list[array[float]] | None:
-    """The columns of lines that each hold `width` plain numbers. None for any other text.
-
-    This defines the C loop of the same name, which may also answer None for a rare number.
-    """
-    if not _made_of(text, "0123456789+-eE \n" + decimal + separator):
-        return None
-    lines = text.split("\n")[:-1]
-    rows = [line.split(None if separator == WHITE_SPACE else separator) for line in lines]
-    if set(map(len, rows)) != {width}:
-        return None
-    columns = [plain_column(cells, decimal) for cells in zip(*rows)]
-    complete = [column for column in columns if column is not None]
-    return complete if len(complete) == width else None
-
-
-def _made_of(text: str, characters: str) -> bool:
-    return text.isascii() and not text.encode().translate(None, characters.encode())

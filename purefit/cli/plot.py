@@ -79,9 +79,8 @@ def _outputs(model: Any, problem: Problem) -> list[_Output]:
 
 
 def _predict(model: Any, features: Any, **options: Any) -> list[Sequence[float]]:
-    if is_classifier(model):
-        return predicted_columns(model.predict_proba(features))[_drawn(model)]
-    return predicted_columns(model.predict(features, **options))[_drawn(model)]
+    predict = model.predict_proba if is_classifier(model) else model.predict
+    return predicted_columns(predict(features, **options))[_drawn(model)]
 
 
 def _curve_panels(

@@ -9,6 +9,7 @@ from .answers import Answers
 from .convert import Converter
 from .layout import Layout
 from .messages import InputError, counted, listed, tell
+from .numbers import is_number
 from .recipe import Recipe
 from .rows import WHITE_SPACE, Row, split_rows
 from .source import Chunk
@@ -70,7 +71,9 @@ def _split(line: Chunk, recipe: Recipe, options: Options) -> Row:
         ways.append((line._replace(text=mixed), WHITE_SPACE))
     for text, separator in [*ways, (line, "\t")]:
         for row in split_rows(text, separator, strict=False):
-            if len(row.cells) == len(recipe.features):
+            # Here a space parts values, so "1 234" is two of them.
+            is_joined = any(" " in cell and is_number(cell) for cell in row.cells)
+            if len(row.cells) == len(recipe.features) and not is_joined:
                 return row
     raise InputError(
         f"line {line.line}: give {counted(len(recipe.features), 'value')}, "

@@ -1,4 +1,4 @@
-"""The C twin of `purefit.cli.numbers.parse_numbers`."""
+"""The C twin of `purefit.cli.plain.parse_numbers`."""
 
 from __future__ import annotations
 

@@ -150,6 +150,7 @@ def test_control_characters_never_reach_the_terminal(tmp_path):
 def test_bad_flags():
     assert "--tau does not apply" in run("fit", ENGEL, "--tau", 1).refusal()
     assert "alpha" in run("fit", ENGEL, "--model", "ridge", "--alpha", -1).refusal()
+    assert "alpha" in run("fit", ENGEL, "--model", "gd", "--alpha", "auto").refusal()
     assert "No such file" in run("fit", "absent.csv").refusal()
     for flags in (
         ["--encoding", "hex"],

@@ -8,12 +8,12 @@ from decimal import Decimal
 
 import pytest
 
-from purefit.cli import numbers
+from purefit.cli import plain
 
 
 @pytest.fixture
 def parse_numbers(backend):
-    module = importlib.import_module("purefit.fast.numbers") if backend == "c" else numbers
+    module = importlib.import_module("purefit.fast.numbers") if backend == "c" else plain
     return module.parse_numbers
 
 
@@ -65,5 +65,5 @@ def test_random_text_never_gets_another_answer(parse_numbers):
         answer = parse_numbers(text, separator, ".", 2)
         if answer is not None:
             answered += 1
-            assert bits(answer) == bits(numbers.parse_numbers(text, separator, ".", 2))
+            assert bits(answer) == bits(plain.parse_numbers(text, separator, ".", 2))
     assert answered > 300

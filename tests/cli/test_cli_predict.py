@@ -166,6 +166,11 @@ def test_piped_lines_with_and_without_a_header(houses):
     assert run_process("predict", houses, text="?\n" * 500).err.count("\n") == 11
 
 
+def test_two_typed_values_never_pass_for_one(tmp_path):
+    result = run_process("predict", saved(tmp_path, "x,y\n0,0\n1,2\n"), text="1 234\n1,234\n1,5\n")
+    assert (result.out, result.err.count("error: line")) == ("", 3)
+
+
 def test_a_table_is_answered_before_it_ends(houses):
     with start("predict", houses, "-") as process:
         process.stdin.write("area,city\n" + "1,Bern\n" * 300)

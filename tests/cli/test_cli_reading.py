@@ -233,6 +233,7 @@ REFUSALS = {
     "infinity": ("x,y\n1,2\n2,inf\n3,4\n", "line 3, column 'y': 'inf' is not a number"),
     "overflow": ("x,y\n1,2\n2,1e999\n", "line 3, column 'y': '1e999' is too large"),
     "underscore": ("x,y\n1,2\n2,1_0\n3,4\n", "'1_0' is not a number"),
+    "two lines": ('x,y\n1,2\n3,5\n2,"1\n0"\n', "line 4, column 'y'"),
     "both marks": ("x;y\n1,5;2,5\n2.5;3\n", "line 3, column 'x': '2.5' is a number only with"),
     "bare decimal commas": ("x,y\n1,2,5\n2,3,5\n", "line 1 names 2 columns, but the rows have 3"),
     "no such day": ("d,y\n2023-02-28,1\n2023-02-29,2\n", "line 3, column 'd'"),
