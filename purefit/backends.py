@@ -25,7 +25,7 @@ class Backend(hooks.Setting):
 
     def of_array(self, array: Any) -> Matrix:
         """From an aligned NumPy array of floats or doubles, with one or two dimensions."""
-        return array.T.tolist() if array.ndim == 2 else [array.tolist()]  # type: ignore[no-any-return]
+        return array.T.tolist() if array.ndim == 2 else [array.tolist()]
 
     def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
         numbers: list[Any] = memoryview(doubles).cast("B").cast("d").tolist()

@@ -86,16 +86,21 @@ static int cross_products(const pf_data *data, const pf_basis *basis, idx start,
     return 0;
 }
 
+/* The exact sums start afresh after this many rows: their error grows with the rows in a lane. */
+#define STRETCH (16 * LANES)
+
 /* A power of two above the length of every lane of a column. */
-static double length_bound(const double *z, idx rows)
+INLINE double length_bound(const double *z, idx rows)
 {
     vec squares = splat(0);
-    int exponent;
     for (idx i = 0; i < rows; i += LANES)
         squares = mul_add(load(z + i), load(z + i), squares);
-    double length = sqrt(greatest(squares));
-    frexp(length, &exponent);
-    return length > 0 ? ldexp(1, exponent) : 0;
+    double bound = 2 * sqrt(greatest(squares));
+    uint64_t pattern;
+    memcpy(&pattern, &bound, sizeof bound);
+    pattern &= (uint64_t)0x7ff << 52; /* keep the exponent alone */
+    memcpy(&bound, &pattern, sizeof bound);
+    return bound;
 }
 
 /* One row of a block, to about 1e-31 of the lengths of its columns.
@@ -123,44 +128,51 @@ INLINE void exact_row(idx rows, const double *a, const double *a_low, double a_b
         high[v] -= 6 * a_bound * b_bounds[v];
 }
 
+/* Add the products of `rows` rows of the tile, from z and z_low on. */
+static void add_exact_products(const tile *t, const double *z, const double *z_low, const double *w,
+                               idx rows, double *block)
+{
+    double *wz = t->spare, *wz_low = wz + BLOCK * PITCH, *bounds = wz_low + BLOCK * PITCH;
+    double wz_bounds[BLOCK];
+    for (idx j = 0; j < round_up(t->q, BLOCK); j++)
+        bounds[j] = length_bound(z + j * PITCH, rows);
+    for (idx j = 0; j < t->q; j += BLOCK) {
+        const double *a = z + j * PITCH, *a_low = z_low + j * PITCH, *a_bounds = bounds + j;
+        for (int u = 0; w && u < BLOCK; u++) {
+            for (idx i = 0; i < rows; i += LANES) {
+                pair x = {load(a + u * PITCH + i), load(a_low + u * PITCH + i)};
+                x = pair_product(x, (pair){load(w + i), splat(0)});
+                store(wz + u * PITCH + i, x.high);
+                store(wz_low + u * PITCH + i, x.low);
+            }
+            wz_bounds[u] = length_bound(wz + u * PITCH, rows);
+        }
+        if (w)
+            a = wz, a_low = wz_low, a_bounds = wz_bounds;
+        for (idx k = 0; k <= j; k += BLOCK, block += 2 * SQUARE) {
+            vec high[SQUARE], low[SQUARE];
+            for (int u = 0; u < BLOCK; u++)
+                exact_row(rows, a + u * PITCH, a_low + u * PITCH, a_bounds[u], z + k * PITCH,
+                          z_low + k * PITCH, bounds + k, high + u * BLOCK, low + u * BLOCK);
+            add_block(block, high, low);
+        }
+    }
+}
+
 static int exact_cross_products(const pf_data *data, const pf_basis *basis, idx start, idx stop,
                                 double *sums)
 {
     tile t;
-    const idx q = 1 + basis->terms->count + data->Y->width, columns = round_up(q, BLOCK);
-    if (open_tile(&t, data, basis, 1, 2 * BLOCK * PITCH + blocks_size(q) + columns))
+    const idx q = 1 + basis->terms->count + data->Y->width;
+    const idx room = 2 * BLOCK * PITCH + round_up(q, 2 * BLOCK);
+    if (open_tile(&t, data, basis, 1, room + blocks_size(q)))
         return 1;
-    double *wz = t.spare, *wz_low = wz + BLOCK * PITCH, *blocks = wz_low + BLOCK * PITCH;
-    double *bounds = blocks + blocks_size(q), wz_bounds[BLOCK];
-    memset(blocks, 0, (size_t)blocks_size(q) * sizeof(double));
+    double *blocks = memset(t.spare + room, 0, (size_t)blocks_size(q) * sizeof(double));
     for (; start < stop; start += TILE) {
-        double *block = blocks;
         fill_tile(&t, start, stop);
-        for (idx j = 0; j < columns; j++)
-            bounds[j] = length_bound(t.z + j * PITCH, t.rows);
-        for (idx j = 0; j < q; j += BLOCK) {
-            const double *a = t.z + j * PITCH, *a_low = t.low + j * PITCH, *a_bounds = bounds + j;
-            if (data->w) {
-                for (int u = 0; u < BLOCK; u++) {
-                    for (idx i = 0; i < t.rows; i += LANES) {
-                        pair z = {load(a + u * PITCH + i), load(a_low + u * PITCH + i)};
-                        z = pair_product(z, (pair){load(t.w + i), splat(0)});
-                        store(wz + u * PITCH + i, z.high);
-                        store(wz_low + u * PITCH + i, z.low);
-                    }
-                    wz_bounds[u] = length_bound(wz + u * PITCH, t.rows);
-                }
-                a = wz, a_low = wz_low, a_bounds = wz_bounds;
-            }
-            for (idx k = 0; k <= j; k += BLOCK, block += 2 * SQUARE) {
-                vec high[SQUARE], low[SQUARE];
-                for (int u = 0; u < BLOCK; u++)
-                    exact_row(t.rows, a + u * PITCH, a_low + u * PITCH, a_bounds[u],
-                              t.z + k * PITCH, t.low + k * PITCH, bounds + k, high + u * BLOCK,
-                              low + u * BLOCK);
-                add_block(block, high, low);
-            }
-        }
+        for (idx i = 0; i < t.rows; i += STRETCH)
+            add_exact_products(&t, t.z + i, t.low + i, data->w ? t.w + i : NULL,
+                               least(STRETCH, t.rows - i), blocks);
     }
     write_blocks(blocks, q, sums, q, q * q);
     free(t.block);

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..backends import Backend
-from .buffers import Table, table
+from .buffers import Table, borrowed, table
 from .library import ffi
 from .twins import TWINS
 
@@ -29,10 +29,10 @@ class Compiled(Backend):
         return Table((array, base), layout, size == steps[0] == 8)
 
     def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
-        base = ffi.from_buffer(doubles)
+        base, rows = borrowed(doubles), memoryview(doubles).nbytes // (8 * width)
         if int(ffi.cast("uintptr_t", base)) % 8:  # cffi does not check the alignment.
-            base = ffi.from_buffer(bytearray(doubles))
-        return Table(base, (base, len(base) // (8 * width), width, 8 * width, 8), width == 1)
+            base = borrowed(bytearray(doubles))
+        return Table(base, (base, rows, width, 8 * width, 8), width == 1)
 
     def of_columns(self, columns: Sequence[Vector]) -> Matrix:
         return table(columns)

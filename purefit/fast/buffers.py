@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 else:
     Columns = object
 
-new, NULL = ffi.new, ffi.NULL
+new, NULL, POINTER = ffi.new, ffi.NULL, ffi.typeof("double *")
 DOUBLES, TABLE, DATA, BASIS = map(ffi.typeof, ("double[]", "pf_table *", "pf_data *", "pf_basis *"))
 
 
@@ -54,9 +54,7 @@ class Table(Columns):
             return copied(self.part(slice(j, j + 1))).column(0)
         t = self.c
         start = t.columns[j] if t.columns else ffi.cast("char *", t.base) + j * t.column_step
-        # The destructor holds the owner, and the view holds the destructor.
-        held = ffi.gc(start, lambda _, owner=self.owner: None)
-        return memoryview(ffi.buffer(held, 8 * self.rows)).cast("d")
+        return memoryview(ffi.buffer(holding(start, self.owner), 8 * self.rows)).cast("d")
 
     def part(self, which: slice) -> Table:
         (start, stop, step), t = which.indices(self.width), self.c
@@ -68,6 +66,21 @@ class Table(Columns):
 
 
 NOTHING = Table(None, (NULL, 0, 0, 8, 0), True)
+
+
+def holding(pointer: Any, owner: object) -> Any:
+    """The pointer, made to keep `owner` alive."""
+    return ffi.gc(pointer, lambda _: owner)
+
+
+def borrowed(buffer: bytes | bytearray | memoryview) -> Any:
+    """A pointer to the doubles in a contiguous buffer, which it keeps alive and in place.
+
+    What `from_buffer` returns is not kept: it would hold an export of the memoryview, and the
+    garbage collector of CPython 3.11 crashes on an exported memoryview in a cycle.
+    """
+    own = memoryview(buffer)
+    return holding(ffi.cast(POINTER, ffi.from_buffer(own)), own)
 
 
 def wrapped(numbers: Any, rows: int, width: int) -> Table:
@@ -82,7 +95,7 @@ def view(numbers: Any) -> Vector:
 def doubles(vector: Vector) -> Any:
     """The vector as a cffi array: borrowed if it is contiguous doubles, else copied."""
     if isinstance(vector, memoryview) and vector.format == "d" and vector.c_contiguous:
-        return ffi.from_buffer(DOUBLES, vector)
+        return borrowed(vector)
     return new(DOUBLES, vector if isinstance(vector, list) else list(vector))
 
 
@@ -136,7 +149,7 @@ def packed_data_of(data: Data) -> Any:
 
 def terms_of(terms: Terms) -> Any:
     if "_c" not in terms.__dict__:
-        starts, factors = [0], []
+        starts, factors = [0], list[int]()
         for product in terms.products:
             factors += product
             starts.append(len(factors))

@@ -276,7 +276,7 @@ def as_rows(columns: Matrix, flat: bool, array: bool) -> Any:
 
 
 def r_squared(fitted: Vector, y: Vector, data: Data) -> float:
-    """1 - RSS / TSS. For a constant y it is 1 if the fit is perfect and else 0, as scikit-learn's."""
+    """1 - RSS / TSS. For a constant y: 1 if the fit is perfect, else 0, as in scikit-learn."""
     both = Data([weighted_sum([0.5, -0.5], [y, fitted])], [y], data.w, data.n)
     low, middle, high = ranges(both, 1)
     basis = choose_basis(plain_terms(1, True), (low, [0.0, middle[1]], high))

@@ -182,7 +182,7 @@ class Fields:
 
 
 def compact(column: list[float]) -> Vector:
-    return memoryview(array("d", column))  # type: ignore[return-value]
+    return memoryview(array("d", column))
 
 
 def from_document(model: Model, document: Any) -> Fitted:

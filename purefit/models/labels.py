@@ -54,7 +54,7 @@ def check_label(label: Any) -> str:
         hasattr(label, "__float__") and hasattr(label, "__mod__") and not hasattr(label, "astype")
     )
     if isinstance(label, complex) or ((number or isinstance(label, float)) and label % 1 != 0):
-        return f"Unknown label type: y is {label}, which is continuous or infinite, not a class"
+        return f"y is {label}, but a class cannot be continuous or infinite"
     return ""
 
 

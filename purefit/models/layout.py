@@ -71,7 +71,7 @@ def build(features: list[str], degree: int, extra: tuple[str, ...], intercept: b
     }
     numbers = {name: j for j, name in enumerate(features)}
     columns: dict[tuple[str, int], int] = {}
-    functions = []
+    functions: list[tuple[str, int, str]] = []
     for text in extra:
         factors = []
         for function, j, power in parse(text, numbers):
@@ -126,7 +126,8 @@ def parse(text: str, features: dict[str, int]) -> list[tuple[str, int, int]]:
         factors.append((function, features[feature], power))
         if not power or sum(k for _, _, k in factors) > HIGHEST_POWER:
             raise ValueError(
-                f"the powers in the term {text!r} must be 1 or more, and {HIGHEST_POWER} at most in all"
+                f"the powers in the term {text!r} must be above 0, "
+                f"and sum to {HIGHEST_POWER} or less"
             )
         position = found.end()
     return factors

@@ -6,7 +6,7 @@ import math
 
 from ..backends import run
 from ..reference.errors import DataError
-from ..reference.least_squares import Moments, exact_moments, least_squares, solve_exactly
+from ..reference.least_squares import Equation, Moments, exact_moments, least_squares
 from ..reference.records import Data, Record
 from ..reference.tables import copy_of, sum_of_logs
 from .base import as_rows
@@ -105,7 +105,7 @@ def solved(layout: Layout, seen: Seen, alpha: float | None) -> Result:
         assert isinstance(rows, Data)
         penalty = best_alpha(narrow.data, narrow.terms) if narrow else best_alpha(rows, terms)
     if isinstance(rows, Moments):
-        fit = solve_exactly(rows, penalty)
+        fit = Equation(rows, penalty).solve()
     elif narrow:
         from ..reference.inference import r_squared
 

@@ -127,7 +127,7 @@ class Lowess(Model):
             raise ValueError(f"frac is a share of the rows, and must be at most 1, not {frac!r}")
         if len(X.columns) != 1:
             raise DataError(
-                f"Lowess takes one feature, not {len(X.columns)}: for more, use LocallyWeightedRegression"
+                f"Lowess takes one feature, not {len(X.columns)}: use LocallyWeightedRegression"
             )
         return lowess(weighted.data, frac, iterations)
 

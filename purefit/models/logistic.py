@@ -169,4 +169,4 @@ class LogisticRegression(Iterative):
 
 
 def as_list(classes: Any) -> list[Any]:
-    return list(classes) if isinstance(classes, list) else classes.tolist()  # type: ignore[no-any-return]
+    return list(classes) if isinstance(classes, list) else classes.tolist()

@@ -129,7 +129,7 @@ class Iterative(Parametric):
 
 
 def traced(run: Run) -> Trace:
-    return Trace(run.steps, run.rate or None, *map(list, zip(*run.history)))  # type: ignore[arg-type]
+    return Trace(run.steps, run.rate or None, *map(list, zip(*run.history)))
 
 
 def representable(f: Linear) -> Linear:

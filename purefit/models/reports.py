@@ -81,7 +81,7 @@ def criteria(likelihood: float, parameters: int, n: int) -> dict[str, float]:
 
 def describe_coefficients(model: Parametric, level: float, r_squared: list[float]) -> Summary:
     result = model._result
-    parts = [
+    parts: list[tuple[Any, Any]] = [
         ({}, {"r_squared": r, **how_fitted(result, "alpha", t)}) for t, r in enumerate(r_squared)
     ]
     return assembled(model, level, parts, target_titles(model))

@@ -18,11 +18,11 @@ def is_loaded() -> bool:
     return sys.modules.get("sklearn") is not None
 
 
-def not_fitted(model: object) -> NotFittedError:
+def not_fitted(model: object) -> Any:
     """An error that is scikit-learn's own as well, if anyone can be catching that."""
-    kind = NotFittedError
+    kind: Any = NotFittedError
     if is_loaded():
-        from sklearn import exceptions
+        from sklearn import exceptions  # type: ignore[import-untyped]
 
         def pickled(error: Exception) -> tuple[Any, ...]:
             return NotFittedError, error.args
@@ -33,18 +33,18 @@ def not_fitted(model: object) -> NotFittedError:
 
 def warn_of_column_target() -> None:
     if is_loaded():
-        from sklearn.exceptions import DataConversionWarning
+        from sklearn import exceptions
 
         message = "A column-vector y was passed when a 1d array was expected"
-        warnings.warn(message, DataConversionWarning, stacklevel=6)
+        warnings.warn(message, exceptions.DataConversionWarning, stacklevel=6)
 
 
 def tags(classifier: bool, several_targets: bool, poor_score: bool) -> Any:
-    from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
+    from sklearn import utils
 
-    return Tags(
+    return utils.Tags(
         estimator_type="classifier" if classifier else "regressor",
-        target_tags=TargetTags(required=True, multi_output=several_targets),
-        classifier_tags=ClassifierTags() if classifier else None,
-        regressor_tags=None if classifier else RegressorTags(poor_score=poor_score),
+        target_tags=utils.TargetTags(required=True, multi_output=several_targets),
+        classifier_tags=utils.ClassifierTags() if classifier else None,
+        regressor_tags=None if classifier else utils.RegressorTags(poor_score=poor_score),
     )

@@ -108,11 +108,6 @@ def back_off(rate: float) -> list[float]:
     return rates
 
 
-def safe_rate(curvature: Matrix, n: float) -> float:
-    """1 / L, where L bounds the curvature of J. With that rate no step can raise the loss."""
-    return n / (eigenvalue_bound(curvature) or n)
-
-
 def eigenvalue_bound(A: Matrix) -> float:
     """No eigenvalue exceeds the greatest absolute row sum, nor the Frobenius norm."""
     rows = list(A)
@@ -148,7 +143,7 @@ def minimise(
     outcome = f"ran out of its {max_iter:,} steps" if losses[-1] <= ceiling else "diverged"
     raise ConvergenceError(
         f"gradient descent {outcome} at learning rate {rate:g}: leave the learning rate and the "
-        'scale at "auto", or raise max_iter or the tolerance'
+        'scale at "auto", raise max_iter (--max-iter) or tol, or use a direct solver'
     )
 
 

@@ -16,7 +16,7 @@ from __future__ import annotations
 import math
 
 from .coordinates import for_descent
-from .descent import Run, Slope, back_off, minimise, safe_rate
+from .descent import Run, Slope, back_off, eigenvalue_bound, minimise
 from .design import cross_products, design_columns
 from .errors import ConvergenceError
 from .exact import ONE, inner, quotient
@@ -24,8 +24,8 @@ from .gauss_jordan import gauss_jordan
 from .hooks import watched
 from .least_squares import Equation, Fit, exact_moments, least_squares
 from .linear import Linear
-from .records import Data, Matrix, Record, Vector
-from .tables import dot, ranges, transpose
+from .records import Data, Record, Vector
+from .tables import ranges, transpose
 from .terms import Basis, Terms, check_finite, plain_terms, target_units, unit_basis
 
 TYPE_CHECKING = False
@@ -51,12 +51,15 @@ class Descended(Record):
 def run(
     slope: Slope,
     settings: Settings,
-    curvature: Callable[[], Matrix],
+    bound: Callable[[], float],
     optimum: Callable[[], Vector],
     coefficients: Callable[[Vector], Vector],
 ) -> Run:
-    """Descend as the settings say. The last argument turns θ into the user's units."""
-    rates = [safe_rate(curvature(), slope.n)] if settings.rate is None else back_off(settings.rate)
+    """Descend as the settings say. `coefficients` turns θ into the user's units.
+
+    With the rate n / L, where L is a `bound` on the curvature, no step can raise the loss.
+    """
+    rates = [slope.n / (bound() or 1.0)] if settings.rate is None else back_off(settings.rate)
     if settings.eps is not None:
         return minimise(slope, rates, settings.max_iter, settings.eps, None)
     best = optimum()
@@ -104,7 +107,7 @@ def scaled_inside(data: Data, terms: Terms, alpha: float, settings: Settings) ->
         done = run(
             Slope([], [], [], 0, A, c, max(square, 0.0) / sd / sd / 2, zeros, zeros, n),
             settings,
-            lambda: A,
+            lambda: eigenvalue_bound(A),
             lambda c=c: gauss_jordan(
                 [*map(list.__add__, A, ([x] for x in c)), [*c, 0.0]], zeros, 0.0
             ).solutions[0],  # type: ignore[misc]
@@ -157,15 +160,12 @@ def descend_scaled(data: Data, ridge: list[float], settings: Settings) -> Run:
         w = data.w or [1.0] * data.n
         slope = Slope(data.X, data.Y[0], w, 0, [], [], 0.0, ridge, zeros, math.fsum(w))
 
-    def curvature() -> Matrix:
+    def bound() -> float:
         if slope.A:
-            return [
-                [a + ridge[j] * (j == k) for k, a in enumerate(row)]
-                for j, row in enumerate(slope.A)
-            ]
-        return [
-            [dot(slope.w, [dot(row, row) for row in transpose(data.X)]) + max(ridge)]
-        ]  # The trace.
+            return eigenvalue_bound(slope.A) + max(ridge)
+        rows = Data(transpose(data.X), [], None, m)  # XXᵀ has the eigenvalues of XᵀX.
+        K = cross_products(rows, unit_basis(plain_terms(data.n, False), 0))
+        return eigenvalue_bound([row[1:] for row in K[1:]]) * max(slope.w) + max(ridge)
 
     def optimum() -> Vector:
         if ridge[0] or not any(ridge):  # All are penalised alike, or none: the least norm of all.
@@ -174,4 +174,4 @@ def descend_scaled(data: Data, ridge: list[float], settings: Settings) -> Run:
         intercept, *others = fit.function.coefficients[0]
         return [intercept / data.X[0][0], *others]
 
-    return run(slope, settings, curvature, optimum, lambda theta: theta)
+    return run(slope, settings, bound, optimum, lambda theta: theta)

@@ -90,7 +90,11 @@ def cross_products(data: Data, basis: Basis) -> Matrix:
 
 @kernel
 def exact_cross_products(data: Data, basis: Basis) -> Ints:
-    """S = ZᵀWZ in fixed point."""
+    """S = ZᵀWZ in fixed point, to 30 digits at least."""
+    return integer_cross_products(data, basis)
+
+
+def integer_cross_products(data: Data, basis: Basis) -> Ints:
     Z, S = exact_columns(data, basis), []
     w = None if data.w is None else [fixed(weight) for weight in data.w]
     for j in watched(range(len(Z))):

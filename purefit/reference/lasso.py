@@ -22,7 +22,16 @@ from .least_squares import check_size
 from .linear import Linear, from_exact, from_floats, with_zeros
 from .records import Data, Ints, Matrix, Record, Vector
 from .tables import SAMPLE, dot, ranges, select, sort_order, transpose
-from .terms import Basis, Terms, choose_basis, exponents, plain_terms, target_units, unit_basis
+from .terms import (
+    Basis,
+    Terms,
+    choose_basis,
+    exponents,
+    plain_terms,
+    target_units,
+    target_weights,
+    unit_basis,
+)
 
 FOLDS = 5
 #: Above this many terms, and more than rows, the p² cross-products cost more than they save.
@@ -160,7 +169,6 @@ def best_alpha(data: Data, terms: Terms) -> float:
         others = [i for part in range(count) if part != k for i in order[part::count]]
         folds.append([Problem(select(data, rows), basis) for rows in (others, order[k::count])])
     entries = entry_points(Problem(data, basis))
-    scales = [scale for _, scale in target_units(basis)]
     scores: dict[float, float] = {}
     alpha = max(entries, default=1.0)
     # Each step is a factor 10^-0.1. The path ends 1e-6 below where the weakest column could enter.
@@ -168,10 +176,10 @@ def best_alpha(data: Data, terms: Terms) -> float:
     for _ in watched(range(steps)):
         score = fitted = 0.0
         for train, test in folds:
-            for t, scale in enumerate(scales):
+            for t, weight in enumerate(target_weights(basis)):
                 train.solve(t, alpha)
-                score += test.rss(t, train) * (min(scales) / scale) ** 2
-                fitted += train.rss(t, train) * (min(scales) / scale) ** 2
+                score += test.rss(t, train) * weight
+                fitted += train.rss(t, train) * weight
         scores[alpha] = score
         if fitted < 1e-3 * score:  # The fits interpolate: a lower alpha changes nothing.
             break

@@ -17,7 +17,7 @@ from __future__ import annotations
 import math
 from operator import add, mul
 
-from .design import cross_products, exact_cross_products
+from .design import cross_products, exact_cross_products, integer_cross_products
 from .errors import DataError
 from .exact import BITS, ONE, fixed_matrix, inner, mix, penalty_matrix, quotient, unshift
 from .gauss_jordan import Elimination, gauss_jordan, inflation
@@ -36,6 +36,8 @@ ORDINARY = 100.0
 #: Each coefficient must have 13 digits of its own. But one that is truly 0 comes out near 1/√n of
 #: the others, and would send ordinary large tables the slow way: there, 10 digits of it will do.
 FEW_ROWS, WANTED_OF_FEW, WANTED_OF_MANY = 5000, 1e-13, 1e-10
+#: Beyond this inflation 30 digits leave fewer than 13. Up to this much work, a second, take all.
+EXTREME, WORK = 1e16, 2e7
 #: A square matrix of this size takes 200 MB, and its inversion 10¹¹ operations.
 MOST_UNKNOWNS = 5000
 
@@ -63,7 +65,11 @@ def least_squares(data: Data, terms: Terms, alpha: float, each: bool = True) -> 
         if f is not None:
             return Fit(f, len(terms.products), []), moments
     moments = exact_moments(data, terms)
-    return solve_exactly(moments, alpha), moments
+    equation = Equation(moments, alpha)
+    if equation.system.inflation_of(equation.S) > EXTREME and data.n * len(moments.S) ** 2 < WORK:
+        moments = moments.replace(S=integer_cross_products(data, moments.basis))
+        equation = Equation(moments, alpha)
+    return equation.solve(), moments
 
 
 def check_size(unknowns: int) -> None:
@@ -133,13 +139,6 @@ def solve_quickly(moments: Moments, alpha: float, each: bool) -> Linear | None:
     return f
 
 
-def solve_exactly(moments: Moments, alpha: float) -> Fit:
-    equation = Equation(moments, alpha)
-    solutions = equation.shortest([equation.system.solve(c) for c in equation.sides])
-    f = from_exact(moments.basis, solutions, equation.system.one, target_units(moments.basis))
-    return Fit(f, equation.rank, equation.tangled())
-
-
 class Equation:
     """The normal equation A·b = side in fixed point, one side for each target."""
 
@@ -157,6 +156,11 @@ class Equation:
         self.system = System(self.A, self.noise())
         self.null = [q for q in self.system.null if any(q[1:])]
         self.rank = p - 1 - len(self.null)
+
+    def solve(self) -> Fit:
+        solutions = self.shortest([self.system.solve(side) for side in self.sides])
+        f = from_exact(self.basis, solutions, self.system.one, target_units(self.basis))
+        return Fit(f, self.rank, self.tangled())
 
     def noise(self) -> list[float]:
         """How far rounding the data may have moved each column of the design."""
@@ -190,7 +194,7 @@ class Equation:
 
     def tangled(self) -> list[int]:
         """The user's coefficients that a null vector changes by more than its own rounding."""
-        E, found = unshift(self.basis) if self.null else [], set()
+        E, found = unshift(self.basis) if self.null else [], set[int]()
         sizes = [list(map(abs, row)) for row in E]
         for q in self.null:
             parts = zip(mix(q, E), mix(list(map(abs, q)), sizes))

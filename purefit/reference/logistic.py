@@ -18,7 +18,7 @@ from __future__ import annotations
 import math
 
 from .coordinates import Coordinates, decorrelated, for_descent, standardised
-from .descent import Run, Slope
+from .descent import Run, Slope, eigenvalue_bound
 from .descent_fit import Settings, run
 from .design import cross_products, exact_combine
 from .exact import doubled_float, quotient
@@ -138,7 +138,7 @@ def in_coordinates(
             math.fsum(w),
         )
         # The curvature of the log-loss is at most 1/4 for two classes, and 1/2 for more.
-        bound = [[a / (4 if classes == 2 else 2) for a in row] for row in axes.of(equation.A)]
+        bound = eigenvalue_bound(axes.of(equation.A)) / (4 if classes == 2 else 2)
         done = run(
             slope,
             settings,

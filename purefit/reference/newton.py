@@ -87,8 +87,8 @@ def newton(
         history.append(objective)
     else:
         raise ConvergenceError(
-            f"Newton's method did not reach the optimum in {max_iter} steps: raise max_iter or "
-            "tol, or add a penalty with gamma=1 (--gamma 1)"
+            f"Newton's method did not reach the optimum in {max_iter} steps: raise max_iter "
+            "(--max-iter) or tol, or add a penalty with gamma=1 (--gamma 1)"
         )
     if overlap <= math.sqrt(TOUCHING):  # The curvature vanished before the proof was complete.
         raise separation()

@@ -4,11 +4,11 @@ Each piece of the data has its own basis, in which its cross-products are accura
 pieces, both are carried to a common basis, S → E·S·Eᵀ. That is done in fixed point, so it loses
 nothing however far apart the pieces lie, and their order does not matter.
 
->>> from .least_squares import exact_moments, solve_exactly
+>>> from .least_squares import Equation, exact_moments
 >>> from .terms import plain_terms
 >>> rows = [Data([[x]], [[2 * x + 1]], None, 1) for x in (1e12, 1e12 + 1)]
 >>> first, second = (exact_moments(row, plain_terms(1, True)) for row in rows)
->>> solve_exactly(merge(first, second, 0, 0), 0.0).function.coefficients
+>>> Equation(merge(first, second, 0, 0), 0.0).solve().function.coefficients
 [[1.0, 2.0]]
 """
 

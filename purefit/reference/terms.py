@@ -56,7 +56,7 @@ def arrange(products: list[Product], width: int, intercept: bool) -> Terms:
     number = {product: k for k, product in enumerate(products, 1)}
     number[()] = 0
     kept = 0 if intercept else 1
-    unshifted, lower, moved = [], [], set()
+    unshifted, lower, moved = [], [], set[int]()
     for k, product in enumerate(products, 1):
         parts = multiply_out(product[kept:], len(number))
         if parts and all(product[:kept] + rest in number for rest, _, _ in parts):
@@ -139,3 +139,9 @@ def target_units(basis: Basis) -> list[tuple[float, float]]:
     """The shift and the scale of each target."""
     width = len(basis.terms.movable)
     return list(zip(basis.shift[width:], basis.scale[width:]))
+
+
+def target_weights(basis: Basis) -> list[float]:
+    """What puts the squared errors of the scaled targets in one unit."""
+    scales = [scale for _, scale in target_units(basis)]
+    return [(min(scales) / scale) ** 2 for scale in scales]

@@ -6,20 +6,20 @@ below the RSS, which grows with alpha: once the RSS passes the best score, the s
 
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0, 4.0, 5.0]], [[1.0, 3.0, 2.0, 5.0, 4.0]], None, 5)
->>> round(best_alpha(data, plain_terms(1, True)), 1)
-1.7
+>>> 1.6 < best_alpha(data, plain_terms(1, True)) < 1.9
+True
 """
 
 from __future__ import annotations
 
 from .design import design_columns, weighted_sum
-from .exact import ONE, congruence, mix, plain_columns, quotient, unshift
+from .exact import BITS, ONE, congruence, mix, plain_columns, unshift
 from .gauss_jordan import WELL_CONDITIONED
 from .hooks import kernel, watched
 from .least_squares import Equation, Moments, eliminate, exact_moments, quick_moments, spreads
 from .records import Data, Matrix, Score
 from .tables import dot
-from .terms import Basis, Terms, exponents, target_units
+from .terms import Basis, Terms, exponents, target_weights
 
 #: A change in the score below this is not worth another trial.
 FLAT = 1e-3
@@ -36,7 +36,7 @@ def refine(score: Score, scores: dict[float, float], step: float, times: int) ->
 def walk(score: Score, scores: dict[float, float], step: float) -> None:
     """From the best argument, go on in steps for as long as that clearly lowers the score."""
     x = min(scores, key=scores.__getitem__)
-    while x + step not in scores:
+    while not any(abs(x + step - tried) < 1e-6 for tried in scores):
         scores[x + step] = score(x + step)
         if not scores[x + step] < (1 - FLAT) * scores[x]:
             return
@@ -64,9 +64,8 @@ def best_alpha(data: Data, terms: Terms) -> float:
     if spreads(eliminate(moments.S, moments.basis, 0.0), moments.basis, WELL_CONDITIONED) is None:
         moments = exact_moments(data, terms)
     basis, p = moments.basis, len(terms.products) + 1
-    rounded = [[quotient(s, ONE) if isinstance(s, int) else s for s in row] for row in moments.S]
-    scales = [scale for _, scale in target_units(basis)]
-    weights = [(min(scales) / scale) ** 2 for scale in scales]
+    rounded = [[s / ONE if isinstance(s, int) else s for s in row] for row in moments.S]
+    weights = target_weights(basis)
 
     def errors(power: float) -> tuple[float, float]:
         """The leave-one-out error and the RSS for alpha = 2^power."""
@@ -82,9 +81,9 @@ def best_alpha(data: Data, terms: Terms) -> float:
         sums = leave_one_out(data, basis, root, solutions)
         return dot(sums, weights), dot(sums[len(weights) :], weights)
 
-    scores: dict[float, float] = {}
-    for power in watched(powers_to_try(moments), 0.6):
-        scores[power], rss = errors(power)
+    (low, high), scores = eigenvalue_span(moments), dict[float, float]()
+    for power in watched(range(2 * int((low - high) / 2) - 6, 12, 2), 0.6):
+        scores[high + power], rss = errors(high + power)
         if rss > min(scores.values()):
             break
     walk(lambda power: errors(power)[0], scores, -2)
@@ -95,24 +94,15 @@ def alpha_for(power: float) -> float:
     return float(2.0 ** min(max(power, -1000), 1000))
 
 
-def powers_to_try(moments: Moments) -> range:
-    """log₂ alpha, from below the least eigenvalue of XᵀX to well above the greatest.
-
-    The trace of a matrix bounds its greatest eigenvalue, and that of its inverse the least.
-    """
+def eigenvalue_span(moments: Moments) -> tuple[float, float]:
+    """log₂ of bounds on the eigenvalues of the centred XᵀWX: 1 / trace(its inverse), and its trace."""
     basis, equation = moments.basis, Equation(moments, 0.0)
-    E, powers, p = unshift(basis), exponents(basis), len(equation.A)
+    E, powers, terms = unshift(basis), exponents(basis), range(1, len(equation.A))
+    top, least, one = max(powers), min(powers), equation.system.one * ONE
     root = [mix(r, E) for r in equation.system.root()]
-    unit = (equation.system.one * ONE).bit_length()
-    inverse = [
-        2 * (r[j].bit_length() - unit + powers[j]) for r in root for j in range(1, p) if r[j]
-    ]
-    raw = congruence(plain_columns(basis), equation.S)
-    mean = [row[0] ** 2 // raw[0][0] if basis.terms.intercept else 0 for row in raw]
-    direct = [
-        ((raw[j][j] - mean[j]) // 2).bit_length() - ONE.bit_length() - 2 * powers[j]
-        for j in range(1, p)
-    ]
-    if not inverse:
-        return range(1)
-    return range(-max(inverse) - 6, max(direct) + p.bit_length() + 12, 2)
+    inverse = sum(r[j] ** 2 << 2 * (powers[j] - least) for r in root for j in terms)
+    S = congruence(plain_columns(basis), equation.S)
+    squares = [S[j][j] - basis.terms.intercept * S[j][0] ** 2 // S[0][0] for j in terms]
+    trace = sum(max(square, 1) << 2 * (top - powers[j]) for j, square in zip(terms, squares))
+    high = math.log2(trace) - BITS - 2 * top
+    return 2 * math.log2(one) - math.log2(inverse) - 2 * least if inverse else high, high

@@ -1,0 +1,105 @@
+"""The same answers as scikit-learn, and a place in its tools."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn import datasets, exceptions, linear_model
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import purefit
+from purefit import (
+    GradientDescentRegressor,
+    Lasso,
+    LinearRegression,
+    LocallyWeightedRegression,
+    LogisticRegression,
+    Lowess,
+    Ridge,
+)
+
+
+@pytest.mark.kernel
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "model",
+    [
+        LinearRegression(),
+        Ridge(),
+        Lasso(),
+        GradientDescentRegressor(),
+        LogisticRegression(gamma=1),
+        LocallyWeightedRegression(),
+    ],
+    ids=repr,
+)
+def test_check_estimator(model):
+    with purefit.use_backend("c"):
+        results = check_estimator(model, on_fail=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert failed.keys() == {"check_fit1d"}, failed  # A flat X is one feature here.
+
+
+@pytest.mark.parametrize(
+    "load", [datasets.load_breast_cancer, datasets.load_iris, datasets.load_wine]
+)
+def test_raw_tables_match_newton_cholesky(backend, load):
+    X, y = load(return_X_y=True)
+    peer = linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-14, max_iter=999).fit(
+        X, y
+    )
+    model = LogisticRegression(gamma=1).fit(X, y)
+    assert_allclose(model.coef_, peer.coef_, 1e-7, 1e-9)
+    assert_allclose(model.intercept_, peer.intercept_, 1e-7)
+    with pytest.raises(purefit.SeparationError):
+        LogisticRegression().fit(X, y)
+
+
+@pytest.mark.kernel
+def test_descent_on_the_raw_breast_cancer_table():
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    with purefit.use_backend("c"):
+        newton = LogisticRegression(gamma=1).fit(X, y)
+        descent = LogisticRegression(gamma=1, solver="gradient-descent").fit(X, y)
+    assert_allclose(descent.coef_, newton.coef_, 1e-7, 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("model", "peer"),
+    [
+        (LinearRegression(), linear_model.LinearRegression()),
+        (Ridge(3.0), linear_model.Ridge(3.0)),
+        (Lasso(0.7), linear_model.Lasso(0.7, tol=1e-15, max_iter=10**6)),
+    ],
+    ids=repr,
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_regressors_and_their_shapes(backend, model, peer):
+    X, y = datasets.load_diabetes(return_X_y=True, scaled=False)
+    w = np.random.default_rng(0).uniform(0.5, 2, len(y))
+    for target in (y, np.c_[y, y[::-1]]):
+        model.fit(X, target, w), peer.fit(X, target, w)
+        assert_allclose(model.coef_, peer.coef_, 1e-8, strict=True)
+        assert_allclose(model.intercept_, peer.intercept_, 1e-8, strict=True)
+        assert_allclose(model.predict(X), peer.predict(X), 1e-8, strict=True)
+        assert_allclose(model.score(X, target, w), peer.score(X, target, w), 1e-8)
+
+
+def test_pipelines_searches_and_probability_scorers(backend):
+    X, y = datasets.load_iris(return_X_y=True)
+    X, y = X[50:].tolist(), y[50:].tolist()
+    ours = make_pipeline(StandardScaler(), LogisticRegression(gamma=1))
+    theirs = make_pipeline(StandardScaler(), linear_model.LogisticRegression(tol=1e-10))
+    for scoring in ("roc_auc", "neg_log_loss", "accuracy"):
+        scores = [cross_val_score(model, X, y, scoring=scoring) for model in (ours, theirs)]
+        assert_allclose(*scores, 1e-5)
+    assert cross_val_score(ours[-1], X, y, scoring="neg_log_loss").min() > -1
+    assert GridSearchCV(Ridge(), {"alpha": [0.1, 1e6]}).fit(X, [x[0] for x in X]).best_params_ == {
+        "alpha": 0.1
+    }
+    assert clone(Lowess(0.3)).frac == 0.3
+    with pytest.raises(exceptions.NotFittedError):
+        clone(ours.fit(X, y)[-1]).predict(X)

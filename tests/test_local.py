@@ -1,0 +1,155 @@
+"""Local regression and LOWESS against literal, high-precision versions."""
+
+import math
+import random
+import statistics
+
+import oracles
+import pytest
+from oracles import digits, distance, powers, weights
+
+from purefit import DataError, LinearRegression, LocallyWeightedRegression, Lowess, RankWarning
+from purefit.backends import run
+from purefit.reference.local import prepare, smooth
+from purefit.reference.records import Data
+
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
+
+
+def wavy(seed, n, m, noise=0.2, frequency=1):
+    rng = random.Random(seed)
+    X = [[rng.uniform(0, 6) for _ in range(m)] for _ in range(n)]
+    return X, [sum(math.sin(frequency * x) for x in row) + rng.gauss(0, noise) for row in X]
+
+
+@pytest.mark.parametrize("degree", [0, 1, 2])
+@pytest.mark.parametrize("m", [1, 2, 3])
+@pytest.mark.parametrize("width", [0.3, 1.5, 1e6])
+def test_inside_and_outside_the_data(degree, m, width):
+    (X, y), w = wavy(m, 40, m), weights(0, 40) if m > 1 else None
+    tau = [width * (1 + j / 2) for j in range(m)]
+    queries = [X[0], [3.1] * m, [-1.0] * m, [9.0] * m]
+    found = LocallyWeightedRegression(tau, degree=degree).fit(X, y, w).predict(queries)
+    assert digits(found, [oracles.local(X, y, w, tau, degree, q) for q in queries]) >= 9
+
+
+@pytest.mark.parametrize("degree", [0, 1, 2])
+@pytest.mark.parametrize("seed", range(4))
+def test_in_gaps_and_far_away(degree, seed):
+    X, y = wavy(seed, 150, 1)
+    X = [[x + 40 * (x > 3)] for (x,) in X]
+    queries = [[q] for q in (2.0, 4.0, 15.0, 23.0, 41.0, -60.0, 200.0)]
+    found = LocallyWeightedRegression(0.2, degree=degree).fit(X, y).predict(queries)
+    expected = [oracles.local(X, y, None, [0.2], degree, q, 1500) for q in queries]
+    assert digits(found, expected) >= 9
+
+
+@pytest.mark.parametrize("degree", [1, 2])
+def test_points_on_a_line_get_the_least_slopes(degree):
+    """With equal weights, that is the least-norm polynomial about the query."""
+    X = [[t / 10, 0.3 * t + 1] for t in range(8)]
+    y, tau, q = [math.sin(t) for t in range(8)], [2e3, 1e3], [0.9, 0.5]
+    U = [[(x - a) / t for x, a, t in zip(row, q, tau)] for row in X]
+    model = LinearRegression(degree=degree, terms=["x1*x2"] * (degree - 1))
+    with pytest.warns(RankWarning):
+        model.fit(U, y, [math.exp(-(u * u + v * v) / 2) for u, v in U])
+    found = LocallyWeightedRegression(tau, degree=degree).fit(X, y).predict([q])
+    assert digits(found, model.intercept_) >= 8
+
+
+def test_too_few_values_for_the_degree():
+    assert LocallyWeightedRegression(1.0, degree=2).fit([5], [7]).predict([0, 5]) == [7, 7]
+    exact = oracles.ridge(powers([-2, -1], 2), [1, 3], least_norm=True)
+    found = LocallyWeightedRegression(1.0, degree=2).fit([0, 1], [1, 3]).predict([2])
+    assert digits(found, exact[0]) >= 12
+
+
+def test_constant_features_and_several_targets():
+    X, y = wavy(0, 30, 1)
+    alone = LocallyWeightedRegression(0.5).fit(X, y).predict(X)
+    model = LocallyWeightedRegression(0.5).fit([[0.1, x] for (x,) in X], [[a, 1e9 - a] for a in y])
+    first, second = zip(*model.predict([[4.0, x] for (x,) in X]))
+    assert distance(first, alone) < 1e-12
+    assert distance([1e9 - a for a in second], alone) < 1e-6
+
+
+def leave_one_out(X, y, tau, degree):
+    def score(_):
+        smoother = prepare(Data([list(x) for x in zip(*X)], [y], None, len(y)), degree)
+        fitted = smooth(smoother, tau, smoother.data.X, range(len(y)))[0]
+        return sum((a - b) ** 2 for a, b in zip(smoother.data.Y[0], fitted))
+
+    return run(score, None)
+
+
+def test_leaving_out_is_fitting_without_the_row():
+    X, y = wavy(0, 15, 1)
+    for tau in (0.02, 0.7):
+        model = LocallyWeightedRegression(tau)
+        fits = [
+            model.fit(X[:i] + X[i + 1 :], y[:i] + y[i + 1 :]).predict([X[i]]) for i in range(15)
+        ]
+        assert (
+            digits(leave_one_out(X, y, [tau], 1), sum((a - b) ** 2 for a, (b,) in zip(y, fits)))
+            >= 9
+        )
+
+
+@pytest.mark.parametrize(
+    ("n", "m", "degree", "noise", "frequency"),
+    [
+        (150, 1, 1, 0.2, 1),
+        (150, 1, 1, 0.05, 12),
+        (60, 1, 0, 0.3, 1),
+        (60, 2, 2, 0.1, 1),
+        (50, 1, 1, 9, 0),
+    ],
+)
+def test_auto_tau_is_within_a_percent_of_the_best(n, m, degree, noise, frequency):
+    X, y = wavy(1, n, m, noise, frequency)
+    X = [[x * 100**j for j, x in enumerate(row)] for row in X]
+    chosen = LocallyWeightedRegression(degree=degree).fit(X, y).tau_
+    deviations = [statistics.pstdev(column) for column in zip(*X)]
+    assert digits([t / d for t, d in zip(chosen, deviations)], [chosen[0] / deviations[0]] * m) > 12
+    grid = [2 ** (k / 4) for k in (-16, -8, -4, -2, -1, 1, 2, 4, 8, 16)]
+    best = min(leave_one_out(X, y, [t * factor for t in chosen], degree) for factor in grid)
+    assert leave_one_out(X, y, chosen, degree) <= 1.01 * best
+
+
+def cleveland(x, y, frac, iterations, queries):
+    """The steps of the 1979 paper, with an exact line at each point."""
+
+    def at(q, robust):
+        h = sorted(abs(a - q) for a in x)[int(frac * len(x)) - 1]
+        w = [r * max(1 - (abs(a - q) / h) ** 3, 0) ** 3 for a, r in zip(x, robust)]
+        return float(oracles.ridge(powers([a - q for a in x]), y, w)[0])
+
+    robust = [1.0] * len(x)
+    for _ in range(iterations):
+        sizes = [abs(b - at(a, robust)) for a, b in zip(x, y)]
+        robust = [max(1 - (e / 6 / statistics.median(sizes)) ** 2, 0) ** 2 for e in sizes]
+    return [at(q, robust) for q in queries]
+
+
+@pytest.mark.parametrize(("frac", "iterations", "n"), [(0.3, 0, 31), (0.5, 2, 30), (1.0, 3, 21)])
+def test_lowess_follows_the_paper(frac, iterations, n):
+    X, y = wavy(0, n, 1)
+    x, y[4] = [a for (a,) in X], 40.0
+    queries = [*x, -3.0, 2.5, 8.0]
+    found = Lowess(frac, iterations=iterations).fit(x, y).predict(queries)
+    assert distance(found, cleveland(x, y, frac, iterations, queries)) < 1e-11
+
+
+def test_lowess_keeps_a_line_and_a_single_point():
+    x = [a / 10 for a in range(30)]
+    assert digits(Lowess(0.2).fit(x, [3 * a + 1 for a in x]).predict([1.234, 50]), [4.702, 151]) > 9
+    assert Lowess().fit([1], [5]).predict([0, 1]) == [5, 5]
+
+
+def test_limits():
+    with pytest.raises(DataError, match="one feature, not 2"):
+        Lowess().fit([[1, 2], [3, 4]], [1, 2])
+    with pytest.raises(DataError, match="one target, not 2"):
+        Lowess().fit([1, 2], [[1, 2], [3, 4]])
+    with pytest.raises(ValueError, match="limit is 1,000"):
+        LocallyWeightedRegression(degree=2).fit([[1.0] * 50], [1])

@@ -1,0 +1,148 @@
+"""Backends, threads, processes, progress and Ctrl-C."""
+
+import _thread
+import ast
+import gc
+import os
+import random
+import threading
+from array import array
+from pathlib import Path
+
+import pytest
+from oracles import coefficients, labelled, table
+
+import purefit
+from purefit import (
+    GradientDescentRegressor,
+    Lasso,
+    LinearRegression,
+    LocallyWeightedRegression,
+    LogisticRegression,
+    Lowess,
+    Ridge,
+)
+
+
+def large(n, m):
+    rng = random.Random(0)
+    X = {f"x{j}": array("d", (rng.random() for _ in range(n))) for j in range(m)}
+    return X, array("d", (float(rng.random() < x) for x in X["x0"]))
+
+
+def test_the_reference_stands_alone():
+    allowed = {"__future__", "itertools", "math", "operator"}
+    for path in Path(purefit.__file__).with_name("reference").glob("*.py"):
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        tree.body = [x for x in tree.body if "TYPE_CHECKING" not in ast.dump(getattr(x, "test", x))]
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                assert {alias.name for alias in node.names} <= allowed, path
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 1 or node.module in allowed, path
+
+
+def test_choosing_a_backend(backend, monkeypatch):
+    with purefit.use_backend("python"):
+        assert purefit.backend() == "python"
+    assert purefit.backend() == backend
+    with pytest.raises(ValueError, match='"c" or "python"'):
+        purefit.use_backend("fortran")
+    monkeypatch.setattr(purefit.backends, "loaded", ["no compiler"])
+    with pytest.raises(ImportError, match="missing: no compiler"):
+        purefit.use_backend("c")
+    monkeypatch.delenv("PUREFIT_BACKEND")
+    assert purefit.backend() == "python"
+
+
+@pytest.mark.kernel
+def test_each_thread_has_its_own_backend():
+    X, y = table(0, 300, 4)
+    together, found = threading.Barrier(2, timeout=60), {}
+
+    def work(name):
+        with purefit.use_backend(name):
+            together.wait()
+            fits = {tuple(coefficients(Ridge().fit(X, y))) for _ in range(30)}
+            together.wait()
+            found[name] = purefit.backend(), len(fits)
+
+    threads = [threading.Thread(target=work, args=(name,)) for name in ("c", "python")]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert found == {"c": ("c", 1), "python": ("python", 1)}
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize(
+    "model", [LinearRegression(), Ridge(degree=2), LogisticRegression()], ids=repr
+)
+def test_the_number_of_threads_changes_no_bit(model, monkeypatch):
+    (X, y), results = large(100_000, 6), []
+    with purefit.use_backend("c"):
+        for threads in ("1", "2", "7"):
+            monkeypatch.setenv("PUREFIT_THREADS", threads)
+            results.append(coefficients(model.fit(X, y)))
+        assert results[0] == results[1] == results[2]
+        monkeypatch.setenv("PUREFIT_THREADS", "many")
+        with pytest.raises(ValueError, match="PUREFIT_THREADS"):
+            model.fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fit_after_fork(backend):
+    X, y = large(100_000 if backend == "c" else 100, 6)
+    expected = coefficients(Ridge().fit(X, y))
+    child = os.fork()
+    if not child:
+        try:
+            os._exit(coefficients(Ridge().fit(X, y)) != expected)
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_buffers_in_a_reference_cycle_are_collected(backend):
+    model = Lowess().fit(array("d", [1, 2, 3]), array("d", [1, 2, 4]), array("d", [1, 2, 1]))
+    cycle = [model, LocallyWeightedRegression(1).fit([1, 2, 3], [1, 2, 4])]
+    assert cycle[1].predict([2])[0] > 2
+    cycle.append(cycle)
+    del model, cycle
+    assert gc.collect() > 0
+
+
+LONG_WORK = [
+    (Ridge("auto"), 3),
+    (Lasso("auto"), 3),
+    (GradientDescentRegressor(learning_rate=1e-3, scale=None, eps=1e-6), 2),
+    (LogisticRegression(), 3),
+    (LocallyWeightedRegression(), 1),
+    (Lowess(), 1),
+]
+
+
+@pytest.mark.parametrize(("model", "m"), LONG_WORK, ids=repr)
+def test_progress_rises_to_one(backend, model, m):
+    X, y = labelled(0, 30_000 if backend == "c" and hasattr(model, "gamma") else 60, m)
+    fitting, predicting = [], []
+    model.fit(X, y, progress=fitting.append).predict(X, progress=predicting.append)
+    assert len(fitting) > 2
+    for fractions in (fitting, predicting):
+        assert fractions == sorted(set(fractions))
+        assert fractions[0] > 0
+        assert fractions[-1] == 1
+
+
+@pytest.mark.parametrize(
+    "model",
+    [Lowess(iterations=1000), GradientDescentRegressor(learning_rate=1e-13, max_iter=10**13)],
+    ids=repr,
+)
+def test_ctrl_c_ends_work_that_would_take_hours(backend, model):
+    X, y = large(100_000 if backend == "c" else 2000, 1)
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert not hasattr(model, "n_features_in_")

@@ -1,0 +1,148 @@
+"""Saving, loading and pickling."""
+
+import copy
+import json
+import os
+import pickle
+import random
+from pathlib import Path
+
+import pytest
+from oracles import distance, flat, labelled, weights
+
+import purefit
+from purefit import (
+    GradientDescentRegressor,
+    Lasso,
+    LinearRegression,
+    LocallyWeightedRegression,
+    LogisticRegression,
+    Lowess,
+    Ridge,
+    storage,
+)
+
+pytestmark = pytest.mark.usefixtures("backend")
+SAVED = Path(__file__).parent / "saved"
+CASES = {
+    "linear": (LinearRegression(degree=2, terms=("sin(x1)*x2",)), 2, 2),
+    "cancelling": (LinearRegression(fit_intercept=False), 2, 2),
+    "ridge": (Ridge("auto"), 2, 2),
+    "wide": (Ridge(), 70, 2),
+    "lasso": (Lasso(0.05), 3, 2),
+    "descent": (GradientDescentRegressor(), 2, 2),
+    "logistic": (LogisticRegression(), 2, 2),
+    "softmax": (LogisticRegression("l1", gamma=1), 2, 3),
+    "local": (LocallyWeightedRegression([1.0, 2.0], degree=2), 2, 2),
+    "lowess": (Lowess(), 1, 4),
+}
+
+
+def fitted(name):
+    model, m, classes = CASES[name]
+    X, y = labelled(0, 30, m, classes)
+    X = [[x + 1e7 * (name == "cancelling") for x in row] for row in X]
+    return copy.copy(model).fit(X, y, weights(0, 30)), X
+
+
+def answers(model, X):
+    return flat(getattr(model, "predict_proba", model.predict)(X))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_model_comes_back_whole(name, tmp_path):
+    (model, X), path = fitted(name), tmp_path / "model.json"
+    purefit.save(model, path)
+    for again in (purefit.load(path), pickle.loads(pickle.dumps(model)), copy.deepcopy(model)):
+        assert answers(again, X) == answers(model, X)
+        assert str(again.summary()) == str(model.summary())
+        purefit.save(again, tmp_path / "again.json")
+        assert (tmp_path / "again.json").read_text() == path.read_text()
+    with purefit.use_backend("python"):
+        assert distance(answers(purefit.load(path), X), answers(model, X)) < 1e-10
+
+
+@pytest.mark.parametrize("name", storage.MODELS)
+def test_files_of_format_1_still_open(name):
+    """Never regenerate these files: they stand for those that users have saved."""
+    expected = json.loads((SAVED / "answers.json").read_text())[name]
+    model = purefit.load(SAVED / f"{name}.json")
+    assert type(model).__name__ == name
+    assert distance(answers(model, expected["X"]), expected["answers"]) < 1e-12
+    assert model.summary().n_rows == 12
+
+
+def places(node):
+    for key in node if isinstance(node, dict) else range(min(len(node), 3)):
+        yield node, key
+        if isinstance(node[key], (dict, list)):
+            yield from places(node[key])
+
+
+@pytest.mark.filterwarnings("ignore::purefit.RankWarning")
+@pytest.mark.parametrize("name", CASES.keys() - {"wide"})
+def test_a_damaged_file_is_refused_or_harmless(name, tmp_path):
+    (model, X), path, rng = fitted(name), tmp_path / "model.json", random.Random(name)
+    purefit.save(model, path)
+    text, refused = path.read_text(), 0
+    for _ in range(120):
+        document = json.loads(text)
+        node, key = rng.choice(list(places(document)))
+        node[key] = rng.choice(
+            [None, -1, 0, 2, 10**400, 1e300, "x", [], [[]], {}, True, [1.5] * 99]
+        )
+        if rng.random() < 0.2:
+            del node[key]
+        path.write_text(json.dumps(document))
+        try:
+            loaded = purefit.load(path)
+            str(loaded.summary())
+            assert len(loaded.predict(X[:3])) == 3
+        except ValueError as error:
+            refused += "cannot load the model" in str(error)
+    assert refused > 50
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "damaged"),
+        ('{"format": 1, "model": "Ri', "damaged"),
+        ("\xff\x00\x01", "damaged"),
+        ("[1, 2]", "not a purefit model"),
+        ('{"format": 2, "model": "Ridge"}', "newer purefit"),
+        ('{"format": 1, "model": "save"}', "file.model"),
+        ('{"format": 1, "model": NaN}', "NaN"),
+        ("[" * 30 + "]" * 30, "nested more than 20"),
+        ("[" * 200_000, "nested more than 20"),
+    ],
+    ids=lambda value: repr(value[:20]),
+)
+def test_what_is_no_model(text, message, tmp_path):
+    (tmp_path / "bad.json").write_bytes(text.encode("latin-1"))
+    with pytest.raises(ValueError, match=f"bad.json.*{message}"):
+        purefit.load(tmp_path / "bad.json")
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    path = tmp_path / "model.json"
+    path.write_text("old")
+    with pytest.raises(purefit.NotFittedError):
+        purefit.save(Ridge(), path)
+    with pytest.raises(TypeError, match="use pickle"):
+        purefit.save(LogisticRegression(gamma=1).fit([1, 2], [(1, 2), (3, 4)]), path)
+
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space.*model\.json"):
+        purefit.save(fitted("linear")[0], path)
+    assert (path.read_text(), os.listdir(tmp_path)) == ("old", ["model.json"])
+
+
+def test_a_private_file_stays_private(tmp_path):
+    path = tmp_path / "model.json"
+    path.touch(0o600)
+    purefit.save(fitted("linear")[0], path)
+    assert path.stat().st_mode & 0o777 == 0o600
