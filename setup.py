@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import platform
 import runpy
+import shlex
 import shutil
 import sysconfig
 from pathlib import Path
@@ -20,12 +21,24 @@ from setuptools.command.build_py import build_py
 MODE = os.environ.get("PUREFIT_BUILD") or "try"
 if MODE not in ("try", "pure", "require"):
     raise SystemExit(f"PUREFIT_BUILD must be pure or require, not {MODE!r}")
+CPYTHON = platform.python_implementation() == "CPython"
 #: One binary serves every CPython from 3.9 on, but for those without the GIL.
-ABI3 = platform.python_implementation() == "CPython" and not sysconfig.get_config_var(
-    "Py_GIL_DISABLED"
-)
-#: The exact kernels rely on each operation being rounded as written.
-FLAGS = ["-O3", "-std=c99", "-ffp-contract=off", "-fno-fast-math", "-fno-math-errno", "-g0"]
+ABI3 = CPYTHON and not sysconfig.get_config_var("Py_GIL_DISABLED")
+#: pip hides a failed compile, so the reason is left in this file for `purefit info`.
+NOTE = "build-failure.txt"
+
+
+def missing_tool() -> str | None:
+    """What makes it pointless to try the kernel, if anything does."""
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "")
+    if os.name != "nt" and compiler and not shutil.which(compiler[0]):
+        return f"the C compiler {compiler[0]} was not found"
+    if not Path(sysconfig.get_path("include"), "Python.h").is_file():
+        return "Python.h was not found"
+    return None
+
+
+MISSING = missing_tool() if MODE == "try" else None
 
 
 class BuildPython(build_py):
@@ -36,24 +49,34 @@ class BuildPython(build_py):
 
 
 class BuildKernel(build_ext):
-    def build_extension(self, ext: Extension) -> None:
-        target = Path(self.get_ext_fullpath(ext.name))
-        note = target.with_name("build-failure.txt")
+    def run(self) -> None:
+        # For an editable install this is in the source tree.
+        target = Path(self.get_ext_fullpath(KERNEL.name))
+        note = target.with_name(NOTE)
         target.parent.mkdir(parents=True, exist_ok=True)
         target.unlink(missing_ok=True)
         note.unlink(missing_ok=True)
+        failure = MISSING
+        if not failure:
+            try:
+                super().run()
+            except Exception as error:
+                if MODE == "require":
+                    raise
+                failure = str(error)
+        if failure:
+            note.write_text(failure, encoding="utf-8")
+            self.extensions = []  # Later steps must not look for it.
+
+    def build_extension(self, ext: Extension) -> None:
+        script = runpy.run_path("csrc/build_kernel.py")
         binding = Path(self.build_temp, "binding.c")
         binding.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            runpy.run_path("csrc/build_kernel.py")["write_binding"](binding)
-            ext.sources = [*ext.sources, str(binding)]
-            ext.extra_compile_args = [] if self.compiler.compiler_type == "msvc" else FLAGS
-            super().build_extension(ext)
-        except Exception as error:
-            if MODE == "require":
-                raise
-            # pip hides this failure, so leave it where `purefit info` will find it.
-            note.write_text(str(error), encoding="utf-8")
+        script["write_binding"](binding)
+        ext.sources = [*ext.sources, str(binding)]
+        if self.compiler.compiler_type != "msvc":
+            ext.extra_compile_args = ext.extra_link_args = script["FLAGS"]
+        super().build_extension(ext)
 
 
 KERNEL = Extension(
@@ -62,11 +85,12 @@ KERNEL = Extension(
     include_dirs=["csrc"],
     libraries=[] if os.name == "nt" else ["m"],
     py_limited_api=ABI3,
-    optional=MODE != "require",
 )
 
 setup(
     ext_modules=[] if MODE == "pure" else [KERNEL],
+    # Not in pyproject.toml: where cffi has no wheel, it could not be installed without a compiler.
+    setup_requires=["cffi>=1.17"] if CPYTHON and MODE != "pure" and not MISSING else [],
     cmdclass={"build_ext": BuildKernel, "build_py": BuildPython},
     options={"bdist_wheel": {"py_limited_api": "cp39"}} if ABI3 and MODE != "pure" else {},
 )

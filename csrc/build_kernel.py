@@ -1,7 +1,12 @@
-"""Describe the extension to cffi. `setup.py` runs this file."""
+"""Describe the extension to cffi. `setup.py` runs this file.
+
+To compile by hand: `python csrc/build_kernel.py binding.c` writes the binding and prints the flags.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import sys
 from pathlib import Path
 
 from cffi import FFI
@@ -9,6 +14,16 @@ from cffi import FFI
 #: Undotted, so that Python never takes one copy of purefit's kernel for another's.
 MODULE = "_purefit_kernel"
 HEADERS = sorted(set(Path(__file__).parent.glob("*.h")) - {Path(__file__).with_name("variants.h")})
+#: For gcc and clang. They come after the user's CFLAGS, and so overrule them.
+FLAGS = [
+    "-O3",
+    "-g0",
+    "-std=c99",
+    "-fno-fast-math",  # The exact kernels rely on each operation being rounded as written.
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fvisibility=hidden",  # One copy of purefit must never call another's functions.
+]
 
 
 def write_binding(path: Path) -> None:
@@ -18,4 +33,10 @@ def write_binding(path: Path) -> None:
         lines = header.read_text(encoding="utf-8").splitlines()
         ffi.cdef("\n".join(line for line in lines if not line.startswith("#")))
     ffi.set_source(MODULE, "\n".join(f'#include "{header.name}"' for header in HEADERS))
-    ffi.emit_c_code(str(path))
+    with contextlib.redirect_stdout(sys.stderr):  # cffi reports what it writes.
+        ffi.emit_c_code(str(path))
+
+
+if __name__ == "__main__":
+    write_binding(Path(sys.argv[1]))
+    print(*FLAGS)

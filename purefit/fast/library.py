@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from importlib.machinery import PathFinder
 
 TYPE_CHECKING = False
@@ -10,22 +11,26 @@ if TYPE_CHECKING:
     from typing import Any
 
 FOLDER = os.path.dirname(__file__)
+NAME = "_purefit_kernel"
 
 
 def why_not_built() -> str:
-    note = os.path.join(FOLDER, "build-failure.txt")
+    note = os.path.join(FOLDER, "build-failure.txt")  # setup.py writes it.
+    if not os.path.isdir(FOLDER):
+        return "Python cannot load compiled code from a zip file"
     if not os.path.isfile(note):
         return 'it is not built in this copy of purefit; pip install ".[fast]" builds it'
     with open(note, encoding="utf-8") as file:
         return (
-            f"it failed to compile when purefit was installed ({file.read()}). Install a C compiler "
-            'and the Python headers, then pip install --no-cache-dir --force-reinstall ".[fast]"'
+            f"it failed to compile when purefit was installed ({file.read()}). With a C compiler "
+            "and the Python headers in place, pip install --no-cache-dir --force-reinstall "
+            '".[fast]" builds it. Set PUREFIT_BUILD=require to see why a compile fails'
         )
 
 
 def load() -> Any:
     # Look in this folder alone. An ordinary import could find another copy's kernel.
-    spec = PathFinder.find_spec(f"{__package__}._purefit_kernel", [FOLDER])
+    spec = PathFinder.find_spec(f"{__package__}.{NAME}", [FOLDER])
     if spec is None or spec.loader is None:
         raise ImportError(why_not_built())
     try:
@@ -34,6 +39,9 @@ def load() -> Any:
         if error.name != "_cffi_backend":
             raise ImportError(f"it is built, but does not load: {error}") from error
         raise ImportError('it is built, but cffi is not installed: pip install ".[fast]"') from None
+    finally:
+        for shared in (NAME, f"{NAME}.lib"):  # cffi lists every copy's kernel under these names.
+            sys.modules.pop(shared, None)
 
 
 module = load()
