@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import sys
 import warnings
 
@@ -27,6 +28,7 @@ def wanted(name: str) -> bool:
     return any(words in name for words in sys.argv[1:] or [""])
 
 
+compileall.compile_dir(purefit.__path__[0], quiet=1)  # As an install does.
 warnings.simplefilter("ignore")
 with purefit.use_backend("c"):
     print("| Case | purefit | Peers | Ratio | Target |\n|---|---|---|---|---|")

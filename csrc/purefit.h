@@ -38,6 +38,11 @@ typedef struct {
 } pf_basis;
 
 typedef struct {
+    ptrdiff_t classes;
+    const pf_table *P;
+} pf_loss;
+
+typedef struct {
     const pf_table *X;
     const double *y, *w;
     ptrdiff_t classes;
@@ -92,8 +97,8 @@ typedef struct {
                               const double *penalties, ptrdiff_t p, double *x, ptrdiff_t sweeps);
 
     /* log_loss.c */
-    int (*logistic_pass)(const pf_data *data, const pf_basis *basis, const double *theta,
-                         ptrdiff_t m, ptrdiff_t classes, ptrdiff_t start, ptrdiff_t stop,
+    int (*logistic_pass)(const pf_data *data, const pf_basis *basis, const pf_loss *loss,
+                         const double *theta, ptrdiff_t m, ptrdiff_t start, ptrdiff_t stop,
                          double *sums, double *margins);
     int (*softmax)(const pf_table *scores /* packed */, int logarithm, ptrdiff_t start,
                    ptrdiff_t stop, double *out);

@@ -26,7 +26,7 @@ from purefit.reference.design import (
 )
 from purefit.reference.gauss_jordan import gauss_jordan
 from purefit.reference.local import local_fits, prepare
-from purefit.reference.log_loss import logistic_pass, most_likely, softmax
+from purefit.reference.log_loss import Loss, logistic_pass, most_likely, softmax
 from purefit.reference.lowess import lowess_fits
 from purefit.reference.records import Data, Record
 from purefit.reference.rotations import rotate_rows
@@ -190,8 +190,10 @@ def test_solvers(m):
 def test_log_loss(n, m, classes, vectors):
     rng, data, basis, p = problem(n, min(m, 5), m == 2)
     data = data.replace(Y=[[float(rng.randrange(classes)) for _ in range(n)]])
-    for size in (0, 1, 30):
-        agree(logistic_pass, data, basis, [rng.gauss(0, size) for _ in range(p * vectors)], classes)
+    P = [[0.5 ** abs(j - k) for k in range(p * vectors)] for j in range(p * vectors)]
+    for size, penalty in ((0, P), (1, P), (30, [])):
+        theta = [rng.gauss(0, size) for _ in P]
+        agree(logistic_pass, data, basis, Loss(classes, penalty, []), theta)
     scores = columns(rng, n, 1 if classes == 2 else classes)
     agree(softmax, scores, True)
     agree(softmax, scores, False)

@@ -8,7 +8,7 @@ from oracles import coefficients, digits, distance, dot, flat, labelled, weights
 
 from purefit import ConvergenceError, DataError, LogisticRegression, RankWarning, SeparationError
 from purefit.backends import run
-from purefit.reference.log_loss import logistic_pass
+from purefit.reference.log_loss import Loss, logistic_pass
 from purefit.reference.records import Data
 from purefit.reference.terms import plain_terms, unit_basis
 
@@ -64,11 +64,12 @@ def test_derivatives_against_finite_differences(classes, vectors):
     (X, y), rng = labelled(0, 25, 2, classes), random.Random(0)
     data = Data([list(column) for column in zip(*X)], [list(map(float, y))], weights(0, 25), 25)
     theta, h = [rng.gauss(0, 1) for _ in range(3 * vectors)], 1e-5
+    P = [[0.5 ** abs(j - k) for k in range(len(theta))] for j in range(len(theta))]
 
     def at(j, step):
         moved = [k + step * (i == j) for i, k in enumerate(theta)]
         basis = unit_basis(plain_terms(2, True), 0)
-        return run(lambda _: logistic_pass(data, basis, moved, classes), None)
+        return run(lambda _: logistic_pass(data, basis, Loss(classes, P, []), moved), None)
 
     *H, down = at(0, 0).system
     for j in range(len(theta)):

@@ -125,7 +125,7 @@ LONG_WORK = [
 
 @pytest.mark.parametrize(("model", "m"), LONG_WORK, ids=repr)
 def test_progress_rises_to_one(backend, model, m):
-    X, y = labelled(0, 30_000 if backend == "c" and hasattr(model, "gamma") else 60, m)
+    X, y = labelled(0, 100_000 if backend == "c" and hasattr(model, "gamma") else 60, m)
     fitting, predicting = [], []
     model.fit(X, y, progress=fitting.append).predict(X, progress=predicting.append)
     assert len(fitting) > 2

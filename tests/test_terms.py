@@ -140,4 +140,4 @@ def test_too_many_terms_are_refused():
 
 @pytest.mark.parametrize("intercept", [True, False])
 def test_the_shortcut_for_plain_terms(intercept):
-    assert vars(plain_terms(3, intercept)) == vars(arrange([(0,), (1,), (2,)], 3, intercept))
+    assert plain_terms(3, intercept) == arrange([(0,), (1,), (2,)], 3, intercept)

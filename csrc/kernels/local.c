@@ -91,7 +91,7 @@ static int local_fits(const pf_data *data, const pf_terms *terms, const double *
 {
     const idx n = data->n, m = data->X->width, targets = data->Y->width;
     const idx p = 1 + terms->count, q = p + targets, vectors = q + p * q;
-    const idx solver = q * q + p * p + (4 + PIVOTS) * q + p * q + 1;
+    const idx solver = q * q + p * p + (4 + PIVOTS) * q + p * q + 1 + LANES;
     const int degree = p == 1 ? 0 : p == 1 + m ? 1 : 2;
     void *block;
     double *room = scratch(&block, vectors * LANES + solver + p + 2 * m + targets);

@@ -25,56 +25,68 @@ INLINE vec exponentials(const double *scores, idx classes, double *e, vec *top)
 /* The columns that classify() fills, `classes` of each. */
 typedef struct {
     idx classes, vectors, length; /* theta holds `vectors` of `length`, for the last classes */
-    double *scores, *p, *miss /* 1 - p */, *misfit;
+    double *scores, *p, *miss /* 1 - p */, *misfit, *others /* one column */;
     vec least_margin, greatest_margin;
 } classified;
 
-#define CLASSIFIED_SIZE(classes) (4 * (classes) * PITCH)
+#define CLASSIFIED_SIZE(classes) ((4 * (classes) + 1) * PITCH)
 
 static classified lay_out_classes(double *room, idx classes, idx m, idx length)
 {
     const idx part = classes * PITCH;
     memset(room, 0, PITCH * sizeof(double)); /* the score of class 0, if theta has none */
-    return (classified){classes,         m / length,      length,          room,
-                        room + part,     room + 2 * part, room + 3 * part, splat(INFINITY),
-                        splat(-INFINITY)};
+    classified c = {classes, m / length, length, room, room + part, room + 2 * part,
+                    room + 3 * part, room + 4 * part, splat(INFINITY), splat(-INFINITY)};
+    return c;
 }
 
-/* Score the columns from z on: log_probabilities and misfits. Returns total_loss. */
-static double classify(const tile *t, const double *z, const double *y, const double *theta,
-                       classified *c)
+/* From the scores of K classes to all else. Returns the loss. */
+INLINE double classify_scores(const tile *t, const double *y, idx K, classified *c)
 {
-    const idx K = c->classes;
-    vec loss = splat(0), low = c->least_margin, high = c->greatest_margin;
-    for (idx a = 0; a < c->vectors; a++)
-        tile_times(t, z, theta + a * c->length, c->length, c->scores + (K - c->vectors + a) * PITCH);
-    for (idx i = 0; i < t->rows; i += LANES) {
+    const double *scores = c->scores, *w = t->w;
+    double *p = c->p, *misses = c->miss, *misfit = c->misfit;
+    const idx rows = t->rows, count = t->count;
+    vec loss = splat(0), low = c->least_margin, high = c->greatest_margin, half = splat(0.5);
+    for (idx i = 0; i < rows; i += LANES) {
         /* The padding gets class -1, and is left out of the margins below. */
-        vec label = i < t->count ? load_some(y + i, t->count - i, -1) : splat(-1);
-        vec top, own = splat(0), w = load(t->w + i), half = splat(0.5);
-        vec others = exponentials(c->scores + i, K, c->p + i, &top), share = 1 / (1 + others);
+        vec label = i < count ? load_some(y + i, count - i, -1) : splat(-1), own = splat(0);
+        vec top, others = exponentials(scores + i, K, p + i, &top), share = 1 / (1 + others);
         for (idx k = 0; k < K; k++) {
             const idx at = k * PITCH + i;
-            vec e = load(c->p + at), away = absolute(label - (double)k);
+            vec e = load(p + at), away = absolute(label - (double)k);
             vec miss = ((1 - e) + others) * share;
-            own = if_less(away, half, load(c->scores + at), own);
-            store(c->p + at, e * share);
-            store(c->miss + at, miss);
-            store(c->misfit + at, w * if_less(away, half, -miss, e * share));
+            own = if_less(away, half, load(scores + at), own);
+            store(p + at, e * share);
+            store(misses + at, miss);
+            store(misfit + at, load(w + i) * if_less(away, half, -miss, e * share));
         }
         for (idx k = 0; k < K; k++) {
-            vec margin = own - load(c->scores + k * PITCH + i);
+            vec margin = own - load(scores + k * PITCH + i);
             vec counts = smaller(absolute(label - (double)k), label + 1);
             low = if_less(counts, half, low, smaller(low, margin));
             high = if_less(counts, half, high, larger(high, margin));
         }
-        loss = mul_add(w, (top - own) + log_one_plus(others), loss);
+        loss = mul_add(load(w + i), top - own, loss);
+        store(c->others + i, others);
     }
+    /* A loop of its own: after the exponentials, the chain of operations would be too long. */
+    for (idx i = 0; i < rows; i += LANES)
+        loss = mul_add(load(w + i), log_one_plus(load(c->others + i)), loss);
     c->least_margin = low, c->greatest_margin = high;
     return total(loss);
 }
 
-/* Entry j of the gradient, over the rows of the tile. */
+/* Score the columns from z on: score_rows and log_probabilities. Returns total_loss. */
+static double classify(const tile *t, const double *z, const double *y, const double *theta,
+                       classified *c)
+{
+    double *scores = c->scores + (c->classes - c->vectors) * PITCH;
+    for (idx a = 0; a < c->vectors; a++)
+        tile_times(t, z, theta + a * c->length, c->length, scores + a * PITCH);
+    return c->classes == 2 ? classify_scores(t, y, 2, c) : classify_scores(t, y, c->classes, c);
+}
+
+/* Entry j of log_loss.gradient_of, over the rows of the tile. */
 INLINE double gradient_entry(const tile *t, const double *z, const classified *c, idx j)
 {
     const double *misfit = c->misfit + (c->classes - c->vectors + j / c->length) * PITCH;
@@ -82,15 +94,18 @@ INLINE double gradient_entry(const tile *t, const double *z, const classified *c
 }
 
 /* log_loss.logistic_pass. `sums` is the system, with the loss in its last corner. */
-static int logistic_pass(const pf_data *data, const pf_basis *basis, const double *theta, idx m,
-                         idx classes, idx start, idx stop, double *sums, double *margins)
+static int logistic_pass(const pf_data *data, const pf_basis *basis, const pf_loss *loss,
+                         const double *theta, idx m, idx start, idx stop, double *sums,
+                         double *margins)
 {
     tile t;
+    const idx classes = loss->classes, penalised = start == 0 ? loss->P->width : 0;
     const pf_table none = {0};
     const pf_data features = {data->X, &none, data->w, data->n};
     const idx p = 1 + basis->terms->count, vectors = m / p, size = (m + 1) * (m + 1);
     const idx all_blocks = vectors * (vectors + 1) / 2 * blocks_size(p), first = classes - vectors;
-    if (open_tile(&t, &features, basis, 0, CLASSIFIED_SIZE(classes) + (BLOCK + 1) * PITCH + all_blocks))
+    const idx room = CLASSIFIED_SIZE(classes) + (BLOCK + 1) * PITCH + all_blocks;
+    if (open_tile(&t, &features, basis, 0, room))
         return 1;
     classified c = lay_out_classes(t.spare, classes, m, p);
     double *curvature = t.spare + CLASSIFIED_SIZE(classes), *wz = curvature + PITCH;
@@ -116,6 +131,12 @@ static int logistic_pass(const pf_data *data, const pf_basis *basis, const doubl
             if (b < a)
                 write_blocks(blocks, p, sums + b * p * (m + 1) + a * p, m + 1, size);
         }
+    for (idx j = 0; j < penalised; j++) { /* the first piece carries the penalty */
+        const double pull = dot(packed(loss->P, j), theta, m);
+        add_multiple(sums + j * (m + 1), 1, packed(loss->P, j), m);
+        add_to_sums(sums, size, m * (m + 1) + j, -pull);
+        add_to_sums(sums, size, size - 1, theta[j] * pull / 2);
+    }
     for (idx j = 0; j <= m; j++) {
         double *high = sums + m * (m + 1) + j, rounded = high[0] + high[size];
         sums[size + j * (m + 1) + m] = high[size] -= rounded - high[0];

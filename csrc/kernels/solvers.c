@@ -32,7 +32,40 @@ INLINE void reduce_row(const elimination *e, idx i, idx j, const double *pivot_r
     add_multiple(row, -factor, pivot_row, e->q);
 }
 
-/* Pivots [start, stop). `saved` has room for PIVOTS rows. */
+/* The same with the pivots [first, last), in one pass along the row. */
+INLINE void reduce_by_all(const elimination *e, idx i, idx first, idx last, const double *saved)
+{
+    const idx q = e->q;
+    int whole = last - first == PIVOTS;
+    for (idx j = first; j < last; j++)
+        whole &= e->kept[j] != 0;
+    for (idx j = first; !whole && j < last; j++)
+        if (e->kept[j])
+            reduce_row(e, i, j, saved + (j - first) * q);
+    if (!whole)
+        return;
+    /* The factors depend on one another through the pivots' own columns, so those come first. */
+    double *row = e->M + i * q, own[PIVOTS], factors[PIVOTS];
+    memcpy(own, row + first, sizeof own);
+    for (int b = 0; b < PIVOTS; b++) {
+        factors[b] = -own[b];
+        own[b] = 0;
+        for (int k = 0; k < PIVOTS; k++)
+            own[k] += factors[b] * saved[b * q + first + k];
+        double *root = e->root + (first + b) * e->p;
+        if (i < first)
+            root[i] = e->kept[i] ? factors[b] * root[first + b] : 0;
+    }
+    for (idx k = 0; k < q; k += LANES) {
+        vec sum = load_some(row + k, q - k, 0);
+        for (int b = 0; b < PIVOTS; b++) /* `saved` has a spare vector at its end */
+            sum = mul_add(splat(factors[b]), load(saved + b * q + k), sum);
+        store_some(row + k, q - k, sum);
+    }
+    memcpy(row + first, own, sizeof own);
+}
+
+/* Pivots [start, stop). `saved` has room for PIVOTS rows and a vector. */
 static void eliminate(const elimination *e, const double *ridge, double floor, idx start, idx stop,
                       double *saved)
 {
@@ -58,9 +91,8 @@ static void eliminate(const elimination *e, const double *ridge, double floor, i
                     reduce_row(e, i, j, saved + (j - first) * q);
         }
         for (idx i = 0; i < q; i++)
-            for (idx j = first; (i < first || i >= last) && j < last; j++)
-                if (e->kept[j])
-                    reduce_row(e, i, j, saved + (j - first) * q);
+            if (i < first || i >= last)
+                reduce_by_all(e, i, first, last, saved);
     }
     if (stop < p)
         return;
@@ -83,9 +115,10 @@ static int gauss_jordan(const pf_table *S, const double *ridge, idx p, double fl
 {
     void *block;
     const elimination e = lay_out(out, p, S->width);
-    double *saved = scratch(&block, PIVOTS * e.q);
+    double *saved = scratch(&block, PIVOTS * e.q + LANES);
     if (!saved)
         return 1;
+    store(saved + PIVOTS * e.q, splat(0));
     for (idx j = 0; start == 0 && j < e.q; j++)
         memcpy(e.M + j * e.q, packed(S, j), (size_t)e.q * sizeof(double));
     eliminate(&e, ridge, floor, start, stop, saved);

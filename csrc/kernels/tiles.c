@@ -56,6 +56,19 @@ INLINE vec moved(vec x, const double *shift, const double *scale, idx j)
     return mul_add(x, splat(scale[j]), splat(shift ? -shift[j] * scale[j] : 0));
 }
 
+/* LANES rows of the columns from j on. A small `most` spares the shuffles for the others. */
+INLINE void read_square(const char *from, idx step, int single, int most, idx j, idx width,
+                        const double *shift, const double *scale, double *out)
+{
+    vec square[LANES];
+    for (int k = 0; k < LANES; k++)
+        square[k] = load_either(from + k * step, single);
+    transpose_block(square);
+    for (int k = 0; k < most; k++)
+        if (j + k < width)
+            store(out + (j + k) * PITCH, moved(square[k], shift, scale, j + k));
+}
+
 /* Read a table stored by rows, a square at a time. Returns the number of rows done. */
 INLINE idx read_squares(const pf_table *table, int single, idx start, idx count,
                         const double *shift, const double *scale, double *out)
@@ -67,13 +80,13 @@ INLINE idx read_squares(const pf_table *table, int single, idx start, idx count,
     for (idx i = 0; i < done; i += LANES) {
         const char *corner = column_start(table, 0) + (start + i) * step;
         for (idx j = 0; j < width; j += LANES) {
-            vec square[LANES];
-            for (int k = 0; k < LANES; k++)
-                square[k] = load_either(corner + k * step + j * size, single);
-            transpose_block(square);
-            for (int k = 0; k < LANES; k++)
-                if (j + k < width)
-                    store(out + (j + k) * PITCH + i, moved(square[k], shift, scale, j + k));
+            const char *from = corner + j * size;
+            if (width - j > LANES / 2)
+                read_square(from, step, single, LANES, j, width, shift, scale, out + i);
+            else if (width - j > LANES / 4)
+                read_square(from, step, single, LANES / 2, j, width, shift, scale, out + i);
+            else
+                read_square(from, step, single, LANES / 4, j, width, shift, scale, out + i);
         }
     }
     return done;

@@ -120,17 +120,34 @@ INLINE vec lane_sums(vec *v)
 /* exp(x) for x <= 0, to a relative 5e-16; 0 below -708, where the result would be subnormal. */
 INLINE vec exp_negative(vec x)
 {
-    /* x = k ln 2 + r. Adding 1.5 * 2^52 rounds to a whole number, and leaves k in the low bits. */
-    vec whole = fused(x, splat(1 / LN2), splat(0x1.8p52)), k = whole - 0x1.8p52;
+    /* x = k ln 2 + r, with k a multiple of 1 / PARTS. Adding `rounder` rounds k so, and leaves it in
+     * the low bits. Then Taylor's series for exp(r) is within 2e-16 at the power TERMS. */
+#if LANES == 8 /* which can look up the sixteenths in two registers */
+    enum { PARTS = 16, TERMS = 7 };
+    static const double powers[] = {
+        0x1.0000000000000p+0, 0x1.0b5586cf9890fp+0, 0x1.172b83c7d517bp+0, 0x1.2387a6e756238p+0,
+        0x1.306fe0a31b715p+0, 0x1.3dea64c123422p+0, 0x1.4bfdad5362a27p+0, 0x1.5ab07dd485429p+0,
+        0x1.6a09e667f3bcdp+0, 0x1.7a11473eb0187p+0, 0x1.8ace5422aa0dbp+0, 0x1.9c49182a3f090p+0,
+        0x1.ae89f995ad3adp+0, 0x1.c199bdd85529cp+0, 0x1.d5818dcfba487p+0, 0x1.ea4afa2a490dap+0};
+#else
+    enum { PARTS = 1, TERMS = 12 };
+#endif
+    static const double inverse_factorials[] = {
+        1,         1,          1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
+        1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
+    const double rounder = 0x1.8p52 / PARTS;
+    vec whole = fused(x, splat(1 / LN2), splat(rounder)), k = whole - rounder;
     vec r = fused(k, splat(-LN2_REST), fused(k, splat(-LN2), x));
-    /* |r| <= 0.347, so Taylor's series is within r^13 / 13! = 1.7e-16 after these terms. */
-    static const double terms[] = {1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320,
-                                   1. / 5040,     1. / 720,     1. / 120,    1. / 24,
-                                   1. / 6,        1. / 2,       1.,          1.};
-    vec sum = splat(1. / 479001600);
-    for (int i = 0; i < 12; i++)
-        sum = fused(sum, r, splat(terms[i]));
+    vec sum = splat(inverse_factorials[TERMS]);
+    for (int i = TERMS - 1; i >= 0; i--)
+        sum = fused(sum, r, splat(inverse_factorials[i]));
+#if LANES == 8
+    vec part = _mm512_permutex2var_pd(_mm512_loadu_pd(powers), (__m512i)whole,
+                                      _mm512_loadu_pd(powers + 8));
+    return _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(x, splat(-708), _CMP_NLT_UQ), sum * part, k);
+#else
     return if_less(x, splat(-708), splat(0), (vec)((bits)sum + ((bits)whole << 52)));
+#endif
 }
 
 /* log(1 + x) for finite x >= 0, to a relative 1e-15. */
@@ -160,12 +177,16 @@ INLINE void store(double *to, vec v) { memcpy(to, &v, sizeof v); }
 /* The first `count` numbers, or all LANES, then `filler`. Reads nothing beyond them. */
 INLINE vec load_some(const double *from, idx count, double filler)
 {
-    double lanes[LANES];
     if (count >= LANES)
         return load(from);
+#if LANES == 8
+    return _mm512_mask_loadu_pd(splat(filler), (__mmask8)((1 << count) - 1), from);
+#else
+    double lanes[LANES];
     for (int i = 0; i < LANES; i++)
         lanes[i] = i < count ? from[i] : filler;
     return load(lanes);
+#endif
 }
 
 INLINE void store_some(double *to, idx count, vec v)
@@ -173,7 +194,11 @@ INLINE void store_some(double *to, idx count, vec v)
     if (LANES == 1 || count >= LANES)
         store(to, v);
     else
+#if LANES == 8
+        _mm512_mask_storeu_pd(to, (__mmask8)((1 << count) - 1), v);
+#else
         memcpy(to, &v, (size_t)count * sizeof *to);
+#endif
 }
 
 /* 1 in the first `count` lanes, 0 in the others. */

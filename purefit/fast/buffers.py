@@ -2,34 +2,40 @@
 
 from __future__ import annotations
 
-from array import array
+from itertools import accumulate, chain
 
 from .library import c, ffi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-    from typing import Any, overload
+    from collections.abc import Callable, Iterator, Sequence
+    from typing import Any, TypeVar, overload
 
-    from ..reference.records import Data, Matrix, Vector
+    from ..reference.descent import Slope
+    from ..reference.log_loss import Loss
+    from ..reference.records import Data, Matrix, Record, Vector
     from ..reference.terms import Basis, Terms
 
     Columns = Sequence[Vector]
+    Kind = TypeVar("Kind", bound=Record)
 else:
     Columns = object
 
-new, NULL, POINTER = ffi.new, ffi.NULL, ffi.typeof("double *")
+new, NULL, POINTER, BYTES = ffi.new, ffi.NULL, ffi.typeof("double *"), ffi.typeof("char *")
 DOUBLES, TABLE, DATA, BASIS = map(ffi.typeof, ("double[]", "pf_table *", "pf_data *", "pf_basis *"))
 
 
 class Table(Columns):
     """Columns of numbers in memory that `owner` keeps alive. A column reads as a memoryview."""
 
-    __slots__ = ("c", "owner", "packed", "rows", "width")
+    __slots__ = ("c", "flat", "owner", "packed", "rows", "width")
 
-    def __init__(self, owner: Any, layout: tuple[Any, ...], packed: bool) -> None:
-        """`layout` holds the fields of a pf_table; `packed` is defined in purefit.h."""
-        self.owner, self.c, self.packed = owner, new(TABLE, layout), packed
+    def __init__(self, owner: Any, layout: tuple[Any, ...], packed: bool, flat: Any = None) -> None:
+        """`layout` holds the fields of a pf_table, and `packed` is defined in purefit.h.
+
+        `flat` is the cffi array that the columns fill from its start, if there is one.
+        """
+        self.owner, self.c, self.packed, self.flat = owner, new(TABLE, layout), packed, flat
         self.rows: int = layout[1]
         self.width: int = layout[2]
 
@@ -50,16 +56,18 @@ class Table(Columns):
         return self.part(j) if isinstance(j, slice) else self.column(range(self.width)[j])
 
     def column(self, j: int) -> Vector:
+        if self.flat is not None:
+            return view(self.flat)[j * self.rows : (j + 1) * self.rows]
         if not self.packed:
             return copied(self.part(slice(j, j + 1))).column(0)
         t = self.c
-        start = t.columns[j] if t.columns else ffi.cast("char *", t.base) + j * t.column_step
+        start = t.columns[j] if t.columns else ffi.cast(BYTES, t.base) + j * t.column_step
         return memoryview(ffi.buffer(holding(start, self.owner), 8 * self.rows)).cast("d")
 
     def part(self, which: slice) -> Table:
         (start, stop, step), t = which.indices(self.width), self.c
         assert step == 1
-        base = ffi.cast("char *", t.base) + start * t.column_step
+        base = ffi.cast(BYTES, t.base) + start * t.column_step
         columns = t.columns + start if t.columns else NULL
         layout = (base, t.rows, max(stop - start, 0), t.row_step, t.column_step, t.single, columns)
         return Table(self.owner, layout, self.packed)
@@ -85,7 +93,7 @@ def borrowed(buffer: bytes | bytearray | memoryview) -> Any:
 
 def wrapped(numbers: Any, rows: int, width: int) -> Table:
     """The first columns that a cffi array holds, one after another."""
-    return Table(numbers, (numbers, rows, width, 8, 8 * rows), True)
+    return Table(numbers, (numbers, rows, width, 8, 8 * rows), True, numbers)
 
 
 def view(numbers: Any) -> Vector:
@@ -100,8 +108,9 @@ def doubles(vector: Vector) -> Any:
 
 
 def row_numbers(rows: Sequence[int]) -> Any:
-    whole = rows.tobytes() if isinstance(rows, memoryview) else rows
-    return ffi.from_buffer("int64_t[]", array("q", whole))
+    if isinstance(rows, memoryview):
+        return ffi.from_buffer("int64_t[]", bytearray(rows))
+    return new("int64_t[]", list(rows))
 
 
 def table(columns: Matrix) -> Table:
@@ -109,9 +118,11 @@ def table(columns: Matrix) -> Table:
         return columns
     if not columns:
         return NOTHING
-    rows = len(columns[0])
-    if any(len(column) != rows for column in columns):  # C would read past the end.
+    rows, kinds = len(columns[0]), set(map(type, columns))
+    if len(set(map(len, columns))) > 1:  # C would read past the end.
         raise ValueError("the columns differ in length")
+    if kinds == {list}:
+        return wrapped(new(DOUBLES, list(chain.from_iterable(columns))), rows, len(columns))
     parts = list(map(doubles, columns))
     pointers = new("void *[]", parts)
     return Table((parts, pointers), (NULL, rows, len(parts), 8, 0, 0, pointers), True)
@@ -130,38 +141,70 @@ def copied(source: Table) -> Table:
     return wrapped(out, source.rows, source.width)
 
 
-# A record is never changed, so it keeps its C form, with all that this points to, for next time.
-# `setdefault`, so that one thread never frees a form that another is using.
+def remembered(make: Callable[[Kind], tuple[Any, ...]]) -> Callable[[Kind], Any]:
+    """A record never changes, so it keeps what `make` gives: its C form, and what that points to."""
+
+    def recall(record: Kind) -> Any:
+        known = record.__dict__
+        # `setdefault`, so that one thread never frees a form that another is using.
+        return (known.get(name) or known.setdefault(name, make(record)))[0]
+
+    name = make.__name__
+    return recall
 
 
-def data_of(data: Data) -> Any:
-    if "_c" not in data.__dict__:
-        X, Y, w = table(data.X), table(data.Y), NULL if data.w is None else doubles(data.w)
-        data.__dict__.setdefault("_c", (new(DATA, (X.c, Y.c, w, data.n)), X, Y, w))
-    return data.__dict__["_c"][0]
+@remembered
+def data_of(data: Data) -> tuple[Any, ...]:
+    X, Y, w = table(data.X), table(data.Y), NULL if data.w is None else doubles(data.w)
+    return new(DATA, (X.c, Y.c, w, data.n)), X, Y, w
 
 
-def packed_data_of(data: Data) -> Any:
-    if "packed" not in data.__dict__:
-        data.__dict__.setdefault("packed", data.replace(X=packed(data.X), Y=packed(data.Y)))
-    return data_of(data.__dict__["packed"])
+@remembered
+def packed_data_of(data: Data) -> tuple[Any, ...]:
+    whole = data.replace(X=packed(data.X), Y=packed(data.Y))
+    return data_of(whole), whole
 
 
-def terms_of(terms: Terms) -> Any:
-    if "_c" not in terms.__dict__:
-        starts, factors = [0], list[int]()
-        for product in terms.products:
-            factors += product
-            starts.append(len(factors))
-        parts = [new("int[]", part) for part in (starts, factors, terms.unshifted)]
-        made = new("pf_terms *", (len(terms.products), terms.plain, *parts)), parts
-        terms.__dict__.setdefault("_c", made)
-    return terms.__dict__["_c"][0]
+@remembered
+def labelled_data_of(data: Data) -> tuple[Any, ...]:
+    whole = data.replace(Y=packed(data.Y))
+    return data_of(whole), whole
 
 
-def basis_of(basis: Basis) -> Any:
-    if "_c" not in basis.__dict__:
-        shift, scale = new(DOUBLES, basis.shift), new(DOUBLES, basis.scale)
-        made = new(BASIS, (terms_of(basis.terms), shift, scale)), shift, scale
-        basis.__dict__.setdefault("_c", made)
-    return basis.__dict__["_c"][0]
+@remembered
+def terms_of(terms: Terms) -> tuple[Any, ...]:
+    starts, factors = [0, *accumulate(map(len, terms.products))], list(chain(*terms.products))
+    parts = [new("int[]", part) for part in (starts, factors, terms.unshifted)]
+    return new("pf_terms *", (len(terms.products), terms.plain, *parts)), parts
+
+
+@remembered
+def basis_of(basis: Basis) -> tuple[Any, ...]:
+    shift, scale = new(DOUBLES, basis.shift), new(DOUBLES, basis.scale)
+    return new(BASIS, (terms_of(basis.terms), shift, scale)), shift, scale
+
+
+@remembered
+def loss_of(loss: Loss) -> tuple[Any, ...]:
+    P = packed(loss.P)
+    return new("pf_loss *", (loss.classes, P.c)), P
+
+
+@remembered
+def slope_of(slope: Slope) -> tuple[Any, ...]:
+    X, A = table(slope.X), packed(slope.A)
+    y, w, c, ridge, lasso = map(doubles, (slope.y, slope.w, slope.c, slope.ridge, slope.lasso))
+    fields = (
+        X.c,
+        y,
+        w,
+        slope.classes,
+        A.c,
+        c,
+        slope.constant,
+        ridge,
+        lasso,
+        slope.n,
+        len(slope.ridge),
+    )
+    return new("pf_slope *", fields), fields, X, A

@@ -10,6 +10,7 @@ import math
 from ..reference.exact import BITS
 from ..reference.gauss_jordan import Elimination
 from ..reference.hooks import watched
+from ..reference.log_loss import Pass
 from .buffers import (
     DOUBLES,
     NULL,
@@ -18,10 +19,13 @@ from .buffers import (
     copied,
     data_of,
     doubles,
+    labelled_data_of,
+    loss_of,
     new,
     packed,
     packed_data_of,
     row_numbers,
+    slope_of,
     table,
     terms_of,
     view,
@@ -36,7 +40,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..reference.descent import Slope
-    from ..reference.log_loss import Pass
+    from ..reference.log_loss import Loss
     from ..reference.records import Data, Ints, Matrix, Vector
     from ..reference.rotations import Triangle
     from ..reference.tables import Ranges
@@ -60,23 +64,26 @@ def fill(
 ) -> Table:
     """Run a kernel whose pieces each write their own rows of an n x width table."""
     out, spans = new(DOUBLES, n * width), pieces(n, cost, multiple)
-    share(lambda k: check(function(*arguments, *spans[k], out)), len(spans))
+    if len(spans) == 1:
+        check(function(*arguments, 0, n, out))
+    else:
+        share(lambda k: check(function(*arguments, *spans[k], out)), len(spans))
     return wrapped(out, n, width)
 
 
 def add_up(
-    piece: Callable[[int, int, Any], int], n: int, size: int, cost: float, portion: float = 0.8
+    function: Any, arguments: tuple[Any, ...], n: int, size: int, cost: float, portion: float = 0.8
 ) -> Any:
     """Run a kernel whose pieces each give `size` sums, and add those in their order."""
     spans, total = pieces(n, cost), new(DOUBLES, 2 * size)
     if len(spans) == 1:
-        check(piece(0, n, total))
+        check(function(*arguments, 0, n, total))
         return total
     wave = max(2, 2_000_000 // size)  # So many pieces are held at once: 32 MB.
     waves = range(0, len(spans), wave)
     for first in watched(waves, portion):
         parts = [new(DOUBLES, 2 * size) for _ in spans[first : first + wave]]
-        share(lambda k: check(piece(*spans[first + k], parts[k])), len(parts), 1.0)  # noqa: B023
+        share(lambda k: check(function(*arguments, *spans[first + k], parts[k])), len(parts), 1.0)  # noqa: B023
         for part in parts:
             c.add_sums(total, part, size)
     return total
@@ -90,14 +97,16 @@ def columns_of(data: Data, basis: Basis) -> int:
 def ranges(data: Data, step: int) -> Ranges:
     width, given = len(data.X) + len(data.Y), data_of(data)
     spans = pieces(data.n, width * 0.3 / step, 256 * step)
+    if len(spans) == 1:
+        out = new(DOUBLES, 3 * width)
+        check(c.ranges(given, step, 0, data.n, out))
+        found = unpack(out, 3 * width)
+        return found[:width], found[width : 2 * width], found[2 * width :]
     outs = [new(DOUBLES, 3 * width) for _ in spans]
     share(lambda k: check(c.ranges(given, step, *spans[k], outs[k])), len(spans), 0.05)
-    first, *others = [unpack(out, 3 * width) for out in outs]
-    low, high = first[:width], first[2 * width :]
-    for other in others:
-        low = [b if b < a or b != b else a for a, b in zip(low, other)]
-        high = list(map(max, high, other[2 * width :]))
-    return low, first[width : 2 * width], high
+    parts = list(zip(*[unpack(out, 3 * width) for out in outs]))
+    low = [math.nan if any(map(math.isnan, part)) else min(part) for part in parts[:width]]
+    return low, unpack(outs[0] + width, width), list(map(max, parts[2 * width :]))
 
 
 @twin
@@ -144,18 +153,14 @@ def design_columns(data: Data, basis: Basis) -> Matrix:
 @twin
 def cross_products(data: Data, basis: Basis) -> Matrix:
     q, given = columns_of(data, basis), (data_of(data), basis_of(basis))
-    sums = add_up(
-        lambda *piece: c.cross_products(*given, *piece), data.n, q * q, q * (0.2 + q / 100)
-    )
+    sums = add_up(c.cross_products, given, data.n, q * q, q * (0.2 + q / 100))
     return wrapped(sums, q, q)
 
 
 @twin
 def exact_cross_products(data: Data, basis: Basis) -> Ints:
     q, given = columns_of(data, basis), (data_of(data), basis_of(basis))
-    sums = add_up(
-        lambda *piece: c.exact_cross_products(*given, *piece), data.n, q * q, q * (0.6 + q / 20)
-    )
+    sums = add_up(c.exact_cross_products, given, data.n, q * q, q * (0.6 + q / 20))
     one, S = 2.0**BITS, []
     for start in range(0, q * q, q):
         pairs = zip(unpack(sums + start, q), unpack(sums + q * q + start, q))
@@ -189,7 +194,7 @@ def weighted_sum(shares: Vector, vectors: Matrix) -> Vector:
 def leave_one_out(data: Data, basis: Basis, root: Matrix, solutions: Matrix) -> list[float]:
     q, size, held = columns_of(data, basis), 2 * len(solutions), (packed(root), packed(solutions))
     given = (data_of(data), basis_of(basis), held[0].c, held[1].c)
-    sums = add_up(lambda *piece: c.leave_one_out(*given, *piece), data.n, size, q * (0.4 + q / 80))
+    sums = add_up(c.leave_one_out, given, data.n, size, q * (0.4 + q / 80))
     return [sums[k] + sums[size + k] for k in range(size)]
 
 
@@ -226,23 +231,19 @@ def coordinate_sweeps(
 
 
 @twin
-def logistic_pass(data: Data, basis: Basis, theta: Vector, classes: int) -> Pass:
-    from ..reference.log_loss import Pass
-
-    if "labelled" not in data.__dict__:
-        data.__dict__.setdefault("labelled", data.replace(Y=packed(data.Y)))
+def logistic_pass(data: Data, basis: Basis, loss: Loss, theta: Vector) -> Pass:
     m, margins = len(theta), []
-    given = (data_of(data.__dict__["labelled"]), basis_of(basis), doubles(theta), m, classes)
+    given = (labelled_data_of(data), basis_of(basis), loss_of(loss), doubles(theta), m)
 
     def piece(start: int, stop: int, sums: Any) -> int:
         extremes = new(DOUBLES, 2)
         margins.append(extremes)
         return c.logistic_pass(*given, start, stop, sums, extremes)  # type: ignore[no-any-return]
 
-    sums = add_up(piece, data.n, (m + 1) ** 2, classes + m * (0.3 + m / 100), 0.2)
-    loss, sums[m * (m + 2)] = sums[m * (m + 2)], 0.0
+    sums = add_up(piece, (), data.n, (m + 1) ** 2, loss.classes + m * (0.3 + m / 100), 0.2)
+    total, sums[m * (m + 2)] = sums[m * (m + 2)], 0.0
     least, greatest = min([pair[0] for pair in margins]), max([pair[1] for pair in margins])
-    return Pass(loss, wrapped(sums, m + 1, m + 1), least, greatest)
+    return Pass(total, wrapped(sums, m + 1, m + 1), least, greatest)
 
 
 @twin
@@ -262,13 +263,6 @@ def descend(
     slope: Slope, start: Vector, rate: float, eps: float, limit: int, ceiling: float
 ) -> tuple[list[float], list[float], bool]:
     m = len(start)
-    if "_c" not in slope.__dict__:
-        X, A = table(slope.X), packed(slope.A)
-        y, w, side, ridge, lasso = map(
-            doubles, (slope.y, slope.w, slope.c, slope.ridge, slope.lasso)
-        )
-        fields = (X.c, y, w, slope.classes, A.c, side, slope.constant, ridge, lasso, slope.n, m)
-        slope.__dict__["_c"] = new("pf_slope *", fields), fields, X, A
     step = 1 + int(LONGEST / (m * (1 + m / 8 + len(slope.y) / 2)))
     theta, out, outcome = (
         new(DOUBLES, list(start)),
@@ -278,7 +272,7 @@ def descend(
     losses: list[float] = []
     while len(losses) < limit and not outcome[1] and (not losses or losses[-1] <= ceiling):
         steps = min(step, limit - len(losses))
-        check(c.descend(slope.__dict__["_c"][0], theta, rate, eps, steps, ceiling, out, outcome))
+        check(c.descend(slope_of(slope), theta, rate, eps, steps, ceiling, out, outcome))
         losses += unpack(out, outcome[0])
     return unpack(theta, m), losses, bool(outcome[1])
 

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from ..reference.descent_fit import Settings, scaled_by, scaled_inside
-from ..reference.linear import predict
 from ..reference.wide import narrowed
-from .base import r_squared
 from .parameters import is_auto, number, number_or_auto, numbers, whole
-from .parametric import NO_DETAILS, Iterative, Result, for_weights, representable, traced
+from .parametric import (
+    NO_DETAILS,
+    Iterative,
+    Result,
+    explained_on,
+    for_weights,
+    representable,
+    traced,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,6 +94,7 @@ class GradientDescentRegressor(Iterative):
             )
             done = scaled_by(data, terms, penalty, factors, settings)
         f = representable(done.fit.function)
-        shares = [r_squared(*pair, data) for pair in zip(predict(f, data.X, data.n), data.Y)]
-        details = NO_DETAILS.replace(traces=list(map(traced, done.runs)), r_squared=shares)
+        details = NO_DETAILS.replace(
+            traces=list(map(traced, done.runs)), r_squared=explained_on(data, f)
+        )
         return Result(layout, f, alpha, done.fit.rank, done.fit.tangled, details)

@@ -246,10 +246,9 @@ def to_result(
     if classifier:
         sized = hasattr(classes, "__len__") and not isinstance(classes, (str, dict))
         fields.require("classes", sized and count != 2 and len(classes) == max(count, 2))  # type: ignore[arg-type]
-    known = classifier or (seen is not None and isinstance(seen.rows, Moments))
     details = Details(
         [to_trace(Fields(trace, "fit.traces")) for trace in traces],
-        fields.with_gaps("r_squared", 0 if known else count),
+        fields.with_gaps("r_squared", 0 if classifier or direct else count),
         seen,
         classes,
         fields.matrix("covariance_root", None, p),

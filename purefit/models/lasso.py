@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..reference.lasso import best_alpha, lasso
+from ..reference.lasso import lasso
+from ..reference.lasso_path import best_alpha
 from .linear import Seen, explained, solved
 from .parameters import number_or_auto
 from .parametric import NO_DETAILS, Iterative, Result, Trace, representable

@@ -12,7 +12,7 @@ from ..reference.tables import copy_of, sum_of_logs
 from .base import as_rows
 from .layout import with_functions
 from .parameters import number_or_auto
-from .parametric import Details, Parametric, Result, for_weights, representable
+from .parametric import Details, Parametric, Result, explained_on, for_weights, representable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class LeastSquares(Parametric):
 
 def solved(layout: Layout, seen: Seen, alpha: float | None) -> Result:
     """The fit to what has been seen."""
-    rows, terms, shares = seen.rows, layout.terms, []
+    rows, terms = seen.rows, layout.terms
     penalty = None if alpha is None else for_weights(alpha, seen.doublings)
     narrow = None
     if isinstance(rows, Data) and len(terms.products) > rows.n:
@@ -107,15 +107,12 @@ def solved(layout: Layout, seen: Seen, alpha: float | None) -> Result:
     if isinstance(rows, Moments):
         fit = Equation(rows, penalty).solve()
     elif narrow:
-        from ..reference.inference import r_squared
-
-        fit, moments = least_squares(narrow.data, narrow.terms, penalty, False)
-        shares, rows = r_squared(moments, fit.function), copy_of(rows)
-        fit = narrow.widen(fit, penalty)
+        fit = narrow.widen(least_squares(narrow.data, narrow.terms, penalty, False)[0], penalty)
+        rows = copy_of(rows)
     else:
         fit, rows = least_squares(rows, terms, penalty)
     alpha = for_weights(penalty, -seen.doublings) if alpha is None else alpha
-    details = Details([], shares, Seen(rows, seen.doublings, seen.log_weights), None, [], None)
+    details = Details([], [], Seen(rows, seen.doublings, seen.log_weights), None, [], None)
     return Result(layout, representable(fit.function), alpha, fit.rank, fit.tangled, details)
 
 
@@ -125,9 +122,9 @@ def explained(result: Result) -> list[float]:
 
     assert result.details.seen is not None
     rows = result.details.seen.rows
-    return (
-        r_squared(rows, result.function) if isinstance(rows, Moments) else result.details.r_squared
-    )
+    if isinstance(rows, Moments):
+        return r_squared(rows, result.function)
+    return run(lambda _: explained_on(rows, result.function), None)
 
 
 def check_alike(result: Result, layout: Layout, alpha: float) -> None:

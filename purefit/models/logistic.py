@@ -9,7 +9,7 @@ from ..reference.descent_fit import Settings
 from ..reference.errors import DataError
 from ..reference.exact import doubled_float
 from ..reference.log_loss import most_likely, softmax
-from ..reference.logistic import NEWTON_STEPS, logistic
+from ..reference.logistic import NEWTON_STEPS, Goal, logistic
 from ..reference.wide import narrowed
 from . import scikit_learn
 from .base import Fitted, as_rows, to_numpy
@@ -129,7 +129,7 @@ class LogisticRegression(Iterative):
         penalty = for_weights(gamma, weighted.doublings)
         narrow = None if l1 and gamma else narrowed(data, layout.terms)
         problem = (narrow.data, narrow.terms) if narrow else (data, layout.terms)
-        done = logistic(*problem, len(classes), penalty, l1, settings, descent)
+        done = logistic(*problem, Goal(len(classes), penalty, l1 and gamma > 0), settings, descent)
         fit = narrow.widen(done.fit, penalty) if narrow else done.fit
         details = NO_DETAILS.replace(traces=[traced(done.run)], classes=classes)
         if not gamma:

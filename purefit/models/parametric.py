@@ -8,7 +8,7 @@ from ..reference.errors import DataError
 from ..reference.exact import doubled_float
 from ..reference.linear import Linear, predict
 from ..reference.records import Data, Record
-from .base import Model
+from .base import Model, r_squared
 from .layout import Layout, lay_out, with_functions
 
 TYPE_CHECKING = False
@@ -130,6 +130,10 @@ class Iterative(Parametric):
 
 def traced(run: Run) -> Trace:
     return Trace(run.steps, run.rate or None, *map(list, zip(*run.history)))
+
+
+def explained_on(data: Data, f: Linear) -> list[float]:
+    return [r_squared(*pair, data) for pair in zip(predict(f, data.X, data.n), data.Y)]
 
 
 def representable(f: Linear) -> Linear:

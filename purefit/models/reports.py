@@ -9,6 +9,7 @@ from ..reference.distributions import critical_value, f_tail, two_sided
 from ..reference.errors import DataError
 from ..reference.inference import Analysis, analyse, leverages, unit_errors
 from ..reference.least_squares import Moments
+from .linear import explained
 from .parameters import choice, number
 from .summary import Section, Summary
 
@@ -103,7 +104,7 @@ def describe_least_squares(model: Parametric, level: float) -> Summary:
     for t, c in enumerate(result.function.coefficients):
         if analysis is None:
             figures = dict.fromkeys(("residual_sd", "log_likelihood", "aic", "bic"), math.nan)
-            figures["r_squared"] = result.details.r_squared[t]
+            figures["r_squared"] = explained(result)[t]
             parts.append((tests(c, c, result.tangled, 0, level), figures))
             continue
         target, df, df_model = analysis.targets[t], analysis.df_residual, analysis.df_model

@@ -7,22 +7,25 @@ once, but crawls on correlated columns. With the signs fixed, though, the condit
 system. So the finish solves that, drops a coefficient that changes sign on the way, or admits
 one whose pull is too strong, and repeats. The objective falls each time, and the end is exact.
 
->>> problem = Quadratic([[2.0, 1.0], [1.0, 2.0]], [5.0, 2.0], [1.0, 1.0])
->>> [round(x, 12) for x in problem.minimise([0.0, 0.0])]
+>>> problem = Quadratic([[2.0, 1.0], [1.0, 2.0]], [5.0, 2.0])
+>>> [round(x, 12) for x in problem.minimise([1.0, 1.0], [0.0, 0.0])]
 [2.0, 0.0]
 """
 
 from __future__ import annotations
 
 import math
+from operator import sub
 
 from .design import weighted_sum
 from .exact import ONE, fixed, mix, quotient
-from .gauss_jordan import gauss_jordan, inflation
+from .gauss_jordan import Elimination, gauss_jordan, inflation
 from .hooks import kernel, watched
 from .records import Ints, Matrix, Vector
 from .systems import System
-from .tables import dot
+from .tables import dot, take, transpose
+
+Signs = dict[int, float]
 
 #: A solve in doubles keeps 10 digits up to this variance inflation, with the ridge below.
 TRUSTED = 1e4
@@ -46,77 +49,80 @@ def coordinate_sweeps(
     return x
 
 
+def l1_norm(x: Vector, penalties: Vector) -> float:
+    return sum(penalty * abs(a) for penalty, a in zip(penalties, x) if a)
+
+
 class Quadratic:
     """The problem in doubles. An infinite penalty holds a coefficient at zero."""
 
-    def __init__(self, A: Matrix, c: Vector, penalties: Vector) -> None:
-        self.A, self.c, self.penalties = A, c, penalties
+    def __init__(self, A: Matrix, c: Vector) -> None:
+        self.A, self.c = A, list(c)
         self.history: list[float] = []  # The objective after each round.
         self.inflation = math.inf  # Of the last solve. Infinite if it may have been wrong.
         self.tied = False  # Whether rounding decided that a coefficient is zero.
+        self.inverted: tuple[list[int], Elimination] | None = None
 
     def pull(self, x: Vector) -> list[float]:
-        return [c - a for c, a in zip(self.c, weighted_sum(x, self.A))]
+        return list(map(sub, self.c, weighted_sum(x, self.A)))
 
     def block(self, active: list[int]) -> Matrix:
-        return [[row[k] for k in active] for row in (self.A[j] for j in active)]
+        return take(transpose(take(self.A, active)), active)
 
-    def record(self, x: Vector, pull: Vector) -> None:
-        cost = sum(penalty * abs(a) for penalty, a in zip(self.penalties, x) if a)
-        self.history.append(cost - (dot(x, self.c) + dot(x, pull)) / 2)
+    def value(self, x: Vector, pull: Vector) -> float:
+        """½xᵀAx - cᵀx."""
+        return -(dot(x, self.c) + dot(x, pull)) / 2
 
-    def approach(self, x: list[float]) -> list[float]:
+    def approach(self, penalties: Vector, x: list[float]) -> list[float]:
         """Sweep, ten at a time, until the signs stand still."""
         pull = self.pull(x)
         for _ in watched(range(100), 0.3):
-            before, x = x, coordinate_sweeps(self.A, pull, self.penalties, x, 10)
+            before, x = x, coordinate_sweeps(self.A, pull, penalties, x, 10)
             pull = self.pull(x)
-            self.record(x, pull)
+            self.history.append(self.value(x, pull) + l1_norm(x, penalties))
             if all(a * b > 0 or a == b for a, b in zip(before, x)):
                 break
         return x
 
-    def solve(self, signs: dict[int, float]) -> tuple[list[float], list[float]]:
-        """The optimum for these signs, and by how much each pull there exceeds its penalty."""
-        active, x = sorted(signs), [0.0] * len(self.c)
-        side = [self.c[j] - self.penalties[j] * signs[j] for j in active]
-        block = self.block(active)
-        system = [[*row, s] for row, s in zip(block, side)] + [[*side, 0.0]]
-        done = gauss_jordan(system, [RIDGE * row[j] for j, row in enumerate(block)], 0.0)
-        self.inflation = inflation(done) if active else 1.0
-        for j, value in zip(active, done.solutions[0]):
-            x[j] = value
-        pull = self.pull(x)
-        self.record(x, pull)
-        excess = [abs(g) - penalty for g, penalty in zip(pull, self.penalties)]
-        # A pull is known to about 12 digits of the numbers that cancelled in it.
-        doubts = [1e-12 * (abs(c) + abs(g)) for c, g in zip(self.c, pull)]
-        self.tied = any(
-            abs(e) < d for j, (e, d) in enumerate(zip(excess, doubts)) if j not in signs
-        )
-        return x, [math.copysign(e, g) if e > d else 0.0 for e, d, g in zip(excess, doubts, pull)]
+    def solve(self, penalties: Vector, signs: Signs) -> tuple[list[float], Signs]:
+        """The optimum for these signs; and the pulls that are too strong there, less the penalty."""
+        active, x, self.inflation = sorted(signs), [0.0] * len(self.c), 1.0
+        if active:
+            if not self.inverted or self.inverted[0] != active:
+                A = self.block(active)
+                self.inverted = (
+                    active,
+                    gauss_jordan(A, [RIDGE * A[j][j] for j in range(len(A))], 0.0),
+                )
+            side, done = [self.c[j] - penalties[j] * signs[j] for j in active], self.inverted[1]
+            for j, value in zip(active, weighted_sum(side, done.inverse)):
+                x[j] = value
+            self.inflation = inflation(done)
+        pull, excess, self.tied = self.pull(x), {}, False
+        self.history.append(self.value(x, pull) + l1_norm(x, penalties))
+        for j in set(range(len(x))).difference(signs):
+            # A pull is known to about 12 digits of the numbers that cancelled in it.
+            over, doubt = abs(pull[j]) - penalties[j], 1e-12 * (abs(self.c[j]) + abs(pull[j]))
+            if over > doubt:
+                excess[j] = math.copysign(over, pull[j])
+            self.tied |= abs(over) < doubt
+        return x, excess
 
-    def minimise(self, start: list[float]) -> list[float]:
-        x = self.approach(start)
-        signs = {j: math.copysign(1, a) for j, a in enumerate(x) if a or not self.penalties[j]}
+    def minimise(self, penalties: Vector, x: list[float]) -> list[float]:
+        signs = {j: math.copysign(1, a) for j, a in enumerate(x) if a or not penalties[j]}
         for _ in range(100 + 10 * len(x)):  # Only rounding could make it go on for longer.
-            goal, excess = self.solve(signs)
-            crossings = [
-                (x[j] / (x[j] - goal[j]) if x[j] else 0.0, j)
-                for j, sign in signs.items()
-                if self.penalties[j] and goal[j] * sign <= 0
-            ]
-            if crossings:
-                way, j = min(crossings)
+            goal, excess = self.solve(penalties, signs)
+            crossing = [j for j, sign in signs.items() if goal[j] * sign <= 0 < penalties[j]]
+            if crossing:
+                way, j = min((x[j] / (x[j] - goal[j]) if x[j] else 0.0, j) for j in crossing)
                 x = [a + way * (b - a) for a, b in zip(x, goal)]
                 x[j] = 0.0
                 del signs[j]
-                continue
-            x, outside = goal, [j for j, e in enumerate(excess) if e and j not in signs]
-            if not outside:
-                return x
-            j = max(outside, key=lambda j: abs(excess[j]))
-            signs[j] = math.copysign(1, excess[j])
+            elif excess:
+                x, j = goal, max(excess, key=lambda j: abs(excess[j]))
+                signs[j] = math.copysign(1, excess[j])
+            else:
+                return goal
         self.inflation = math.inf
         return x
 
@@ -124,25 +130,22 @@ class Quadratic:
 class ExactQuadratic(Quadratic):
     """The same in fixed point. The optimum is `whole` / `one`; doubles only steer the search."""
 
-    def __init__(self, A: Ints, c: list[int], penalties: Vector, sizes: list[int]) -> None:
-        super().__init__([], [a / ONE for a in c], penalties)
+    def __init__(self, A: Ints, c: list[int], sizes: list[int]) -> None:
+        super().__init__([], [])
         self.exact, self.side, self.ridge = A, c, [fixed(EXACT_RIDGE, size) + 1 for size in sizes]
 
-    def approach(self, x: list[float]) -> list[float]:
-        return x if math.isfinite(sum(x)) else [0.0] * len(x)
-
-    def solve(self, signs: dict[int, float]) -> tuple[list[float], list[float]]:
-        active, self.whole, self.one = sorted(signs), [0] * len(self.c), ONE
+    def solve(self, penalties: Vector, signs: Signs) -> tuple[list[float], Signs]:
+        active, self.whole, self.one, self.inflation = sorted(signs), [0] * len(self.side), ONE, 1.0
         if active:
             A = [[self.exact[j][k] + self.ridge[j] * (j == k) for k in active] for j in active]
             system = System(A, [0.0] * len(A))
-            side = [self.side[j] - fixed(self.penalties[j] * signs[j]) for j in active]
+            side = [self.side[j] - fixed(penalties[j] * signs[j]) for j in active]
             for j, value in zip(active, system.solve(side)):
                 self.whole[j], self.one = value, system.one
-        pull = [c - a // self.one for c, a in zip(self.side, mix(self.whole, self.exact))]
-        x, self.inflation = [quotient(a, self.one) for a in self.whole], 1.0
-        excess = [
-            math.copysign(max(abs(g) - fixed(min(penalty, 1e300)), 0) / ONE, g / ONE)
-            for g, penalty in zip(pull, self.penalties)
-        ]
-        return x, excess
+        excess = {}
+        for j, (c, a) in enumerate(zip(self.side, mix(self.whole, self.exact))):
+            pull = c - a // self.one
+            over = abs(pull) - fixed(min(penalties[j], 1e300))
+            if over > 0 and j not in signs:
+                excess[j] = math.copysign(over / ONE, pull / ONE)
+        return [quotient(a, self.one) for a in self.whole], excess

@@ -27,7 +27,7 @@ from .terms import Basis
 
 class Coordinates(Record):
     basis: Basis
-    directions: Ints
+    directions: Ints  # The first is the constant, or zero if there is no intercept.
     one: int
 
     def of(self, A: Ints) -> Floats:
@@ -72,10 +72,14 @@ def standardised(equation: Equation, unshifted: bool) -> Coordinates:
 
 
 def decorrelated(equation: Equation) -> Coordinates:
-    length = math.isqrt(equation.S[0][0] << BITS)
-    root = equation.shortest(equation.system.root()) or [[0] * len(equation.A)]
+    intercept, one = equation.basis.terms.intercept, equation.system.one
+    length, constant = (
+        math.isqrt(equation.S[0][0] << BITS),
+        [one * intercept] + [0] * (len(equation.A) - 1),
+    )
+    root = equation.shortest(equation.system.root())[intercept:]
     return Coordinates(
-        equation.basis, [[a * length >> BITS for a in r] for r in root], equation.system.one
+        equation.basis, [constant, *([a * length >> BITS for a in r] for r in root)], one
     )
 
 
@@ -83,11 +87,8 @@ def for_descent(equation: Equation, most: float) -> Coordinates:
     """Standardised, unless the condition number would then be above `most`."""
     if not equation.null:
         simple = standardised(equation, False)
-        simple = simple.replace(
-            directions=[r for r in simple.directions if any(r)] or simple.directions
-        )
         A = simple.of(equation.A)
-        done = gauss_jordan(A, [0.0] * len(A), 0.0)
+        done = gauss_jordan(A, [0.0 if row[j] else math.inf for j, row in enumerate(A)], 0.0)
         if not done.dependent and eigenvalue_bound(A) * eigenvalue_bound(done.inverse) <= most:
             return simple
     return decorrelated(equation)

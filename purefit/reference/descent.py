@@ -20,7 +20,7 @@ import math
 from .design import weighted_sum
 from .errors import ConvergenceError
 from .hooks import kernel, watched
-from .log_loss import log_probabilities, misfits, score_rows, total_loss
+from .log_loss import gradient_of, log_probabilities, score_rows, total_loss
 from .records import Matrix, Record, Vector
 from .tables import dot
 
@@ -65,9 +65,7 @@ def sum_over_rows(slope: Slope, theta: Vector) -> tuple[float, list[float]]:
         return dot(weighted, errors) / 2, [dot(weighted, x) for x in X]
     logs = [log_probabilities(row) for row in score_rows(X, theta, slope.classes)]
     free = range(slope.classes - len(theta) // len(X), slope.classes)
-    return total_loss(logs, y, w), [
-        dot(r, x) for r in (misfits(logs, y, w, k) for k in free) for x in X
-    ]
+    return total_loss(logs, y, w), gradient_of(logs, X, y, w, free)
 
 
 @kernel

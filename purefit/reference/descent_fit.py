@@ -17,7 +17,7 @@ import math
 
 from .coordinates import for_descent
 from .descent import Run, Slope, back_off, eigenvalue_bound, minimise
-from .design import cross_products, design_columns
+from .design import cross_products, design_columns, weighted_sum
 from .errors import ConvergenceError
 from .exact import ONE, inner, quotient
 from .gauss_jordan import gauss_jordan
@@ -53,18 +53,22 @@ def run(
     settings: Settings,
     bound: Callable[[], float],
     optimum: Callable[[], Vector],
-    coefficients: Callable[[Vector], Vector],
+    function: Callable[[Vector], Linear] | None,
 ) -> Run:
-    """Descend as the settings say. `coefficients` turns θ into the user's units.
+    """Descend as the settings say. `function` gives θ in the user's units, if they differ.
 
     With the rate n / L, where L is a `bound` on the curvature, no step can raise the loss.
     """
     rates = [slope.n / (bound() or 1.0)] if settings.rate is None else back_off(settings.rate)
     if settings.eps is not None:
         return minimise(slope, rates, settings.max_iter, settings.eps, None)
+
+    def coefficients(theta: Vector) -> Vector:
+        return function(theta).coefficients[0] if function else theta
+
     best = optimum()
-    # An optimum of zero has no relative distance; in these coordinates 1e-6 is as good as zero.
-    wanted, reach = coefficients(best), settings.tol * max(math.hypot(*best), 1e-6 * start(slope))
+    # Standardised, an optimum below 1e-6 is zero, which has no relative distance.
+    wanted, reach = coefficients(best), settings.tol * max(math.hypot(*best), 1e-6 * bool(function))
 
     def arrived(theta: Vector) -> bool:
         """Within tol as a whole, and in each coefficient if four more digits achieve that."""
@@ -76,13 +80,6 @@ def run(
     return minimise(slope, rates, settings.max_iter, 0.0, arrived)
 
 
-def start(slope: Slope) -> float:
-    """The size of a θ that would explain the target, were the largest column to do so alone."""
-    if not slope.A or slope.classes:
-        return float(bool(slope.classes))
-    return math.sqrt(slope.constant / (max(row[j] for j, row in enumerate(slope.A)) or 1.0))
-
-
 def in_units(done: Run, scale: float) -> Run:
     """The run with its loss for the target before it was multiplied by `scale`."""
     return done.replace(history=[(step, loss / scale / scale) for step, loss in done.history])
@@ -90,34 +87,35 @@ def in_units(done: Run, scale: float) -> Run:
 
 def scaled_inside(data: Data, terms: Terms, alpha: float, settings: Settings) -> Descended:
     equation = Equation(exact_moments(data, terms), alpha)
-    S, p, axes = equation.S, len(equation.A), for_descent(equation, PATIENCE)
+    S, axes = equation.S, for_descent(equation, PATIENCE)
     A, n, units = axes.of(equation.A), S[0][0] / ONE, target_units(axes.basis)
-    zeros, thetas, runs = [0.0] * len(A), [], []
-    for t in watched(range(len(data.Y)), 1.0):
-        # Standardise the target too. Its mean is then the coefficient of the constant.
-        mean = (S[p + t][0] * ONE // S[0][0]) * terms.intercept
-        side = [c - (mean * a) // ONE for c, a in zip(equation.sides[t], equation.A[0])]
-        square = (S[p + t][p + t] - mean * S[p + t][0] // ONE) / ONE
-        sd = math.sqrt(square / n) if square > 0 else 1.0
+    zeros = [0.0] * len(A)
+
+    def descend_to(t: int) -> tuple[list[float], Run]:
+        """Standardise the target too. Its mean is then the coefficient of the constant."""
+        y = S[len(equation.A) + t]
+        mean = y[0] * ONE // S[0][0] * terms.intercept
+        side = [c - mean * a // ONE for c, a in zip(equation.sides[t], equation.A[0])]
+        square = max(y[len(equation.A) + t] - mean * y[0] // ONE, 0) / ONE
+        sd = math.sqrt(square / n) or 1.0
         c = [quotient(inner(r, side), axes.one * ONE) / sd for r in axes.directions]
 
-        def restored(theta: Vector, sd: float = sd, mean: float = mean / ONE) -> list[float]:
-            return [theta[0] * sd + mean, *(k * sd for k in theta[1:])]
+        def restored(theta: Vector) -> list[float]:
+            return [theta[0] * sd + mean / ONE, *(k * sd for k in theta[1:])]
 
         done = run(
-            Slope([], [], [], 0, A, c, max(square, 0.0) / sd / sd / 2, zeros, zeros, n),
+            Slope([], [], [], 0, A, c, square / sd / sd / 2, zeros, zeros, n),
             settings,
             lambda: eigenvalue_bound(A),
-            lambda c=c: gauss_jordan(
-                [*map(list.__add__, A, ([x] for x in c)), [*c, 0.0]], zeros, 0.0
-            ).solutions[0],  # type: ignore[misc]
-            lambda theta, t=t, restored=restored: axes.function(
-                [restored(theta)], [units[t]]
-            ).coefficients[0],  # type: ignore[misc]
+            lambda: weighted_sum(c, gauss_jordan(A, zeros, 0.0).inverse),
+            lambda theta: axes.function([restored(theta)], [units[t]]),
         )
-        thetas.append(restored(done.theta))
-        runs.append(in_units(done, units[t][1] / sd))
-    return Descended(Fit(axes.function(thetas, units), equation.rank, equation.tangled()), runs)
+        return restored(done.theta), in_units(done, units[t][1] / sd)
+
+    thetas, runs = zip(*map(descend_to, watched(range(len(data.Y)), 1.0)))
+    return Descended(
+        Fit(axes.function(thetas, units), equation.rank, equation.tangled()), list(runs)
+    )
 
 
 def scaled_by(
@@ -174,4 +172,4 @@ def descend_scaled(data: Data, ridge: list[float], settings: Settings) -> Run:
         intercept, *others = fit.function.coefficients[0]
         return [intercept / data.X[0][0], *others]
 
-    return run(slope, settings, bound, optimum, lambda theta: theta)
+    return run(slope, settings, bound, optimum, None)

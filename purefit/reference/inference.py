@@ -43,7 +43,7 @@ class Analysis(Record):
 def unit_errors(basis: Basis, root: Matrix, s: float = 1.0, exponent: int = 0) -> list[float]:
     """The standard errors of the user's coefficients, for the deviation s·2^exponent."""
     E = unshift(basis)
-    columns = zip(*(mix(r, E) for r in fixed_matrix(root or [[0.0] * len(E)])))
+    columns = zip(*(mix(r, E) for r in fixed_matrix(root)))
     lengths = [quotient(math.isqrt(inner(g, g)), ONE * ONE) for g in columns]
     return [doubled_float(s * length, e + exponent) for length, e in zip(lengths, exponents(basis))]
 
@@ -60,7 +60,7 @@ def analyse(moments: Moments) -> Analysis:
     parameters = equation.rank + basis.terms.intercept
     constant = basis.terms.intercept or left_of(S[0][0], [0, *S[0][1:p]]) < 1e-26 * S[0][0] / ONE
     df_model, df_residual = parameters - constant, n - parameters
-    root = [[a / system.one for a in r] for r in equation.shortest(system.root())]
+    root = equation.rounded()[0]
     targets = []
     for t, e in enumerate(exponents(basis)[p:], p):
         rss = left_of(S[t][t], equation.sides[t - p])

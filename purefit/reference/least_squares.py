@@ -15,17 +15,17 @@ columns leave a choice, the solution with the least ‖c‖ is taken.
 from __future__ import annotations
 
 import math
-from operator import add, mul
+from operator import add, mul, truediv
 
 from .design import cross_products, exact_cross_products, integer_cross_products
 from .errors import DataError
 from .exact import BITS, ONE, fixed_matrix, inner, mix, penalty_matrix, quotient, unshift
 from .gauss_jordan import Elimination, gauss_jordan, inflation
-from .linear import Linear, from_exact, from_floats
-from .records import ROUNDING, TIE, Data, Ints, Matrix, Record
+from .linear import Linear, from_exact, unshifted
+from .records import ROUNDING, TIE, Data, Floats, Ints, Matrix, Record
 from .systems import System
 from .tables import SAMPLE, ranges
-from .terms import Basis, Terms, choose_basis, expansion, exponents, target_units
+from .terms import Basis, Terms, choose_basis, expansion, exponents, shifts, target_units
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,11 +59,10 @@ class Fit(Record):
 
 def least_squares(data: Data, terms: Terms, alpha: float, each: bool = True) -> tuple[Fit, Moments]:
     """Without `each`, the coefficients need only be accurate as a whole."""
-    if terms.plain or not alpha:
-        moments = quick_moments(data, terms)
-        f = solve_quickly(moments, alpha, each)
-        if f is not None:
-            return Fit(f, len(terms.products), []), moments
+    moments = quick_moments(data, terms)
+    f = solve_quickly(moments, alpha, each)
+    if f is not None:
+        return Fit(f, len(terms.products), []), moments
     moments = exact_moments(data, terms)
     equation = Equation(moments, alpha)
     if equation.system.inflation_of(equation.S) > EXTREME and data.n * len(moments.S) ** 2 < WORK:
@@ -81,10 +80,10 @@ def check_size(unknowns: int) -> None:
 
 
 def quick_moments(data: Data, terms: Terms) -> Moments:
-    """One pass over the data, with the basis chosen from a sample of the rows."""
+    """One pass over the data. A sample of the rows gives the shifts, and nothing is scaled."""
     check_size(len(terms.products) + len(data.Y))
     sampled = ranges(data, -(-data.n // SAMPLE))
-    basis = choose_basis(terms, sampled)
+    basis = Basis(terms, shifts(terms, sampled[1]), [1.0] * len(sampled[1]))
     return Moments(basis, sampled, cross_products(data, basis), data.n)
 
 
@@ -95,48 +94,51 @@ def exact_moments(data: Data, terms: Terms) -> Moments:
     return Moments(basis, whole, exact_cross_products(data, basis), data.n)
 
 
-def eliminate(S: Matrix, basis: Basis, alpha: float) -> Elimination:
-    """Gauss-Jordan on the normal equation in doubles. A penalty needs plain terms."""
-    scales = basis.scale[: len(basis.terms.products)]
-    ridge = (
-        [min(alpha * s * s, 1e300) for s in scales] if alpha else [0.0] * len(basis.terms.products)
-    )
-    return gauss_jordan(S, [0.0 if basis.terms.intercept else math.inf, *ridge], 0.0)
-
-
-def spreads(done: Elimination, basis: Basis, most: float) -> list[float] | None:
-    """How far a unit error in the equation moves each of Eᵀb; None if doubles will not do."""
-    # Beyond these sizes a sample has missed a column's scale, or a penalty swamps it.
-    if not (inflation(done) <= most and min(done.sizes) > 1e-30 and sum(done.sizes) < 1e30):
+def eliminate(moments: Moments, alpha: float, most: float) -> Elimination | None:
+    """Gauss-Jordan on quick moments, if the variance inflation is at `most` this and all is well."""
+    terms, shift = moments.basis.terms, moments.basis.shift
+    if alpha and not terms.plain:
         return None
-    shifted = list(map(math.sqrt, done.variances))
-    plain = shifted.copy()
-    for j, k, t in expansion(basis):
-        plain[j] += abs(t) * shifted[k]
-    # Otherwise some column varies so little, for its size, that it may be mere rounding.
-    return plain if max(plain) * math.sqrt(max(done.sizes)) * TIE < 1e-3 else None
+    ridge = [0.0 if terms.intercept else math.inf] + [alpha] * len(terms.products)
+    done = gauss_jordan(moments.S, ridge, 0.0)
+    # Unscaled sums must lie well within the range of fixed point, to which they may be turned.
+    if not (inflation(done) <= most and min(done.sizes) > 1e-40 and sum(done.sizes) < 1e60):
+        return None
+    # A column that varies by less than 1e-10 of its size may be no more than rounding.
+    if terms.plain:
+        parts = [s * s * done.sizes[0] * v for s, v in zip(shift, done.variances[1:])]
+    else:
+        lower = zip(expansion(moments.basis), terms.lower)
+        parts = [
+            t * t * done.sizes[j] * done.variances[k] for (j, k, t), x in lower if len(x[3]) == 1
+        ]
+    return done if sum(parts) < 1e20 else None
 
 
 def solve_quickly(moments: Moments, alpha: float, each: bool) -> Linear | None:
     """The solution in doubles, if its estimated error is small enough."""
-    basis, done = moments.basis, eliminate(moments.S, moments.basis, alpha)
-    spread = spreads(done, basis, ORDINARY if each else 100 * ORDINARY)
-    if spread is None:
+    done = eliminate(moments, alpha, ORDINARY if each else 100 * ORDINARY)
+    if done is None:
         return None
+    basis, sizes, B, C = moments.basis, done.sizes, [], []
+    lower, first = expansion(basis), not basis.terms.intercept
+    # How far a unit error in the equation moves each b, and each of the user's coefficients.
+    shifted = list(map(math.sqrt, done.variances))
+    spread = shifted.copy()
+    for j, k, t in lower:
+        spread[j] += abs(t) * shifted[k]
     wanted = WANTED_OF_FEW if moments.n <= FEW_ROWS else WANTED_OF_MANY
-    units, p = target_units(basis), len(spread)
-    f = from_floats(basis, done.solutions, units)
-    powers = exponents(basis)
-    for t, b in enumerate(done.solutions if each else []):
+    for t, b in enumerate(done.solutions, -len(done.solutions)):
         # Each entry of S is off by a rounding or two, and the equation by that times ‖b‖ and ‖y‖.
-        square = sum(map(mul, map(mul, b, b), done.sizes)) + done.sizes[p + t]
+        square = sum(map(mul, map(mul, b, b), sizes)) + sizes[t]
         error = 2 * ROUNDING * math.sqrt(square * inflation(done))
-        if done.remainders[t] * 1e-9 < 4 * ROUNDING * square:  # The statistics need RSS to 1e-9.
+        B.append([b[0] + basis.shift[t], *b[1:]])
+        C.append(unshifted(B[-1], lower))
+        smallest = min(map(truediv, map(abs, C[-1][first:]), spread[first:]))
+        # The statistics need the RSS to 1e-9, too.
+        if each and not (error <= wanted * smallest and TIE * square <= 1e-9 * done.remainders[t]):
             return None
-        for s, c, e in zip(spread, f.coefficients[t], powers):
-            if not (abs(e) < 900 and math.ldexp(error * s, e) <= wanted * abs(c) * units[t][1]):
-                return None
-    return f
+    return Linear(basis, B, [], C)
 
 
 class Equation:
@@ -161,6 +163,14 @@ class Equation:
         solutions = self.shortest([self.system.solve(side) for side in self.sides])
         f = from_exact(self.basis, solutions, self.system.one, target_units(self.basis))
         return Fit(f, self.rank, self.tangled())
+
+    def rounded(self) -> tuple[Floats, Floats]:
+        """A root of A⁻¹, and a solution for each target, in doubles."""
+        root, solutions = self.shortest(self.system.root()), map(self.system.solve, self.sides)
+        one, zero = self.system.one, [0] * len(self.A)
+        return [[a / one for a in r] for r in root or [zero]], [
+            [a / one for a in b] for b in solutions
+        ]
 
     def noise(self) -> list[float]:
         """How far rounding the data may have moved each column of the design."""

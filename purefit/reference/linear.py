@@ -14,10 +14,11 @@ The second form can cancel ruinously however well c is rounded, so it never pred
 from __future__ import annotations
 
 import math
+from operator import mul
 
 from .design import combine, exact_combine
 from .exact import ONE, doubled, fixed, mix, quotient, unshift
-from .records import Data, Floats, Ints, Matrix, Record, Vector
+from .records import Data, Floats, Ints, Matrix, Record
 from .terms import Basis, expansion, exponents
 
 #: Targets are scaled to about 1. Summands this much larger would cost a prediction three digits.
@@ -38,21 +39,24 @@ def predict(f: Linear, X: Matrix, n: int) -> Matrix:
     return exact_combine(data, f.basis, f.b, f.rest) if f.rest else combine(data, f.basis, f.b)
 
 
+def unshifted(b: list[float], lower: list[tuple[int, int, float]]) -> list[float]:
+    """Eᵀb, given the `expansion` of the basis."""
+    c = b.copy()
+    for j, k, t in lower:
+        c[j] += t * b[k]
+    return c
+
+
 def from_floats(basis: Basis, solutions: Matrix, units: list[tuple[float, float]]) -> Linear:
     """The function for coefficients of the design, given the targets' shifts and scales."""
-    scales: Vector = basis.scale
-    if not basis.terms.plain:
-        scales = [math.prod(scales[c] for c in product) for product in basis.terms.products]
-    lower, B, C = expansion(basis), [], []
-    for solution, (shift, scale) in zip(solutions, units):
-        b = [x / scale for x in solution]
-        b[0] += shift
-        c = b.copy()
-        for j, k, t in lower:
-            c[j] += t * b[k]
-        B.append(b)
-        C.append([c[0], *(x * s for x, s in zip(c[1:], scales))])
-    return Linear(basis, B, [], C)
+    scales = [
+        math.prod([basis.scale[c] for c in product]) for product in [(), *basis.terms.products]
+    ]
+    B = [
+        [b[0] / scale + shift, *[x / scale for x in b[1:]]]
+        for b, (shift, scale) in zip(solutions, units)
+    ]
+    return Linear(basis, B, [], [list(map(mul, unshifted(b, expansion(basis)), scales)) for b in B])
 
 
 def from_exact(basis: Basis, solutions: Ints, one: int, units: list[tuple[float, float]]) -> Linear:

@@ -14,6 +14,7 @@ function. The curvature is ZᵀWZ for the weights above, the cross-products of l
 from __future__ import annotations
 
 import math
+from operator import add, mul
 
 from .design import design_columns, weighted_sum
 from .hooks import kernel, watched
@@ -22,10 +23,18 @@ from .tables import dot
 from .terms import Basis
 
 
+class Loss(Record):
+    """The log-loss plus ½θᵀPθ or Σ λⱼ|θⱼ|. The penalties that it does not have are empty."""
+
+    classes: int
+    P: Matrix
+    lasso: Vector
+
+
 class Pass(Record):
     """Sums over the rows. A margin is the score of a row's own class less that of another."""
 
-    loss: float
+    loss: float  # With the L2 penalty, as the derivatives are.
     system: Matrix  # [[H, -g], [-gᵀ, 0]], whose solution is the Newton step.
     least_margin: float
     greatest_margin: float
@@ -47,11 +56,14 @@ def score_rows(Z: Matrix, theta: Vector, classes: int) -> Floats:
     return [[0.0] * (classes - len(columns)) + list(row) for row in zip(*columns)]
 
 
-def misfits(logs: Floats, y: Vector, w: Vector, k: int) -> list[float]:
-    """wᵢ·∂lossᵢ/∂sₖ for each row. `expm1` gives p - 1 without cancellation."""
-    return [
-        w_i * (math.expm1 if y_i == k else math.exp)(log[k]) for log, y_i, w_i in zip(logs, y, w)
-    ]
+def gradient_of(logs: Floats, Z: Matrix, y: Vector, w: Vector, free: range) -> list[float]:
+    """Σᵢ wᵢ·(pᵢₖ - [k = yᵢ])·zᵢⱼ, for each class k that is `free`. `expm1` does not cancel."""
+    gradient = []
+    for k in free:
+        errors = [(math.expm1 if y_i == k else math.exp)(log[k]) for log, y_i in zip(logs, y)]
+        weighted = list(map(mul, w, errors))
+        gradient += [dot(weighted, z) for z in Z]
+    return gradient
 
 
 def total_loss(logs: Floats, y: Vector, w: Vector) -> float:
@@ -59,13 +71,14 @@ def total_loss(logs: Floats, y: Vector, w: Vector) -> float:
 
 
 @kernel
-def logistic_pass(data: Data, basis: Basis, theta: Vector, classes: int) -> Pass:
+def logistic_pass(data: Data, basis: Basis, loss: Loss, theta: Vector) -> Pass:
     """The target of `data` holds the class numbers, and θ the vectors θₖ one after another."""
     Z, y, w = design_columns(data.replace(Y=[]), basis), data.Y[0], data.w or [1.0] * data.n
-    scores = score_rows(Z, theta, classes)
+    scores = score_rows(Z, theta, loss.classes)
     logs = [log_probabilities(row) for row in scores]
-    free = range(classes - len(theta) // len(Z), classes)
-    down = [-dot(r, z) for r in (misfits(logs, y, w, k) for k in free) for z in Z]
+    free = range(loss.classes - len(theta) // len(Z), loss.classes)
+    pull = weighted_sum(theta, loss.P) if loss.P else [0.0] * len(theta)
+    down = [-g - x for g, x in zip(gradient_of(logs, Z, y, w, free), pull)]
     M = [[0.0] * len(theta) + [g] for g in down] + [[*down, 0.0]]
     for a, k in enumerate(watched(free, 0.2)):
         for b, m in enumerate(free[: a + 1]):
@@ -76,10 +89,12 @@ def logistic_pass(data: Data, basis: Basis, theta: Vector, classes: int) -> Pass
                 for i in range(j + 1):
                     h, u, v = dot(wz, Z[i]), a * len(Z), b * len(Z)
                     M[u + j][v + i] = M[u + i][v + j] = M[v + j][u + i] = M[v + i][u + j] = h
+    for row, penalty in zip(M, loss.P):
+        row[:-1] = map(add, row, penalty)
     margins = [
         row[int(y_i)] - s for row, y_i in zip(scores, y) for k, s in enumerate(row) if k != y_i
     ]
-    return Pass(total_loss(logs, y, w), M, min(margins), max(margins))
+    return Pass(total_loss(logs, y, w) + dot(theta, pull) / 2, M, min(margins), max(margins))
 
 
 @kernel

@@ -7,6 +7,8 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 else:  # Importing `typing` would take longer than importing all of purefit.
     Vector = Matrix = Floats = Ints = Score = list
 
-    def dataclass_transform() -> object:
+    def dataclass_transform(**options: bool) -> object:
         return lambda record: record
 
 
@@ -32,20 +34,22 @@ ROUNDING = 2.0**-53
 TIE = 4 * ROUNDING
 
 
-@dataclass_transform()
-class Record:
-    """A named tuple in all but name: the annotations of a subclass list its fields."""
+@dataclass_transform(frozen_default=True)
+class Record(tuple[object, ...]):
+    """A named tuple that costs no time to import: the annotations of a subclass are its fields."""
 
     fields: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         cls.fields += tuple(cls.__annotations__)
+        for place, name in enumerate(cls.fields):
+            setattr(cls, name, property(itemgetter(place)))
 
-    def __init__(self, *values: object) -> None:
-        self.__dict__ = dict(zip(self.fields, values))
+    def __new__(cls, *values: object) -> Self:
+        return tuple.__new__(cls, values)
 
     def replace(self, **changes: object) -> Self:
-        return type(self)(*[changes.get(name, self.__dict__[name]) for name in self.fields])
+        return type(self)(*map(changes.get, self.fields, self))
 
 
 class Data(Record):

@@ -10,6 +10,7 @@
 from __future__ import annotations
 
 import math
+from itertools import islice
 from operator import mul
 
 from .hooks import kernel
@@ -26,11 +27,12 @@ SAMPLE = 15
 
 
 def dot(a: Vector, b: Vector) -> float:
-    """Σ aᵢbᵢ. `fsum` keeps the error from growing with the length, on every Python."""
-    try:
-        return math.fsum(map(mul, a, b))
-    except (OverflowError, ValueError):  # What `fsum` makes of a sum beyond the doubles.
-        return math.nan
+    """Σ aᵢbᵢ, in short sums that `fsum` joins, so that the error does not grow with the length."""
+    products = map(mul, a, b)
+    if len(a) <= 64:
+        return sum(products)
+    parts = [sum(islice(products, 64)) for _ in range(0, len(a), 64)]
+    return math.fsum(parts) if sum(map(abs, parts)) < math.inf else math.nan
 
 
 @kernel

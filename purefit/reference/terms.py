@@ -104,28 +104,34 @@ def check_finite(low: list[float]) -> None:
         raise DataError("the data hold NaN or infinity")
 
 
+def shifts(terms: Terms, middle: list[float]) -> list[float]:
+    """The middle of each column of X and Y that may be shifted, and 0 for the others."""
+    if terms.intercept and terms.plain:
+        return middle
+    movable = itertools.chain(terms.movable, itertools.repeat(terms.intercept))
+    return [s if move else 0.0 for s, move in zip(middle, movable)]
+
+
 def choose_basis(terms: Terms, ranges: Ranges) -> Basis:
     """Shift each column by its middle value, and scale it into [-1, 1]."""
-    low, shift, high = ranges
+    low, middle, high = ranges
     check_finite(low)
-    if not (terms.intercept and terms.plain):
-        movable = itertools.chain(terms.movable, itertools.repeat(terms.intercept))
-        shift = [s if move else 0.0 for s, move in zip(shift, movable)]
+    shift = shifts(terms, middle)
     # Halves cannot overflow. A constant column, which has no spread, is scaled by its size.
-    halves = [max(b / 2 - s / 2, s / 2 - a / 2) or abs(s) for a, s, b in zip(low, shift, high)]
+    halves = [
+        max(b / 2 - s / 2, s / 2 - a / 2) or abs(s) or 0.25 for a, s, b in zip(low, shift, high)
+    ]
     # The floor keeps the scale of subnormal numbers finite.
-    return Basis(
-        terms, shift, [0.5 ** (math.frexp(max(h, 1e-300))[1] + 1) if h else 1.0 for h in halves]
-    )
+    return Basis(terms, shift, [0.5 ** (max(math.frexp(h)[1], -1000) + 1) for h in halves])
 
 
 def expansion(basis: Basis) -> list[tuple[int, int, float]]:
     """`Terms.lower` with the numbers filled in."""
-    minus = [-shift * scale for shift, scale in zip(basis.shift, basis.scale)]
-    if basis.terms.plain:
-        return [(0, k, minus[k - 1]) for _, k, _, _ in basis.terms.lower]
-    lower = basis.terms.lower
-    return [(j, k, count * math.prod(minus[c] for c in gone)) for j, k, count, gone in lower]
+    terms, shift, scale = basis.terms, basis.shift, basis.scale
+    if terms.plain:
+        return [(0, k, -shift[c] * scale[c]) for _, k, _, (c,) in terms.lower]
+    minus = [-a * s for a, s in zip(shift, scale)]
+    return [(j, k, n * math.prod(minus[c] for c in gone)) for j, k, n, gone in terms.lower]
 
 
 def exponents(basis: Basis) -> list[int]:

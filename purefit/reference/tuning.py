@@ -1,8 +1,7 @@
 """Ridge's alpha by exact leave-one-out, and the search that local regression shares.
 
 Leaving row i out of a linear fit turns its residual rᵢ into rᵢ / (1 - hᵢ), where the leverage is
-hᵢ = wᵢ·zᵢᵀA⁻¹zᵢ (Sherman-Morrison). So one pass over the data scores an alpha. The score is never
-below the RSS, which grows with alpha: once the RSS passes the best score, the search can end.
+hᵢ = wᵢ·zᵢᵀA⁻¹zᵢ (Sherman-Morrison). So one pass over the data scores an alpha.
 
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0, 4.0, 5.0]], [[1.0, 3.0, 2.0, 5.0, 4.0]], None, 5)
@@ -12,14 +11,16 @@ True
 
 from __future__ import annotations
 
+import math
+
 from .design import design_columns, weighted_sum
-from .exact import BITS, ONE, congruence, mix, plain_columns, unshift
+from .exact import ONE
 from .gauss_jordan import WELL_CONDITIONED
 from .hooks import kernel, watched
-from .least_squares import Equation, Moments, eliminate, exact_moments, quick_moments, spreads
+from .least_squares import Equation, eliminate, exact_moments, quick_moments
 from .records import Data, Matrix, Score
-from .tables import dot
-from .terms import Basis, Terms, exponents, target_weights
+from .tables import dot, ranges
+from .terms import Basis, Terms, check_finite, target_weights
 
 #: A change in the score below this is not worth another trial.
 FLAT = 1e-3
@@ -36,7 +37,7 @@ def refine(score: Score, scores: dict[float, float], step: float, times: int) ->
 def walk(score: Score, scores: dict[float, float], step: float) -> None:
     """From the best argument, go on in steps for as long as that clearly lowers the score."""
     x = min(scores, key=scores.__getitem__)
-    while not any(abs(x + step - tried) < 1e-6 for tried in scores):
+    while x + step not in scores:
         scores[x + step] = score(x + step)
         if not scores[x + step] < (1 - FLAT) * scores[x]:
             return
@@ -60,49 +61,44 @@ def leave_one_out(data: Data, basis: Basis, root: Matrix, solutions: Matrix) -> 
 
 
 def best_alpha(data: Data, terms: Terms) -> float:
+    """Scan down from an alpha that flattens the fit until the RSS is at its least, then refine."""
+    low, _, high = ranges(data, 1)
+    check_finite(low)
     moments = quick_moments(data, terms)
-    if spreads(eliminate(moments.S, moments.basis, 0.0), moments.basis, WELL_CONDITIONED) is None:
-        moments = exact_moments(data, terms)
-    basis, p = moments.basis, len(terms.products) + 1
-    rounded = [[s / ONE if isinstance(s, int) else s for s in row] for row in moments.S]
-    weights = target_weights(basis)
+    quick = terms.plain and eliminate(moments, 0.0, WELL_CONDITIONED)
+    moments = moments if quick else exact_moments(data, terms)
+    weights, unit = (
+        target_weights(moments.basis),
+        math.log2(moments.S[0][0] / (1 if quick else ONE)),
+    )
 
-    def errors(power: float) -> tuple[float, float]:
-        """The leave-one-out error and the RSS for alpha = 2^power."""
-        alpha = alpha_for(power)
-        done = eliminate(rounded, basis, alpha) if terms.plain else None
-        if done and spreads(done, basis, WELL_CONDITIONED):
-            root, solutions = done.root, done.solutions
-        else:
-            equation = Equation(moments, alpha)
-            system = equation.system
-            root = [[a / system.one for a in r] for r in system.root()] or [[0.0] * p]
-            solutions = [[a / system.one for a in system.solve(c)] for c in equation.sides]
-        sums = leave_one_out(data, basis, root, solutions)
+    def errors(alpha: float) -> tuple[float, float]:
+        """The leave-one-out error and the RSS."""
+        done = eliminate(moments, alpha, math.inf) if quick else None
+        root, solutions = (
+            (done.root, done.solutions) if done else Equation(moments, alpha).rounded()
+        )
+        sums = leave_one_out(data, moments.basis, root, solutions)
         return dot(sums, weights), dot(sums[len(weights) :], weights)
 
-    (low, high), scores = eigenvalue_span(moments), dict[float, float]()
-    for power in watched(range(2 * int((low - high) / 2) - 6, 12, 2), 0.6):
-        scores[high + power], rss = errors(high + power)
-        if rss > min(scores.values()):
+    def alpha_for(power: float) -> float:
+        return float(2.0 ** min(max(unit + power, -1000), 1000))
+
+    def score(power: float) -> float:
+        return errors(alpha_for(power))[0]
+
+    # log₂ of how much each term can vary: its first factor by its range, the others by their size.
+    sizes = [math.frexp(max(b, -a))[1] for a, b in zip(low, high)]
+    spans = (
+        [math.frexp(b / 2 - a / 2)[1] + 1 for a, b in zip(low, high)] if terms.intercept else sizes
+    )
+    top = max(spans[first] + sum(sizes[c] for c in others) for first, *others in terms.products)
+    scores, least = dict[float, float](), errors(0.0)[1]
+    for power in watched(range(2 * top + 2, 2 * top - 2200, -2), 0.6):
+        scores[power], rss = errors(alpha_for(power))
+        # The best alpha adds about 1/n to the RSS. If the fit can interpolate, the least is 0.
+        if rss <= least * (1 + 0.1 / data.n) + 1e-6 * min(scores.values()):
             break
-    walk(lambda power: errors(power)[0], scores, -2)
-    return alpha_for(refine(lambda power: errors(power)[0], scores, 2, 3))
-
-
-def alpha_for(power: float) -> float:
-    return float(2.0 ** min(max(power, -1000), 1000))
-
-
-def eigenvalue_span(moments: Moments) -> tuple[float, float]:
-    """log₂ of bounds on the eigenvalues of the centred XᵀWX: 1 / trace(its inverse), and its trace."""
-    basis, equation = moments.basis, Equation(moments, 0.0)
-    E, powers, terms = unshift(basis), exponents(basis), range(1, len(equation.A))
-    top, least, one = max(powers), min(powers), equation.system.one * ONE
-    root = [mix(r, E) for r in equation.system.root()]
-    inverse = sum(r[j] ** 2 << 2 * (powers[j] - least) for r in root for j in terms)
-    S = congruence(plain_columns(basis), equation.S)
-    squares = [S[j][j] - basis.terms.intercept * S[j][0] ** 2 // S[0][0] for j in terms]
-    trace = sum(max(square, 1) << 2 * (top - powers[j]) for j, square in zip(terms, squares))
-    high = math.log2(trace) - BITS - 2 * top
-    return 2 * math.log2(one) - math.log2(inverse) - 2 * least if inverse else high, high
+    for step in (2, -2):
+        walk(score, scores, step)
+    return alpha_for(refine(score, scores, 2, 3))

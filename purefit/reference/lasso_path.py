@@ -1,0 +1,71 @@
+"""The lasso's alpha by cross-validation, down the path from where the first coefficient enters.
+
+The rows are sorted by y and dealt to five folds in turn. So each fold covers the whole range of
+y, and the order in which the rows came does not matter. Each fit starts from the one before.
+
+>>> from .terms import plain_terms
+>>> x, y = [float(i) for i in range(10)], [0.0, 3.0, 1.0, 2.0, 6.0, 3.0, 7.0, 5.0, 9.0, 6.0]
+>>> 0 < best_alpha(Data([x], [y], None, 10), plain_terms(1, True)) < 1
+True
+"""
+
+from __future__ import annotations
+
+import math
+
+from .exact import doubled_float
+from .hooks import watched
+from .lasso import Problem
+from .records import Data
+from .tables import ranges, select, sort_order
+from .terms import Terms, choose_basis, target_weights
+
+FOLDS = 5
+#: From one alpha to the next. Near its minimum the error changes far less than 1% in such a step.
+STEP = 10**-0.1
+
+
+def best_alpha(data: Data, terms: Terms) -> float:
+    basis = choose_basis(terms, ranges(data, 1))
+    order = sort_order([*data.Y, *data.X, *([] if data.w is None else [data.w])])
+    count, folds = min(FOLDS, data.n), []
+    for k in watched(range(count if count > 1 else 0), 0.3):
+        w = list(data.w or [1.0] * data.n)
+        for i in order[k::count]:
+            w[i] = 0.0
+        train, test = (
+            Problem(data.replace(w=w), basis),
+            Problem(select(data, order[k::count]), basis),
+        )
+        folds += [(train, test, t, weight) for t, weight in enumerate(target_weights(basis))]
+    entries = entry_points(Problem(data, basis)) or [1.0]
+    costs = [train.penalties(t, max(entries)) for train, _, t, _ in folds]
+    scores, before = [], math.inf
+    # At the latest, the path ends 1e-6 below where the weakest column could enter.
+    for k in watched(range(60 + int(10 * (math.log10(max(entries)) - math.log10(min(entries)))))):
+        score = fitted = 0.0
+        for (train, test, t, weight), penalties in zip(folds, costs):
+            train.solve(t, [penalty * STEP**k for penalty in penalties])
+            score += weight * test.rss(t, train)
+            fitted += weight * train.rss(t, train)
+        scores.append(score)
+        # A lower alpha changes nothing once the fits interpolate, or have all terms and stand still.
+        full = all(all(train.x[t][1:]) for train, _, t, _ in folds)
+        if fitted < 1e-3 * score or (full and before - fitted < 0.01 * fitted / data.n):
+            break
+        before = fitted
+    # Among scores equal to rounding the greatest alpha wins, whatever the rounding was.
+    best = min(scores) + 1e-8 * abs(min(scores))
+    return max(entries) * STEP ** next(k for k, score in enumerate(scores) if score <= best)
+
+
+def entry_points(problem: Problem) -> list[float]:
+    """For each term and target, the alpha at which it would enter if it were the only term."""
+    n, powers, entries = problem.total, problem.powers, []
+    for t, quick in enumerate(problem.quick):
+        mean = [quick.c[0] / n * problem.basis.terms.intercept] + [0.0] * (problem.p - 1)
+        noise = 1e-12 * math.sqrt(problem.squares[t] * n)  # Below it, a pull is rounding.
+        for pull, e in zip(quick.pull(mean)[1:], powers[1:]):
+            if abs(pull) > noise:
+                entries.append(doubled_float(abs(pull) / n, -e - powers[problem.p + t]))
+    return [min(max(alpha, 1e-290), 1e300) for alpha in entries]
