@@ -6,6 +6,7 @@ import gc
 import os
 import random
 import threading
+import weakref
 from array import array
 from pathlib import Path
 
@@ -109,8 +110,10 @@ def test_buffers_in_a_reference_cycle_are_collected(backend):
     cycle = [model, LocallyWeightedRegression(1).fit([1, 2, 3], [1, 2, 4])]
     assert cycle[1].predict([2])[0] > 2
     cycle.append(cycle)
+    gone = weakref.ref(model)
     del model, cycle
-    assert gc.collect() > 0
+    gc.collect()
+    assert gone() is None
 
 
 LONG_WORK = [

@@ -28,30 +28,40 @@ INLINE void add_block(double *block, vec *high, vec *low)
     }
 }
 
+/* One block: the products of BLOCK columns from a on with as many from b on. */
+INLINE void multiply_block(idx rows, const double *a, const double *b, int diagonal, double *block)
+{
+    vec sums[SQUARE];
+    for (int u = 0; u < SQUARE; u++)
+        sums[u] = splat(0);
+    for (int first = 0; first < BLOCK; first += AT_ONCE)
+        for (idx i = 0; i < rows; i += LANES)
+            for (int u = first; u < first + AT_ONCE; u++)
+                for (int v = 0; v < BLOCK; v++)
+                    if (!diagonal || v <= u)
+                        sums[u * BLOCK + v] = mul_add(load(a + u * PITCH + i),
+                                                      load(b + v * PITCH + i), sums[u * BLOCK + v]);
+    add_block(block, sums, NULL);
+}
+
+#define PANEL 128 /* columns of a tile that stay in the second cache while the others pass by */
+
 /* Add the products of the first q columns, weighted if there is a `w`. Needs BLOCK columns `wz`. */
 static void add_products(const tile *t, idx q, const double *w, double *wz, double *blocks)
 {
     const idx rows = t->rows;
-    for (idx j = 0; j < q; j += BLOCK) {
-        const double *a = w ? wz : t->z + j * PITCH;
-        for (idx i = 0; w && i < rows; i += LANES)
-            for (int u = 0; u < BLOCK; u++)
-                store(wz + u * PITCH + i, load(w + i) * load(t->z + (j + u) * PITCH + i));
-        for (idx k = 0; k <= j; k += BLOCK, blocks += 2 * SQUARE) {
-            const double *b = t->z + k * PITCH;
-            vec sums[SQUARE];
-            for (int u = 0; u < SQUARE; u++)
-                sums[u] = splat(0);
-            for (int first = 0; first < BLOCK; first += AT_ONCE)
-                for (idx i = 0; i < rows; i += LANES)
-                    for (int u = first; u < first + AT_ONCE; u++)
-                        for (int v = 0; v < BLOCK; v++)
-                            sums[u * BLOCK + v] = mul_add(load(a + u * PITCH + i),
-                                                          load(b + v * PITCH + i),
-                                                          sums[u * BLOCK + v]);
-            add_block(blocks, sums, NULL);
+    for (idx first = 0; first < q; first += PANEL)
+        for (idx j = first; j < q; j += BLOCK) {
+            const double *a = w ? wz : t->z + j * PITCH;
+            double *block = blocks + blocks_size(j) + first / BLOCK * 2 * SQUARE;
+            for (idx i = 0; w && i < rows; i += LANES)
+                for (int u = 0; u < BLOCK; u++)
+                    store(wz + u * PITCH + i, load(w + i) * load(t->z + (j + u) * PITCH + i));
+            for (idx k = first; k < least(j, first + PANEL); k += BLOCK, block += 2 * SQUARE)
+                multiply_block(rows, a, t->z + k * PITCH, 0, block);
+            if (j < first + PANEL)
+                multiply_block(rows, a, t->z + j * PITCH, 1, block);
         }
-    }
 }
 
 /* Write the blocks as a symmetric q x q matrix with rows `pitch` apart, in sums of `size`. */

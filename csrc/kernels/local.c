@@ -5,67 +5,107 @@ typedef struct {
     double *q, *per_tau, *level; /* the query, 1 / tau, and the y of a row near it */
 } neighbourhood;
 
-/* Add LANES rows to the lower triangle of local.local_equation; only `count` of them exist. */
-INLINE void add_neighbours(const neighbourhood *at, idx i, idx count, idx m, int degree,
-                           idx targets, vec *z, vec *sums)
+/* u = (x - q) / tau for `ways` vectors of rows, from row `start + i` on, into row i of the columns
+ * 1 .. m of the tile; and their weights. Of each vector, `count` rows exist. */
+INLINE void weigh(const neighbourhood *at, idx start, idx i, idx count, int ways, idx m, double *z,
+                  double *weights)
 {
-    vec square = splat(0);
-    idx p = 1;
+    vec w[WAYS];
+    for (int v = 0; v < ways; v++)
+        w[v] = splat(0);
     for (idx j = 0; j < m; j++) {
-        vec u = (load_some(at->x[j] + i, count, at->q[j]) - at->q[j]) * at->per_tau[j];
-        square = j ? mul_add(u, u, square) : u * u;
-        if (degree > 0)
-            z[p++] = u;
+        const double *x = at->x[j] + start + i, q = at->q[j], per_tau = at->per_tau[j];
+        for (int v = 0; v < ways; v++) {
+            vec u = (load_some(x + v * LANES, count, q) - q) * per_tau;
+            store(z + (1 + j) * PITCH + i + v * LANES, u);
+            w[v] = j ? mul_add(u, u, w[v]) : u * u;
+        }
     }
-    for (idx j = 0; degree > 1 && j < m; j++)
-        for (idx k = j; k < m; k++)
-            z[p++] = z[1 + j] * z[1 + k];
-    vec w = exp_negative(square * -0.5);
-    if (at->w)
-        w *= load_some(at->w + i, count, 0);
-    else if (count < LANES)
-        w *= first_lanes(count);
-    for (idx t = 0; t < targets; t++)
-        z[p + t] = load_some(at->y[t] + i, count, at->level[t]) - at->level[t];
-    for (idx j = 0; j < p; j++) {
-        vec wz = j ? w * z[j] : w;
-        for (idx k = j; k < p + targets; k++, sums++)
-            *sums = k ? mul_add(wz, z[k], *sums) : *sums + w;
+    for (int v = 0; v < ways; v++)
+        w[v] *= -0.5;
+    exp_each(w, ways);
+    for (int v = 0; v < ways; v++) {
+        if (at->w)
+            w[v] *= load_some(at->w + start + i + v * LANES, count, 0);
+        store(weights + i + v * LANES, count < LANES ? w[v] * first_lanes(count) : w[v]);
     }
 }
 
-/* Write the equation of the rows [start, stop) but `out` to M. The callers give constant sizes
- * for the common shapes, and then z and sums live in registers. */
-INLINE void local_equation(const neighbourhood *at, idx start, idx stop, idx out, idx m, int degree,
-                           idx targets, vec *z, vec *sums, double *M)
+/* The same for the `count` rows of a tile. */
+INLINE void weigh_tile(const neighbourhood *at, idx start, idx count, idx m, const tile *t)
 {
-    const idx p = 1 + (degree > 0) * m + (degree > 1) * m * (m + 1) / 2, q = p + targets;
-    for (idx k = 0; k < p * (p + 1) / 2 + p * targets; k++)
-        sums[k] = splat(0);
-    for (idx i = start, end = out >= start && out < stop ? out : stop;; i = end + 1, end = stop) {
-        for (; i + LANES <= end; i += LANES)
-            add_neighbours(at, i, LANES, m, degree, targets, z, sums);
-        if (i < end)
-            add_neighbours(at, i, end - i, m, degree, targets, z, sums);
-        if (end == stop)
-            break;
-    }
-    for (idx j = 0; j < p; j++)
-        for (idx k = j; k < q; k++)
-            M[j * q + k] = M[k * q + j] = total(*sums++);
+    idx i = 0;
+    for (; i + WAYS * LANES <= count; i += WAYS * LANES)
+        weigh(at, start, i, LANES, WAYS, m, t->z, t->w);
+    for (; i < count; i += LANES)
+        weigh(at, start, i, count - i, 1, m, t->z, t->w);
 }
 
-static void any_local_equation(const neighbourhood *at, idx start, idx stop, idx out, idx m,
-                               int degree, idx targets, vec *room, double *M, idx q)
+/* Add the rows [start, stop) to M, for one target and a few terms: all sums fit in registers. */
+INLINE void add_few(const neighbourhood *at, idx start, idx stop, int m, int p, tile *t, double *M)
 {
-    vec z[5], sums[14];
-#define SHAPE(features, power)                                                                     \
-    if (m == features && degree == power && targets == 1)                                          \
-        local_equation(at, start, stop, out, features, power, 1, z, sums, M);                      \
+    const double *y = at->y[0], level = at->level[0], *u = t->z, *weights = t->w;
+    vec sums[4][5];
+    UNROLL for (int k = 0; k < 20; k++) sums[k / 5][k % 5] = splat(0);
+    for (; start < stop; start += TILE) {
+        const idx count = least(TILE, stop - start);
+        weigh_tile(at, start, count, m, t);
+        for (idx i = 0; i < count; i += LANES) {
+            vec z[5], w = load(weights + i);
+            UNROLL for (int j = 1; j < p; j++) z[j] = j <= m ? load(u + j * PITCH + i) : z[1] * z[1];
+            z[p] = load_some(y + start + i, count - i, level) - level;
+            UNROLL for (int j = 0; j < p; j++) {
+                vec wz = j ? w * z[j] : w;
+                UNROLL for (int k = j; k <= p; k++)
+                    sums[j][k] = k ? mul_add(wz, z[k], sums[j][k]) : sums[j][k] + w;
+            }
+        }
+    }
+    UNROLL for (int j = 0; j < p; j++)
+        UNROLL for (int k = j; k <= p; k++)
+            M[k * (p + 1) + j] = M[j * (p + 1) + k] += total(sums[j][k]);
+}
+
+/* The same for any shape, as cross-products of the tile. */
+static void add_many(const neighbourhood *at, idx start, idx stop, idx m, tile *t, double *M)
+{
+    const idx p = t->p, q = t->q;
+    double *blocks = t->spare + BLOCK * PITCH, *more = blocks + blocks_size(q);
+    memset(blocks, 0, (size_t)blocks_size(q) * sizeof(double));
+    for (; start < stop; start += TILE) {
+        const idx count = least(TILE, stop - start);
+        double *z = t->z + (p > 1 ? 1 + m : 1) * PITCH;
+        weigh_tile(at, start, count, m, t);
+        t->rows = round_up(count, LANES);
+        for (idx j = 1; p > 1 + m && j <= m; j++)
+            for (idx k = j; k <= m; k++, z += PITCH)
+                for (idx i = 0; i < count; i += LANES)
+                    store(z + i, load(t->z + j * PITCH + i) * load(t->z + k * PITCH + i));
+        for (idx k = 0; k < q - p; k++, z += PITCH)
+            for (idx i = 0; i < count; i += LANES)
+                store(z + i, load_some(at->y[k] + start + i, count - i, at->level[k]) - at->level[k]);
+        add_products(t, q, t->w, t->spare, blocks);
+    }
+    write_blocks(blocks, q, more, q, q * q);
+    add_multiple(M, 1, more, q * q);
+}
+
+/* local.local_equation, for the rows [start, stop). */
+static void add_rows(const neighbourhood *at, idx start, idx stop, idx m, tile *t, double *M)
+{
+    const idx p = t->q == t->p + 1 ? t->p : 0;
+    if (m == 1 && p == 1)
+        add_few(at, start, stop, 1, 1, t, M);
+    else if (m == 1 && p == 2)
+        add_few(at, start, stop, 1, 2, t, M);
+    else if (m == 1 && p == 3)
+        add_few(at, start, stop, 1, 3, t, M);
+    else if (m == 2 && p == 3)
+        add_few(at, start, stop, 2, 3, t, M);
+    else if (m == 3 && p == 4)
+        add_few(at, start, stop, 3, 4, t, M);
     else
-    SHAPE(1, 0) SHAPE(1, 1) SHAPE(1, 2) SHAPE(2, 1) SHAPE(3, 1)
-        local_equation(at, start, stop, out, m, degree, targets, room, room + q, M);
-#undef SHAPE
+        add_many(at, start, stop, m, t, M);
 }
 
 /* The nearest of the four rows beside the query in the first feature, and its distance. */
@@ -90,20 +130,24 @@ static int local_fits(const pf_data *data, const pf_terms *terms, const double *
                       idx start, idx stop, double *out)
 {
     const idx n = data->n, m = data->X->width, targets = data->Y->width;
-    const idx p = 1 + terms->count, q = p + targets, vectors = q + p * q;
+    const idx p = 1 + terms->count, q = p + targets, width = round_up(q + m, BLOCK);
+    const idx sums = BLOCK * PITCH + blocks_size(q) + 2 * q * q;
     const idx solver = q * q + p * p + (4 + PIVOTS) * q + p * q + 1 + LANES;
-    const int degree = p == 1 ? 0 : p == 1 + m ? 1 : 2;
-    void *block;
-    double *room = scratch(&block, vectors * LANES + solver + p + 2 * m + targets);
+    const idx size = (width + 1) * PITCH + sums + solver + p + 2 * m + targets;
+    tile t = {.p = p, .q = q};
+    t.z = scratch(&t.block, size);
     const double **columns = malloc((size_t)(m + targets) * sizeof *columns);
-    if (!room || !columns) {
-        free(block), free(columns);
+    if (!t.z || !columns) {
+        free(t.block), free(columns);
         return 1;
     }
-    const elimination e = lay_out(room + vectors * LANES, p, q);
+    memset(t.z, 0, (size_t)size * sizeof(double));
+    t.w = t.z + width * PITCH, t.spare = t.w + PITCH;
+    const elimination e = lay_out(t.spare + sums, p, q);
     double *no_ridge = e.M + solver, *point = no_ridge + p;
     const neighbourhood at = {columns, columns + m, data->w, point, point + m, point + 2 * m};
-    memset(e.M, 0, (size_t)(solver + p) * sizeof(double));
+    for (idx i = 0; i < TILE; i++)
+        t.z[i] = 1;
     for (idx j = 0; j < m + targets; j++)
         columns[j] = j < m ? packed(data->X, j) : packed(data->Y, j - m);
     for (idx j = 0; j < m; j++)
@@ -115,19 +159,24 @@ static int local_fits(const pf_data *data, const pf_terms *terms, const double *
         for (idx j = 0; j < m; j++)
             at.q[j] = packed(queries, j)[i];
         const idx near = near_row(&at, n, m, skip, &distance);
-        for (idx t = 0; t < targets; t++)
-            at.level[t] = at.y[t][near];
+        for (idx k = 0; k < targets; k++)
+            at.level[k] = at.y[k][near];
         const double radius = tau[0] * sqrt(reach + distance * distance);
-        any_local_equation(&at, count_below(at.x[0], n, at.q[0] - radius),
-                           count_below(at.x[0], n, at.q[0] + radius), skip, m, degree, targets,
-                           (vec *)(void *)room, e.M, q);
+        const idx first = count_below(at.x[0], n, at.q[0] - radius);
+        const idx end = count_below(at.x[0], n, at.q[0] + radius);
+        const idx gap = skip >= first && skip < end ? skip : end;
+        memset(e.M, 0, (size_t)(q * q) * sizeof(double));
+        add_rows(&at, first, gap, m, &t, e.M);
+        if (gap < end)
+            add_rows(&at, gap + 1, end, m, &t, e.M);
         eliminate(&e, no_ridge, 0, 0, p, e.dependent + 1);
         for (idx j = 0; j < p; j++)
             doubt += e.variances[j] * (e.sizes[j] + floor * e.sizes[0]);
-        for (idx t = 0; t < targets; t++)
-            out[t * queries->rows + i] = e.solutions[t * p] + at.level[t];
-        out[targets * queries->rows + i] = *e.dependent || !(e.sizes[0] > 1e-200) ? INFINITY : doubt;
+        for (idx k = 0; k < targets; k++)
+            out[k * queries->rows + i] = e.solutions[k * p] + at.level[k];
+        const int sound = !*e.dependent && e.sizes[0] > 1e-200;
+        out[targets * queries->rows + i] = sound ? doubt : INFINITY;
     }
-    free(block), free(columns);
+    free(t.block), free(columns);
     return 0;
 }

@@ -90,16 +90,17 @@ static void sort_order(const pf_table *keys, idx run, double *first_keys, int64_
     }
     for (idx to = 0; to < n;) {
         idx a = to, middle = least(to + run, n), b = middle, end = least(middle + run, n);
-        for (; to < end; to++) {
-            int second = a == middle;
-            if (a < middle && b < end)
-                second = old_keys[b] == old_keys[a] ? later_keys_below(keys, old[b], old[a])
-                                                    : old_keys[b] < old_keys[a];
-            const idx from = second ? b : a;
+        for (; a < middle && b < end; to++) {
+            idx second = old_keys[b] < old_keys[a]; /* as a number: a branch would be unforeseeable */
+            if (old_keys[b] == old_keys[a])
+                second = later_keys_below(keys, old[b], old[a]);
+            const idx from = a + ((b - a) & -second);
             first_keys[to] = old_keys[from];
             order[to] = old[from];
-            a += !second, b += second;
+            a += 1 - second, b += second;
         }
+        for (idx from = a < middle ? a : b; to < end; to++, from++)
+            first_keys[to] = old_keys[from], order[to] = old[from];
     }
 }
 

@@ -6,6 +6,7 @@
 typedef ptrdiff_t idx;
 
 #define TIE (4 * 0x1p-53) /* records.TIE */
+#define WAYS 4
 
 #if LANES == 1
 #define INLINE static inline
@@ -19,15 +20,23 @@ INLINE vec larger(vec a, vec b) { return a > b ? a : b; }
 INLINE vec smaller(vec a, vec b) { return a < b ? a : b; }
 INLINE vec absolute(vec a) { return fabs(a); }
 INLINE vec load_floats(const char *from) { return *(const float *)(const void *)from; }
-INLINE vec exp_negative(vec x) { return exp(x); }
+INLINE void exp_each(vec *x, int ways)
+{
+    for (int v = 0; v < ways; v++)
+        x[v] = exp(x[v]);
+}
 INLINE vec log_one_plus(vec x) { return log1p(x); }
 INLINE void transpose_block(vec *rows) { (void)rows; }
 INLINE vec lane_sums(vec *v) { return v[0]; }
-#define PREFETCH(address) ((void)(address))
+#define UNROLL
 
 #else
 #define INLINE static inline __attribute__((always_inline))
-#define PREFETCH(address) __builtin_prefetch(address)
+#ifdef __clang__
+#define UNROLL
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
 typedef double vec __attribute__((vector_size(8 * LANES)));
 typedef uint64_t bits __attribute__((vector_size(8 * LANES)));
 
@@ -117,8 +126,9 @@ INLINE vec lane_sums(vec *v)
 #define LN2 0x1.62e42fefa39efp-1
 #define LN2_REST 0x1.abc9e3b39803fp-56
 
-/* exp(x) for x <= 0, to a relative 5e-16; 0 below -708, where the result would be subnormal. */
-INLINE vec exp_negative(vec x)
+/* x = exp(x) for x <= 0, to a relative 5e-16; 0 below -708, where it would be subnormal.
+ * Each step waits for the one before, so up to WAYS vectors take their steps in turn. */
+INLINE void exp_each(vec *x, int ways)
 {
     /* x = k ln 2 + r, with k a multiple of 1 / PARTS. Adding `rounder` rounds k so, and leaves it in
      * the low bits. Then Taylor's series for exp(r) is within 2e-16 at the power TERMS. */
@@ -136,18 +146,27 @@ INLINE vec exp_negative(vec x)
         1,         1,          1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
         1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
     const double rounder = 0x1.8p52 / PARTS;
-    vec whole = fused(x, splat(1 / LN2), splat(rounder)), k = whole - rounder;
-    vec r = fused(k, splat(-LN2_REST), fused(k, splat(-LN2), x));
-    vec sum = splat(inverse_factorials[TERMS]);
+    vec whole[WAYS], r[WAYS], sum[WAYS];
+    for (int v = 0; v < ways; v++) {
+        whole[v] = fused(x[v], splat(1 / LN2), splat(rounder));
+        vec k = whole[v] - rounder;
+        r[v] = fused(k, splat(-LN2_REST), fused(k, splat(-LN2), x[v]));
+        sum[v] = splat(inverse_factorials[TERMS]);
+    }
+    UNROLL
     for (int i = TERMS - 1; i >= 0; i--)
-        sum = fused(sum, r, splat(inverse_factorials[i]));
+        for (int v = 0; v < ways; v++)
+            sum[v] = fused(sum[v], r[v], splat(inverse_factorials[i]));
+    for (int v = 0; v < ways; v++) {
 #if LANES == 8
-    vec part = _mm512_permutex2var_pd(_mm512_loadu_pd(powers), (__m512i)whole,
-                                      _mm512_loadu_pd(powers + 8));
-    return _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(x, splat(-708), _CMP_NLT_UQ), sum * part, k);
+        vec part = _mm512_permutex2var_pd(_mm512_loadu_pd(powers), (__m512i)whole[v],
+                                          _mm512_loadu_pd(powers + 8));
+        x[v] = _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(x[v], splat(-708), _CMP_NLT_UQ),
+                                      sum[v] * part, whole[v] - rounder);
 #else
-    return if_less(x, splat(-708), splat(0), (vec)((bits)sum + ((bits)whole << 52)));
+        x[v] = if_less(x[v], splat(-708), splat(0), (vec)((bits)sum[v] + ((bits)whole[v] << 52)));
 #endif
+    }
 }
 
 /* log(1 + x) for finite x >= 0, to a relative 1e-15. */
@@ -164,6 +183,12 @@ INLINE vec log_one_plus(vec x)
     return fused(power, splat(LN2), s * sum);
 }
 #endif
+
+INLINE vec exp_negative(vec x)
+{
+    exp_each(&x, 1);
+    return x;
+}
 
 INLINE vec load(const void *from)
 {

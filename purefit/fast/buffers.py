@@ -57,7 +57,7 @@ class Table(Columns):
 
     def column(self, j: int) -> Vector:
         if self.flat is not None:
-            return view(self.flat)[j * self.rows : (j + 1) * self.rows]
+            return memoryview(ffi.buffer(self.flat)).cast("d")[j * self.rows : (j + 1) * self.rows]
         if not self.packed:
             return copied(self.part(slice(j, j + 1))).column(0)
         t = self.c
@@ -142,7 +142,7 @@ def copied(source: Table) -> Table:
 
 
 def remembered(make: Callable[[Kind], tuple[Any, ...]]) -> Callable[[Kind], Any]:
-    """A record never changes, so it keeps what `make` gives: its C form, and what that points to."""
+    """A record never changes, so it keeps what `make` gives: its C form, and all behind that."""
 
     def recall(record: Kind) -> Any:
         known = record.__dict__

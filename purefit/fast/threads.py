@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 #: Costs are rough nanoseconds with the widest vectors. Less than twice this is not worth a thread.
 SHORTEST = 100_000
 #: Ctrl-C and progress wait for one piece, which in plain C may take twenty times this.
-LONGEST = 3_000_000
+LONGEST = 8_000_000
 
 
 def allowed() -> int:
@@ -31,13 +31,15 @@ def allowed() -> int:
     return min(cores, int(cap))
 
 
-def pieces(n: int, cost: float, multiple: int = 256) -> list[tuple[int, int]]:
-    """Cut range(n), at `cost` an item, into (start, stop) pairs."""
+def pieces(n: int, cost: float, multiple: int = 256, least: int = 1) -> list[tuple[int, int]]:
+    """Cut range(n), at `cost` an item, into (start, stop) pairs, each worth `least` items."""
     whole = n * cost
     if whole < 2 * SHORTEST:
         return [(0, n)]
-    count = max(min(16, 2 * int(whole // (2 * SHORTEST))), int(whole // LONGEST))
-    size = -(-n // (count * multiple)) * multiple
+    pairs = max(
+        min(8, int(whole // (2 * SHORTEST)), 1 + n // (2 * least)), int(whole // (2 * LONGEST))
+    )
+    size = -(-n // (2 * pairs * multiple)) * multiple
     return [(start, min(start + size, n)) for start in range(0, n, size)]
 
 

@@ -75,7 +75,8 @@ def add_up(
     function: Any, arguments: tuple[Any, ...], n: int, size: int, cost: float, portion: float = 0.8
 ) -> Any:
     """Run a kernel whose pieces each give `size` sums, and add those in their order."""
-    spans, total = pieces(n, cost), new(DOUBLES, 2 * size)
+    # Handing back the sums of q columns costs about as much as adding a thousand rows to them.
+    spans, total = pieces(n, cost, 256, 8000 if size > 1000 else 1), new(DOUBLES, 2 * size)
     if len(spans) == 1:
         check(function(*arguments, 0, n, total))
         return total
@@ -170,7 +171,10 @@ def exact_cross_products(data: Data, basis: Basis) -> Ints:
 
 @twin
 def combine(data: Data, basis: Basis, B: Matrix) -> Matrix:
-    held, cost = packed(B), columns_of(data, basis) * (0.3 + len(B) / 40)
+    known = basis.__dict__.get("B")  # A model predicts with the same B every time.
+    if not known or known[0] is not B:
+        known = basis.__dict__["B"] = B, packed(B), len(basis.terms.products) * (0.3 + len(B) / 40)
+    _, held, cost = known
     return fill(c.combine, (data_of(data), basis_of(basis), held.c), data.n, len(B), cost)
 
 

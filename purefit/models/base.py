@@ -229,7 +229,9 @@ class Model:
             locate(X, "X")
             raise DataError("X is too far from the data for floating point") from None
         # A few values are quicker to add than to hand to a kernel.
-        sums = map(sum, columns) if X.rows < 100 else ranges(Data(columns, [], None, X.rows), 1)[0]
+        few = X.rows < 100
+        columns = list(columns) if few else columns
+        sums = map(sum, columns) if few else ranges(Data(columns, [], None, X.rows), 1)[0]
         if not all(map(math.isfinite, sums)):
             locate(X, "X")
             for i, row in enumerate(zip(*columns)):

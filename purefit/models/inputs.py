@@ -138,6 +138,8 @@ def read_frame(backend: Backend, frame: Any, what: str, wanted: list[str] | None
         array = frame.to_numpy()
         if array.dtype.kind in "biuf" or texts is None:
             return read_array(backend, array, what, texts)
+    if keys == labels and hasattr(frame, "items"):
+        return read_columns(backend, keys, [column for _, column in frame.items()], what, True)
     return read_columns(backend, keys, [frame[key] for key in keys], what, True)
 
 
@@ -145,19 +147,28 @@ def read_columns(
     backend: Backend, keys: Sequence[Any], columns: list[Any], what: str, array: bool
 ) -> Input:
     parts: list[Vector] = []
+    numpy = sys.modules.get("numpy")
     for key, column in zip(keys, columns):
-        if hasattr(column, "to_numpy") and hasattr(column, "iloc"):
+        if numpy and hasattr(column, "to_numpy") and hasattr(column, "dtype"):
             column = column.to_numpy()
-        part = read(backend, column, f"column {key!r} of {what}")
-        if not part.flat:
-            raise DataError(f"column {key!r} of {what} must be a flat sequence of numbers")
-        if parts and part.rows != len(parts[0]):
-            lengths = f"{part.rows} rows, but column {keys[0]!r} has {len(parts[0])}"
+        if numpy and type(column) is numpy.ndarray and is_packed(column):
+            parts.append(column.data)
+            array = True
+        else:
+            part = read(backend, column, f"column {key!r} of {what}")
+            if not part.flat:
+                raise DataError(f"column {key!r} of {what} must be a flat sequence of numbers")
+            parts.append(part.columns[0])
+            array |= part.array
+        if len(parts[-1]) != len(parts[0]):
+            lengths = f"{len(parts[-1])} rows, but column {keys[0]!r} has {len(parts[0])}"
             raise DataError(f"column {key!r} of {what} has {lengths}")
-        parts.append(part.columns[0])
-        array |= part.array
     check_shape((len(parts[0]) if parts else 1, len(parts)), what)
     return Input(backend.of_columns(parts), len(parts[0]), names_of(keys), False, array)
+
+
+def is_packed(array: Any) -> bool:
+    return bool(array.dtype == "d" and array.strides == (8,) and array.flags.aligned)
 
 
 def read_buffer(backend: Backend, buffer: memoryview, what: str) -> Input:

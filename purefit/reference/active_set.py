@@ -85,7 +85,7 @@ class Quadratic:
         return x
 
     def solve(self, penalties: Vector, signs: Signs) -> tuple[list[float], Signs]:
-        """The optimum for these signs; and the pulls that are too strong there, less the penalty."""
+        """The optimum for these signs, and the excess of each pull that is too strong there."""
         active, x, self.inflation = sorted(signs), [0.0] * len(self.c), 1.0
         if active:
             if not self.inverted or self.inverted[0] != active:

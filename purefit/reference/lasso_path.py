@@ -49,7 +49,7 @@ def best_alpha(data: Data, terms: Terms) -> float:
             score += weight * test.rss(t, train)
             fitted += weight * train.rss(t, train)
         scores.append(score)
-        # A lower alpha changes nothing once the fits interpolate, or have all terms and stand still.
+        # The path ends once the fits interpolate, or have all the terms and stand still.
         full = all(all(train.x[t][1:]) for train, _, t, _ in folds)
         if fitted < 1e-3 * score or (full and before - fitted < 0.01 * fitted / data.n):
             break

@@ -95,7 +95,7 @@ def exact_moments(data: Data, terms: Terms) -> Moments:
 
 
 def eliminate(moments: Moments, alpha: float, most: float) -> Elimination | None:
-    """Gauss-Jordan on quick moments, if the variance inflation is at `most` this and all is well."""
+    """Gauss-Jordan on quick moments; None unless they are sound, and inflate this at `most`."""
     terms, shift = moments.basis.terms, moments.basis.shift
     if alpha and not terms.plain:
         return None

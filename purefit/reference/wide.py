@@ -71,7 +71,9 @@ class Narrow:
             return
         self.first = list(transpose(take(table.X, [0]))[0]) if terms.intercept else [0.0] * p
         self.scale = 0.5 ** math.frexp(largest)[1]
-        self.shifted = Basis(plain_terms(p, True), self.first, [self.scale] * p)
+        self.shifted = Basis(
+            terms if terms.plain else plain_terms(p, True), self.first, [self.scale] * p
+        )
         self.rows = Data(transpose(design_columns(table, self.shifted)[1:]), [], None, p)
         self.each_row = unit_basis(plain_terms(n, False), 0)
         # How far rounding may have moved a row: see `Equation.noise`.
@@ -121,4 +123,4 @@ class Narrow:
         if not self.original.plain:
             return Linear(unit_basis(self.original, 0), plain, [], plain)
         B = [[c[0], *(x / self.scale for x in c[1:])] for c in C]
-        return Linear(self.shifted.replace(terms=self.original), B, [], plain)
+        return Linear(self.shifted, B, [], plain)
