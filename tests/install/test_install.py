@@ -73,7 +73,7 @@ def address(request, source):
     git = ("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
         run(*git, *command, cwd=source)
-    return "git+" + source.as_uri()
+    return "git+" + source.as_uri().replace("///", "//localhost/")  # An older pip wants a host.
 
 
 def check_installed(environment, backend):
