@@ -4,6 +4,7 @@
 WORK=$(mktemp -d)
 trap 'rm -rf "$WORK"' EXIT
 export PIP_DISABLE_PIP_VERSION_CHECK=1
+unset PUREFIT_BACKEND PUREFIT_BUILD PYTHONPATH PYTHONDONTWRITEBYTECODE
 
 # need PACKAGE...: install those of Debian's packages that are missing.
 need() {
