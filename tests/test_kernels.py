@@ -234,9 +234,9 @@ def test_local(n, m, degree):
     rng, data, _, _ = problem(n, m)
     smoother = prepare(data, degree)
     data, terms, tau = smoother.data, smoother.terms, [1.5 + j for j in range(m)]
-    agree(local_fits, data, terms, tau, columns(rng, 5, m), None, 2.0, 1e-4, tolerance=1e-10)
+    agree(local_fits, smoother, tau, columns(rng, 5, m), None, 2.0, 1e-4, tolerance=1e-10)
     rows = [0, 17, n - 1]
-    agree(local_fits, data, terms, tau, take(data.X, rows), rows, 144.0, 1e-4, tolerance=1e-9)
+    agree(local_fits, smoother, tau, take(data.X, rows), rows, 144.0, 1e-4, tolerance=1e-9)
     for q, left_out in (([30.0] * m, -1), ([x[9] for x in data.X], 9)):
         arguments = data, terms, [t / 20 for t in tau], [5.0] * m, q, range(2, n), left_out
         agree(rotate_rows, *arguments, tolerance=1e-9)

@@ -87,3 +87,8 @@ def test_auto_alpha_has_the_least_error_on_held_out_rows():
 @pytest.mark.parametrize(("x", "y"), [([1], [2]), ([1, 2], [2, 2]), ([3, 3, 3], [1, 2, 3])])
 def test_auto_alpha_with_nothing_to_learn(x, y):
     assert coefficients(Lasso("auto").fit(x, y)) == pytest.approx([2, 0], abs=1e-12)
+
+
+def test_auto_alpha_finds_a_curve_in_timestamps():
+    x, y = [1.75e9 + 60 * i for i in range(15)], [(i - 7) ** 2 + i % 2 for i in range(15)]
+    assert Lasso("auto", degree=2).fit(x, y).score(x, y) > 0.99

@@ -10,7 +10,7 @@ import oracles
 import pytest
 from oracles import coefficients, digits, distance, dot, powers, table, weights
 
-from purefit import DataError, LinearRegression, RankWarning, Ridge
+from purefit import DataError, Lasso, LinearRegression, RankWarning, Ridge
 from purefit.reference import least_squares
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
@@ -143,12 +143,16 @@ def dual(X, y, w, alpha, intercept):
 
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("alpha", [0, 0.5])
-@pytest.mark.parametrize("kind", ["few", "many", "units", "wild units", "repeated", "offsets"])
+@pytest.mark.parametrize(
+    "kind", ["few", "many", "units", "wild units", "repeated", "offsets", "alike"]
+)
 def test_more_columns_than_rows(kind, alpha, intercept):
     X, y = table(3, 7, 12 if kind == "few" else 70)
     for row in X:
         row[0] *= {"units": 1e7, "wild units": 1e40}.get(kind, 1)
         row[1] += 1e6 * (kind == "offsets")
+    if kind == "alike":
+        X[3] = [a + b / 1000 for a, b in zip(X[2], X[3])]
     if kind == "repeated":
         X[3], y[3] = X[2], y[2]
     w = weights(0, 7)
@@ -194,6 +198,12 @@ def test_auto_alpha_is_within_a_percent_of_the_best(n, m, degree, noise, unit):
 def test_a_coefficient_beyond_the_doubles_is_an_error():
     with pytest.raises(DataError, match="too large for floating point"):
         LinearRegression().fit([1e-200, 2e-200, 3e-200], [1e200, 2e200, 4e200])
+
+
+@pytest.mark.parametrize("model", [Ridge("auto"), Lasso("auto")], ids=repr)
+def test_an_alpha_beyond_the_doubles_is_an_error(model):
+    with pytest.raises(DataError, match="best alpha is beyond floating point"):
+        model.fit([1e-200, 2e-200, 3e-200], [1e-200, 2e-200, 4e-200])
 
 
 def test_too_many_unknowns_are_refused():

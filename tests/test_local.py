@@ -10,6 +10,7 @@ from oracles import digits, distance, powers, weights
 
 from purefit import DataError, LinearRegression, LocallyWeightedRegression, Lowess, RankWarning
 from purefit.backends import run
+from purefit.reference.bandwidth import pooled, scorer
 from purefit.reference.local import prepare, smooth
 from purefit.reference.records import Data
 
@@ -114,6 +115,41 @@ def test_auto_tau_is_within_a_percent_of_the_best(n, m, degree, noise, frequency
     grid = [2 ** (k / 4) for k in (-16, -8, -4, -2, -1, 1, 2, 4, 8, 16)]
     best = min(leave_one_out(X, y, [t * factor for t in chosen], degree) for factor in grid)
     assert leave_one_out(X, y, chosen, degree) <= 1.01 * best
+
+
+@pytest.mark.parametrize("degree", [0, 1, 2])
+@pytest.mark.parametrize("m", [1, 2])
+def test_the_score_of_tied_rows_is_their_leave_one_out_error(degree, m):
+    (X, y), w = wavy(3, 24, m), weights(3, 24)
+    X = [[float(round(row[0])), float(row[-1] > 3)][:m] for row in X]
+
+    def scores(_):
+        smoother = prepare(Data([list(x) for x in zip(*X)], [y], w, 24), degree)
+        data = smoother.data
+        score = scorer(data, *pooled(smoother, data), [1.0] * m, list(range(24)), 100)
+        return [score(power) * ((max(y) - min(y)) / 2) ** 2 for power in (-3, -1, 1)]
+
+    def error(tau, i):
+        rest = [part[:i] + part[i + 1 :] for part in (X, y, w)]
+        fitted = LocallyWeightedRegression(tau, degree=degree).fit(*rest).predict([X[i]])
+        return w[i] * (y[i] - fitted[0]) ** 2
+
+    assert (
+        digits(run(scores, None), [sum(error(t, i) for i in range(24)) for t in (1 / 8, 0.5, 2)])
+        >= 7
+    )
+
+
+@pytest.mark.parametrize("degree", [1, 2])
+@pytest.mark.parametrize("tau", [0.05, 0.2, 1.0])
+def test_a_feature_with_few_values(degree, tau):
+    X, y = wavy(0, 40, 2)
+    X = [[a / 20, float(round(b / 2))] for a, b in X]
+    queries = [X[0], [0.1, 1.0], [0.1, 1.5]]
+    found = LocallyWeightedRegression(tau, degree=degree).fit(X, y).predict(queries)
+    assert (
+        digits(found, [oracles.local(X, y, None, [tau] * 2, degree, q, 1500) for q in queries]) >= 9
+    )
 
 
 def cleveland(x, y, frac, iterations, queries):

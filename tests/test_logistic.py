@@ -46,9 +46,8 @@ def test_newton_reaches_the_optimum(classes, penalty, gamma, degree, intercept):
     assert classes == 2 or abs(sum(model.intercept_)) < 1e-10
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize(("penalty", "gamma"), [("l2", 0), ("l2", 2), ("l1", 3)])
-@pytest.mark.parametrize("rate", ["auto", 1.0])
+@pytest.mark.parametrize(("classes", "rate"), [(2, "auto"), (2, 1.0), (3, "auto"), (4, 1.0)])
+@pytest.mark.parametrize(("penalty", "gamma"), [("l2", 0), ("l2", 2), ("l1", 1)])
 def test_descent_agrees_with_newton(classes, penalty, gamma, rate):
     (X, y), w = labelled(1, 40, 2, classes), weights(1, 40)
     X = [[a * 1000 + 5000, b] for a, b in X]
@@ -145,6 +144,19 @@ def test_too_few_steps_are_an_error():
     for solver in ("newton", "gradient-descent"):
         with pytest.raises(ConvergenceError, match="max_iter"):
             LogisticRegression(max_iter=2, solver=solver).fit(*labelled(0, 50, 2))
+
+
+@pytest.mark.parametrize("gamma", [1e-8, 1e-3, 1e6])
+def test_l1_on_separated_classes(gamma):
+    X, y = labelled(0, 45, 3)[0], [i % 3 for i in range(45)]
+    X = [[a + 9 * (k == 0), b + k, c] for (a, b, c), k in zip(X, y)]
+    assert_optimal(LogisticRegression("l1", gamma=gamma).fit(X, y), X, y, [1] * 45, 1e-11)
+
+
+def test_a_column_that_its_penalty_swamps():
+    u = 2.0**-600
+    model = LogisticRegression(gamma=2).fit([u, 2 * u, 3 * u, 5 * u], [0, 1, 0, 1])
+    assert digits(model.coef_, 1.5 * u / 2) >= 9
 
 
 def test_no_signal_at_all():

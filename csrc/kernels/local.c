@@ -125,12 +125,13 @@ static idx near_row(const neighbourhood *at, idx n, idx m, idx out, double *dist
     return near < 0 ? 0 : near;
 }
 
-static int local_fits(const pf_data *data, const pf_terms *terms, const double *tau,
-                      const pf_table *queries, const int64_t *left_out, double reach, double floor,
-                      idx start, idx stop, double *out)
+static int local_fits(const pf_smoother *smoother, const double *tau, const pf_table *queries,
+                      const int64_t *left_out, double reach, double floor, idx start, idx stop,
+                      double *out)
 {
+    const pf_data *data = smoother->data;
     const idx n = data->n, m = data->X->width, targets = data->Y->width;
-    const idx p = 1 + terms->count, q = p + targets, width = round_up(q + m, BLOCK);
+    const idx p = 1 + smoother->terms->count, q = p + targets, width = round_up(q + m, BLOCK);
     const idx sums = BLOCK * PITCH + blocks_size(q) + 2 * q * q;
     const idx solver = q * q + p * p + (4 + PIVOTS) * q + p * q + 1 + LANES;
     const idx size = (width + 1) * PITCH + sums + solver + p + 2 * m + targets;
@@ -144,7 +145,7 @@ static int local_fits(const pf_data *data, const pf_terms *terms, const double *
     memset(t.z, 0, (size_t)size * sizeof(double));
     t.w = t.z + width * PITCH, t.spare = t.w + PITCH;
     const elimination e = lay_out(t.spare + sums, p, q);
-    double *no_ridge = e.M + solver, *point = no_ridge + p;
+    double *ridge = e.M + solver, *point = ridge + p;
     const neighbourhood at = {columns, columns + m, data->w, point, point + m, point + 2 * m};
     for (idx i = 0; i < TILE; i++)
         t.z[i] = 1;
@@ -169,13 +170,18 @@ static int local_fits(const pf_data *data, const pf_terms *terms, const double *
         add_rows(&at, first, gap, m, &t, e.M);
         if (gap < end)
             add_rows(&at, gap + 1, end, m, &t, e.M);
-        eliminate(&e, no_ridge, 0, 0, p, e.dependent + 1);
         for (idx j = 0; j < p; j++)
-            doubt += e.variances[j] * (e.sizes[j] + floor * e.sizes[0]);
+            ridge[j] = e.M[j * q + j] != 0 || e.M[j] != 0 ? smoother->held[j] : INFINITY;
+        eliminate(&e, ridge, 0, 0, p, e.dependent + 1);
+        for (idx j = 0; j < p; j++) {
+            const double reaches = e.M[j] * e.sizes[0];
+            doubt += e.variances[j] * e.sizes[j] + floor * reaches * reaches;
+        }
         for (idx k = 0; k < targets; k++)
             out[k * queries->rows + i] = e.solutions[k * p] + at.level[k];
         const int sound = !*e.dependent && e.sizes[0] > 1e-200;
-        out[targets * queries->rows + i] = sound ? doubt : INFINITY;
+        out[targets * queries->rows + i] = sound ? e.variances[0] : INFINITY;
+        out[(targets + 1) * queries->rows + i] = sound ? doubt : INFINITY;
     }
     free(t.block), free(columns);
     return 0;

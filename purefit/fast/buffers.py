@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar, overload
 
     from ..reference.descent import Slope
+    from ..reference.local import Smoother
     from ..reference.log_loss import Loss
     from ..reference.records import Data, Matrix, Record, Vector
     from ..reference.terms import Basis, Terms
@@ -208,3 +209,9 @@ def slope_of(slope: Slope) -> tuple[Any, ...]:
         len(slope.ridge),
     )
     return new("pf_slope *", fields), fields, X, A
+
+
+@remembered
+def smoother_of(smoother: Smoother) -> tuple[Any, ...]:
+    fields = (packed_data_of(smoother.data), terms_of(smoother.terms), doubles(smoother.held))
+    return new("pf_smoother *", fields), fields

@@ -26,6 +26,7 @@ from .buffers import (
     packed_data_of,
     row_numbers,
     slope_of,
+    smoother_of,
     table,
     terms_of,
     view,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..reference.descent import Slope
+    from ..reference.local import Rows, Smoother
     from ..reference.log_loss import Loss
     from ..reference.records import Data, Ints, Matrix, Vector
     from ..reference.rotations import Triangle
@@ -283,21 +285,16 @@ def descend(
 
 @twin
 def local_fits(
-    data: Data,
-    terms: Terms,
-    tau: Vector,
-    queries: Matrix,
-    left_out: Sequence[int] | None,
-    reach: float,
-    floor: float,
+    smoother: Smoother, tau: Vector, queries: Matrix, left_out: Rows, reach: float, floor: float
 ) -> Matrix:
     held, rows = packed(queries), NULL if left_out is None else row_numbers(left_out)
-    given = (packed_data_of(data), terms_of(terms), doubles(tau), held.c, rows, reach, floor)
+    given = (smoother_of(smoother), doubles(tau), held.c, rows, reach, floor)
+    data, terms = smoother.data, smoother.terms
     p, x = len(terms.products) + len(data.Y), data.X[0]
     seen = min(1.0, 2 * math.sqrt(reach) * tau[0] / (x[-1] - x[0] or 1.0)) if len(tau) == 1 else 1.0
     # Rows may crowd where the queries are, so never count on skipping more than nine in ten.
     cost = 300 + data.n * max(seen, 0.1) * (0.3 + p * p / 30)
-    return fill(c.local_fits, given, held.rows, len(data.Y) + 1, cost, 1)
+    return fill(c.local_fits, given, held.rows, len(data.Y) + 2, cost, 1)
 
 
 @twin

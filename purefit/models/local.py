@@ -82,9 +82,8 @@ class LocallyWeightedRegression(Model):
     def _evaluate(self, result: Local, X: Matrix, n: int) -> Matrix:
         check_finite(ranges(Data(X, [], None, n), 1)[0])
         features = result.smoother.features
-        return smooth(
-            result.smoother, [result.tau[j] for j in features], [X[j] for j in features], None
-        )
+        tau, queries = [result.tau[j] for j in features], [X[j] for j in features]
+        return smooth(result.smoother, tau, queries, None)[:-1]
 
 
 def check_local_size(width: int, degree: int) -> None:

@@ -23,7 +23,7 @@ from .gauss_jordan import Elimination, gauss_jordan, inflation
 from .hooks import kernel, watched
 from .records import Ints, Matrix, Vector
 from .systems import System
-from .tables import dot, take, transpose
+from .tables import dot, submatrix
 
 Signs = dict[int, float]
 
@@ -56,18 +56,20 @@ def l1_norm(x: Vector, penalties: Vector) -> float:
 class Quadratic:
     """The problem in doubles. An infinite penalty holds a coefficient at zero."""
 
-    def __init__(self, A: Matrix, c: Vector) -> None:
-        self.A, self.c = A, list(c)
+    def __init__(self, A: Matrix, c: Vector, origin: Vector = ()) -> None:
+        """With an `origin`, c is the pull there, and small steps from it keep their digits."""
+        self.A, self.c, self.origin = A, list(c), origin
         self.history: list[float] = []  # The objective after each round.
         self.inflation = math.inf  # Of the last solve. Infinite if it may have been wrong.
         self.tied = False  # Whether rounding decided that a coefficient is zero.
         self.inverted: tuple[list[int], Elimination] | None = None
 
     def pull(self, x: Vector) -> list[float]:
+        x = list(map(sub, x, self.origin)) or x
         return list(map(sub, self.c, weighted_sum(x, self.A)))
 
     def block(self, active: list[int]) -> Matrix:
-        return take(transpose(take(self.A, active)), active)
+        return submatrix(self.A, active)
 
     def value(self, x: Vector, pull: Vector) -> float:
         """½xᵀAx - cᵀx."""
@@ -84,9 +86,9 @@ class Quadratic:
                 break
         return x
 
-    def solve(self, penalties: Vector, signs: Signs) -> tuple[list[float], Signs]:
+    def solve(self, penalties: Vector, signs: Signs, start: Vector) -> tuple[list[float], Signs]:
         """The optimum for these signs, and the excess of each pull that is too strong there."""
-        active, x, self.inflation = sorted(signs), [0.0] * len(self.c), 1.0
+        active, x, self.inflation = sorted(signs), list(start), 1.0
         if active:
             if not self.inverted or self.inverted[0] != active:
                 A = self.block(active)
@@ -94,9 +96,10 @@ class Quadratic:
                     active,
                     gauss_jordan(A, [RIDGE * A[j][j] for j in range(len(A))], 0.0),
                 )
-            side, done = [self.c[j] - penalties[j] * signs[j] for j in active], self.inverted[1]
-            for j, value in zip(active, weighted_sum(side, done.inverse)):
-                x[j] = value
+            pull, done = self.pull(x), self.inverted[1]
+            side = [pull[j] - penalties[j] * signs[j] for j in active]
+            for j, change in zip(active, weighted_sum(side, done.inverse)):
+                x[j] += change
             self.inflation = inflation(done)
         pull, excess, self.tied = self.pull(x), {}, False
         self.history.append(self.value(x, pull) + l1_norm(x, penalties))
@@ -111,7 +114,7 @@ class Quadratic:
     def minimise(self, penalties: Vector, x: list[float]) -> list[float]:
         signs = {j: math.copysign(1, a) for j, a in enumerate(x) if a or not penalties[j]}
         for _ in range(100 + 10 * len(x)):  # Only rounding could make it go on for longer.
-            goal, excess = self.solve(penalties, signs)
+            goal, excess = self.solve(penalties, signs, x)
             crossing = [j for j, sign in signs.items() if goal[j] * sign <= 0 < penalties[j]]
             if crossing:
                 way, j = min((x[j] / (x[j] - goal[j]) if x[j] else 0.0, j) for j in crossing)
@@ -134,7 +137,7 @@ class ExactQuadratic(Quadratic):
         super().__init__([], [])
         self.exact, self.side, self.ridge = A, c, [fixed(EXACT_RIDGE, size) + 1 for size in sizes]
 
-    def solve(self, penalties: Vector, signs: Signs) -> tuple[list[float], Signs]:
+    def solve(self, penalties: Vector, signs: Signs, start: Vector) -> tuple[list[float], Signs]:
         active, self.whole, self.one, self.inflation = sorted(signs), [0] * len(self.side), ONE, 1.0
         if active:
             A = [[self.exact[j][k] + self.ridge[j] * (j == k) for k in active] for j in active]

@@ -5,7 +5,6 @@ the way from a global fit down to the spacing of the rows, scoring a few rows; t
 those is refined, scoring more. The rows are sorted, so their original order does not matter.
 
 >>> from .local import prepare
->>> from .records import Data
 >>> x = [float(i) for i in range(40)]
 >>> data = Data([x], [[math.sin(a / 3) + (-1) ** a / 5 for a in x]], None, 40)
 >>> 1 < best_tau(prepare(data, 1))[0] < 2
@@ -15,10 +14,12 @@ True
 from __future__ import annotations
 
 import math
+from itertools import groupby
 
 from .hooks import watched
+from .least_squares import Equation, exact_moments
 from .local import Smoother, smooth
-from .records import Score, Vector
+from .records import Data, Score, Vector
 from .tables import dot, take
 from .tuning import refine, walk
 
@@ -28,30 +29,33 @@ FEW, MANY = 120, 1500
 
 
 def best_tau(smoother: Smoother) -> list[float]:
-    data = smoother.data
-    w = list(data.w or [1.0] * data.n)
-    standard = [standardise(x, w, a, b) for x, a, b in zip(data.X, smoother.low, smoother.high)]
+    data = smoother.data.replace(w=list(smoother.data.w or [1.0] * smoother.data.n))
+    standard = [
+        standardise(x, data.w or [], a, b) for x, a, b in zip(data.X, smoother.low, smoother.high)
+    ]
     deviations = [deviation for deviation, _ in standard]
-    if data.n < 3:
+    pool, groups = pooled(smoother, data)
+    if pool.data.n < 2 or data.n < 3:
         return deviations
     remoteness = list(map(math.hypot, *(u for _, u in standard)))
     remote = sorted(range(data.n), key=remoteness.__getitem__, reverse=True)
-    few, many = (scorer(smoother, deviations, w, remote, count) for count in (FEW, MANY))
+    few, many = (scorer(data, pool, groups, deviations, remote, count) for count in (FEW, MANY))
 
     # Where the rows lie thickest, their spacing may be far less than deviation / n.
-    bulk = min(1.0, remoteness[remote[data.n // 2]] or 1.0)
     first = standard[0][1]
-    middle_half = first[3 * data.n // 4] - first[data.n // 4] or 1.0
-    finest = math.log2(min(bulk, middle_half) * data.n ** (-1 / len(data.X)))
-    scan = {
-        float(power): few(power) for power in watched(range(5, int(max(finest, -40)) - 1, -1), 0.4)
-    }
+    bulk = min(
+        remoteness[remote[data.n // 2]] or 1.0,
+        first[3 * data.n // 4] - first[data.n // 4] or 1.0,
+        1.0,
+    )
+    finest = int(max(math.log2(bulk) - math.log2(pool.data.n) / len(data.X), -40))
+    scan = {float(power): few(power) for power in watched(range(5, finest - 1, -1), 0.4)}
     walk(few, scan, -1)
     best = min(scan, key=scan.__getitem__)
     scores = {best: many(best)}
     for step in (1, -1):
         walk(many, scores, step)
-    power = refine(many, scores, 1, 2)
+    power = refine(many, scores, 1, 0.01)
     return [deviation * 2.0**power for deviation in deviations]
 
 
@@ -65,29 +69,57 @@ def standardise(x: Vector, w: Vector, low: float, high: float) -> tuple[float, l
     return 2 * deviation * unit, [a / deviation for a in u]
 
 
+def pooled(smoother: Smoother, data: Data) -> tuple[Smoother, list[int]]:
+    """An equal smoother that is quicker at the data, and the number of each row's group in it.
+
+    Rows with the same x become one, with their total weight and mean y. Terms that depend on the
+    others, such as the square of a 0/1 feature, are left out: at the data they change nothing.
+    """
+    w, groups = data.w or [], list[int]()
+    spans = []
+    for _, run in groupby(zip(*data.X)):
+        size = len(list(run))
+        spans.append(slice(len(groups), len(groups) + size))
+        groups += [len(spans) - 1] * size
+    if len(spans) < data.n:
+        totals = [math.fsum(w[span]) for span in spans]
+        Y = [[dot(w[span], y[span]) / total for span, total in zip(spans, totals)] for y in data.Y]
+        rows = Data(take(data.X, [span.start for span in spans]), Y, totals, len(spans))
+        smoother = smoother.replace(data=rows, weights=(min(totals), max(totals)))
+    system = Equation(exact_moments(smoother.data.replace(Y=[]), smoother.terms), 0.0).system
+    return smoother.replace(held=[0.0 if v else math.inf for v in system.variances]), groups
+
+
 def scorer(
-    smoother: Smoother, deviations: Vector, w: Vector, remote: list[int], count: int
+    data: Data, pool: Smoother, groups: list[int], deviations: Vector, remote: list[int], count: int
 ) -> Score:
     """The leave-one-out error for h = 2^power, estimated from about `count` rows.
 
     Remote rows can hold most of the error, so the remotest all count, each for itself. Of the
     others, evenly spaced ones stand for their neighbours.
     """
-    data = smoother.data
-    certain = set(remote[: count // 6])
+    certain, w = set(remote[: count // 6]), data.w or []
     others = [i for i in range(data.n) if i not in certain]
     picks = min(count - len(certain), len(others))
-    sample = [others[(2 * k + 1) * len(others) // (2 * picks)] for k in range(picks)]
-    rows = sorted([*certain, *sample])
+    rows = [*certain, *(others[(2 * k + 1) * len(others) // (2 * picks)] for k in range(picks))]
     shares = [w[i] * (1 if i in certain else len(others) / picks) for i in rows]
-    queries, targets = take(data.X, rows), list(take(data.Y, rows))
-    unit = max(max(y) / 2 - min(y) / 2 for y in targets) or 1.0
+    left_out = sorted({groups[i] for i in rows})
+    queries, totals, means = take(pool.data.X, left_out), pool.data.w or w, list(pool.data.Y)
+    unit = max(max(y) / 2 - min(y) / 2 for y in data.Y) or 1.0
 
     def score(power: float) -> float:
-        fitted = smooth(smoother, [d * 2.0**power for d in deviations], queries, rows)
-        errors = ([(a - b) / unit for a, b in zip(y, f)] for y, f in zip(targets, fitted))
-        total = sum(dot(shares, [e * e for e in error]) for error in errors)
+        *fits, variances = smooth(pool, [d * 2.0**power for d in deviations], queries, left_out)
+        total, places = 0.0, {g: k for k, g in enumerate(left_out)}
+        for y, mean, fitted in zip(data.Y, means, fits):
+            for i, g, share in zip(rows, map(groups.__getitem__, rows), shares):
+                error, rest = y[i] - fitted[places[g]], totals[g] - w[i]
+                if rest > 0:  # The fit without the group counts as a row of weight 1 / (A⁻¹)₀₀.
+                    outside = 1 / variances[places[g]] if variances[places[g]] > 0 else 0.0
+                    error = (outside * error + totals[g] * (y[i] - mean[g])) / (outside + rest)
+                total += share * (error / unit) * (error / unit)
         # To 10 digits and no finer than 1e-24, so that rounding never picks among equals.
-        return float(f"{max(total, 1e-24 * data.n):.9e}") if math.isfinite(total) else math.inf
+        return (
+            float(f"{max(total, 1e-24 * math.fsum(shares)):.9e}") if total < math.inf else math.inf
+        )
 
     return score

@@ -17,7 +17,7 @@ import math
 
 from .coordinates import for_descent
 from .descent import Run, Slope, back_off, eigenvalue_bound, minimise
-from .design import cross_products, design_columns, weighted_sum
+from .design import as_it_is, cross_products, design_columns, weighted_sum
 from .errors import ConvergenceError
 from .exact import ONE, inner, quotient
 from .gauss_jordan import gauss_jordan
@@ -54,8 +54,10 @@ def run(
     bound: Callable[[], float],
     optimum: Callable[[], Vector],
     function: Callable[[Vector], Linear] | None,
+    unique: Callable[[Vector], Vector] = list,
 ) -> Run:
-    """Descend as the settings say. `function` gives θ in the user's units, if they differ.
+    """Descend as the settings say. `function` gives θ in the user's units, if they differ,
+    and `unique` picks one of several θ that are equally good.
 
     With the rate n / L, where L is a `bound` on the curvature, no step can raise the loss.
     """
@@ -72,7 +74,7 @@ def run(
 
     def arrived(theta: Vector) -> bool:
         """Within tol as a whole, and in each coefficient if four more digits achieve that."""
-        distance = math.dist(theta, best)
+        distance = math.dist(unique(theta), best)
         if not 1e-4 * reach < distance <= reach:
             return distance <= reach
         return all(abs(c - w) <= settings.tol * abs(w) for c, w in zip(coefficients(theta), wanted))
@@ -151,7 +153,7 @@ def descend_scaled(data: Data, ridge: list[float], settings: Settings) -> Run:
     """Descend on the columns as they are. The constant, if any, is the first of them."""
     m, zeros, terms = len(data.X), [0.0] * len(data.X), plain_terms(len(data.X), False)
     if m <= data.n:
-        total, *S = cross_products(data, unit_basis(terms, 1))
+        total, *S = cross_products(data, as_it_is(data))
         A = [row[1:-1] for row in S[:-1]]
         slope = Slope([], [], [], 0, A, S[-1][1:-1], S[-1][-1] / 2, ridge, zeros, total[0])
     else:
@@ -162,7 +164,7 @@ def descend_scaled(data: Data, ridge: list[float], settings: Settings) -> Run:
         if slope.A:
             return eigenvalue_bound(slope.A) + max(ridge)
         rows = Data(transpose(data.X), [], None, m)  # XXᵀ has the eigenvalues of XᵀX.
-        K = cross_products(rows, unit_basis(plain_terms(data.n, False), 0))
+        K = cross_products(rows, as_it_is(rows))
         return eigenvalue_bound([row[1:] for row in K[1:]]) * max(slope.w) + max(ridge)
 
     def optimum() -> Vector:

@@ -3,9 +3,8 @@
 Each comes in two precisions. The plain form rounds like any sum of doubles. The exact form works
 on integers, which Python multiplies and adds without error, and is good to 30 digits or more.
 
->>> from .terms import plain_terms, unit_basis
 >>> data = Data([[1.0, 2.0]], [[3.0, 5.0]], None, 2)
->>> basis = unit_basis(plain_terms(1, True), 1)
+>>> basis = as_it_is(data)
 >>> cross_products(data, basis)
 [[2.0, 3.0, 8.0], [3.0, 5.0, 13.0], [8.0, 13.0, 34.0]]
 >>> combine(data, basis, [[1.0, 2.0]])
@@ -21,7 +20,7 @@ from .exact import BITS, fixed, inner
 from .hooks import kernel, watched
 from .records import Data, Ints, Matrix, Vector
 from .tables import dot
-from .terms import Basis
+from .terms import Basis, plain_terms, unit_basis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,6 +70,11 @@ def exact_columns(data: Data, basis: Basis) -> Ints:
         return [int(x * scale * one) - offset for x in columns[c]]
 
     return assemble(data, basis, 1 << HALF, factor, lambda a, b: a * b >> HALF)
+
+
+def as_it_is(data: Data) -> Basis:
+    """The basis whose design is the constant and then the columns of the data, unchanged."""
+    return unit_basis(plain_terms(len(data.X), False), len(data.Y))
 
 
 def mirrored(triangle: list[list[Number]]) -> list[list[Number]]:

@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 from operator import mul
 
-from .records import Ints, Matrix
+from .records import Floats, Ints, Matrix
 from .terms import Basis, exponents
 
 TYPE_CHECKING = False
@@ -51,6 +51,19 @@ def quotient(a: int, b: int, exponent: int = 0) -> float:
         return (a << max(exponent, 0)) / (b << max(-exponent, 0))
     except OverflowError:
         return math.inf if a > 0 else -math.inf
+
+
+def in_two_doubles(vectors: Ints, one: int, exponent: int = 0) -> tuple[Floats, Floats]:
+    """Each a / one · 2^exponent as a double, and what that leaves of it as another."""
+
+    def split(a: int) -> tuple[float, float]:
+        top, bottom = a << max(exponent, 0), one << max(-exponent, 0)
+        rounded = quotient(top, bottom)
+        numerator, denominator = (rounded if math.isfinite(rounded) else 0.0).as_integer_ratio()
+        return rounded, quotient(top * denominator - numerator * bottom, bottom * denominator)
+
+    pairs = [list(map(split, vector)) for vector in vectors]
+    return [[x for x, _ in row] for row in pairs], [[x for _, x in row] for row in pairs]
 
 
 def inner(a: Sequence[int], b: Sequence[int]) -> int:

@@ -14,7 +14,7 @@ from __future__ import annotations
 import math
 
 from .active_set import TRUSTED, ExactQuadratic, Quadratic, l1_norm
-from .design import cross_products, design_columns, exact_cross_products, weighted_sum
+from .design import as_it_is, cross_products, design_columns, exact_cross_products, weighted_sum
 from .errors import ConvergenceError
 from .exact import ONE, congruence, doubled_float, fixed, inner, mix, plain_columns, quotient
 from .hooks import watched
@@ -27,9 +27,7 @@ from .terms import (
     Terms,
     choose_basis,
     exponents,
-    plain_terms,
     target_units,
-    unit_basis,
 )
 
 #: Above this many terms, and more than rows, the p² cross-products cost more than they save.
@@ -55,7 +53,7 @@ class Rows(Quadratic):
 
     def block(self, active: list[int]) -> Matrix:
         columns = Data([self.Z[j] for j in active], [], self.w, len(self.w))
-        S = cross_products(columns, unit_basis(plain_terms(len(active), False), 0))
+        S = cross_products(columns, as_it_is(columns))
         return take(S[1:], range(1, len(S)))
 
     def approach(self, penalties: Vector, x: list[float]) -> list[float]:

@@ -13,12 +13,13 @@ from __future__ import annotations
 
 import math
 
+from .errors import DataError
 from .exact import doubled_float
 from .hooks import watched
 from .lasso import Problem
 from .records import Data
 from .tables import ranges, select, sort_order
-from .terms import Terms, choose_basis, target_weights
+from .terms import Terms, choose_basis, expansion, target_units
 
 FOLDS = 5
 #: From one alpha to the next. Near its minimum the error changes far less than 1% in such a step.
@@ -28,7 +29,7 @@ STEP = 10**-0.1
 def best_alpha(data: Data, terms: Terms) -> float:
     basis = choose_basis(terms, ranges(data, 1))
     order = sort_order([*data.Y, *data.X, *([] if data.w is None else [data.w])])
-    count, folds = min(FOLDS, data.n), []
+    count, folds, scales = min(FOLDS, data.n), [], [scale for _, scale in target_units(basis)]
     for k in watched(range(count if count > 1 else 0), 0.3):
         w = list(data.w or [1.0] * data.n)
         for i in order[k::count]:
@@ -37,12 +38,15 @@ def best_alpha(data: Data, terms: Terms) -> float:
             Problem(data.replace(w=w), basis),
             Problem(select(data, order[k::count]), basis),
         )
-        folds += [(train, test, t, weight) for t, weight in enumerate(target_weights(basis))]
+        folds += [(train, test, t, (min(scales) / scale) ** 2) for t, scale in enumerate(scales)]
     entries = entry_points(Problem(data, basis)) or [1.0]
     costs = [train.penalties(t, max(entries)) for train, _, t, _ in folds]
     scores, before = [], math.inf
-    # At the latest, the path ends 1e-6 below where the weakest column could enter.
-    for k in watched(range(60 + int(10 * (math.log10(max(entries)) - math.log10(min(entries)))))):
+    # At the latest, the path ends 1e-6 below where the weakest term could enter. A power of a
+    # large x does so later still, by as much as it has in common with the lower ones.
+    shared = max([1.0, *(abs(t) for j, _, t in expansion(basis) if j)])
+    decades = 6 + math.log10(max(entries)) - math.log10(min(entries)) + 2 * math.log10(shared)
+    for k in watched(range(int(10 * decades))):
         score = fitted = 0.0
         for (train, test, t, weight), penalties in zip(folds, costs):
             train.solve(t, [penalty * STEP**k for penalty in penalties])
@@ -68,4 +72,6 @@ def entry_points(problem: Problem) -> list[float]:
         for pull, e in zip(quick.pull(mean)[1:], powers[1:]):
             if abs(pull) > noise:
                 entries.append(doubled_float(abs(pull) / n, -e - powers[problem.p + t]))
-    return [min(max(alpha, 1e-290), 1e300) for alpha in entries]
+    if not all(1e-305 < alpha < 1e305 for alpha in entries):
+        raise DataError("the best alpha is beyond floating point: change the units of X or y")
+    return entries

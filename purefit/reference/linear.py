@@ -17,7 +17,7 @@ import math
 from operator import mul
 
 from .design import combine, exact_combine
-from .exact import ONE, doubled, fixed, mix, quotient, unshift
+from .exact import ONE, fixed, in_two_doubles, mix, quotient, unshift
 from .records import Data, Floats, Ints, Matrix, Record
 from .terms import Basis, expansion, exponents
 
@@ -66,22 +66,15 @@ def from_exact(basis: Basis, solutions: Ints, one: int, units: list[tuple[float,
         math.prod(1 + abs(basis.shift[c] * basis.scale[c]) for c in product[:unshifted])
         for product, unshifted in zip(terms.products, terms.unshifted)
     ]
-    B, rest, C, cancels = [], [], [], False
+    B, rest, C, cancels = Floats(), Floats(), [], False
     for solution, (shift, scale) in zip(solutions, units):
         cancels |= sum(quotient(abs(a), one) * z for a, z in zip(solution, reach)) > CANCELLATION
         whole = [solution[0] + fixed(shift * scale, one), *solution[1:]]
         e = 1 - math.frexp(scale)[1]
         C.append([quotient(a, one * ONE, k + e) for a, k in zip(mix(whole, E), powers)])
-        B.append([quotient(a, one, e) for a in whole])
-        rest.append([remainder(a, one, e, b) for a, b in zip(whole, B[-1])])
+        high, low = in_two_doubles([whole], one, e)
+        B, rest = B + high, rest + low
     return Linear(basis, B, rest if cancels else [], C)
-
-
-def remainder(a: int, one: int, exponent: int, rounded: float) -> float:
-    """What a / one · 2^exponent has beyond its `rounded` value."""
-    if math.isinf(rounded):
-        return 0.0
-    return quotient(a - fixed(rounded, doubled(one << 1100, -exponent)) // 2**1100, one, exponent)
 
 
 def with_zeros(f: Linear, X: Matrix) -> Linear:

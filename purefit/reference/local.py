@@ -27,6 +27,9 @@ from .terms import Terms, arrange, check_finite
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Optional
+
+    Rows = Optional[Sequence[int]]
 
 #: A row with ‖u‖² this much above another's has e⁻⁷² = 5e-32 of its weight, and can be skipped.
 REACH = 144.0
@@ -36,6 +39,7 @@ class Smoother(Record):
     data: Data  # Sorted by the first feature, and without constant features.
     features: list[int]  # Which of the original features these are.
     terms: Terms
+    held: list[float]  # Infinite for a term to leave out, else 0.
     low: list[float]
     high: list[float]
     weights: tuple[float, float]  # The least and the greatest.
@@ -55,27 +59,20 @@ def prepare(data: Data, degree: int) -> Smoother:
     ]
     least, _, greatest = ranges(Data(weights or [[1.0]], [], None, data.n if weights else 1), 1)
     bounds = [low[j] for j in features], [high[j] for j in features]
-    return Smoother(
-        data, features, arrange(products, len(features), True), *bounds, (least[0], greatest[0])
-    )
+    terms, held = arrange(products, len(features), True), [0.0] * (len(products) + 1)
+    return Smoother(data, features, terms, held, *bounds, (least[0], greatest[0]))
 
 
 @kernel
 def local_fits(
-    data: Data,
-    terms: Terms,
-    tau: Vector,
-    queries: Matrix,
-    left_out: Sequence[int] | None,
-    reach: float,
-    floor: float,
+    smoother: Smoother, tau: Vector, queries: Matrix, left_out: Rows, reach: float, floor: float
 ) -> Matrix:
-    """A column of fitted values for each target, and a column of doubts.
+    """A column of fitted values for each target, then one of (A⁻¹)₀₀, and one of doubts.
 
-    The doubt is Σⱼ (A⁻¹)ⱼⱼ·(Aⱼⱼ + floor·A₀₀): how far an error of A, relative or at the `floor`,
-    can grow. The query number i does without the row `left_out[i]`.
+    The doubt is how far an error of A can grow: a relative one, Σⱼ (A⁻¹)ⱼⱼ·Aⱼⱼ, and one whose
+    square is `floor`, floor·Σⱼ ((A⁻¹)₀ⱼ·A₀₀)². Query number i does without the row `left_out[i]`.
     """
-    X, p, results = data.X, len(terms.products) + 1, []
+    data, X, results = smoother.data, smoother.data.X, []
     for i, q in enumerate(watched(list(zip(*queries)))):
         out = -1 if left_out is None else left_out[i]
         at = count_below(X[0], q[0])
@@ -94,11 +91,19 @@ def local_fits(
             w[out - rows.start] = 0.0
         Y = [[y - column[near] for y in column[rows]] for column in data.Y]
 
-        done = gauss_jordan(local_equation(terms, U, Y, w), [0.0] * p, 0.0)
-        doubt = dot(done.variances, [size + floor * done.sizes[0] for size in done.sizes])
+        A = local_equation(smoother.terms, U, Y, w)
+        # A term that is 0 in all these rows is 0 at the query too, and cannot matter.
+        done = gauss_jordan(
+            A, [h if A[j][j] or A[0][j] else math.inf for j, h in enumerate(smoother.held)], 0.0
+        )
+        reaches = [x * A[0][0] for x in done.inverse[0]]
+        doubt = dot(done.variances, done.sizes) + floor * dot(reaches, reaches)
         # Weights below 1e-200 may have had light companions that underflowed.
-        doubt = math.inf if done.dependent or not done.sizes[0] > 1e-200 else doubt
-        results.append([b[0] + column[near] for b, column in zip(done.solutions, data.Y)] + [doubt])
+        sound = not done.dependent and A[0][0] > 1e-200
+        values = [b[0] + column[near] for b, column in zip(done.solutions, data.Y)]
+        results.append(
+            [*values, done.variances[0], doubt] if sound else [*values, math.inf, math.inf]
+        )
     return [list(column) for column in zip(*results)]
 
 
@@ -113,27 +118,24 @@ def local_equation(terms: Terms, U: Floats, Y: Floats, w: list[float]) -> Floats
     )
 
 
-def smooth(
-    smoother: Smoother, tau: Vector, queries: Matrix, left_out: Sequence[int] | None
-) -> Matrix:
-    """The fitted value of each target at each query. Both arguments skip constant features."""
+def smooth(smoother: Smoother, tau: Vector, queries: Matrix, left_out: Rows) -> Matrix:
+    """The fitted values of each target, then (A⁻¹)₀₀. The arguments skip constant features."""
     low, high, (lightest, heaviest) = smoother.low, smoother.high, smoother.weights
     degree = max(map(len, smoother.terms.products), default=0)
     narrowest = min(1.0, *((b - a) / t for a, b, t in zip(low, high, tau)))
     rounding = min(max(TIE * max(b, -a) / t for a, b, t in zip(low, high, tau)), 1.0)
-    # A trusted pivot is above floor / WELL_CONDITIONED. It must dwarf both the rows that were
-    # skipped and the square of the rounding in x, which must never pass for a slope.
+    # The floor must dwarf the rows that are skipped, and the rounding in x, which is no slope.
     floor = max(1e-4 * narrowest ** (2 * degree), 1e3 * WELL_CONDITIONED * rounding**2)
     reach = REACH + 2 * (math.log(heaviest) - math.log(lightest))
-    *values, doubts = local_fits(
-        smoother.data, smoother.terms, tau, queries, left_out, reach, floor
-    )
+    *values, doubts = local_fits(smoother, tau, queries, left_out, reach, floor)
     doubtful = [i for i, doubt in enumerate(doubts) if not doubt <= WELL_CONDITIONED]
     if not doubtful:
         return values
-    mended, Q = [list(column) for column in values], list(queries)
+    mended, Q, known = [list(column) for column in values], list(queries), {}
     for i in watched(doubtful):
-        out = -1 if left_out is None else left_out[i]
-        for column, value in zip(mended, careful_fit(smoother, tau, [q[i] for q in Q], out)):
+        query = tuple(q[i] for q in Q), -1 if left_out is None else left_out[i]
+        if query not in known:
+            known[query] = careful_fit(smoother, tau, *query)
+        for column, value in zip(mended, known[query]):
             column[i] = value
     return mended

@@ -17,16 +17,16 @@ from __future__ import annotations
 
 import math
 
-from .coordinates import Coordinates, decorrelated, for_descent, standardised
+from .coordinates import decorrelated, for_descent, standardised
 from .descent import Run, Slope, eigenvalue_bound
 from .descent_fit import Settings, run
 from .design import exact_combine
-from .exact import doubled_float, quotient
+from .exact import doubled_float, in_two_doubles, quotient
 from .gauss_jordan import WELL_CONDITIONED
 from .least_squares import Equation, Fit, check_size, eliminate, exact_moments, quick_moments
-from .linear import Linear, from_floats, remainder, with_zeros
+from .linear import Linear, from_floats, with_zeros
 from .log_loss import Loss
-from .newton import Optimum, newton
+from .newton import Optimum, newton, settled
 from .records import Data, Floats, Matrix, Record, Vector
 from .tables import ranges
 from .terms import Terms, choose_basis, exponents, plain_terms, unit_basis
@@ -45,8 +45,8 @@ class Goal(Record):
     def loss(self, P: Floats, costs: list[float]) -> Loss:
         """The loss, given the L2 and the L1 penalty on one class's coefficients."""
         K, others = self.classes, range(self.classes - 1)
-        if self.l1:
-            return Loss(K, [], costs * K if K > 2 else costs)
+        if self.l1:  # Only the differences of the intercepts count, so the first is held at 0.
+            return Loss(K, [], [math.inf, *(costs * K)[1:]] if K > 2 else costs)
         if K > 2:
             P = [[((a == b) - 1 / K) * x for b in others for x in row] for a in others for row in P]
         return Loss(K, P if self.gamma else [], [])
@@ -73,6 +73,10 @@ def logistic(
     if descent or not ordinary:
         return in_coordinates(data, terms, goal, settings, descent)
     basis = choose_basis(terms, ranges(features, 1))
+    if goal.gamma:  # A column that its penalty swamps is scaled no further, or P would overflow.
+        basis = basis.replace(
+            scale=[min(s, 2.0 ** (40 - math.frexp(goal.gamma)[1] // 2)) for s in basis.scale]
+        )
     costs = [0.0 if terms.intercept else math.inf, *[goal.gamma * s for s in basis.scale]]
     P = [[0.0] * p for _ in range(p if goal.gamma else 0)]
     for j, (row, scale) in enumerate(zip(P[1:], basis.scale), 1):
@@ -95,7 +99,9 @@ def in_coordinates(
         axes = standardised(equation, True)
     else:
         axes = for_descent(equation, PATIENCE) if descent else decorrelated(equation)
-    Z, costs = columns_along(axes, data), [0.0 if terms.intercept else math.inf]
+    # Each value of the columns Z·r is correctly rounded, however much the terms cancel.
+    Z = exact_combine(data.replace(Y=[]), axes.basis, *in_two_doubles(axes.directions, axes.one))
+    costs = [0.0 if terms.intercept else math.inf]
     if goal.l1:  # The user's coefficient j is θⱼ times the leading entry of its direction, scaled.
         for j, (r, e) in list(enumerate(zip(axes.directions, exponents(axes.basis))))[1:]:
             costs.append(doubled_float(goal.gamma * quotient(r[j], axes.one), e) or math.inf)
@@ -104,8 +110,11 @@ def in_coordinates(
     basis = unit_basis(plain_terms(len(Z) - 1, terms.intercept), 0)
     best = newton(data.replace(X=Z[1:]), basis, loss, *limits)
 
+    def unique(theta: Vector) -> Vector:
+        return settled(theta, len(Z)) if goal.l1 else theta
+
     def function(theta: Vector) -> Linear:
-        thetas = by_class(theta, len(Z), goal.classes)
+        thetas = by_class(unique(theta), len(Z), goal.classes)
         f = centred(axes.function(thetas, [(0.0, 1.0)] * len(thetas)))
         return with_zeros(f, thetas) if goal.l1 else f
 
@@ -116,20 +125,11 @@ def in_coordinates(
         slope = Slope(Z, data.Y[0], w, goal.classes, loss.P, zeros, 0.0, zeros, lasso, math.fsum(w))
         # The curvature of the log-loss is at most 1/4 for two classes, and 1/2 for more.
         bound = eigenvalue_bound(axes.of(equation.A)) / (4 if goal.classes == 2 else 2)
-        done = run(slope, settings, lambda: bound, lambda: best.theta, function)
+        done = run(slope, settings, lambda: bound, lambda: best.theta, function, unique)
     root = axes.in_design(best.root) if goal.classes == 2 and not goal.gamma else []
     rank, tangled = (len(terms.products), []) if goal.l1 else (equation.rank, equation.tangled())
     fit = Fit(function(done.theta), rank, tangled)
     return Classifier(fit, done, [[a / axes.one for a in r] for r in root])
-
-
-def columns_along(axes: Coordinates, data: Data) -> Matrix:
-    """The columns Z·r, each value correctly rounded however much the terms cancel."""
-    high = [[a / axes.one for a in r] for r in axes.directions]
-    low = [
-        [remainder(a, axes.one, 0, h) for a, h in zip(*pair)] for pair in zip(axes.directions, high)
-    ]
-    return exact_combine(data.replace(Y=[]), axes.basis, high, low)
 
 
 def by_class(theta: Vector, p: int, classes: int) -> Floats:

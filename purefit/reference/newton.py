@@ -21,12 +21,11 @@ import math
 from operator import add
 
 from .active_set import Quadratic, l1_norm
-from .design import weighted_sum
 from .errors import ConvergenceError, SeparationError
 from .gauss_jordan import gauss_jordan
 from .log_loss import Loss, Pass, logistic_pass
 from .records import Data, Matrix, Record, Vector
-from .tables import dot
+from .tables import dot, submatrix
 from .terms import Basis
 
 #: Classes that overlap by less than this share of the margins touch. Steps are no more precise.
@@ -71,12 +70,12 @@ def newton(data: Data, basis: Basis, loss: Loss, tol: float, max_iter: int) -> O
             raise SeparationError(SEPARATED)
         for _ in range(60):
             here = logistic_pass(data, basis, loss, trial)
-            objective = here.loss + l1_norm(trial, loss.lasso)
-            if objective <= history[-1] * (1 + 1e-13):  # Near the end, rounding hides the fall.
+            # Near the end, rounding hides the fall.
+            if here.loss + l1_norm(trial, loss.lasso) <= history[-1] * (1 + 1e-13):
                 break
             trial = [(a + b) / 2 for a, b in zip(theta, trial)]
-        theta, last = trial, size
-        history.append(objective)
+        theta, last = settled(trial, p) if loss.lasso else trial, size
+        history.append(here.loss + l1_norm(theta, loss.lasso))
     raise ConvergenceError(
         f"Newton's method did not reach the optimum in {max_iter} steps: raise max_iter "
         "(--max-iter) or tol, or add a penalty with gamma=1 (--gamma 1)"
@@ -89,14 +88,32 @@ def l2_step(here: Pass, held: Vector) -> tuple[Vector, Matrix]:
 
 
 def l1_step(here: Pass, theta: list[float], lasso: Vector, p: int) -> tuple[Vector, Matrix]:
-    *rows, down = here.system
-    H = [list(row[:-1]) for row in rows]
-    # Adding the same to every class changes no probability. A little curvature in those
-    # directions keeps the steps finite, and does not move the point where they vanish.
-    for j in range(p if len(H) > p else 0):
-        stiffness = 1e-4 * min(H[a][a] for a in range(j, len(H), p))
-        for a in range(j, len(H), p):
-            H[a][j::p] = [h + stiffness for h in H[a][j::p]]
-    model = Quadratic(H, list(map(add, weighted_sum(theta, H), down)))
-    goal = model.minimise(lasso, model.approach(lasso, theta))
-    return [math.nan] if model.inflation == math.inf else [g - k for g, k in zip(goal, theta)], []
+    """The step in the coefficients that are not zero, and in those that pull hardest to leave it."""
+    down = list(here.system[-1])
+    zeros = {j for j, k in enumerate(theta) if not k and lasso[j]}
+    for j in range(1, p if len(theta) > p else 0):  # One class of each term is held: see `settled`.
+        zeros.remove(
+            min((a for a in range(j, len(theta), p) if a in zeros), key=lambda a: abs(down[a]))
+        )
+    pulling = sorted(
+        (j for j in zeros if abs(down[j]) > lasso[j]), key=lambda j: lasso[j] - abs(down[j])
+    )
+    free = [j for j, k in enumerate(theta) if k or not lasso[j]]
+    free, step = sorted(free + pulling[: max(len(free), 30)]), [0.0] * len(theta)
+    if free:
+        start, costs, pull = ([vector[j] for j in free] for vector in (theta, lasso, down))
+        model = Quadratic(submatrix(here.system, free), pull, start)
+        for j, k in zip(free, model.minimise(costs, model.approach(costs, start))):
+            step[j] = k - theta[j] if model.inflation < math.inf else math.nan
+    return step, []
+
+
+def settled(theta: Vector, p: int) -> list[float]:
+    """Adding the same to every class changes no probability, and the L1 norm is least when the
+    median of a term's coefficients is 0. Of two medians, take the one that more classes share."""
+    theta = list(theta)
+    for j in range(1, p if len(theta) > p else 0):
+        each = sorted(theta[j::p])
+        median = max(each[(len(each) - 1) // 2 : len(each) // 2 + 1], key=each.count)
+        theta[j::p] = [k - median for k in theta[j::p]]
+    return theta

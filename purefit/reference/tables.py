@@ -85,6 +85,11 @@ def select(data: Data, rows: Sequence[int]) -> Data:
     return Data(take(data.X, rows), take(data.Y, rows), w, len(rows))
 
 
+def submatrix(A: Matrix, which: Sequence[int]) -> Matrix:
+    """These rows and columns of a symmetric matrix."""
+    return take(transpose(take(A, which)), which)
+
+
 def copy_of(data: Data) -> Data:
     return select(data, range(data.n))
 

@@ -145,9 +145,3 @@ def target_units(basis: Basis) -> list[tuple[float, float]]:
     """The shift and the scale of each target."""
     width = len(basis.terms.movable)
     return list(zip(basis.shift[width:], basis.scale[width:]))
-
-
-def target_weights(basis: Basis) -> list[float]:
-    """What puts the squared errors of the scaled targets in one unit."""
-    scales = [scale for _, scale in target_units(basis)]
-    return [(min(scales) / scale) ** 2 for scale in scales]

@@ -14,22 +14,27 @@ from __future__ import annotations
 import math
 
 from .design import design_columns, weighted_sum
-from .exact import ONE
-from .gauss_jordan import WELL_CONDITIONED
+from .errors import DataError
 from .hooks import kernel, watched
-from .least_squares import Equation, eliminate, exact_moments, quick_moments
+from .least_squares import Equation, Moments, eliminate, exact_moments, quick_moments
 from .records import Data, Matrix, Score
 from .tables import dot, ranges
-from .terms import Basis, Terms, check_finite, target_weights
+from .terms import Basis, Terms, choose_basis, target_units
 
 #: A change in the score below this is not worth another trial.
 FLAT = 1e-3
 
 
-def refine(score: Score, scores: dict[float, float], step: float, times: int) -> float:
-    """The best argument, after trying beside it at half the `step`, then a quarter, and so on."""
-    for _ in watched(range(times)):
-        best, step = min(scores, key=scores.__getitem__), step / 2
+def refine(score: Score, scores: dict[float, float], step: float, enough: float) -> float:
+    """The best argument, after trying beside it at half the `step`, a quarter, and an eighth.
+
+    It stops if the scores on both sides are within `enough`: a parabola dips a quarter of that.
+    """
+    for _ in watched(range(3)):
+        best = min(scores, key=scores.__getitem__)
+        if all(scores.get(x, 0) < (1 + enough) * scores[best] for x in (best - step, best + step)):
+            break
+        step /= 2
         scores.update({x: score(x) for x in (best - step, best + step)})
     return min(scores, key=scores.__getitem__)
 
@@ -62,27 +67,27 @@ def leave_one_out(data: Data, basis: Basis, root: Matrix, solutions: Matrix) -> 
 
 def best_alpha(data: Data, terms: Terms) -> float:
     """Scan down from an alpha that flattens the fit until the RSS is at its least, then refine."""
-    low, _, high = ranges(data, 1)
-    check_finite(low)
-    moments = quick_moments(data, terms)
-    quick = terms.plain and eliminate(moments, 0.0, WELL_CONDITIONED)
-    moments = moments if quick else exact_moments(data, terms)
-    weights, unit = (
-        target_weights(moments.basis),
-        math.log2(moments.S[0][0] / (1 if quick else ONE)),
-    )
+    low, _, high = whole = ranges(data, 1)
+    basis, quick, exact = choose_basis(terms, whole), quick_moments(data, terms), list[Moments]()
+    unit, smallest = math.log2(quick.S[0][0]), min(scale for _, scale in target_units(basis))
 
     def errors(alpha: float) -> tuple[float, float]:
-        """The leave-one-out error and the RSS."""
-        done = eliminate(moments, alpha, math.inf) if quick else None
+        """The leave-one-out error and the RSS. A score needs few digits, so doubles go far."""
+        done = eliminate(quick, alpha, 1e8)
+        if not done and not exact:
+            exact.append(exact_moments(data, terms))
+        used = quick.basis if done else basis
         root, solutions = (
-            (done.root, done.solutions) if done else Equation(moments, alpha).rounded()
+            (done.root, done.solutions) if done else Equation(exact[0], alpha).rounded()
         )
-        sums = leave_one_out(data, moments.basis, root, solutions)
+        sums = leave_one_out(data, used, root, solutions)
+        weights = [(smallest / scale) ** 2 for _, scale in target_units(used)]
         return dot(sums, weights), dot(sums[len(weights) :], weights)
 
     def alpha_for(power: float) -> float:
-        return float(2.0 ** min(max(unit + power, -1000), 1000))
+        if abs(unit + power) > 1000:
+            raise DataError("the best alpha is beyond floating point: change the units of X")
+        return float(2.0 ** (unit + power))
 
     def score(power: float) -> float:
         return errors(alpha_for(power))[0]
@@ -101,4 +106,4 @@ def best_alpha(data: Data, terms: Terms) -> float:
             break
     for step in (2, -2):
         walk(score, scores, step)
-    return alpha_for(refine(score, scores, 2, 3))
+    return alpha_for(refine(score, scores, 2, 0.0))

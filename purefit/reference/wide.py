@@ -8,16 +8,20 @@ first, beside an intercept) and let the vectors Dᵀr be an orthonormal basis of
 
 so any such model can be fitted to the few columns (DDᵀ)rₖ, with the same penalty.
 
+>>> from .least_squares import least_squares
 >>> narrow = Narrow(Data([[1.0], [2.0], [2.0]], [[9.0]], None, 1), plain_terms(3, False))
->>> [round(c, 12) for c in narrow.function([[0.0, 9.0 / narrow.data.X[0][0]]]).coefficients[0]]
+>>> small, _ = least_squares(narrow.data, narrow.terms, 0.0)
+>>> [round(c, 12) for c in narrow.widen(small, 0.0).function.coefficients[0]]
 [0.0, 1.0, 2.0, 2.0]
 """
 
 from __future__ import annotations
 
 import math
+from operator import neg, sub
 
 from .design import (
+    as_it_is,
     combine,
     cross_products,
     design_columns,
@@ -25,11 +29,11 @@ from .design import (
     exact_cross_products,
     weighted_sum,
 )
-from .exact import ONE, fixed, mix
+from .exact import in_two_doubles
 from .gauss_jordan import gauss_jordan, inflation
 from .least_squares import Fit, check_size
-from .linear import Linear, remainder
-from .records import TIE, Data, Ints, Matrix
+from .linear import Linear
+from .records import TIE, Data, Matrix
 from .systems import System
 from .tables import dot, ranges, take, transpose
 from .terms import Basis, Terms, check_finite, plain_terms, unit_basis
@@ -53,74 +57,61 @@ class Narrow:
     """`data` and `terms` are the smaller problem; it has no columns if it would lose digits."""
 
     def __init__(self, data: Data, terms: Terms) -> None:
-        self.original, self.data = terms, data.replace(X=[])
-        p, n = len(terms.products), data.n
+        self.original, self.data, p = terms, data.replace(X=[]), len(terms.products)
         low, _, high = ranges(data, 1)
         check_finite(low)
         table = data.replace(Y=[])
         if not terms.plain:
             table = table.replace(X=design_columns(table, unit_basis(terms, 0))[1:])
             low, _, high = ranges(table, 1)
-        sizes = [max(b, -a) for a, b in zip(low[:p], high)]
-        spreads = [b - a for a, b in zip(low[:p], high)] if terms.intercept else sizes
+        sizes = list(map(max, high[:p], map(neg, low)))
+        spreads = list(map(sub, high[:p], low)) if terms.intercept else sizes
         largest = max(spreads if terms.plain else sizes)  # Products were rounded at their size.
-        varying = [spread for spread, size in zip(spreads, sizes) if spread > TIE * size]
-        if not (
-            varying and math.isfinite(sum(low)) and 1e-300 < largest <= UNIT_RATIO * min(varying)
-        ):
+        least = min([a for a, size in zip(spreads, sizes) if a > TIE * size], default=0.0)
+        if not (math.isfinite(sum(low)) and 1e-300 < largest <= UNIT_RATIO * least):
             return
         self.first = list(transpose(take(table.X, [0]))[0]) if terms.intercept else [0.0] * p
         self.scale = 0.5 ** math.frexp(largest)[1]
         self.shifted = Basis(
             terms if terms.plain else plain_terms(p, True), self.first, [self.scale] * p
         )
-        self.rows = Data(transpose(design_columns(table, self.shifted)[1:]), [], None, p)
-        self.each_row = unit_basis(plain_terms(n, False), 0)
         # How far rounding may have moved a row: see `Equation.noise`.
-        self.noise = self.scale * (TIE * math.hypot(*sizes) + 1e-14 * math.hypot(*spreads))
-        self.R: Ints = []
-        columns = self.orthonormal_columns()
-        units = Basis(plain_terms(len(columns), True), [0.0] * n, [1 / self.scale] * n)
-        self.data = data.replace(X=design_columns(Data(columns, [], None, n), units)[1:])
-        self.terms = plain_terms(len(columns), terms.intercept)
+        noise = self.scale * (TIE * math.hypot(*sizes) + 1e-14 * math.hypot(*spreads))
+        self.V = Data(transpose(design_columns(table, self.shifted)[1:]), [], None, p)
+        images = self.orthonormalise(table, noise)
+        root = [[x / self.scale for x in r] for r in self.root]
+        self.data = data.replace(X=combine(images, as_it_is(images), root))
+        self.terms = plain_terms(len(root), terms.intercept)
 
-    def orthonormal_columns(self) -> Matrix:
-        """The columns (DDᵀ)rₖ. Row i of the data is column i + 1 of the design `each_row`."""
-        n, unused = self.data.n, 2 if self.original.intercept else 1
-        K = cross_products(self.rows, self.each_row)
+    def orthonormalise(self, table: Data, noise: float) -> Data:
+        """Choose V and the root so that the vectors V·r are orthonormal. Return the columns D·V.
+
+        V starts as Dᵀ. If the rows are alike that makes V·r only roughly orthonormal, and those
+        vectors become V for a second round.
+        """
+        n, unused = table.n, 2 if self.original.intercept else 1  # The constant, and a zero row.
+        K = cross_products(self.V, as_it_is(self.V))
         done = gauss_jordan(K, [math.inf] * unused + [0.0] * (n + 1 - unused), 0.0)
-        # The vectors Dᵀr are then orthonormal to 12 digits, and no row is another's rounding.
-        if inflation(done) <= 1e4 and self.noise * n * math.sqrt(max(done.variances)) < 1:
-            self.root = done.root[unused:]
-            images = combine(Data(K[1:], [], None, n + 1), self.each_row, self.root)
-            return take(images, range(1, n + 1))
-        exact = [row[1:] for row in exact_cross_products(self.rows, self.each_row)[1:]]
-        system = System(exact, [self.noise] * n)
-        system.orthogonalise()
-        self.R, self.one = system.root(), system.one
-        return [[a / (ONE * self.one) for a in mix(r, exact)] for r in self.R]
+        self.root, distinct = done.root[unused:], noise * n * math.sqrt(max(done.variances)) < 1
+        if distinct and inflation(done) <= 1e4:  # Orthonormal to 12 digits.
+            return Data(take(K[1:], range(1, n + 1)), [], None, n)
+        rest: Matrix = [[0.0] * (n + 1)] * len(self.root)
+        if not (distinct and inflation(done) <= 1e12):
+            S = exact_cross_products(self.V, as_it_is(self.V))
+            system = System([row[1:] for row in S[1:]], [noise] * n)
+            self.root, rest = in_two_doubles([[0, *r] for r in system.root()], system.one)
+        self.V = self.V.replace(X=exact_combine(self.V, as_it_is(self.V), self.root, rest))
+        ridge = [math.inf] + [0.0] * len(self.V.X)
+        self.root = gauss_jordan(cross_products(self.V, as_it_is(self.V)), ridge, 0.0).root[1:]
+        return Data(combine(table, self.shifted, [[0.0, *v] for v in self.V.X]), [], None, n)
 
     def widen(self, fit: Fit, penalty: float) -> Fit:
         """The fit in the original terms. Without a penalty the data fix none of them."""
-        p, f = len(self.original.products), self.function(fit.function.coefficients)
+        small, p = fit.function.coefficients, len(self.original.products)
+        C = combine(self.V, as_it_is(self.V), [weighted_sum(u[1:], self.root) for u in small])
+        plain = [[u[0] - dot(c, self.first), *c] for u, c in zip(small, C)]
+        f = Linear(unit_basis(self.original, 0), plain, [], plain)
+        if self.original.plain:
+            B = [[u[0], *[x / self.scale for x in c]] for u, c in zip(small, C)]
+            f = Linear(self.shifted, B, [], plain)
         return Fit(f, p, []) if penalty else Fit(f, fit.rank, list(range(p + 1)))
-
-    def function(self, coefficients: Matrix) -> Linear:
-        """The function of the original terms, given the coefficients of the smaller problem."""
-        C = []
-        for constant, *u in coefficients:
-            if self.R:
-                exponent = math.frexp(max(map(abs, u)))[1]
-                a = [0, *mix([fixed(math.ldexp(x, -exponent)) for x in u], self.R)]
-                one = ONE * self.one
-                high = [math.ldexp(x / one, exponent) for x in a]
-                low = [remainder(x, one, exponent, h) for x, h in zip(a, high)]
-                c = exact_combine(self.rows, self.each_row, [high], [low])[0]
-            else:
-                c = combine(self.rows, self.each_row, [weighted_sum(u, self.root)])[0]
-            C.append([constant, *c])
-        plain = [[c[0] - dot(c[1:], self.first), *c[1:]] for c in C]
-        if not self.original.plain:
-            return Linear(unit_basis(self.original, 0), plain, [], plain)
-        B = [[c[0], *(x / self.scale for x in c[1:])] for c in C]
-        return Linear(self.shifted, B, [], plain)
