@@ -88,7 +88,7 @@ def l2_step(here: Pass, held: Vector) -> tuple[Vector, Matrix]:
 
 
 def l1_step(here: Pass, theta: list[float], lasso: Vector, p: int) -> tuple[Vector, Matrix]:
-    """The step in the coefficients that are not zero, and in those that pull hardest to leave it."""
+    """The step in the coefficients that are not zero, and those that pull hardest to leave it."""
     down = list(here.system[-1])
     zeros = {j for j, k in enumerate(theta) if not k and lasso[j]}
     for j in range(1, p if len(theta) > p else 0):  # One class of each term is held: see `settled`.

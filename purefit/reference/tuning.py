@@ -102,7 +102,7 @@ def best_alpha(data: Data, terms: Terms) -> float:
     for power in watched(range(2 * top + 2, 2 * top - 2200, -2), 0.6):
         scores[power], rss = errors(alpha_for(power))
         # The best alpha adds about 1/n to the RSS. If the fit can interpolate, the least is 0.
-        if rss <= least * (1 + 0.1 / data.n) + 1e-6 * min(scores.values()):
+        if rss <= least * (1 + min(0.1 / data.n, FLAT)) + 1e-6 * min(scores.values()):
             break
     for step in (2, -2):
         walk(score, scores, step)
