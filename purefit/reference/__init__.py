@@ -1,16 +1,20 @@
-"""What purefit computes, as plain functions on lists. Read the files in this order:
+"""What purefit computes, as plain functions on lists. Tables are lists of columns.
 
-    records, hooks, errors    the vocabulary
-    tables, terms, design     from the user's columns to the matrix Z and its cross-products
-    gauss_jordan              the solver
-    exact, systems            the same solve in integers, for when doubles are not enough
-    linear, least_squares     a fitted function; least squares and ridge
-    wide, streaming, tuning   more columns than rows; more rows than memory; ridge's alpha
-    active_set, lasso         the L1 penalty
-    descent, descent_fit      gradient descent
-    log_loss, newton, logistic
-    local, rotations, bandwidth, lowess
-    distributions, inference
+To check one model, read the groundwork and that model's line.
 
-Tables are lists of columns. Nothing here checks its arguments: `purefit.models` does that.
+    groundwork           records, hooks, errors, tables, terms, design, gauss_jordan, linear
+    least squares        least_squares; and for hard data, exact and systems
+    lasso                active_set, lasso
+    gradient descent     descent, coordinates, descent_fit
+    logistic regression  log_loss, newton, logistic
+    local regression     local; and for queries far from the data, rotations
+    LOWESS               lowess
+
+The others are built on those, and change no fit.
+
+    "auto"               tuning (ridge), lasso_path, bandwidth
+    other routes         wide (more terms than rows), streaming (more rows than memory)
+    statistics           distributions, inference
+
+Nothing here checks its arguments: `purefit.models` does that.
 """

@@ -13,11 +13,13 @@ MANUAL = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="the examples are for a POSIX shell")
-def test_examples(tmp_path):
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", "docs/command-line.md"])
+def test_examples(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    blocks = "".join(re.findall(r"```console\n(.*?)```", MANUAL, re.DOTALL))
+    text = (ROOT / page).read_text(encoding="utf-8").replace("$ python3 -m purefit", "$ purefit")
+    blocks = "".join(re.findall(r"```console\n(.*?)```", text, re.DOTALL))
     examples = re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*?)(?=\$ |\Z)", blocks, re.MULTILINE)
-    assert len(examples) == blocks.count("$ ") > 5
+    assert len(examples) == blocks.count("$ ") > 0
     for command, shown in examples:
         script = f'purefit() {{ {shlex.join(COMMAND)} "$@"; }}; {{ {command}; }} 2>&1'
         done = subprocess.run(
