@@ -2,6 +2,7 @@
  *
  * A twin has the name of the Python function that defines it, and its arguments in their order.
  * After them come the piece of the work to do, [start, stop), and the place for the result.
+ * (sort_order does one pass of its sort in a call, and add_sums joins the sums of two pieces.)
  * Those that return an int return 0, or 1 if memory ran out. None keeps any state.
  */
 #ifndef PUREFIT_H
@@ -87,7 +88,7 @@ typedef struct {
                          const pf_table *vectors /* packed */, double *out);
     int (*leave_one_out)(const pf_data *data, const pf_basis *basis,
                          const pf_table *root /* packed */, const pf_table *solutions /* packed */,
-                         ptrdiff_t start, ptrdiff_t stop, double *sums);
+                         double floor, ptrdiff_t start, ptrdiff_t stop, double *sums);
 
     /* cross_products.c */
     int (*cross_products)(const pf_data *data, const pf_basis *basis, ptrdiff_t start,

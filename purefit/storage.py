@@ -57,6 +57,8 @@ def save(model: Model, path: Path, table: dict[str, Any] | None = None) -> None:
 def plain(value: Any) -> Any:
     """NumPy's numbers and arrays, and tuples, as Python's numbers and lists."""
     value = value.tolist() if hasattr(value, "tolist") else value
+    if hasattr(value, "as_integer_ratio") and not isinstance(value, int):  # Fractions, decimals.
+        return float(value)
     return [plain(x) for x in value] if isinstance(value, (list, tuple, range)) else value
 
 

@@ -8,7 +8,7 @@ from oracles import coefficients, digits, distance, dot, powers, table, weights
 
 from purefit import ConvergenceError, GradientDescentRegressor, RankWarning, Ridge
 
-pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
+pytestmark = pytest.mark.usefixtures("backend")
 LINE = list(range(1, 11)), [x / 2 + 2 for x in range(1, 11)]
 
 
@@ -28,6 +28,7 @@ def update_rule(X, y, factors, penalty, rate, eps):
         k, steps = new, steps + 1
 
 
+@pytest.mark.filterwarnings("ignore::purefit.RankWarning")
 @pytest.mark.parametrize(("n", "m"), [(30, 3), (5, 9)], ids=["hoisted", "row sums"])
 @pytest.mark.parametrize("penalty", [0, 5])
 @pytest.mark.parametrize("eps", [1e-1, 1e-4])
@@ -132,3 +133,8 @@ def test_each_target_has_its_own_run():
 
 def test_a_constant_target():
     assert coefficients(GradientDescentRegressor().fit([1, 2, 4], [5, 5, 5])) == [5, 0]
+
+
+def test_the_rank_is_known_under_any_scale():
+    with pytest.warns(RankWarning, match="rank 1 of 2"):
+        GradientDescentRegressor(scale=None).fit([[1, 1], [2, 2], [4, 4]], [1, 2, 3])

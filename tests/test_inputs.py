@@ -82,7 +82,7 @@ def test_forms_of_x(form):
         ([1, 2, 3], [0, 1, 0], [1, 1], "sample_weight has 2 values"),
         ([1, 2, 3], [0, 1, 0], [1, -1, 1], "row 1: sample_weight is negative"),
         ([1, 2, 3], [0, 1, 0], [1, 1, math.inf], "row 2: sample_weight is infinite"),
-        ([1, 2, 3], [0, 1, 0], [0, 0, 0], "every sample_weight is zero"),
+        ([1, 2, 3], [0, 1, 0], [0, 0, 0], "every weight is zero"),
     ],
 )
 def test_bad_data_are_named_and_change_nothing(make, X, y, w, message):
@@ -191,3 +191,18 @@ def test_score_is_the_centred_r_squared():
 def test_a_prediction_beyond_the_doubles_is_an_error():
     with pytest.raises(DataError, match="row 1: the prediction is too large"):
         LinearRegression(degree=2).fit([1, 2, 3, 5], [1, 4, 9, 24]).predict([1, 1e200])
+
+
+def test_columns_with_numbers_for_names():
+    a, b = zip(*ROWS)
+    for first, second in ((2019, 2020), (0, 1), (1, 0)):
+        model = LinearRegression().fit({first: a, second: b}, Y)
+        assert digits(model.predict({second: [1], first: [5]}), [50]) >= 13
+
+
+def test_an_error_in_progress_is_the_users_own():
+    def cancel(fraction):
+        raise ValueError("cancelled")
+
+    with pytest.raises(ValueError, match="cancelled"):
+        LocallyWeightedRegression(1).fit(ROWS, Y).predict(ROWS, progress=cancel)

@@ -17,6 +17,7 @@ from purefit.backends import compiled, run
 from purefit.reference.active_set import coordinate_sweeps
 from purefit.reference.descent import Slope, descend
 from purefit.reference.design import (
+    as_it_is,
     combine,
     cross_products,
     design_columns,
@@ -172,7 +173,22 @@ def test_design(n, m, products):
     )
     agree(weighted_sum, B[0], data.X)
     root = [[x / 500 * (j <= k) for j, x in enumerate(r)] for k, r in enumerate(columns(rng, p, p))]
-    agree(leave_one_out, data, basis, root, B[: len(data.Y)], tolerance=1e-10)
+    agree(leave_one_out, data, basis, root, B[: len(data.Y)], 0.99999, tolerance=1e-10)
+
+
+def test_cross_products_of_more_columns_than_a_panel():
+    _, data, basis, _ = problem(9, 135)
+    agree(cross_products, data, basis, tolerance=1e-14)
+
+
+def test_the_error_of_cross_products_does_not_grow_with_the_rows(monkeypatch):
+    monkeypatch.setattr(fast("threads"), "SHORTEST", 10**9)
+    n, x = 256 * 2000, 0.7853981633974483
+    data = Data([memoryview(array("d", [x]) * n)], [], None, n)
+    tile = in_c(cross_products, Data([[x] * 256], [], None, 256), as_it_is(data))[1][1]
+    assert in_c(cross_products, data, as_it_is(data))[1][1] == pytest.approx(
+        2000 * tile, rel=3e-16, abs=0
+    )
 
 
 @pytest.mark.parametrize("m", [1, 2, 7, 8, 9, 21])

@@ -23,6 +23,8 @@ def test_the_optimum_to_nine_digits(seed):
     model = Lasso(alpha, fit_intercept=intercept).fit(X, y, w)
     exact = oracles.lasso(powers(X), y, w, alpha, model.coef_, intercept)
     assert distance(coefficients(model), exact) < 1e-9
+    losses = model.loss_history_
+    assert all(b <= a + 1e-6 * losses[0] for a, b in zip(losses, losses[1:]))
 
 
 @pytest.mark.parametrize("offset", [0, 2020, 1.75e9])
@@ -92,3 +94,7 @@ def test_auto_alpha_with_nothing_to_learn(x, y):
 def test_auto_alpha_finds_a_curve_in_timestamps():
     x, y = [1.75e9 + 60 * i for i in range(15)], [(i - 7) ** 2 + i % 2 for i in range(15)]
     assert Lasso("auto", degree=2).fit(x, y).score(x, y) > 0.99
+
+
+def test_auto_alpha_can_choose_exactly_nothing():
+    assert Lasso("auto").fit([1, 2, 3, 4, 5, 6], [6, 6, 0, 4, 8, 7]).coef_ == [0]

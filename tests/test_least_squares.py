@@ -1,6 +1,7 @@
 """LinearRegression and Ridge against exact rational arithmetic."""
 
 import json
+import math
 import random
 import warnings
 from fractions import Fraction
@@ -10,7 +11,7 @@ import oracles
 import pytest
 from oracles import coefficients, digits, distance, dot, powers, table, weights
 
-from purefit import DataError, Lasso, LinearRegression, RankWarning, Ridge
+from purefit import DataError, GradientDescentRegressor, Lasso, LinearRegression, RankWarning, Ridge
 from purefit.reference import least_squares
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
@@ -82,6 +83,64 @@ def test_a_column_whose_scale_the_sample_misses():
     assert digits(coefficients(LinearRegression().fit(X, y)), oracles.ridge(powers(X), y)) >= 13
 
 
+@pytest.mark.parametrize("small", [1e-3, 1e-4, 1e-5])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_coefficient_among_large_ones(small, seed):
+    X, y = table(seed, 30, 3)
+    c = oracles.ridge(powers(X), y)
+    y = [a - float(c[1]) * (1 - small) * row[0] for a, row in zip(y, X)]
+    assert digits(coefficients(LinearRegression().fit(X, y)), oracles.ridge(powers(X), y)) >= 13
+
+
+@pytest.mark.parametrize(("far", "degree"), [(99999999, 3), (99999, 4), (9999, 5)])
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_one_far_row_does_not_hide_the_others(far, degree, alpha):
+    x, y = [-2, -1, 0, 0.5, 1, 2, 3, far], [-8, -1, 0, 1, 1, 8, 27, 0]
+    exact = oracles.ridge(powers(x, degree), y, None, alpha)
+    model = Ridge(alpha, degree=degree).fit(x, y)
+    assert digits(coefficients(model), exact) >= 13
+    assert distance(model.predict(x), [dot(exact, [1, *z]) for z in powers(x, degree)]) < 1e-11
+    assert (
+        digits(coefficients(GradientDescentRegressor(alpha, degree=degree).fit(x, y)), exact) >= 9
+    )
+    lasso = Lasso(0.01, degree=degree).fit(x, y)
+    assert (
+        digits(coefficients(lasso), oracles.lasso(powers(x, degree), y, None, 0.01, lasso.coef_))
+        >= 9
+    )
+    assert not any(map(math.isnan, LinearRegression(degree=degree).fit(x, y).summary().p_values))
+
+
+def test_the_least_penalty_leaves_one_solution():
+    X = [[1.75e9, 1.75e9 + 500], [1.75e9 + 60, 1.75e9 + 100], [1.75e9 + 3600, 1.75e9 + 900]]
+    y, w = [1, 3, 2], [1e12, 1, 1]
+    model = Ridge(1, degree=3).fit(X, y, w)
+    assert distance(model.coef_, oracles.ridge(powers(X, 3), y, w, 1)[1:]) < 1e-13
+    assert model.rank_ == 6
+
+
+def test_a_row_that_hides_the_others_for_good_is_an_error():
+    with pytest.raises(DataError, match="hide the others"):
+        Ridge(degree=3).fit([-2, -1, 0, 1, 2, 3, 1e36], [-8, -1, 0, 1, 8, 27, 0])
+
+
+@pytest.mark.parametrize("n", range(4, 12))
+def test_a_perfect_fit_has_exact_zeros(n):
+    x = [1.75e9 * (n % 2) + 3 * i for i in range(n)]
+    model = LinearRegression(degree=2).fit(x, [7 * a for a in x])
+    assert coefficients(model) == [0, 7, 0]
+    assert [math.isnan(p) for p in model.summary().p_values] == [True, False, True]
+
+
+@pytest.mark.parametrize(("weight", "far"), [(1e9, 1), (1, 1e9)])
+def test_auto_alpha_with_a_leverage_near_one(weight, far):
+    (X, y), w = table(1, 12, 2), [weight] + [1] * 11
+    X[0][1] *= far
+    chosen = Ridge("auto").fit(X, y, w).alpha_
+    best = min(leave_one_out(X, y, w, 10 ** (k / 2), 1) for k in range(-6, 40))
+    assert leave_one_out(X, y, w, chosen, 1) <= 1.01 * best
+
+
 def test_a_point_pinned_by_its_weight():
     X, y = table(0, 20, 2)
     w = [1e16] + [1.0] * 19
@@ -91,7 +150,7 @@ def test_a_point_pinned_by_its_weight():
 
 @pytest.mark.parametrize(("n", "m", "degree"), [(100, 5, 1), (6000, 8, 1), (6000, 2, 2)])
 def test_ordinary_data_take_one_pass_in_doubles(monkeypatch, n, m, degree):
-    monkeypatch.delattr(least_squares, "exact_moments")
+    monkeypatch.delattr(least_squares, "exact_equation")
     assert LinearRegression(degree=degree).fit(*table(0, n, m)).rank_ == m * degree
 
 

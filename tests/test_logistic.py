@@ -19,7 +19,8 @@ def assert_optimal(model, Z, y, w, tolerance):
     """The gradient, computed here from the coefficients, against the penalty's."""
     rows = [[b, *c] for b, c in zip(flat(model.intercept_), model.coef_)]
     first = int(len(rows) == 1)
-    P = [[math.exp(s) for s in [0.0] * first + [dot(c, [1, *z]) for c in rows]] for z in Z]
+    scores = [[0.0] * first + [dot(c, [1, *z]) for c in rows] for z in Z]
+    P = [[math.exp(s - max(row)) for s in row] for row in scores]
     for k, (_, *c) in enumerate(rows, first):
         r = [w_i * ((y_i == k) - p[k] / sum(p)) for w_i, y_i, p in zip(w, y, P)]
         assert abs(sum(r)) < tolerance * len(y) or not model.fit_intercept
@@ -113,6 +114,21 @@ def test_a_far_row_on_its_own_side_changes_nothing():
     assert digits(coefficients(far), coefficients(plain)) >= 9
 
 
+@pytest.mark.parametrize(("far", "label"), [(999, 0), (999, 1), (99999, 1)])
+@pytest.mark.parametrize(
+    ("penalty", "gamma", "degree"), [("l2", 0, 2), ("l2", 1, 2), ("l2", 1, 3), ("l1", 0.1, 3)]
+)
+def test_a_far_row_among_powers(far, penalty, gamma, degree, label):
+    x, y = [1, 2, 3, 4, 5, 6, 7, 8, far], [0, 0, 1, 0, 1, 0, 1, 1, label]
+    model = LogisticRegression(penalty, gamma=gamma, degree=degree).fit(x, y)
+    residuals = [k - p[1] if not k else p[0] for k, p in zip(y, model.predict_proba(x))]
+    for power, c in enumerate(coefficients(model)):
+        terms = [r * a**power for r, a in zip(residuals, x)]
+        cost = (gamma * c if penalty == "l2" else math.copysign(gamma, c)) * (power > 0)
+        slack = 1e-6 * sum(map(abs, terms)) + (2 * gamma if c == 0 else 0)
+        assert abs(sum(terms) - cost) <= slack
+
+
 def test_dependent_columns_get_the_least_norm():
     X, y = labelled(0, 50, 2)
     b, c, d = coefficients(LogisticRegression().fit(X, y))
@@ -157,6 +173,13 @@ def test_a_column_that_its_penalty_swamps():
     u = 2.0**-600
     model = LogisticRegression(gamma=2).fit([u, 2 * u, 3 * u, 5 * u], [0, 1, 0, 1])
     assert digits(model.coef_, 1.5 * u / 2) >= 9
+
+
+def test_where_full_newton_steps_overshoot():
+    X, y = [[0, 6], [-4, -2], [7, -11], [-1, -4], [5, 154], [-3, -147]], [0, 1] * 3
+    model = LogisticRegression(gamma=0.01).fit(X, y)
+    assert_optimal(model, X, y, [1] * 6, 1e-10)
+    assert all(b <= a * (1 + 1e-12) for a, b in zip(model.loss_history_, model.loss_history_[1:]))
 
 
 def test_no_signal_at_all():

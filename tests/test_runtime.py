@@ -5,7 +5,9 @@ import ast
 import gc
 import os
 import random
+import signal
 import threading
+import time
 import weakref
 from array import array
 from pathlib import Path
@@ -90,6 +92,28 @@ def test_the_number_of_threads_changes_no_bit(model, monkeypatch):
         monkeypatch.setenv("PUREFIT_THREADS", "many")
         with pytest.raises(ValueError, match="PUREFIT_THREADS"):
             model.fit(X, y)
+
+
+@pytest.mark.kernel
+def test_ctrl_c_waits_for_the_pieces_that_are_running(monkeypatch):
+    from purefit.fast import threads
+
+    monkeypatch.setattr(threads, "allowed", lambda: 2)
+    main, started, finished = threading.get_ident(), threading.Event(), []
+
+    def task(number):
+        if threading.get_ident() == main:
+            started.wait(60)
+            return
+        started.set()
+        time.sleep(0.05)
+        signal.pthread_kill(main, signal.SIGINT)
+        time.sleep(0.05)
+        finished.append(number)
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.share(task, 2)
+    assert finished
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

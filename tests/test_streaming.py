@@ -97,3 +97,14 @@ def test_what_cannot_be_joined():
     with pytest.raises(DataError, match="row 0: column 1 of X is NaN"):
         model.partial_fit([[1, float("nan")]], [1])
     assert coefficients(model) == before
+
+
+def test_an_unfitted_side_must_match_too():
+    with pytest.raises(ValueError, match="other parameters"):
+        Ridge(1).merge(Ridge(50).fit(*table(0, 10, 2)))
+
+
+def test_pieces_with_nothing_in_them():
+    X, y = table(0, 10, 2)
+    model = Ridge().partial_fit([], []).partial_fit(X, y).partial_fit(X, y, [0] * 10)
+    assert coefficients(model.partial_fit([], [])) == coefficients(Ridge().fit(X, y))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 from fractions import Fraction
 
 import oracles
@@ -144,3 +145,37 @@ def test_several_targets_have_a_section_each():
 def test_bad_levels(level):
     with pytest.raises((ValueError, TypeError), match="level"):
         LinearRegression().fit([1, 2, 3], [1, 2, 4]).summary(level)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_constant_that_the_terms_imply(seed):
+    (X, y), w = table(seed, 30, 1), weights(seed, 30)
+    usual = LinearRegression().fit([[x, i % 2] for i, (x,) in enumerate(X)], y, w).summary()
+    dummies = [[x, 0.1 * (i % 2), 0.1 * (1 - i % 2)] for i, (x,) in enumerate(X)]
+    summary = LinearRegression(fit_intercept=False).fit(dummies, y, w).summary()
+    assert digits([summary.df_model, summary.r_squared], [2, usual.r_squared]) >= 9
+
+
+@pytest.mark.parametrize(
+    "model", [Ridge(fit_intercept=False), Lasso(1e-3, fit_intercept=False)], ids=repr
+)
+def test_r_squared_far_from_the_origin(model):
+    x = [1e8 + i for i in range(20)]
+    y = [a + i % 3 for i, a in enumerate(x)]
+    assert digits(model.fit(x, y).summary().r_squared, model.score(x, y)) >= 6
+    assert not model.fit(range(20), [0.1] * 20).summary().r_squared < 0
+
+
+def test_a_summary_pickles():
+    summary = LinearRegression().fit(*table(0, 9, 2)).summary()
+    assert str(pickle.loads(pickle.dumps(summary))) == str(summary)
+
+
+def test_no_interval_where_the_data_say_nothing():
+    with pytest.warns(RankWarning):
+        model = LinearRegression().fit(
+            [[c, c + 273.15] for c in (1.1, 2.3, 4.7, 5.9)], [1, 3, 2, 5]
+        )
+    on, off = model.predict_interval([[30.3, 30.3 + 273.15], [3, 280]])
+    assert -100 < on[0] < on[1] < 100
+    assert tuple(off) == (-math.inf, math.inf)

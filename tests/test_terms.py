@@ -141,3 +141,10 @@ def test_too_many_terms_are_refused():
 @pytest.mark.parametrize("intercept", [True, False])
 def test_the_shortcut_for_plain_terms(intercept):
     assert plain_terms(3, intercept) == arrange([(0,), (1,), (2,)], 3, intercept)
+
+
+def test_a_high_power_of_a_timestamp(backend):
+    x, y = [1.7e9 + i for i in range(6)], [1, 3, 2, 5, 4, 6]
+    assert Ridge(terms=["x1^4"]).fit(x, y).score(x, y) > 0.7
+    with pytest.raises(DataError, match="lower its power"):
+        Ridge(terms=["x1^20"]).fit(x, y)

@@ -1,4 +1,5 @@
-/* Twin of descent.descend. The loop has the shape of the original program's. */
+/* Twin of descent.descend. The loop has the shape of the classic C++ program's: a sum, a step, the
+ * test against eps, and the update. */
 
 /* descent.sum_over_rows: adds to `gradient`, and returns the loss. */
 static double sum_over_rows(const pf_slope *slope, tile *t, const double *theta, double *gradient)
@@ -68,7 +69,7 @@ static int descend(const pf_slope *slope, double *theta, double rate, double eps
         if (slope->A->width)
             loss += sum_hoisted(slope, theta, step);
 
-        /* The step for each coefficient. ridge[0] is 0: the constant is not penalised. */
+        /* The step for each coefficient. The ridge of the constant is 0. */
         for (idx j = 0; j < m; j++) {
             step[j] = (step[j] + slope->ridge[j] * theta[j]) / n * rate;
             loss += slope->ridge[j] * theta[j] * theta[j] / 2 + slope->lasso[j] * fabs(theta[j]);

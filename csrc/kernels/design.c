@@ -71,13 +71,14 @@ static void weighted_sum(const double *shares, idx count, const pf_table *vector
 
 /* tuning.leave_one_out */
 static int leave_one_out(const pf_data *data, const pf_basis *basis, const pf_table *root,
-                         const pf_table *solutions, idx start, idx stop, double *sums)
+                         const pf_table *solutions, double floor, idx start, idx stop,
+                         double *sums)
 {
     tile t;
     if (open_tile(&t, data, basis, 0, 2 * PITCH))
         return 1;
     double *u = t.spare, *squares = u + PITCH;
-    const idx targets = t.q - t.p;
+    const idx targets = t.q - t.p, size = 2 * targets + 1;
     for (; start < stop; start += TILE) {
         fill_tile(&t, start, stop);
         memset(squares, 0, PITCH * sizeof(double));
@@ -90,16 +91,18 @@ static int leave_one_out(const pf_data *data, const pf_basis *basis, const pf_ta
                 store(squares + i, mul_add(load(u + i), load(u + i), load(squares + i)));
         }
         for (idx k = 0; k < targets; k++) {
-            vec inflated = splat(0), plain = splat(0);
+            vec inflated = splat(0), plain = splat(0), count = splat(0);
             tile_times(&t, t.z, packed(solutions, k), t.p, u);
             for (idx i = 0; i < t.rows; i += LANES) {
                 vec w = load(t.w + i), r = load(t.z + (t.p + k) * PITCH + i) - load(u + i);
-                vec left = larger(1 - w * load(squares + i), splat(1e-10));
-                inflated += w * r * r / (left * left);
+                vec left = 1 - w * load(squares + i);
+                inflated += if_less(left, splat(floor), splat(0), w * r * r / (left * left));
+                count += if_less(left, splat(floor), splat(1), splat(0));
                 plain += w * r * r;
             }
-            add_to_sums(sums, 2 * targets, k, total(inflated));
-            add_to_sums(sums, 2 * targets, targets + k, total(plain));
+            add_to_sums(sums, size, k, total(inflated));
+            add_to_sums(sums, size, targets + k, total(plain));
+            sums[size - 1] += k == 0 ? total(count) : 0;
         }
     }
     free(t.block);

@@ -8,7 +8,7 @@ typedef struct {
 INLINE void add_points(line_sums *s, vec x, vec y, vec weight, double x0, double y0, double q,
                        double per_h)
 {
-    vec u = (x - x0) * per_h, v = y - y0, far = absolute(u + (x0 - q) * per_h);
+    vec u = (x - x0) * per_h, v = y - y0, far = absolute(x - q) * per_h;
     vec near = mul_add(-(far * far), far, splat(1)), w = (near * near) * (near * weight);
     s->w += w;
     s->v = mul_add(w, v, s->v);
@@ -33,7 +33,7 @@ static double line_at(const double *x, const double *y, const double *w, idx n, 
                        load_some(w + i, n - i, 0), x0, y0, q, 1 / h);
         const double weight = total(s.w), mean = total(s.u) / weight, level = total(s.v) / weight;
         const double square = total(s.uu) / weight, spread = square - mean * mean;
-        if (pass == 0 && !(spread > 0.01 * square)) {
+        if (pass == 0 && !(spread > 0.01 * square)) { /* two digits are lost */
             x0 += mean * h, y0 += level;
             continue;
         }

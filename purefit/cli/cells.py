@@ -18,7 +18,7 @@ _AMOUNT = re.compile(
     rf"[-+\u2212(']?{_CURRENCY}?\s?[-+\u2212(]?[.,]?\d[\d.,\s']*(?![\d.,\s']|(?:st|nd|rd|th)\b)"
     r"(?:[^\d\s]{1,12}[23]?)?"
 )
-_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
 
 
 def is_value(cell: str) -> bool:

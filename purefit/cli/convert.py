@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections.abc import Callable, Sequence
 
@@ -40,7 +41,23 @@ class Converter:
         if not rows:
             return [], []
         self._learn(cells)
-        return rows, [self._values(*pair, rows) for pair in zip(self.columns, cells)]
+        values = [self._values(*pair, rows) for pair in zip(self.columns, cells)]
+        spellings = self._spellings_of_missing(cells, values)
+        self.missing |= spellings
+        return self.convert(rows) if spellings else (rows, values)
+
+    def _spellings_of_missing(
+        self, cells: list[tuple[str, ...]], values: list[array[float]]
+    ) -> set[str]:
+        """Cells such as -999.0, where the number -999 marks a missing value."""
+        texts = [text.strip().replace(",", ".") for text in self.options.missing]
+        marks = {float(text) for text in texts if re.fullmatch(r"[-+]?\d+\.?\d*", text)}
+        numbers = [
+            pair
+            for column, *pair in zip(self.columns, cells, values)
+            if marks and column.kind == NUMBER
+        ]
+        return {cell for texts, xs in numbers for cell, x in zip(texts, xs) if x in marks}  # type: ignore[misc]
 
     def notes(self) -> list[str]:
         """What has been left out so far."""

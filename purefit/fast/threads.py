@@ -58,31 +58,32 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
             return None
 
     def assist(busy: _thread.LockType) -> None:
-        try:
-            while (number := take()) is not None:
-                task(number)
-        except BaseException as error:
-            failures.append(error)
-        finally:
-            busy.release()
+        with busy:  # A thread that starts too late to hold it finds nothing left to take.
+            try:
+                while (number := take()) is not None:
+                    task(number)
+            except BaseException as error:
+                failures.append(error)
 
-    locks = []
+    locks = [_thread.allocate_lock() for _ in range(min(allowed(), count) - 1)]
     try:
-        for _ in range(min(allowed(), count) - 1):
-            busy = _thread.allocate_lock()
-            busy.acquire()
+        for busy in locks:
             try:
                 _thread.start_new_thread(assist, (busy,))
             except RuntimeError:  # No more threads are to be had, and none is needed.
                 break
-            locks.append(busy)
         for turn in watched(range(count), portion):
             # Turns that other threads have taken only move the progress on.
             if turn >= count - len(waiting) and (number := take()) is not None:
                 task(number)
     finally:
         waiting.clear()
-        for busy in locks:
-            busy.acquire()
+        # Not even Ctrl-C may end this while C still reads the caller's memory.
+        while locks:
+            try:
+                with locks[-1]:
+                    locks.pop()
+            except BaseException as error:
+                failures.append(error)
     if failures:
         raise failures[0]

@@ -6,6 +6,7 @@ The costs are rough nanoseconds for each row or query; see `threads`.
 from __future__ import annotations
 
 import math
+from operator import add
 
 from ..reference.exact import BITS
 from ..reference.gauss_jordan import Elimination
@@ -77,7 +78,7 @@ def add_up(
     function: Any, arguments: tuple[Any, ...], n: int, size: int, cost: float, portion: float = 0.8
 ) -> Any:
     """Run a kernel whose pieces each give `size` sums, and add those in their order."""
-    # Handing back the sums of q columns costs about as much as adding a thousand rows to them.
+    # Handing back the sums of q columns costs as much as some hundred rows: keep that to a tenth.
     spans, total = pieces(n, cost, 256, 8000 if size > 1000 else 1), new(DOUBLES, 2 * size)
     if len(spans) == 1:
         check(function(*arguments, 0, n, total))
@@ -164,11 +165,12 @@ def cross_products(data: Data, basis: Basis) -> Matrix:
 def exact_cross_products(data: Data, basis: Basis) -> Ints:
     q, given = columns_of(data, basis), (data_of(data), basis_of(basis))
     sums = add_up(c.exact_cross_products, given, data.n, q * q, q * (0.6 + q / 20))
-    one, S = 2.0**BITS, []
-    for start in range(0, q * q, q):
-        pairs = zip(unpack(sums + start, q), unpack(sums + q * q + start, q))
-        S.append([int(high * one) + int(low * one) for high, low in pairs])
-    return S
+    one = 2.0**BITS
+    whole = [int(x * one) for x in unpack(sums, 2 * q * q)]
+    return [
+        list(map(add, whole[k : k + q], whole[q * q + k : q * q + k + q]))
+        for k in range(0, q * q, q)
+    ]
 
 
 @twin
@@ -193,13 +195,21 @@ def weighted_sum(shares: Vector, vectors: Matrix) -> Vector:
     held = packed(vectors)
     out = new(DOUBLES, held.rows)
     c.weighted_sum(doubles(shares), len(shares), held.c, out)
-    return unpack(out, held.rows) if held.rows < 100_000 else view(out)
+    return (
+        unpack(out, held.rows) if held.rows < 10_000 else view(out)
+    )  # Short ones are read singly.
 
 
 @twin
-def leave_one_out(data: Data, basis: Basis, root: Matrix, solutions: Matrix) -> list[float]:
-    q, size, held = columns_of(data, basis), 2 * len(solutions), (packed(root), packed(solutions))
-    given = (data_of(data), basis_of(basis), held[0].c, held[1].c)
+def leave_one_out(
+    data: Data, basis: Basis, root: Matrix, solutions: Matrix, floor: float
+) -> list[float]:
+    q, size, held = (
+        columns_of(data, basis),
+        2 * len(solutions) + 1,
+        (packed(root), packed(solutions)),
+    )
+    given = (data_of(data), basis_of(basis), held[0].c, held[1].c, floor)
     sums = add_up(c.leave_one_out, given, data.n, size, q * (0.4 + q / 80))
     return [sums[k] + sums[size + k] for k in range(size)]
 

@@ -57,7 +57,10 @@ class Model:
         return self._keep(run(self._fit, progress, X, y, sample_weight, None))
 
     def predict(self, X: Any, *, progress: Progress | None = None) -> Any:
-        """The prediction for each row: a list, or an array if X is an array or a frame."""
+        """The prediction for each row: an array if X is an array or a frame, else a list.
+
+        Once scikit-learn is imported, a classifier always gives arrays.
+        """
         return run(self._predict, progress, X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -174,11 +177,9 @@ class Model:
             if weighted.kept and error.row is not None:
                 raise DataError(error.reason, weighted.kept[error.row]) from None
             raise
-        except OverflowError:
-            raise DataError("a term is too large for floating point: lower its power") from None
 
     def _features(self, backend: Backend, X: Any, fitted: Fitted) -> Input:
-        given = read(backend, X, "X", fitted.names)
+        given = read(backend, X, "X", fitted.names or [])
         if len(given.columns) != fitted.width:
             raise DataError(
                 f"X has {len(given.columns)} features, but {type(self).__name__} is expecting "
@@ -222,10 +223,10 @@ class Model:
         """`evaluate` on X, if all is finite. NaN and infinity in X always show in the result."""
         try:
             columns = evaluate(self._state.result, X.columns, X.rows)
-        except DataError:
+        except ValueError:  # Also how integers refuse NaN.
             locate(X, "X")
             raise
-        except (OverflowError, ValueError):  # How integers and `math` refuse what is not finite.
+        except OverflowError:
             locate(X, "X")
             raise DataError("X is too far from the data for floating point") from None
         # A few values are quicker to add than to hand to a kernel.

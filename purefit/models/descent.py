@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..reference.descent_fit import Settings, scaled_by, scaled_inside
 from ..reference.wide import narrowed
+from .linear import Seen, solved
 from .parameters import is_auto, number, number_or_auto, numbers, whole
 from .parametric import (
     NO_DETAILS,
@@ -32,6 +33,7 @@ class GradientDescentRegressor(Iterative):
     numbers, it follows the classic procedure: a `learning_rate` is tried from zero, and cut to a
     tenth after divergence or `max_iter` steps; `eps` stops when every component of the step is
     below it; `scale` multiplies the constant, each term and the target, and None scales nothing.
+    The penalty acts on the coefficients as `scale` has scaled them.
 
     >>> x = list(range(1, 11))
     >>> model = GradientDescentRegressor(learning_rate=1.0, eps=1e-4, scale=None)
@@ -93,6 +95,9 @@ class GradientDescentRegressor(Iterative):
                 else numbers("scale", self.scale, count, meaning)
             )
             done = scaled_by(data, terms, penalty, factors, settings)
+            if not alpha:  # Descent cannot tell the rank.
+                direct = solved(layout, Seen(data, 0, 0.0), 0.0)
+                done = done.replace(fit=done.fit.replace(rank=direct.rank, tangled=direct.tangled))
         f = representable(done.fit.function)
         details = NO_DETAILS.replace(
             traces=list(map(traced, done.runs)), r_squared=explained_on(data, f)

@@ -10,10 +10,10 @@ from array import array
 
 from ..backends import run
 from ..reference.exact import fixed_matrix
-from ..reference.least_squares import Moments
 from ..reference.linear import Linear
 from ..reference.local import prepare
 from ..reference.lowess import Curve
+from ..reference.moments import Moments
 from ..reference.records import Data
 from ..reference.terms import Basis, Terms
 from .base import Fitted, Model
@@ -99,7 +99,11 @@ def of_seen(seen: Seen) -> Document:
     rows, common = seen.rows, {"weight_doublings": seen.doublings, "log_weights": seen.log_weights}
     if isinstance(rows, Data):
         return {**common, "data": of_data(rows)}
-    sums = {"ranges": lists(rows.ranges), "cross_products": fixed_matrix(rows.S)}
+    sums = {
+        "ranges": lists(rows.ranges),
+        "cross_products": fixed_matrix(rows.S),
+        "literal": rows.literal,
+    }
     return {**common, **of_basis(rows.basis, len(rows.basis.shift)), **sums}
 
 
@@ -284,5 +288,11 @@ def to_seen(fields: Fields, terms: Terms, targets: int, n: int) -> Seen:
         )
         fields.require(key, sound and bounded and list(map(list, zip(*S))) == S)
         low, middle, high = fields.matrix("ranges", 3, width + targets)
-        rows = Moments(fields.basis(terms, width + targets), (low, middle, high), S, n)
+        rows = Moments(
+            fields.basis(terms, width + targets),
+            (low, middle, high),
+            S,
+            n,
+            fields.get("literal", bool),
+        )
     return Seen(rows, fields.whole("weight_doublings", -1024, 1024), fields.number("log_weights"))

@@ -29,6 +29,10 @@ TEXT = (str, bytes, bytearray)
 BATCH = 200_000
 
 
+class NoRows(DataError):
+    """There is nothing to fit."""
+
+
 class Input(Record):
     columns: Matrix
     rows: int
@@ -41,7 +45,7 @@ def read(backend: Backend, value: Any, what: str, wanted: list[str] | None = Non
     """`what` names the argument. If it has named columns, the `wanted` ones are picked by name."""
     numpy, kind = sys.modules.get("numpy"), type(value)
     if numpy is not None and kind is numpy.ndarray:
-        return read_array(backend, value, what, None)
+        return read_array(backend, value, what, None, wanted)
     if kind is list or kind is tuple:
         return read_rows(backend, value, what)
     if hasattr(value, "tocsr") or hasattr(value, "todense"):
@@ -54,7 +58,9 @@ def read(backend: Backend, value: Any, what: str, wanted: list[str] | None = Non
         keys = pick(list(value.keys()), what, wanted)
         return read_columns(backend, keys, [value[key] for key in keys], what, False)
     if hasattr(value, "__array__"):
-        return read_array(backend, as_array(value), what, None)
+        name = getattr(value, "name", None)  # Of a Series.
+        names = [name] if what == "X" and name and isinstance(name, str) else None
+        return read_array(backend, as_array(value), what, names, wanted)
     if isinstance(value, (str, set, frozenset)) or value is None:
         raise TypeError(f"{what} must be numbers in order, not {describe(value)}")
     try:
@@ -77,10 +83,17 @@ def as_array(value: Any) -> Any:
     return numpy.asarray(array)
 
 
-def read_array(backend: Backend, array: Any, what: str, names: list[str] | None) -> Input:
+def read_array(
+    backend: Backend,
+    array: Any,
+    what: str,
+    names: list[str] | None,
+    wanted: list[str] | None = None,
+) -> Input:
     dtype = array.dtype
     if dtype.names and array.ndim == 1:
-        return read_columns(backend, dtype.names, [array[name] for name in dtype.names], what, True)
+        keys = pick(list(dtype.names), what, wanted)
+        return read_columns(backend, keys, [array[key] for key in keys], what, True)
     check_shape(array.shape, what)
     if dtype.char not in "df" or not (dtype.isnative and array.flags.aligned):
         if dtype.kind == "c":
@@ -99,7 +112,7 @@ def check_shape(shape: tuple[int, ...], what: str) -> None:
     if len(shape) not in (1, 2):
         raise DataError(f"{what} must have one or two dimensions, not {len(shape)}")
     if not shape[0]:
-        raise DataError(f"{what} has no rows")
+        raise (NoRows if what.endswith("X") else DataError)(f"{what} has no rows")
     if not shape[-1]:
         raise DataError(
             f"{what} has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
@@ -108,20 +121,25 @@ def check_shape(shape: tuple[int, ...], what: str) -> None:
 
 def pick(keys: list[Any], what: str, wanted: list[str] | None) -> list[Any]:
     """The keys of the columns to read, in order."""
-    if names_of(keys) is None:
+    names = list(map(str, keys))
+    numbered = list(map(str, range(len(keys))))
+    if names == numbered and set(wanted or ()) != set(numbered):
         return keys
-    present = set(keys)
-    if len(present) < len(keys):
-        twice = next(a for a, b in zip(sorted(keys), sorted(keys)[1:]) if a == b)
+    if wanted == [] and set(names) == set(numbered):  # The model knows its columns by number.
+        wanted = numbered
+    by_name = dict(zip(names, keys))
+    if len(by_name) < len(keys):
+        twice = next(a for a, b in zip(sorted(names), sorted(names)[1:]) if a == b)
         raise DataError(f"{what} has two columns named {twice!r}")
     for name in wanted or ():
-        if name not in present:
+        if name not in by_name:
             raise DataError(f"{what} has no column {name!r}, which the model was fitted with")
-    return wanted or keys
+    return [by_name[name] for name in wanted] if wanted else keys
 
 
 def names_of(keys: Sequence[Any]) -> list[str] | None:
-    return list(map(str, keys)) if any(isinstance(key, str) for key in keys) else None
+    """The numbers 0, 1, 2 … in order are no names."""
+    return None if list(keys) == list(range(len(keys))) else list(map(str, keys))
 
 
 def read_frame(backend: Backend, frame: Any, what: str, wanted: list[str] | None) -> Input:
@@ -129,10 +147,7 @@ def read_frame(backend: Backend, frame: Any, what: str, wanted: list[str] | None
     labels = labels.tolist() if hasattr(labels, "tolist") else list(labels)
     if hasattr(frame, "column_names"):  # Arrow, whose `columns` are the data.
         labels = frame.column_names
-    keys, texts = labels, names_of(labels)
-    if texts is not None:
-        by_text = dict(zip(texts, labels))
-        keys = [by_text[text] for text in pick(texts, what, wanted)]
+    keys, texts = pick(labels, what, wanted), names_of(labels)
     # Asking for a column costs as much as copying 10,000 numbers, so small frames come whole.
     if keys == labels and hasattr(frame, "iloc") and (len(frame) < 10_000 or texts is None):
         array = frame.to_numpy()
@@ -168,7 +183,7 @@ def read_columns(
 
 
 def is_packed(array: Any) -> bool:
-    return bool(array.dtype == "d" and array.strides == (8,) and array.flags.aligned)
+    return bool(array.dtype == "d" and array.strides == (8,) and array.data.format == "d")
 
 
 def read_buffer(backend: Backend, buffer: memoryview, what: str) -> Input:
@@ -191,6 +206,7 @@ def read_buffer(backend: Backend, buffer: memoryview, what: str) -> Input:
 def read_rows(backend: Backend, rows: Any, what: str, names: list[str] | None = None) -> Input:
     check_shape((len(rows),), what)
     if not is_row(rows[0]):
+        check_scalars(rows[:1], what)
         return Input(backend.of_rows(pack_numbers(rows, what), 1), len(rows), names, True, False)
     if not set(map(type, rows)) <= {list, tuple}:
         rows = [list(row) if is_row(row) else row for row in rows]
@@ -198,6 +214,7 @@ def read_rows(backend: Backend, rows: Any, what: str, names: list[str] | None = 
             refuse(rows, len(rows[0]), what, names)
     width = len(rows[0])
     check_shape((len(rows), width), what)
+    check_scalars(rows[0], what)
     pack, step, doubles = struct.Struct(f"{width}d").pack, 1 + BATCH // width, bytearray()
     try:
         for start in range(0, len(rows), step):
@@ -205,6 +222,13 @@ def read_rows(backend: Backend, rows: Any, what: str, names: list[str] | None = 
     except (struct.error, OverflowError, TypeError):
         refuse(rows, width, what, names)
     return Input(backend.of_rows(doubles, width), len(rows), names, False, False)
+
+
+def check_scalars(cells: Sequence[Any], what: str) -> None:
+    """NumPy's complex numbers and dates would pass for real numbers."""
+    for cell in cells if "numpy" in sys.modules else ():
+        if type(cell) is not float and getattr(getattr(cell, "dtype", None), "kind", "f") in "cmM":
+            raise DataError(f"{what} holds {describe(cell)}, not a real number", 0)
 
 
 def is_row(value: object) -> bool:
@@ -243,6 +267,8 @@ def refuse(rows: Iterable[Any], width: int | None, what: str, names: list[str] |
 def bad_cell(cell: object, where: str, row: int) -> Exception:
     if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
         return DataError(f"{where} is missing ({cell})", row)
+    if hasattr(cell, "isoformat"):
+        return DataError(f"{where} is a date or time: convert it to a number, such as days", row)
     if isinstance(cell, int):
         return DataError(f"{where} is too large for floating point", row)
     if isinstance(cell, (*TEXT, complex)) or is_row(cell):

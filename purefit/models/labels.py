@@ -50,10 +50,8 @@ def check_label(label: Any) -> str:
     """What is wrong with a label, if anything."""
     if label is None or type(label).__name__ in ("NAType", "NaTType") or label != label:
         return f"y is missing or NaN ({label})"
-    number = (
-        hasattr(label, "__float__") and hasattr(label, "__mod__") and not hasattr(label, "astype")
-    )
-    if isinstance(label, complex) or ((number or isinstance(label, float)) and label % 1 != 0):
+    kind = label.dtype.kind if hasattr(label, "dtype") else "f" * hasattr(label, "__float__")
+    if isinstance(label, complex) or kind == "c" or (kind == "f" and label % 1 != 0):
         return f"y is {label}, but a class cannot be continuous or infinite"
     return ""
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ..reference.lasso import lasso
-from ..reference.lasso_path import best_alpha
+from ..reference.lasso_path import lasso_alpha
 from .linear import Seen, explained, solved
 from .parameters import number_or_auto
-from .parametric import NO_DETAILS, Iterative, Result, Trace, representable
+from .parametric import NO_DETAILS, Iterative, Result, Trace, explained_on, representable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,8 +55,9 @@ class Lasso(Iterative):
             return result.replace(
                 details=NO_DETAILS.replace(traces=traces, r_squared=explained(result))
             )
-        alpha = alpha or best_alpha(data, layout.terms)
+        alpha = alpha or lasso_alpha(data, layout.terms)
         fit = lasso(data, layout.terms, alpha)
         traces = [Trace(len(h), None, list(range(1, len(h) + 1)), h) for h in fit.histories]
-        details = NO_DETAILS.replace(traces=traces, r_squared=fit.r_squared)
-        return Result(layout, representable(fit.function), alpha, len(layout.names), [], details)
+        f = representable(fit.function)
+        details = NO_DETAILS.replace(traces=traces, r_squared=explained_on(data, f))
+        return Result(layout, f, alpha, len(layout.names), [], details)

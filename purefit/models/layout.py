@@ -6,8 +6,8 @@ import math
 
 from ..reference.errors import DataError
 from ..reference.records import Data, Record
-from ..reference.tables import apply_function, ranges
-from ..reference.terms import Terms, arrange, check_finite, plain_terms
+from ..reference.tables import apply_function, finite_ranges
+from ..reference.terms import Terms, arrange, plain_terms
 from .parameters import flag, whole
 
 TYPE_CHECKING = False
@@ -138,8 +138,7 @@ def with_functions(layout: Layout, X: Matrix, n: int) -> Matrix:
     if not layout.functions:
         return X
     columns = list(X)
-    low, _, high = ranges(Data(columns, [], None, n), 1)
-    check_finite(low)
+    low, _, high = finite_ranges(Data(columns, [], None, n))
     for function, j, text in layout.functions:
         least, greatest, needs = DOMAINS[function]
         if low[j] < least or high[j] > greatest:

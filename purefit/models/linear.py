@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 
 from ..backends import run
+from ..reference.equation import Equation
 from ..reference.errors import DataError
-from ..reference.least_squares import Equation, Moments, exact_moments, least_squares
+from ..reference.least_squares import least_squares
+from ..reference.moments import Moments, exact_moments
 from ..reference.records import Data, Record
 from ..reference.tables import copy_of, sum_of_logs
 from .base import as_rows
-from .layout import with_functions
+from .inputs import NoRows
+from .layout import lay_out, with_functions
 from .parameters import number_or_auto
 from .parametric import Details, Parametric, Result, explained_on, for_weights, representable
 
@@ -44,7 +47,10 @@ class LeastSquares(Parametric):
     ) -> Self:
         """Add these rows to all that the model has seen, and fit them together."""
         self._fixed_alpha()
-        return self._keep(run(self._fit, progress, X, y, sample_weight, self._fitted))
+        try:
+            return self._keep(run(self._fit, progress, X, y, sample_weight, self._fitted))
+        except NoRows:  # A piece of a table may well be empty.
+            return self
 
     def merge(self, other: Self) -> Self:
         """A new model, fitted to the rows of both. Neither is changed."""
@@ -53,7 +59,12 @@ class LeastSquares(Parametric):
         alpha, merged = self._fixed_alpha(), type(self)(**self.get_params())
         a, b = self._fitted, other._fitted
         if a is None or b is None:
-            merged._fitted = a or b
+            merged._fitted = only = a or b
+            if only:
+                layout = lay_out(
+                    only.names, only.width, self.degree, self.terms, self.fit_intercept
+                )
+                check_alike(only.result, layout, alpha)
             return merged
         if (a.names, a.width) != (b.names, b.width):
             raise ValueError(
@@ -61,8 +72,9 @@ class LeastSquares(Parametric):
             )
         if a.target_names and b.target_names and a.target_names != b.target_names:
             raise ValueError("cannot merge models with other targets, or targets in another order")
-        check_alike(b.result, a.result.layout, alpha)
-        result = run(lambda _: extended(a.result, b.result.details.seen, alpha), None)
+        layout, seen = b.result.layout, b.result.details.seen
+        check_alike(b.result, layout, alpha)
+        result = run(lambda _: extended(a.result, layout, seen, alpha), None)
         return merged._keep(a.replace(rows=a.rows + b.rows, result=result))
 
     @property
@@ -86,8 +98,7 @@ class LeastSquares(Parametric):
         seen = Seen(data, weighted.doublings, logs + data.n * weighted.doublings * math.log(2))
         if before is None:
             return solved(layout, seen, self._alpha())
-        check_alike(before.result, layout, self._fixed_alpha())
-        return extended(before.result, seen, self._fixed_alpha())
+        return extended(before.result, layout, seen, self._fixed_alpha())
 
 
 def solved(layout: Layout, seen: Seen, alpha: float | None) -> Result:
@@ -100,10 +111,10 @@ def solved(layout: Layout, seen: Seen, alpha: float | None) -> Result:
 
         narrow = narrowed(rows, terms)
     if penalty is None:
-        from ..reference.tuning import best_alpha
+        from ..reference.tuning import ridge_alpha
 
         assert isinstance(rows, Data)
-        penalty = best_alpha(narrow.data, narrow.terms) if narrow else best_alpha(rows, terms)
+        penalty = ridge_alpha(narrow.data, narrow.terms) if narrow else ridge_alpha(rows, terms)
     if isinstance(rows, Moments):
         fit = Equation(rows, penalty).solve()
     elif narrow:
@@ -133,13 +144,13 @@ def check_alike(result: Result, layout: Layout, alpha: float) -> None:
         raise ValueError("the rows so far were fitted with other parameters: fit afresh")
 
 
-def extended(result: Result, more: Seen, alpha: float) -> Result:
+def extended(result: Result, layout: Layout, more: Seen, alpha: float) -> Result:
     """The fit to the rows of `result` and `more`."""
     from ..reference.streaming import join, merge
 
     seen, terms = result.details.seen, result.layout.terms
     assert seen is not None
-    check_alike(result, result.layout, alpha)
+    check_alike(result, layout, alpha)
     had, has = len(result.function.b), targets_in(more.rows, terms)
     if had != has:
         raise DataError(f"y has {has} targets, but the rows so far had {had}")

@@ -9,8 +9,7 @@ from ..reference.errors import DataError
 from ..reference.local import Smoother, prepare, smooth
 from ..reference.lowess import Curve, evaluate, lowess
 from ..reference.records import Data, Record
-from ..reference.tables import ranges
-from ..reference.terms import check_finite
+from ..reference.tables import finite_ranges
 from .base import Model
 from .parameters import is_auto, number, numbers, whole
 
@@ -80,7 +79,7 @@ class LocallyWeightedRegression(Model):
         return Local(prepare(weighted.data, degree), degree, tau)
 
     def _evaluate(self, result: Local, X: Matrix, n: int) -> Matrix:
-        check_finite(ranges(Data(X, [], None, n), 1)[0])
+        finite_ranges(Data(X, [], None, n))
         features = result.smoother.features
         tau, queries = [result.tau[j] for j in features], [X[j] for j in features]
         return smooth(result.smoother, tau, queries, None)[:-1]
@@ -131,5 +130,5 @@ class Lowess(Model):
         return lowess(weighted.data, frac, iterations)
 
     def _evaluate(self, result: Curve, X: Matrix, n: int) -> Matrix:
-        check_finite(ranges(Data(X, [], None, n), 1)[0])
+        finite_ranges(Data(X, [], None, n))
         return [evaluate(result, X[0])]

@@ -133,7 +133,7 @@ class LogisticRegression(Iterative):
         fit = narrow.widen(done.fit, penalty) if narrow else done.fit
         details = NO_DETAILS.replace(traces=[traced(done.run)], classes=classes)
         if not gamma:
-            total = data.n if data.w is None else math.fsum(data.w)
+            total = data.total()
             loss = doubled_float(done.run.history[-1][1] * total, weighted.doublings)
             root = [] if narrow else done.root
             if weighted.doublings:
@@ -164,7 +164,7 @@ class LogisticRegression(Iterative):
         chosen = most_likely(self._outputs(features, self._evaluate))
         right = [float(k == numbers[int(label)]) for k, label in zip(chosen, labels.columns[0])]
         data = self._weighted(backend, features, read(backend, right, "y"), w).data
-        weights = data.w or [1.0] * data.n
+        weights = data.weights()
         return math.fsum(a * b for a, b in zip(weights, data.Y[0])) / math.fsum(weights)
 
 

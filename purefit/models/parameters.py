@@ -35,7 +35,12 @@ def is_auto(value: object) -> bool:
 
 def numbers(name: str, value: Any, count: int, meaning: str) -> list[float]:
     """A sequence of `count` numbers above 0."""
-    if isinstance(value, str) or not hasattr(value, "__len__") or len(value) != count:
+    listed = (
+        hasattr(value, "__len__")
+        and not isinstance(value, (str, set))
+        and not hasattr(value, "keys")
+    )
+    if not listed or len(value) != count:
         raise ValueError(f"{name} must be a list of length {count} ({meaning}), not {value!r}")
     return [number(f"{name}[{j}]", x, True) for j, x in enumerate(value)]
 

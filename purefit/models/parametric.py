@@ -98,7 +98,7 @@ class Parametric(Model):
 
     def _warning(self, result: Result) -> str:
         names = [repr(result.layout.names[j - 1]) for j in result.tangled if j]
-        if result.penalty or not names:
+        if not names:
             return ""
         listed = ", ".join(names[:20]) + f" and {len(names) - 20:,} more" * (len(names) > 20)
         return (

@@ -7,8 +7,9 @@ import math
 from ..backends import run
 from ..reference.distributions import critical_value, f_tail, two_sided
 from ..reference.errors import DataError
-from ..reference.inference import Analysis, analyse, leverages, unit_errors
-from ..reference.least_squares import Moments
+from ..reference.inference import Analysis, analyse, spreads, unit_errors
+from ..reference.moments import Moments
+from ..reference.records import Data
 from .linear import explained
 from .parameters import choice, number
 from .summary import Section, Summary
@@ -137,8 +138,13 @@ def half_widths(result: Result, X: Matrix, n: int, level: float, kind: str) -> F
         critical_value(checked(level), analysis.df_residual),
         new * 2.0 ** (seen.doublings // 2),
     )
-    spreads = [math.hypot(own, x) for x in leverages(result.function.basis, analysis.root, X, n)]
-    return [[reach * target.residual_sd * x for x in spreads] for target in analysis.targets]
+    sizes = [
+        math.hypot(own, x) for x in spreads(result.function.basis, analysis, Data(X, [], None, n))
+    ]
+    return [
+        [x if x == math.inf else reach * target.residual_sd * x for x in sizes]
+        for target in analysis.targets
+    ]
 
 
 def describe_classifier(model: LogisticRegression, level: float) -> Summary:

@@ -8,7 +8,7 @@ from ..reference.design import weighted_sum
 from ..reference.errors import DataError
 from ..reference.records import Data, Record
 from ..reference.tables import ranges, select
-from .inputs import locate, read
+from .inputs import NoRows, locate, read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def weigh(backend: Backend, data: Data, sample_weight: object) -> Weighted:
         row = next(i for i, weight in enumerate(w) if weight < 0)
         raise DataError(f"sample_weight is negative ({w[row]:g})", row)
     if not greatest:
-        raise DataError("every sample_weight is zero")
+        raise NoRows("every weight is zero")
     # Weights far from 1 would overflow, or fall off the end of fixed point.
     doublings = 0 if 1e-6 < greatest < 1e6 else max(math.frexp(greatest)[1] // 2 * 2, -1000)
     if doublings:

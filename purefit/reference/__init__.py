@@ -3,7 +3,7 @@
 To check one model, read the groundwork and that model's line.
 
     groundwork           records, hooks, errors, tables, terms, design, gauss_jordan, linear
-    least squares        least_squares; and for hard data, exact and systems
+    least squares        moments, least_squares; and for hard data, exact, systems, equation
     lasso                active_set, lasso
     gradient descent     descent, coordinates, descent_fit
     logistic regression  log_loss, newton, logistic

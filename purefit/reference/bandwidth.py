@@ -16,22 +16,22 @@ from __future__ import annotations
 import math
 from itertools import groupby
 
+from .equation import exact_equation
 from .hooks import watched
-from .least_squares import Equation, exact_moments
 from .local import Smoother, smooth
 from .records import Data, Score, Vector
 from .tables import dot, take
-from .tuning import refine, walk
+from .tuning import home_in, walk
 
 #: How many rows are scored in the scan, and in the refinement. Scoring one costs a pass over the
-#: data. A thousand rows are scored whole, and more have a flat minimum that a sample will find.
+#: data. Smaller tables are scored whole, and larger ones have a flat minimum that a sample will find.
 FEW, MANY = 120, 1500
 
 
 def best_tau(smoother: Smoother) -> list[float]:
-    data = smoother.data.replace(w=list(smoother.data.w or [1.0] * smoother.data.n))
+    data = smoother.data.replace(w=list(smoother.data.weights()))
     standard = [
-        standardise(x, data.w or [], a, b) for x, a, b in zip(data.X, smoother.low, smoother.high)
+        standardise(x, data.weights(), a, b) for x, a, b in zip(data.X, smoother.low, smoother.high)
     ]
     deviations = [deviation for deviation, _ in standard]
     pool, groups = pooled(smoother, data)
@@ -43,19 +43,18 @@ def best_tau(smoother: Smoother) -> list[float]:
 
     # Where the rows lie thickest, their spacing may be far less than deviation / n.
     first = standard[0][1]
-    bulk = min(
-        remoteness[remote[data.n // 2]] or 1.0,
-        first[3 * data.n // 4] - first[data.n // 4] or 1.0,
-        1.0,
-    )
-    finest = int(max(math.log2(bulk) - math.log2(pool.data.n) / len(data.X), -40))
-    scan = {float(power): few(power) for power in watched(range(5, finest - 1, -1), 0.4)}
+    quartiles = first[3 * data.n // 4] - first[data.n // 4]
+    bulk = min(remoteness[remote[data.n // 2]] or 1.0, quartiles or 1.0, 1.0)
+    spacing = math.log2(bulk) - math.log2(pool.data.n) / len(data.X)
+    # At h = 2⁵ the weights are equal to 1%. Below 2⁻⁴⁰, the spacing would be rounding.
+    powers = range(5, int(max(spacing, -40)) - 1, -1)
+    scan = {float(power): few(power) for power in watched(powers, 0.4)}
     walk(few, scan, -1)
     best = min(scan, key=scan.__getitem__)
     scores = {best: many(best)}
     for step in (1, -1):
         walk(many, scores, step)
-    power = refine(many, scores, 1, 0.01)
+    power = home_in(many, scores, 1, range(3))
     return [deviation * 2.0**power for deviation in deviations]
 
 
@@ -75,7 +74,7 @@ def pooled(smoother: Smoother, data: Data) -> tuple[Smoother, list[int]]:
     Rows with the same x become one, with their total weight and mean y. Terms that depend on the
     others, such as the square of a 0/1 feature, are left out: at the data they change nothing.
     """
-    w, groups = data.w or [], list[int]()
+    w, groups = data.weights(), list[int]()
     spans = []
     for _, run in groupby(zip(*data.X)):
         size = len(list(run))
@@ -86,7 +85,7 @@ def pooled(smoother: Smoother, data: Data) -> tuple[Smoother, list[int]]:
         Y = [[dot(w[span], y[span]) / total for span, total in zip(spans, totals)] for y in data.Y]
         rows = Data(take(data.X, [span.start for span in spans]), Y, totals, len(spans))
         smoother = smoother.replace(data=rows, weights=(min(totals), max(totals)))
-    system = Equation(exact_moments(smoother.data.replace(Y=[]), smoother.terms), 0.0).system
+    system = exact_equation(smoother.data.replace(Y=[]), smoother.terms, 0.0).system
     return smoother.replace(held=[0.0 if v else math.inf for v in system.variances]), groups
 
 
@@ -95,10 +94,10 @@ def scorer(
 ) -> Score:
     """The leave-one-out error for h = 2^power, estimated from about `count` rows.
 
-    Remote rows can hold most of the error, so the remotest all count, each for itself. Of the
-    others, evenly spaced ones stand for their neighbours.
+    Remote rows can hold most of the error, so a sixth are the remotest, each for itself. Of
+    the others, evenly spaced ones stand for their neighbours.
     """
-    certain, w = set(remote[: count // 6]), data.w or []
+    certain, w = set(remote[: count // 6]), data.weights()
     others = [i for i in range(data.n) if i not in certain]
     picks = min(count - len(certain), len(others))
     rows = [*certain, *(others[(2 * k + 1) * len(others) // (2 * picks)] for k in range(picks))]

@@ -4,7 +4,7 @@ Standardising makes each column Z·r a term with mean 0 and variance 1. Decorrel
 columns orthonormal as well, with the penalty counted in; it leaves out dependent columns, and
 chooses each direction for the least norm, so that every θ gives the shortest coefficients.
 
->>> from .least_squares import exact_moments
+>>> from .moments import exact_moments
 >>> from .records import Data
 >>> from .terms import plain_terms
 >>> moments = exact_moments(Data([[0.0, 4.0]], [], None, 2), plain_terms(1, True))
@@ -17,9 +17,9 @@ from __future__ import annotations
 import math
 
 from .descent import eigenvalue_bound
-from .exact import BITS, ONE, congruence, fixed, mix, plain_columns, quotient
+from .equation import Equation
+from .exact import BITS, ONE, congruence, fixed, inner, mix, plain_columns, quotient
 from .gauss_jordan import gauss_jordan
-from .least_squares import Equation
 from .linear import Linear, from_exact
 from .records import Floats, Ints, Matrix, Record
 from .terms import Basis
@@ -53,33 +53,23 @@ def standardised(equation: Equation, unshifted: bool) -> Coordinates:
     if unshifted:
         R = [row[: len(A)] for row in plain_columns(basis)[: len(A)]]
     if basis.terms.intercept:
-        for r, along in zip(R[1:], (mix(r, A)[0] for r in R[1:])):
-            r[0] -= along // total
-    squares = [row[j] for j, row in enumerate(congruence(R, A))]
-    # A term that varies by less than its own rounding is constant.
-    floors = [fixed(noise) ** 2 >> BITS for noise in equation.noise()]
-    return Coordinates(
-        basis,
-        [
-            [
-                a * math.isqrt(total * one * one // square) >> BITS if square > floor else 0
-                for a in r
-            ]
-            for r, square, floor in zip(R, squares, floors)
-        ],
-        one,
-    )
+        for r in R[1:]:
+            r[0] -= inner(r, A[0]) // total
+    directions = []
+    for j, (r, row, noise) in enumerate(zip(R, congruence(R, A), equation.noise)):
+        varies = row[j] > (fixed(noise) ** 2) >> BITS  # By more than its own rounding.
+        per_deviation = math.isqrt(total * one * one // row[j]) if varies else 0
+        directions.append([(a * per_deviation) >> BITS for a in r])
+    return Coordinates(basis, directions, one)
 
 
 def decorrelated(equation: Equation) -> Coordinates:
     intercept, one = equation.basis.terms.intercept, equation.system.one
-    length, constant = (
-        math.isqrt(equation.S[0][0] << BITS),
-        [one * intercept] + [0] * (len(equation.A) - 1),
-    )
-    root = equation.shortest(equation.system.root())[intercept:]
+    constant = [one if intercept else 0] + [0] * (len(equation.A) - 1)
+    root = equation.shortest(equation.system.root())[1 if intercept else 0 :]
+    length = math.isqrt(equation.S[0][0] << BITS)  # √n, for a variance of 1.
     return Coordinates(
-        equation.basis, [constant, *([a * length >> BITS for a in r] for r in root)], one
+        equation.basis, [constant, *([(a * length) >> BITS for a in r] for r in root)], one
     )
 
 

@@ -7,7 +7,7 @@ least squares the sum over the rows is linear in θ, A·θ - c with A = XᵀWX a
 hoisted out of the loop: the same iterates, for m² operations a step instead of n·m.
 
 >>> X, y = [[1.0] * 10, [float(x) for x in range(1, 11)]], [x / 2 + 2 for x in range(1, 11)]
->>> line = Slope(X, y, [1.0] * 10, 0, [], [], 0.0, [0.0, 0.0], [0.0, 0.0], 10.0)
+>>> line = over_rows(Data(X, [y], None, 10), [0.0, 0.0])
 >>> run = minimise(line, back_off(1.0), 100_000, 1e-4, None)
 >>> run.rate, [round(k, 3) for k in run.theta]
 (0.01, [1.952, 0.507])
@@ -21,7 +21,7 @@ from .design import weighted_sum
 from .errors import ConvergenceError
 from .hooks import kernel, watched
 from .log_loss import gradient_of, log_probabilities, score_rows, total_loss
-from .records import Matrix, Record, Vector
+from .records import Data, Matrix, Record, Vector
 from .tables import dot
 
 TYPE_CHECKING = False
@@ -47,6 +47,15 @@ class Slope(Record):
     ridge: Vector  # λ.
     lasso: Vector  # An L1 penalty for each coefficient.
     n: float
+
+
+def hoisted(A: Matrix, c: Vector, y_square: float, ridge: Vector, n: float) -> Slope:
+    return Slope([], [], [], 0, A, c, y_square / 2, ridge, [0.0] * len(c), n)
+
+
+def over_rows(data: Data, ridge: Vector) -> Slope:
+    zeros = [0.0] * len(ridge)
+    return Slope(data.X, data.Y[0], data.weights(), 0, [], zeros, 0.0, ridge, zeros, data.total())
 
 
 class Run(Record):

@@ -16,17 +16,18 @@ from __future__ import annotations
 import math
 
 from .coordinates import for_descent
-from .descent import Run, Slope, back_off, eigenvalue_bound, minimise
+from .descent import Run, Slope, back_off, eigenvalue_bound, hoisted, minimise, over_rows
 from .design import as_it_is, cross_products, design_columns, weighted_sum
+from .equation import exact_equation
 from .errors import ConvergenceError
 from .exact import ONE, inner, quotient
 from .gauss_jordan import gauss_jordan
 from .hooks import watched
-from .least_squares import Equation, Fit, exact_moments, least_squares
-from .linear import Linear
+from .least_squares import least_squares
+from .linear import Fit, Linear
 from .records import Data, Record, Vector
-from .tables import ranges, transpose
-from .terms import Basis, Terms, check_finite, plain_terms, target_units, unit_basis
+from .tables import finite_ranges, ranges, transpose
+from .terms import Terms, plain_terms, target_units, unit_basis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def in_units(done: Run, scale: float) -> Run:
 
 
 def scaled_inside(data: Data, terms: Terms, alpha: float, settings: Settings) -> Descended:
-    equation = Equation(exact_moments(data, terms), alpha)
+    equation = exact_equation(data, terms, alpha)
     S, axes = equation.S, for_descent(equation, PATIENCE)
     A, n, units = axes.of(equation.A), S[0][0] / ONE, target_units(axes.basis)
     zeros = [0.0] * len(A)
@@ -106,7 +107,7 @@ def scaled_inside(data: Data, terms: Terms, alpha: float, settings: Settings) ->
             return [theta[0] * sd + mean / ONE, *(k * sd for k in theta[1:])]
 
         done = run(
-            Slope([], [], [], 0, A, c, square / sd / sd / 2, zeros, zeros, n),
+            hoisted(A, c, square / sd / sd, zeros, n),
             settings,
             lambda: eigenvalue_bound(A),
             lambda: weighted_sum(c, gauss_jordan(A, zeros, 0.0).inverse),
@@ -123,42 +124,31 @@ def scaled_inside(data: Data, terms: Terms, alpha: float, settings: Settings) ->
 def scaled_by(
     data: Data, terms: Terms, alpha: float, factors: list[float], settings: Settings
 ) -> Descended:
-    """The original procedure. `factors` multiply the constant, each term, and the target."""
-    check_finite(ranges(data, 1)[0])
-    p, first, basis = (
-        len(terms.products) + 1,
-        int(not terms.intercept),
-        unit_basis(terms, len(data.Y)),
-    )
-    Z = design_columns(data, basis)
-    scales = factors[:p] + factors[p:] * len(data.Y)
-    by_factors = Basis(plain_terms(len(Z), False), [0.0] * len(Z), scales)
-    Z = design_columns(Data(Z, [], None, data.n), by_factors)[1:]
-    if not all(abs(x) < 1e150 for part in ranges(Data(Z, [], None, data.n), 1) for x in part):
+    """The classic procedure. `factors` multiply the constant, each term, and the target."""
+    finite_ranges(data)
+    p, first = len(terms.products) + 1, 0 if terms.intercept else 1
+    basis = unit_basis(terms, len(data.Y))
+    raw = Data(design_columns(data, basis), [], None, data.n)
+    by_factors = as_it_is(raw).replace(scale=factors[:p] + factors[p:] * len(data.Y))
+    Z = design_columns(raw, by_factors)[1:]
+    if not all(abs(x) < 1e150 for part in ranges(raw.replace(X=Z), 1) for x in part):
         raise ConvergenceError('the squares of the scaled data overflow: use scale="auto"')
-    X, ridge = Z[first:p], [0.0, *[alpha] * (p - 1)][first:]
-    runs = [
-        descend_scaled(Data(X, Z[t : t + 1], data.w, data.n), ridge, settings)
-        for t in watched(range(p, len(Z)), 1.0)
-    ]
-    C = [
-        [0.0] * first + [k * f / factors[p] for k, f in zip(r.theta, factors[first:])] for r in runs
-    ]
-    return Descended(
-        Fit(Linear(basis, C, [], C), p - 1, []), [in_units(r, factors[p]) for r in runs]
-    )
+    ridge, C, runs = [0.0, *[alpha] * (p - 1)][first:], [], []
+    for t in watched(range(p, len(Z)), 1.0):
+        done = descend_scaled(data.replace(X=Z[first:p], Y=Z[t : t + 1]), ridge, settings)
+        C.append([0.0] * first + [k * f / factors[p] for k, f in zip(done.theta, factors[first:])])
+        runs.append(in_units(done, factors[p]))
+    return Descended(Fit(Linear(basis, C, [], C), p - 1, []), runs)
 
 
 def descend_scaled(data: Data, ridge: list[float], settings: Settings) -> Run:
     """Descend on the columns as they are. The constant, if any, is the first of them."""
-    m, zeros, terms = len(data.X), [0.0] * len(data.X), plain_terms(len(data.X), False)
+    m, terms = len(data.X), plain_terms(len(data.X), False)
     if m <= data.n:
-        total, *S = cross_products(data, as_it_is(data))
-        A = [row[1:-1] for row in S[:-1]]
-        slope = Slope([], [], [], 0, A, S[-1][1:-1], S[-1][-1] / 2, ridge, zeros, total[0])
+        total, *S, y = cross_products(data, as_it_is(data))
+        slope = hoisted([row[1:-1] for row in S], y[1:-1], y[-1], ridge, total[0])
     else:
-        w = data.w or [1.0] * data.n
-        slope = Slope(data.X, data.Y[0], w, 0, [], [], 0.0, ridge, zeros, math.fsum(w))
+        slope = over_rows(data, ridge)
 
     def bound() -> float:
         if slope.A:

@@ -69,7 +69,7 @@ def exact_columns(data: Data, basis: Basis) -> Ints:
         scale, offset = basis.scale[c], int(shift * basis.scale[c] * one)
         return [int(x * scale * one) - offset for x in columns[c]]
 
-    return assemble(data, basis, 1 << HALF, factor, lambda a, b: a * b >> HALF)
+    return assemble(data, basis, 1 << HALF, factor, lambda a, b: (a * b) >> HALF)
 
 
 def as_it_is(data: Data) -> Basis:
@@ -117,7 +117,7 @@ def combine(data: Data, basis: Basis, B: Matrix) -> Matrix:
 @kernel
 def exact_combine(data: Data, basis: Basis, B: Matrix, rest: Matrix) -> Matrix:
     """The same for coefficients b + rest, rounded only at the end."""
-    rows, one = list(zip(*exact_columns(data, basis))), 1 << BITS + HALF
+    rows, one = list(zip(*exact_columns(data, basis))), 1 << (BITS + HALF)
     columns = []
     for b, low in zip(watched(B), rest):
         exponent = math.frexp(max(map(abs, b)))[1]  # Fixed point needs numbers near 1.
@@ -127,7 +127,7 @@ def exact_combine(data: Data, basis: Basis, B: Matrix, rest: Matrix) -> Matrix:
 
 
 @kernel
-def weighted_sum(shares: Vector, vectors: Matrix) -> list[float]:
+def weighted_sum(shares: Vector, vectors: Matrix) -> Vector:
     """Σₖ sharesₖ·vectorsₖ, which for a symmetric matrix is its product with a vector."""
     total = [0.0] * len(vectors[0])
     for share, vector in zip(shares, vectors):

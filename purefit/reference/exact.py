@@ -42,7 +42,10 @@ def doubled(a: int, times: int) -> int:
 
 def doubled_float(x: float, times: int) -> float:
     """The same for a double; infinite if there is none so large."""
-    return math.ldexp(x, times) if math.frexp(x)[1] + times < 1024 or not x else math.inf
+    try:
+        return math.ldexp(x, times)
+    except OverflowError:
+        return math.copysign(math.inf, x)
 
 
 def quotient(a: int, b: int, exponent: int = 0) -> float:
@@ -89,8 +92,9 @@ def reshift(basis: Basis, shift: Sequence[float]) -> Ints:
     width, p = len(basis.terms.movable), len(basis.terms.products) + 1
     size = p + len(move) - width
     E = [[0] * k + [ONE] + [0] * (size - k - 1) for k in range(size)]
-    for j, k, count, gone in basis.terms.lower:
-        E[k][j] = count * math.prod(move[c] for c in gone) >> BITS * (len(gone) - 1)
+    for part in basis.terms.parts:
+        product = part.times * math.prod(move[c] for c in part.gone)
+        E[part.whole][part.lower] = product >> (BITS * (len(part.gone) - 1))
     for k, offset in enumerate(move[width:], p):
         E[k][0] = offset
     return E
@@ -112,7 +116,7 @@ def penalty_matrix(basis: Basis, alpha: float) -> Ints:
     # The squared scale can be tiny where E is huge, so it keeps all its bits until the end.
     spare = denominator.bit_length() - 2 * min(powers)
     for j in range(1, len(E)):
-        D[j][j] = (numerator << BITS + spare + 2 * powers[j]) // denominator
+        D[j][j] = (numerator << (BITS + spare + 2 * powers[j])) // denominator
     return [[a >> spare for a in row] for row in congruence(E, D)]
 
 

@@ -1,6 +1,7 @@
 """Two marks that change nothing in what is computed. A reader may skip both.
 
-`@kernel` marks a hot loop. It takes no decisions, and a compiled twin may stand in for it.
+`@kernel` marks a hot loop. A compiled twin may stand in for it. It reports numbers, such as a
+pivot or a doubt, and its caller decides what follows from them.
 `watched` marks a loop long enough to report progress.
 
 >>> list(watched(range(3)))

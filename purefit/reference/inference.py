@@ -4,8 +4,9 @@ The covariance of b is s²·A⁻¹ = s²·Σ r·rᵀ, with s² = RSS / (n - rank
 any linear function g·b, a user's coefficient or a fitted value, has the standard error
 s·√Σ(g·r)². For logistic regression A is the curvature at the optimum, and s = 1.
 
->>> from .least_squares import exact_moments
->>> from .terms import plain_terms
+>>> from .moments import exact_moments
+>>> from .tables import dot
+from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0, 4.0]], [[2.0, 3.0, 5.0, 6.0]], None, 4)
 >>> done = analyse(exact_moments(data, plain_terms(1, True)))
 >>> done.df_residual, round(done.targets[0].r_squared, 12), round(done.targets[0].std_errors[1], 6)
@@ -17,10 +18,12 @@ from __future__ import annotations
 import math
 
 from .design import combine
+from .equation import Equation
 from .exact import ONE, doubled_float, fixed, fixed_matrix, inner, mix, quotient, unshift
-from .least_squares import Equation, Moments
 from .linear import Linear
+from .moments import Moments
 from .records import Data, Floats, Matrix, Record
+from .tables import dot
 from .terms import Basis, exponents, target_units
 
 
@@ -38,6 +41,7 @@ class Analysis(Record):
     parameters: int
     targets: list[Target]
     root: Floats
+    null: Floats  # Scaled so that |z·q| > 1 is a thousand times beyond rounding.
 
 
 def unit_errors(basis: Basis, root: Matrix, s: float = 1.0, exponent: int = 0) -> list[float]:
@@ -58,6 +62,7 @@ def analyse(moments: Moments) -> Analysis:
         return left / ONE if left * 10**30 > square else 0.0
 
     parameters = equation.rank + basis.terms.intercept
+    # The terms imply a constant if they leave 1e-13 of it, which is noise.
     constant = basis.terms.intercept or left_of(S[0][0], [0, *S[0][1:p]]) < 1e-26 * S[0][0] / ONE
     df_model, df_residual = parameters - constant, n - parameters
     root = equation.rounded()[0]
@@ -74,22 +79,29 @@ def analyse(moments: Moments) -> Analysis:
         targets.append(
             Target(doubled_float(s, -e), unit_errors(basis, root, s, -e), r_squared, f, likelihood)
         )
-    return Analysis(df_model, df_residual, parameters, targets, root)
+    null = [[a / system.one for a in q] for q in equation.null]
+    noises = [1e3 * dot(list(map(abs, q)), equation.noise) / equation.lengths[0] for q in null]
+    null = [[a / noise for a in q] for q, noise in zip(null, noises)]
+    return Analysis(df_model, df_residual, parameters, targets, root, null)
 
 
-def leverages(basis: Basis, root: Matrix, X: Matrix, n: int) -> list[float]:
-    """√(zᵀA⁻¹z) for each row: the standard error of its fitted value, for s = 1."""
-    return list(map(math.hypot, [0.0] * n, *combine(Data(X, [], None, n), basis, root)))
+def spreads(basis: Basis, analysis: Analysis, data: Data) -> list[float]:
+    """√(zᵀA⁻¹z): a fitted value's standard error for s = 1. Infinite if the data leave it open."""
+    known = list(map(math.hypot, *combine(data, basis, analysis.root)))
+    for column in combine(data, basis, analysis.null) if analysis.null else []:
+        known = [math.inf if abs(off) > 1 else x for x, off in zip(known, column)]
+    return known
 
 
 def r_squared(moments: Moments, f: Linear) -> list[float]:
     """The centred R² of any function in the basis of the moments."""
     S, p, results = fixed_matrix(moments.S), len(f.b[0]), []
+    digits = 30 if isinstance(moments.S[0][0], int) else 13  # A smaller spread is S's error.
     for t, (shift, scale) in enumerate(target_units(moments.basis)):
         b = [fixed(x * scale) for x in f.b[t]] + [-ONE * (k == t) for k in range(len(f.b))]
         b[:p] = [a + fixed(x * scale) for a, x in zip(b, f.rest[t] if f.rest else [0.0] * p)]
         b[0] -= fixed(shift * scale)
         rss, y = max(inner(b, mix(b, S)), 0) // ONE**2, S[p + t]
         tss = y[p + t] - y[0] ** 2 // S[0][0]
-        results.append(1 - quotient(rss, tss) if tss * 10**30 > y[p + t] else math.nan)
+        results.append(1 - quotient(rss, tss) if tss * 10**digits > y[p + t] else math.nan)
     return results

@@ -1,6 +1,6 @@
 """The lasso: minimise Σ wᵢ(yᵢ - f(xᵢ))² / 2n + alpha·‖c‖₁, with n = Σ wᵢ.
 
-Times n this is ½xᵀAx - cᵀx + Σ λⱼ|xⱼ| and a constant, which `active_set` minimises. The L1 norm
+Times n this is ½xᵀAx - sideᵀx + Σ λⱼ|xⱼ| and a constant, which `active_set` minimises. The L1 norm
 belongs to the user's coefficients, so the powers are unshifted here, though still centred.
 
 >>> from .terms import plain_terms
@@ -14,14 +14,21 @@ from __future__ import annotations
 import math
 
 from .active_set import TRUSTED, ExactQuadratic, Quadratic, l1_norm
-from .design import as_it_is, cross_products, design_columns, exact_cross_products, weighted_sum
+from .design import (
+    as_it_is,
+    cross_products,
+    design_columns,
+    exact_cross_products,
+    integer_cross_products,
+    weighted_sum,
+)
 from .errors import ConvergenceError
 from .exact import ONE, congruence, doubled_float, fixed, inner, mix, plain_columns, quotient
 from .hooks import watched
-from .least_squares import check_size
 from .linear import Linear, from_exact, from_floats, with_zeros
+from .moments import check_size
 from .records import Data, Ints, Matrix, Record, Vector
-from .tables import SAMPLE, dot, ranges, take, transpose
+from .tables import dot, ranges, sampled_ranges, take, transpose
 from .terms import (
     Basis,
     Terms,
@@ -32,12 +39,13 @@ from .terms import (
 
 #: Above this many terms, and more than rows, the p² cross-products cost more than they save.
 WIDE = 500
+#: Up to this inflation a solve has 7 digits, so that a second one from there has enough.
+TRUSTED_WIDE = 1e7
 
 
 class LassoFit(Record):
     function: Linear
     histories: list[list[float]]  # For each target, the objective after each round.
-    r_squared: list[float]
 
 
 class Rows(Quadratic):
@@ -72,7 +80,7 @@ class Problem:
         self.quick: list[Quadratic]
         self.wide = basis.terms.plain and p > max(data.n, WIDE)
         if self.wide:
-            Z, w = design_columns(data, basis), list(data.w or [1.0] * data.n)
+            Z, w = design_columns(data, basis), list(data.weights())
             rows, self.total = transpose(Z), math.fsum(w)
             self.quick = [Rows(Z, rows, w, p, t) for t in targets]
             self.sizes = [dot(w, [a * a for a in y]) for y in Z[p:]]
@@ -83,10 +91,12 @@ class Problem:
             self.total, self.sizes = S[0][0], [row[j] for j, row in enumerate(S)]
         self.squares = self.sizes[-len(data.Y) :]
 
-    def make_exact(self) -> Matrix:
+    def make_exact(self, literal: bool = False) -> Matrix:
+        """Take the sums to 30 digits, or to all; the ridge is a hundred times their error."""
         check_size(self.p)
-        S = exact_cross_products(self.data, self.basis)
-        self.shifted_sizes = [row[j] for j, row in enumerate(S)]
+        S = (integer_cross_products if literal else exact_cross_products)(self.data, self.basis)
+        self.literal = literal
+        self.ridge = [fixed(1e-66 if literal else 1e-28, row[j]) + 1 for j, row in enumerate(S)]
         self.exact = S if self.basis.terms.plain else congruence(plain_columns(self.basis), S)
         return [[quotient(s, ONE) for s in row] for row in self.exact]
 
@@ -100,16 +110,25 @@ class Problem:
         """Move `x[t]` to the optimum."""
         quick, start = self.quick[t], self.x[t]
         self.x[t], self.whole[t] = quick.minimise(penalties, start), None
-        # Wide data tie all the time, and any of the tied optima is right.
-        if quick.inflation <= TRUSTED * (1e3 if self.wide else not quick.tied):
+        if self.wide:  # They tie all the time, and any of the tied optima is right.
+            if quick.settled and quick.inflation <= TRUSTED_WIDE:
+                if quick.inflation > TRUSTED:
+                    self.x[t] = quick.minimise(penalties, self.x[t])
+                return
+        elif quick.settled and quick.inflation <= TRUSTED and not quick.tied:
             return
         if not self.exact:
             self.make_exact()
-        exact = ExactQuadratic(self.exact, self.exact[self.p + t][: self.p], self.shifted_sizes)
-        self.x[t] = exact.minimise(penalties, self.x[t] if quick.inflation < math.inf else start)
-        if exact.inflation > 1:
-            raise ConvergenceError("the lasso did not settle: raise alpha, or use Ridge")
-        self.whole[t] = exact.whole, exact.one
+        exact = ExactQuadratic(self.exact, self.exact[self.p + t][: self.p], self.ridge)
+        x = exact.minimise(penalties, self.x[t] if quick.settled else start)
+        if exact.settled and not exact.is_biased(penalties, x):
+            self.x[t], self.whole[t] = x, (exact.whole, exact.one)
+        elif self.literal:
+            raise ConvergenceError("the lasso did not settle: raise alpha, or remove extreme rows")
+        else:
+            self.x[t] = start
+            self.make_exact(True)
+            self.solve(t, penalties)
 
     def rss(self, t: int, fitted: Problem) -> float:
         """The RSS on these rows of what was fitted to others, or to these."""
@@ -133,21 +152,18 @@ class Problem:
 
 def lasso(data: Data, terms: Terms, alpha: float) -> LassoFit:
     problem = Problem(
-        data, choose_basis(terms, ranges(data, -(-data.n // SAMPLE) if terms.plain else 1))
+        data, choose_basis(terms, sampled_ranges(data) if terms.plain else ranges(data, 1))
     )
-    # The sample may have missed a NaN, or the scale of a column.
+    # The sample may have missed a NaN, or a column's scale: then sizes are far from 1 … n.
     if problem.wide or not all(1e-30 < size < 1e30 for size in problem.sizes):
         problem = Problem(data, choose_basis(terms, ranges(data, 1)))
-    histories, r_squared = [], []
+    histories = []
     for t in watched(range(len(data.Y))):
-        quick, penalties, square = problem.quick[t], problem.penalties(t, alpha), problem.squares[t]
+        quick, penalties = problem.quick[t], problem.penalties(t, alpha)
         problem.x[t] = quick.approach(penalties, problem.x[t])
         problem.solve(t, penalties)
-        rss, spread = max(problem.rss(t, problem), 0.0), square - quick.c[0] ** 2 / problem.total
-        losses = [h + square / 2 for h in quick.history[:-1]] + [
-            rss / 2 + l1_norm(problem.x[t], penalties)
-        ]
+        last = max(problem.rss(t, problem), 0.0) / 2 + l1_norm(problem.x[t], penalties)
+        losses = [max(h + problem.squares[t] / 2, last) for h in quick.history[:-1]] + [last]
         exponent = -2 * problem.powers[problem.p + t]
-        histories.append([doubled_float(max(h, 0.0) / problem.total, exponent) for h in losses])
-        r_squared.append(1 - rss / spread if spread > 0 else math.nan)
-    return LassoFit(problem.function(), histories, r_squared)
+        histories.append([doubled_float(loss / problem.total, exponent) for loss in losses])
+    return LassoFit(problem.function(), histories)

@@ -5,7 +5,7 @@ y, and the order in which the rows came does not matter. Each fit starts from th
 
 >>> from .terms import plain_terms
 >>> x, y = [float(i) for i in range(10)], [0.0, 3.0, 1.0, 2.0, 6.0, 3.0, 7.0, 5.0, 9.0, 6.0]
->>> 0 < best_alpha(Data([x], [y], None, 10), plain_terms(1, True)) < 1
+>>> 0 < lasso_alpha(Data([x], [y], None, 10), plain_terms(1, True)) < 1
 True
 """
 
@@ -26,21 +26,20 @@ FOLDS = 5
 STEP = 10**-0.1
 
 
-def best_alpha(data: Data, terms: Terms) -> float:
+def lasso_alpha(data: Data, terms: Terms) -> float:
     basis = choose_basis(terms, ranges(data, 1))
     order = sort_order([*data.Y, *data.X, *([] if data.w is None else [data.w])])
     count, folds, scales = min(FOLDS, data.n), [], [scale for _, scale in target_units(basis)]
     for k in watched(range(count if count > 1 else 0), 0.3):
-        w = list(data.w or [1.0] * data.n)
+        w = list(data.weights())
         for i in order[k::count]:
             w[i] = 0.0
-        train, test = (
-            Problem(data.replace(w=w), basis),
-            Problem(select(data, order[k::count]), basis),
-        )
+        train = Problem(data.replace(w=w), basis)
+        test = Problem(select(data, order[k::count]), basis)
         folds += [(train, test, t, (min(scales) / scale) ** 2) for t, scale in enumerate(scales)]
     entries = entry_points(Problem(data, basis)) or [1.0]
-    costs = [train.penalties(t, max(entries)) for train, _, t, _ in folds]
+    first = max(entries) * (1 + 1e-9)  # Just above, so that there every coefficient is exactly 0.
+    costs = [train.penalties(t, first) for train, _, t, _ in folds]
     scores, before = [], math.inf
     # At the latest, the path ends 1e-6 below where the weakest term could enter. A power of a
     # large x does so later still, by as much as it has in common with the lower ones.
@@ -53,21 +52,22 @@ def best_alpha(data: Data, terms: Terms) -> float:
             score += weight * test.rss(t, train)
             fitted += weight * train.rss(t, train)
         scores.append(score)
-        # The path ends once the fits interpolate, or have all the terms and stand still.
+        # The path ends once the fits interpolate, to 3% of the held-out errors; or have all the
+        # terms, and gain less than a hundredth of one row's share of the RSS in a step.
         full = all(all(train.x[t][1:]) for train, _, t, _ in folds)
         if fitted < 1e-3 * score or (full and before - fitted < 0.01 * fitted / data.n):
             break
         before = fitted
     # Among scores equal to rounding the greatest alpha wins, whatever the rounding was.
     best = min(scores) + 1e-8 * abs(min(scores))
-    return max(entries) * STEP ** next(k for k, score in enumerate(scores) if score <= best)
+    return first * STEP ** next(k for k, score in enumerate(scores) if score <= best)
 
 
 def entry_points(problem: Problem) -> list[float]:
     """For each term and target, the alpha at which it would enter if it were the only term."""
     n, powers, entries = problem.total, problem.powers, []
     for t, quick in enumerate(problem.quick):
-        mean = [quick.c[0] / n * problem.basis.terms.intercept] + [0.0] * (problem.p - 1)
+        mean = [quick.side[0] / n * problem.basis.terms.intercept] + [0.0] * (problem.p - 1)
         noise = 1e-12 * math.sqrt(problem.squares[t] * n)  # Below it, a pull is rounding.
         for pull, e in zip(quick.pull(mean)[1:], powers[1:]):
             if abs(pull) > noise:

@@ -19,7 +19,7 @@ from operator import mul
 from .design import combine, exact_combine
 from .exact import ONE, fixed, in_two_doubles, mix, quotient, unshift
 from .records import Data, Floats, Ints, Matrix, Record
-from .terms import Basis, expansion, exponents
+from .terms import Basis, expansion, exponents, reaches
 
 #: Targets are scaled to about 1. Summands this much larger would cost a prediction three digits.
 CANCELLATION = 1e3
@@ -32,6 +32,12 @@ class Linear(Record):
     b: Floats  # In the target's own units.
     rest: Floats  # What rounding took from b, if the terms cancel so far that it matters.
     coefficients: Floats
+
+
+class Fit(Record):
+    function: Linear
+    rank: int  # The intercept is not counted.
+    tangled: list[int]  # The columns of the design whose coefficients the data do not fix.
 
 
 def predict(f: Linear, X: Matrix, n: int) -> Matrix:
@@ -59,19 +65,21 @@ def from_floats(basis: Basis, solutions: Matrix, units: list[tuple[float, float]
     return Linear(basis, B, [], [list(map(mul, unshifted(b, expansion(basis)), scales)) for b in B])
 
 
-def from_exact(basis: Basis, solutions: Ints, one: int, units: list[tuple[float, float]]) -> Linear:
-    """The same from fixed point, rounding each number once."""
-    E, powers, terms = unshift(basis), exponents(basis), basis.terms
-    reach = [1.0] + [
-        math.prod(1 + abs(basis.shift[c] * basis.scale[c]) for c in product[:unshifted])
-        for product, unshifted in zip(terms.products, terms.unshifted)
-    ]
+def from_exact(
+    basis: Basis, solutions: Ints, one: int, units: list[tuple[float, float]], error: float = 0.0
+) -> Linear:
+    """The same from fixed point. A sum that cancels to within the relative `error` is zero."""
+    E, powers, reach = unshift(basis), exponents(basis), reaches(basis)
     B, rest, C, cancels = Floats(), Floats(), [], False
     for solution, (shift, scale) in zip(solutions, units):
         cancels |= sum(quotient(abs(a), one) * z for a, z in zip(solution, reach)) > CANCELLATION
         whole = [solution[0] + fixed(shift * scale, one), *solution[1:]]
         e = 1 - math.frexp(scale)[1]
-        C.append([quotient(a, one * ONE, k + e) for a, k in zip(mix(whole, E), powers)])
+        c = mix(whole, E)
+        if error:
+            gross = mix(list(map(abs, whole)), [list(map(abs, row)) for row in E])
+            c = [a if abs(a) > fixed(error, size) else 0 for a, size in zip(c, gross)]
+        C.append([quotient(a, one * ONE, k + e) for a, k in zip(c, powers)])
         high, low = in_two_doubles([whole], one, e)
         B, rest = B + high, rest + low
     return Linear(basis, B, rest if cancels else [], C)

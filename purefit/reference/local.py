@@ -21,8 +21,8 @@ from .gauss_jordan import WELL_CONDITIONED, gauss_jordan
 from .hooks import kernel, watched
 from .records import TIE, Data, Floats, Matrix, Record, Vector
 from .rotations import careful_fit
-from .tables import count_below, dot, ranges, select, sort_order
-from .terms import Terms, arrange, check_finite
+from .tables import count_below, dot, finite_ranges, ranges, select, sort_order
+from .terms import Terms, arrange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,8 +47,7 @@ class Smoother(Record):
 
 def prepare(data: Data, degree: int) -> Smoother:
     """Leave out constant features: they scale all weights alike, and their least slope is 0."""
-    low, _, high = ranges(data, 1)
-    check_finite(low)
+    low, _, high = finite_ranges(data)
     features = [j for j in range(len(data.X)) if high[j] - low[j] > TIE * abs(high[j])] or [0]
     data = data.replace(X=[data.X[j] for j in features])
     weights = [] if data.w is None else [data.w]
@@ -101,9 +100,8 @@ def local_fits(
         # Weights below 1e-200 may have had light companions that underflowed.
         sound = not done.dependent and A[0][0] > 1e-200
         values = [b[0] + column[near] for b, column in zip(done.solutions, data.Y)]
-        results.append(
-            [*values, done.variances[0], doubt] if sound else [*values, math.inf, math.inf]
-        )
+        trust = [done.variances[0], doubt] if sound else [math.inf, math.inf]
+        results.append(values + trust)
     return [list(column) for column in zip(*results)]
 
 
@@ -119,12 +117,16 @@ def local_equation(terms: Terms, U: Floats, Y: Floats, w: list[float]) -> Floats
 
 
 def smooth(smoother: Smoother, tau: Vector, queries: Matrix, left_out: Rows) -> Matrix:
-    """The fitted values of each target, then (A⁻¹)₀₀. The arguments skip constant features."""
+    """The fitted values of each target, then (A⁻¹)₀₀, which is rough where it was in doubt.
+
+    `tau` and the queries are for the features that vary.
+    """
     low, high, (lightest, heaviest) = smoother.low, smoother.high, smoother.weights
     degree = max(map(len, smoother.terms.products), default=0)
     narrowest = min(1.0, *((b - a) / t for a, b, t in zip(low, high, tau)))
     rounding = min(max(TIE * max(b, -a) / t for a, b, t in zip(low, high, tau)), 1.0)
-    # The floor must dwarf the rows that are skipped, and the rounding in x, which is no slope.
+    # In a trusted fit an error grows by at most √(WELL_CONDITIONED / floor). That is to be 3e4,
+    # which leaves skipped rows harmless, and so little that rounding in x never makes a slope.
     floor = max(1e-4 * narrowest ** (2 * degree), 1e3 * WELL_CONDITIONED * rounding**2)
     reach = REACH + 2 * (math.log(heaviest) - math.log(lightest))
     *values, doubts = local_fits(smoother, tau, queries, left_out, reach, floor)

@@ -73,7 +73,7 @@ def total_loss(logs: Floats, y: Vector, w: Vector) -> float:
 @kernel
 def logistic_pass(data: Data, basis: Basis, loss: Loss, theta: Vector) -> Pass:
     """The target of `data` holds the class numbers, and θ the vectors θₖ one after another."""
-    Z, y, w = design_columns(data.replace(Y=[]), basis), data.Y[0], data.w or [1.0] * data.n
+    Z, y, w = design_columns(data.replace(Y=[]), basis), data.Y[0], data.weights()
     scores = score_rows(Z, theta, loss.classes)
     logs = [log_probabilities(row) for row in scores]
     free = range(loss.classes - len(theta) // len(Z), loss.classes)

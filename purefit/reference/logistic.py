@@ -18,17 +18,20 @@ from __future__ import annotations
 import math
 
 from .coordinates import decorrelated, for_descent, standardised
-from .descent import Run, Slope, eigenvalue_bound
+from .descent import Run, eigenvalue_bound, over_rows
 from .descent_fit import Settings, run
 from .design import exact_combine
+from .equation import exact_equation
+from .errors import ConvergenceError
 from .exact import doubled_float, in_two_doubles, quotient
 from .gauss_jordan import WELL_CONDITIONED
-from .least_squares import Equation, Fit, check_size, eliminate, exact_moments, quick_moments
-from .linear import Linear, from_floats, with_zeros
+from .least_squares import eliminate
+from .linear import Fit, Linear, from_floats, with_zeros
 from .log_loss import Loss
-from .newton import Optimum, newton, settled
+from .moments import check_size, quick_moments
+from .newton import Optimum, least_l1, newton
 from .records import Data, Floats, Matrix, Record, Vector
-from .tables import ranges
+from .tables import ranges, select
 from .terms import Terms, choose_basis, exponents, plain_terms, unit_basis
 
 #: Newton needs some 10 steps, or one for each e-fold by which the classes are nearly separated.
@@ -48,7 +51,8 @@ class Goal(Record):
         if self.l1:  # Only the differences of the intercepts count, so the first is held at 0.
             return Loss(K, [], [math.inf, *(costs * K)[1:]] if K > 2 else costs)
         if K > 2:
-            P = [[((a == b) - 1 / K) * x for b in others for x in row] for a in others for row in P]
+            centring = [[(a == b) - 1 / K for b in others] for a in others]  # I - 11ᵀ/K.
+            P = [[c * x for c in outer for x in row] for outer in centring for row in P]  # ⊗ P.
         return Loss(K, P if self.gamma else [], [])
 
 
@@ -62,21 +66,44 @@ def logistic(
     data: Data, terms: Terms, goal: Goal, settings: Settings, descent: bool = False
 ) -> Classifier:
     """The target holds the class numbers 0 … K - 1."""
+    try:
+        return fit_all(data, terms, goal, settings, descent)
+    except ConvergenceError:
+        # A far row swamps the curvature at the start, and its margin swamps the proof of
+        # separation, though in the end it may count for nothing. So begin without such rows.
+        rows = near_rows(data)
+        if descent or not 0 < len(rows) < data.n:
+            raise
+        near = select(data, rows)
+        ranks = [exact_equation(x.replace(Y=[]), terms, 0.0).rank for x in (near, data)]
+        if ranks[0] < ranks[1]:
+            raise
+    return in_coordinates(data, terms, goal, settings, False, near)
+
+
+def near_rows(data: Data) -> list[int]:
+    """The rows within 20 typical distances of the middle of every feature, as normal data are."""
+    far: set[int] = set()
+    for x, middle in zip(data.X, ranges(data, 1)[1]):
+        distances = [abs(a - middle) for a in x]
+        apart = sorted(filter(None, distances)) or [0.0]
+        far.update(i for i, d in enumerate(distances) if d > 20 * apart[(len(apart) - 1) // 2])
+    return [i for i in range(data.n) if i not in far]
+
+
+def fit_all(data: Data, terms: Terms, goal: Goal, settings: Settings, descent: bool) -> Classifier:
     p, features = len(terms.products) + 1, data.replace(Y=[])
     check_size(p * (goal.classes - 1))
-    # The curvature is at most ZᵀWZ/4. L1 picks a few columns, so the rest may well be dependent.
-    ordinary = (
-        terms.plain
-        if goal.l1
-        else eliminate(quick_moments(features, terms), 4 * goal.gamma, WELL_CONDITIONED)
-    )
+    if goal.l1:  # It picks a few columns, so the rest may well be dependent.
+        ordinary = terms.plain
+    else:  # The curvature is at most ZᵀWZ/4.
+        ordinary = bool(eliminate(quick_moments(features, terms), 4 * goal.gamma, WELL_CONDITIONED))
     if descent or not ordinary:
-        return in_coordinates(data, terms, goal, settings, descent)
+        return in_coordinates(data, terms, goal, settings, descent, data)
     basis = choose_basis(terms, ranges(features, 1))
-    if goal.gamma:  # A column that its penalty swamps is scaled no further, or P would overflow.
-        basis = basis.replace(
-            scale=[min(s, 2.0 ** (40 - math.frexp(goal.gamma)[1] // 2)) for s in basis.scale]
-        )
+    if goal.gamma:  # Once the penalty, gamma·scale², is 2^80 it swamps the column. More overflows.
+        greatest = 2.0 ** (40 - math.frexp(goal.gamma)[1] // 2)
+        basis = basis.replace(scale=[min(scale, greatest) for scale in basis.scale])
     costs = [0.0 if terms.intercept else math.inf, *[goal.gamma * s for s in basis.scale]]
     P = [[0.0] * p for _ in range(p if goal.gamma else 0)]
     for j, (row, scale) in enumerate(zip(P[1:], basis.scale), 1):
@@ -89,18 +116,20 @@ def logistic(
 
 
 def in_coordinates(
-    data: Data, terms: Terms, goal: Goal, settings: Settings, descent: bool
+    data: Data, terms: Terms, goal: Goal, settings: Settings, descent: bool, near: Data
 ) -> Classifier:
-    """Fit a copy of the design: standardised under L1, which cannot mix terms, or decorrelated."""
-    equation = Equation(
-        exact_moments(data.replace(Y=[]), terms), 0.0 if goal.l1 else 4 * goal.gamma
-    )
+    """Fit a copy of the design: standardised under L1, which cannot mix terms, or decorrelated.
+
+    The `near` rows, which are usually all, choose the coordinates and are fitted first.
+    """
+    equation = exact_equation(near.replace(Y=[]), terms, 0.0 if goal.l1 else 4 * goal.gamma)
     if goal.l1:
         axes = standardised(equation, True)
     else:
         axes = for_descent(equation, PATIENCE) if descent else decorrelated(equation)
     # Each value of the columns Z·r is correctly rounded, however much the terms cancel.
-    Z = exact_combine(data.replace(Y=[]), axes.basis, *in_two_doubles(axes.directions, axes.one))
+    directions = in_two_doubles(axes.directions, axes.one)
+    Z = exact_combine(near.replace(Y=[]), axes.basis, *directions)
     costs = [0.0 if terms.intercept else math.inf]
     if goal.l1:  # The user's coefficient j is θⱼ times the leading entry of its direction, scaled.
         for j, (r, e) in list(enumerate(zip(axes.directions, exponents(axes.basis))))[1:]:
@@ -108,10 +137,13 @@ def in_coordinates(
     loss = goal.loss([[x / 4 for x in row] for row in axes.of(equation.P)], costs)
     limits = (1e-9, NEWTON_STEPS) if descent else (settings.tol, settings.max_iter)
     basis = unit_basis(plain_terms(len(Z) - 1, terms.intercept), 0)
-    best = newton(data.replace(X=Z[1:]), basis, loss, *limits)
+    best = newton(near.replace(X=Z[1:]), basis, loss, *limits)
+    if near is not data:
+        Z = exact_combine(data.replace(Y=[]), axes.basis, *directions)
+        best = newton(data.replace(X=Z[1:]), basis, loss, *limits, best.theta)
 
     def unique(theta: Vector) -> Vector:
-        return settled(theta, len(Z)) if goal.l1 else theta
+        return least_l1(theta, len(Z)) if goal.l1 else theta
 
     def function(theta: Vector) -> Linear:
         thetas = by_class(unique(theta), len(Z), goal.classes)
@@ -120,9 +152,9 @@ def in_coordinates(
 
     done = as_run(best, data)
     if descent:
-        w, zeros = data.w or [1.0] * data.n, [0.0] * len(best.theta)
-        lasso = [min(cost, 1e300) for cost in loss.lasso] or zeros
-        slope = Slope(Z, data.Y[0], w, goal.classes, loss.P, zeros, 0.0, zeros, lasso, math.fsum(w))
+        slope = over_rows(data.replace(X=Z), [0.0] * len(best.theta))
+        lasso = [min(cost, 1e300) for cost in loss.lasso] or slope.lasso  # inf·0 would be NaN.
+        slope = slope.replace(classes=goal.classes, A=loss.P, lasso=lasso)
         # The curvature of the log-loss is at most 1/4 for two classes, and 1/2 for more.
         bound = eigenvalue_bound(axes.of(equation.A)) / (4 if goal.classes == 2 else 2)
         done = run(slope, settings, lambda: bound, lambda: best.theta, function, unique)
@@ -135,7 +167,7 @@ def in_coordinates(
 def by_class(theta: Vector, p: int, classes: int) -> Floats:
     """One vector for each score. Differences from class 0 become vectors that sum to zero."""
     thetas = [list(theta[k : k + p]) for k in range(0, len(theta), p)]
-    if classes in (2, len(thetas)):
+    if classes == 2 or len(thetas) == classes:
         return thetas
     mean = [math.fsum(column) / classes for column in zip(*thetas)]
     return [[k - m for k, m in zip(row, mean)] for row in [[0.0] * p, *thetas]]
@@ -151,7 +183,7 @@ def centred(f: Linear) -> Linear:
 
 
 def as_run(best: Optimum, data: Data) -> Run:
-    n = data.n if data.w is None else math.fsum(data.w)
+    n = data.total()
     return Run(
         best.theta, 0.0, len(best.history) - 1, [(k, h / n) for k, h in enumerate(best.history)]
     )

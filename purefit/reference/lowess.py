@@ -19,8 +19,7 @@ import math
 
 from .hooks import kernel, watched
 from .records import TIE, Data, Record, Vector
-from .tables import count_below, dot, ranges, select, sort_order
-from .terms import check_finite
+from .tables import count_below, dot, finite_ranges, select, sort_order
 
 
 class Curve(Record):
@@ -88,9 +87,9 @@ def nearest_mean(curve: Curve, q: float) -> float:
 
 
 def lowess(data: Data, frac: float, iterations: int) -> Curve:
-    check_finite(ranges(data, 1)[0])
+    finite_ranges(data)
     data = select(data, sort_order([*data.X, *data.Y]))
-    x, y, w = data.X[0], data.Y[0], data.w or [1.0] * data.n
+    x, y, w = data.X[0], data.Y[0], data.weights()
     # The 1e-10 keeps 0.29 · 100 from counting as 28.
     curve = Curve(x, y, w, w, min(max(int(frac * data.n + 1e-10), 2), data.n))
     # A residual this small, against the size of y, is rounding: that row is fitted perfectly.

@@ -7,6 +7,7 @@
 
 from __future__ import annotations
 
+import math
 from operator import itemgetter
 
 TYPE_CHECKING = False
@@ -48,14 +49,23 @@ class Record(tuple[object, ...]):
     def __new__(cls, *values: object) -> Self:
         return tuple.__new__(cls, values)
 
+    def __getnewargs__(self) -> tuple[object, ...]:
+        return tuple(self)
+
     def replace(self, **changes: object) -> Self:
         return type(self)(*map(changes.get, self.fields, self))
 
 
 class Data(Record):
-    """n rows: feature columns X, target columns Y, and positive weights w (None: all 1)."""
+    """n rows: feature columns X, target columns Y, and their weights w (None: all 1)."""
 
     X: Matrix
     Y: Matrix
     w: Vector | None
     n: int
+
+    def weights(self) -> Vector:
+        return self.w or [1.0] * self.n
+
+    def total(self) -> float:
+        return self.n if self.w is None else math.fsum(self.w)

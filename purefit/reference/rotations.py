@@ -15,11 +15,13 @@ held relative to the current row, and never underflow.
 from __future__ import annotations
 
 import math
+from operator import mul
 
 from .hooks import kernel
+from .linear import unshifted
 from .records import TIE, Data, Floats, Record, Vector
 from .tables import count_below, dot
-from .terms import Terms
+from .terms import Basis, Terms, expansion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +31,13 @@ if TYPE_CHECKING:
 SETTLED = 1e60
 #: So gaps and weights can be capped, well above that and well below overflow.
 WIDEST_GAP, HEAVIEST = 300.0, 1e150
+
+
+class Weighted:
+    """A row of terms and targets, its weight, and how far rounding may have moved each term."""
+
+    def __init__(self, row: list[float], errors: list[float], weight: float) -> None:
+        self.row, self.errors, self.weight = row, errors, weight
 
 
 class Triangle(Record):
@@ -57,37 +66,49 @@ def rotate_rows(
     order = sorted(points, key=lambda i: -logs[i])
     centre, p = order[0], len(terms.products) + 1
     columns: list[int] = []
-    pivots: Floats = []
-    errors: Floats = []  # How far rounding in x may have moved each entry of a pivot.
-    d: list[float] = []
+    pivots: list[Weighted] = []
+    depth = -math.inf
     for before, i in zip([centre, *order], order):
-        if not all(abs(a - b) <= TIE * abs(a) for a, b in zip(points[i], points[before])):
-            growth = math.exp(min(logs[before] - logs[i], WIDEST_GAP))
-        else:
+        if all(abs(a - b) <= TIE * abs(a) for a, b in zip(points[i], points[before])):
             growth = 1.0 if data.w is None else data.w[before] / data.w[i]
-        d = [min(weight * growth, HEAVIEST) for weight in d]
-        if len(d) == p and min(d) > SETTLED:
-            return Triangle(centre, columns, pivots, log_weight(i, q))
+        else:
+            growth = math.exp(min(logs[before] - logs[i], WIDEST_GAP))
+        for pivot in pivots:
+            pivot.weight = min(pivot.weight * growth, HEAVIEST)
+        if len(pivots) == p and all(pivot.weight > SETTLED for pivot in pivots):
+            depth = log_weight(i, q)
+            break
 
         z, e = terms_and_errors(terms, points[i], points[centre], unit)
-        z, w = z + [y[i] - y[centre] for y in data.Y], 1.0
-        for k, j in enumerate(columns):
-            total = d[k] + w * z[j] * z[j]
-            keep, add, part, slack = d[k] / total, w * z[j] / total, z[j], e[j]
-            own = [a + slack * abs(r) for a, r in zip(e, pivots[k])]
-            e = [a + abs(part) * b for a, b in zip(own, errors[k])]
-            errors[k] = [keep * b + abs(add) * a for a, b in zip(own, errors[k])]
-            z, old = [a - part * r for a, r in zip(z, pivots[k])], z
-            pivots[k] = [keep * r + add * a for r, a in zip(pivots[k], old)]
-            pivots[k][j], z[j], d[k], w = 1.0, 0.0, total, w * keep
-        open_terms = [j for j in range(p) if j not in columns and w * z[j] ** 2 > w * e[j] ** 2]
-        if open_terms:
-            j = max(open_terms, key=lambda j: abs(z[j]))
+        new = Weighted(z + [y[i] - y[centre] for y in data.Y], e, 1.0)
+        for j, pivot in zip(columns, pivots):
+            rotate(pivot, j, new)
+        z, e, w = new.row, new.errors, new.weight
+        beyond_rounding = [j for j in range(p) if w * z[j] * z[j] > w * e[j] * e[j]]
+        if beyond_rounding:
+            j = max(beyond_rounding, key=lambda j: abs(z[j]))
+            row = [a / z[j] for a in z]
+            errors = [(a + e[j] * abs(r)) / abs(z[j]) for a, r in zip(e, row)]
             columns.append(j)
-            pivots.append([a / z[j] for a in z])
-            errors.append([(a + e[j] * abs(r)) / abs(z[j]) for a, r in zip(e, pivots[-1])])
-            d.append(w * z[j] * z[j])
-    return Triangle(centre, columns, pivots, -math.inf)
+            pivots.append(Weighted(row, errors, w * z[j] * z[j]))
+    return Triangle(centre, columns, [pivot.row for pivot in pivots], depth)
+
+
+def rotate(pivot: Weighted, j: int, new: Weighted) -> None:
+    """Take the row z, of weight w, into the pivot r of weight d, whose rⱼ is 1. Both change:
+
+    d′ = d + w·zⱼ²,    r′ = (d·r + w·zⱼ·z) / d′,    z′ = z - zⱼ·r,    w′ = w·d / d′.
+    """
+    r, z = pivot.row, new.row
+    total = pivot.weight + new.weight * z[j] * z[j]
+    keep, add = pivot.weight / total, new.weight * z[j] / total
+    pivot.row = [keep * a + add * b for a, b in zip(r, z)]
+    new.row = [b - z[j] * a for a, b in zip(r, z)]
+    pivot.row[j], new.row[j], pivot.weight, new.weight = 1.0, 0.0, total, new.weight * keep
+    # The errors follow the same formulas, in absolute values.
+    own = [e + new.errors[j] * abs(a) for e, a in zip(new.errors, r)]
+    new.errors = [e + abs(z[j]) * f for e, f in zip(own, pivot.errors)]
+    pivot.errors = [keep * f + abs(add) * e for e, f in zip(own, pivot.errors)]
 
 
 def terms_and_errors(
@@ -117,20 +138,16 @@ def careful_fit(smoother: Smoother, tau: Vector, q: Vector, left_out: int) -> li
             break
         width *= 8
     centre, p = [column[done.centre] for column in data.X], len(terms.products) + 1
-    u = [(a - c) / s for a, c, s in zip(q, centre, unit)]
+    # Seen from the query, the terms are shifted by (centre - q) and scaled by 1 / unit.
+    parts = expansion(Basis(terms, [c - a for a, c in zip(q, centre)], [1 / s for s in unit]))
+    scales = [math.prod(tau[c] / unit[c] for c in product) for product in [(), *terms.products]]
 
     def about_query(column: int) -> list[float]:
         """The polynomial that explains this column, as coefficients in (x - q) / tau."""
         b = [-float(j == column) for j in range(p)]
         for j, row in reversed(list(zip(done.columns, done.rows))):
             b[j] = row[column] - sum(row[k] * b[k] for k in done.columns if k != j)
-        c = b.copy()
-        for j, k, count, gone in terms.lower:
-            c[j] += count * math.prod(u[i] for i in gone) * b[k]
-        return [
-            c[0],
-            *(a * math.prod(tau[i] / unit[i] for i in t) for a, t in zip(c[1:], terms.products)),
-        ]
+        return list(map(mul, unshifted(b, parts), scales))
 
     null: Floats = []
     for j in sorted(set(range(p)) - set(done.columns)):

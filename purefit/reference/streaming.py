@@ -4,7 +4,8 @@ Each piece of the data has its own basis, in which its cross-products are accura
 pieces, both are carried to a common basis, S → E·S·Eᵀ. That is done in fixed point, so it loses
 nothing however far apart the pieces lie, and their order does not matter.
 
->>> from .least_squares import Equation, exact_moments
+>>> from .equation import Equation
+>>> from .moments import exact_moments
 >>> from .terms import plain_terms
 >>> rows = [Data([[x]], [[2 * x + 1]], None, 1) for x in (1e12, 1e12 + 1)]
 >>> first, second = (exact_moments(row, plain_terms(1, True)) for row in rows)
@@ -17,7 +18,7 @@ from __future__ import annotations
 from operator import add
 
 from .exact import congruence, doubled, fixed_matrix, reshift
-from .least_squares import Moments
+from .moments import Moments
 from .records import Data, Ints
 from .terms import Basis, choose_basis, exponents
 
@@ -30,17 +31,13 @@ def merge(a: Moments, b: Moments, a_times: int, b_times: int) -> Moments:
     ranges = list(map(min, a_low, b_low)), middle, list(map(max, a_high, b_high))
     basis = choose_basis(a.basis.terms, ranges)
     both = zip(carried(a, basis, a_times), carried(b, basis, b_times))
-    return Moments(basis, ranges, [list(map(add, x, y)) for x, y in both], a.n + b.n)
+    return Moments(basis, ranges, [list(map(add, x, y)) for x, y in both], a.n + b.n, False)
 
 
 def join(a: Data, b: Data, a_times: int, b_times: int) -> Data:
     """The same for rows that are still held as rows."""
     X, Y = ([[*u, *v] for u, v in zip(*pair)] for pair in ((a.X, b.X), (a.Y, b.Y)))
-    w = [
-        x * 2.0**times
-        for part, times in ((a, a_times), (b, b_times))
-        for x in part.w or [1.0] * part.n
-    ]
+    w = [x * 2.0**times for part, times in ((a, a_times), (b, b_times)) for x in part.weights()]
     return Data(X, Y, w, a.n + b.n)
 
 

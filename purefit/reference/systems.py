@@ -22,6 +22,7 @@ import math
 from operator import mul
 
 from .design import weighted_sum
+from .errors import ConvergenceError
 from .exact import BITS, doubled, fixed, inner, mix, quotient
 from .gauss_jordan import WELL_CONDITIONED, gauss_jordan
 from .hooks import watched
@@ -32,13 +33,16 @@ REFINABLE = 1e10
 
 
 class System:
-    """`null` holds the combinations q with Z·q = 0. Results have the denominator `one`."""
+    """`null` holds the combinations q with Z·q = 0. Results have the denominator `one`.
+
+    Inside, unknown j is scaled by 2^e[j], and numbers have the denominator `unit` = 2^`bits`.
+    """
 
     def __init__(self, A: Ints, noise: Vector) -> None:
         # Scale A to a diagonal near 1. Huge entries can cancel, and get as many more bits.
         self.e = [row[j].bit_length() // 2 for j, row in enumerate(A)]
         self.bits = BITS + max(0, 4 * max(self.e) - 2 * BITS)
-        self.unit, self.one = 1 << self.bits, 1 << self.bits + max(self.e)
+        self.unit, self.one = 1 << self.bits, 1 << (self.bits + max(self.e))
         self.A = [self.scaled(row, -e) for row, e in zip(A, self.e)]
         self.noise = [math.ldexp(x, BITS // 2 - e) for x, e in zip(noise, self.e)]
         self.orthonormal: Ints | None = None
@@ -67,7 +71,7 @@ class System:
         R = self.orthonormal
         if R is None:
             R = [[fixed(x, self.unit) for x in r] for r in self.quick.root if any(r)]
-        return [[a << BITS // 2 for a in self.unscaled(r)] for r in R]
+        return [[a << (BITS // 2) for a in self.unscaled(r)] for r in R]
 
     def inflation_of(self, S: Ints) -> float:
         """By how much a relative error in S, which is A or a part of it, can grow."""
@@ -75,7 +79,7 @@ class System:
 
     def refine(self, c: list[int]) -> list[int]:
         x, first = [0] * len(c), 0
-        while True:
+        for _ in range(self.bits):  # One bit a step would do.
             residual = [
                 c_j - (inner(row, x) >> self.bits) if variance else 0
                 for c_j, row, variance in zip(c, self.A, self.variances)
@@ -83,10 +87,11 @@ class System:
             size = max(map(abs, residual))
             first = first or size
             # The last half of BITS, and a few units of truncation, are below the error of A.
-            if size <= max(first >> self.bits - BITS // 2, 1 << 32):
+            if size <= max(first >> (self.bits - BITS // 2), 1 << 32):
                 return x
             step = weighted_sum([r / size for r in residual], self.quick.inverse)
             x = [a + fixed(s, size) for a, s in zip(x, step)]
+        raise ConvergenceError("the columns are too nearly dependent to solve for: remove some")
 
     def confirm_rank(self) -> Ints | None:
         """The null vectors, if Gauss-Jordan left out just the dependent columns."""
@@ -124,7 +129,7 @@ class System:
         return sum(quotient(abs(a), self.unit) * x for a, x in zip(q, self.noise) if x)
 
     def is_noise(self, q: list[int], square: int) -> bool:
-        return square <= fixed(self.noise_of(q), self.unit) ** 2 >> self.bits
+        return square <= (fixed(self.noise_of(q), self.unit) ** 2) >> self.bits
 
     def cleaned(self, q: list[int]) -> list[int]:
         """q without the columns that only explain its noise, if it is null without them."""
@@ -133,7 +138,8 @@ class System:
             a if quotient(abs(a), self.unit) > noise * math.sqrt(variance) else 0
             for a, variance in zip(q, self.variances)
         ]
-        square = inner(clean, mix(clean, self.A)) >> 2 * self.bits
+        square = inner(clean, mix(clean, self.A)) >> (2 * self.bits)
+        # Leaving columns out may add their share of the noise again, which doubles the length.
         return clean if self.is_noise(clean, square // 4) else q
 
     def scaled(self, vector: list[int], more: int) -> list[int]:
@@ -141,4 +147,4 @@ class System:
 
     def unscaled(self, vector: list[int]) -> list[int]:
         top = max(self.e)
-        return [a << top - e for a, e in zip(vector, self.e)]
+        return [a << (top - e) for a, e in zip(vector, self.e)]

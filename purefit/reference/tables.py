@@ -13,6 +13,7 @@ import math
 from itertools import islice
 from operator import mul
 
+from .errors import DataError
 from .hooks import kernel
 from .records import Data, Matrix, Vector
 
@@ -20,7 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    Ranges = tuple[list[float], list[float], list[float]]
+Ranges = tuple[list[float], list[float], list[float]]
 
 #: The median of this many rows is near enough to the middle of a column, and costs nothing.
 SAMPLE = 15
@@ -49,6 +50,21 @@ def ranges(data: Data, step: int) -> Ranges:
         middle.append(sample[len(sample) // 2])
         high.append(max(values))
     return low, middle, high
+
+
+def sampled_ranges(data: Data) -> Ranges:
+    return ranges(data, -(-data.n // SAMPLE))
+
+
+def finite_ranges(data: Data) -> Ranges:
+    whole = ranges(data, 1)
+    check_finite(whole[0])
+    return whole
+
+
+def check_finite(low: Vector) -> None:
+    if not all(map(math.isfinite, low)):
+        raise DataError("the data hold NaN or infinity")
 
 
 @kernel

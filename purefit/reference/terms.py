@@ -3,7 +3,7 @@
 A term is a product of columns: (0, 0, 1) is x₀²x₁. Far from zero, x, x² and x³ look alike and
 their coefficients cancel, so each factor is replaced by
 
-    z = (x - shift) · scale,    with |z| ≤ 1 and the scale a power of two.
+    z = (x - shift) · scale,    where the scale, a power of two, makes |z| about 1.
 
 Multiplying out, z² = (x·scale)² - 2·offset·(x·scale) + offset², where offset = shift·scale. So a
 term may be shifted only if all the lower terms that this produces are in the model too. Without
@@ -24,12 +24,19 @@ import math
 
 from .errors import DataError
 from .records import Record
+from .tables import Ranges, check_finite
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .tables import Ranges
+Product = tuple[int, ...]
+TOO_LARGE = "a term is too large for floating point: lower its power, or add the powers below it"
 
-    Product = tuple[int, ...]
+
+class Part(Record):
+    """Multiplied out, term `whole` holds term `lower` times `times` · Π(-offset of the `gone`)."""
+
+    lower: int
+    whole: int
+    times: int
+    gone: Product
 
 
 class Terms(Record):
@@ -37,7 +44,7 @@ class Terms(Record):
 
     products: list[Product]
     unshifted: list[int]  # How many of each product's first factors are not shifted.
-    lower: list[tuple[int, int, int, Product]]  # k holds count·Π(-offset of these)·j.
+    parts: list[Part]
     movable: list[bool]  # Whether each column of X is shifted in any term.
     intercept: bool
     plain: bool  # Whether the terms are just the columns of X.
@@ -56,17 +63,17 @@ def arrange(products: list[Product], width: int, intercept: bool) -> Terms:
     number = {product: k for k, product in enumerate(products, 1)}
     number[()] = 0
     kept = 0 if intercept else 1
-    unshifted, lower, moved = [], [], set[int]()
+    unshifted, parts, moved = [], [], set[int]()
     for k, product in enumerate(products, 1):
-        parts = multiply_out(product[kept:], len(number))
-        if parts and all(product[:kept] + rest in number for rest, _, _ in parts):
+        fixed, summands = product[:kept], multiply_out(product[kept:], len(number))
+        if summands and all(fixed + rest in number for rest, _, _ in summands):
             unshifted.append(kept)
-            lower += [(number[product[:kept] + rest], k, n, gone) for rest, n, gone in parts[1:]]
+            parts += [Part(number[fixed + rest], k, n, gone) for rest, n, gone in summands[1:]]
             moved.update(product[kept:])
         else:
             unshifted.append(len(product))
     plain = products == [(c,) for c in range(width)]
-    return Terms(products, unshifted, lower, [c in moved for c in range(width)], intercept, plain)
+    return Terms(products, unshifted, parts, [c in moved for c in range(width)], intercept, plain)
 
 
 def multiply_out(product: Product, most: int) -> list[tuple[Product, int, Product]]:
@@ -85,23 +92,17 @@ def multiply_out(product: Product, most: int) -> list[tuple[Product, int, Produc
 
 
 def plain_terms(width: int, intercept: bool) -> Terms:
-    """What `arrange` gives for the columns themselves."""
+    """What `arrange` gives for the columns themselves, but quickly enough for wide data."""
     products: list[Product] = [(c,) for c in range(width)]
-    lower = [(0, k, 1, product) for k, product in enumerate(products, 1)] if intercept else []
-    return Terms(
-        products, [int(not intercept)] * width, lower, [intercept] * width, intercept, True
-    )
+    parts = [Part(0, k, 1, product) for k, product in enumerate(products, 1)] if intercept else []
+    unshifted = [0 if intercept else 1] * width
+    return Terms(products, unshifted, parts, [intercept] * width, intercept, True)
 
 
 def unit_basis(terms: Terms, targets: int) -> Basis:
     """The basis that neither shifts nor scales."""
     columns = len(terms.movable) + targets
     return Basis(terms, [0.0] * columns, [1.0] * columns)
-
-
-def check_finite(low: list[float]) -> None:
-    if not all(map(math.isfinite, low)):
-        raise DataError("the data hold NaN or infinity")
 
 
 def shifts(terms: Terms, middle: list[float]) -> list[float]:
@@ -122,16 +123,36 @@ def choose_basis(terms: Terms, ranges: Ranges) -> Basis:
         max(b / 2 - s / 2, s / 2 - a / 2) or abs(s) or 0.25 for a, s, b in zip(low, shift, high)
     ]
     # The floor keeps the scale of subnormal numbers finite.
-    return Basis(terms, shift, [0.5 ** (max(math.frexp(h)[1], -1000) + 1) for h in halves])
+    basis = Basis(terms, shift, [0.5 ** (max(math.frexp(h)[1], -1000) + 1) for h in halves])
+    if not terms.plain and max(reaches(basis)) > 1e40:  # Its coefficient would lose its digits.
+        raise DataError(TOO_LARGE)
+    return basis
+
+
+def reaches(basis: Basis) -> list[float]:
+    """How large each term can be: 1, but for its unshifted factors."""
+    sizes = [1 + abs(shift * scale) for shift, scale in zip(basis.shift, basis.scale)]
+    factors = [
+        product[:count] for product, count in zip(basis.terms.products, basis.terms.unshifted)
+    ]
+    return [math.prod(sizes[c] for c in part) for part in [(), *factors]]
 
 
 def expansion(basis: Basis) -> list[tuple[int, int, float]]:
-    """`Terms.lower` with the numbers filled in."""
+    """Each part as (lower, whole, the number of times that the whole holds the lower)."""
     terms, shift, scale = basis.terms, basis.shift, basis.scale
-    if terms.plain:
-        return [(0, k, -shift[c] * scale[c]) for _, k, _, (c,) in terms.lower]
+    if terms.plain:  # The same, in a third of the time: it is a tenth of a small fit.
+        return [(0, c + 1, -shift[c] * scale[c]) for c in range(len(terms.parts))]
     minus = [-a * s for a, s in zip(shift, scale)]
-    return [(j, k, n * math.prod(minus[c] for c in gone)) for j, k, n, gone in terms.lower]
+    return [(x.lower, x.whole, x.times * math.prod(minus[c] for c in x.gone)) for x in terms.parts]
+
+
+def derivatives(basis: Basis) -> list[tuple[int, int, float]]:
+    """The parts that lack one factor. Rounding x moves term k by that much of them: x·z′(x)."""
+    entries = expansion(basis)
+    if basis.terms.plain:
+        return entries
+    return [entry for entry, part in zip(entries, basis.terms.parts) if len(part.gone) == 1]
 
 
 def exponents(basis: Basis) -> list[int]:

@@ -31,12 +31,12 @@ from .design import (
 )
 from .exact import in_two_doubles
 from .gauss_jordan import gauss_jordan, inflation
-from .least_squares import Fit, check_size
-from .linear import Linear
+from .linear import Fit, Linear
+from .moments import check_size
 from .records import TIE, Data, Matrix
 from .systems import System
-from .tables import dot, ranges, take, transpose
-from .terms import Basis, Terms, check_finite, plain_terms, unit_basis
+from .tables import dot, finite_ranges, ranges, take, transpose
+from .terms import Basis, Terms, plain_terms, unit_basis
 
 #: Up to this many terms the ordinary way is quick, and it is exact in every coefficient.
 NARROW_ENOUGH = 64
@@ -58,8 +58,7 @@ class Narrow:
 
     def __init__(self, data: Data, terms: Terms) -> None:
         self.original, self.data, p = terms, data.replace(X=[]), len(terms.products)
-        low, _, high = ranges(data, 1)
-        check_finite(low)
+        low, _, high = finite_ranges(data)
         table = data.replace(Y=[])
         if not terms.plain:
             table = table.replace(X=design_columns(table, unit_basis(terms, 0))[1:])
@@ -75,7 +74,7 @@ class Narrow:
         self.shifted = Basis(
             terms if terms.plain else plain_terms(p, True), self.first, [self.scale] * p
         )
-        # How far rounding may have moved a row: see `Equation.noise`.
+        # How far rounding may have moved a row: see `Equation.rounding`.
         noise = self.scale * (TIE * math.hypot(*sizes) + 1e-14 * math.hypot(*spreads))
         self.V = Data(transpose(design_columns(table, self.shifted)[1:]), [], None, p)
         images = self.orthonormalise(table, noise)
@@ -96,7 +95,7 @@ class Narrow:
         if distinct and inflation(done) <= 1e4:  # Orthonormal to 12 digits.
             return Data(take(K[1:], range(1, n + 1)), [], None, n)
         rest: Matrix = [[0.0] * (n + 1)] * len(self.root)
-        if not (distinct and inflation(done) <= 1e12):
+        if not (distinct and inflation(done) <= 1e12):  # Not even to 4 digits.
             S = exact_cross_products(self.V, as_it_is(self.V))
             system = System([row[1:] for row in S[1:]], [noise] * n)
             self.root, rest = in_two_doubles([[0, *r] for r in system.root()], system.one)

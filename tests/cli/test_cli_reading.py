@@ -371,3 +371,13 @@ def test_a_large_file_keeps_its_values_and_line_numbers(tmp_path, monkeypatch, b
     assert "line 7001" in message
     lines[7000] = "1,"
     assert "line 7001, column 'y'" in run("fit", write(tmp_path, "\n".join(lines))).refusal()
+
+
+def test_a_number_that_marks_missing_values_in_any_spelling(tmp_path):
+    path = write(tmp_path, "x,y\n-999.0,2\n3.5,4\n4.5,-999\n5.5,7\n")
+    assert read(path, "--missing=-999", "--drop-missing") == {"x": [3.5, 5.5], "y": [4, 7]}
+
+
+def test_a_last_row_of_averages_is_no_data(tmp_path):
+    path = write(tmp_path, "name,x,y\na,1,2\nb,2,5\nc,3,5\nAverage,2,4\n")
+    assert "--skip 5" in run("fit", path, "--ignore", "name").err

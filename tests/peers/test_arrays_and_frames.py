@@ -79,6 +79,14 @@ def test_frames_are_matched_by_name(frame, copies):
     assert_allclose(model.predict(shuffled)[:41], model.predict(X), 1e-13)
 
 
+def test_records_and_mixed_keys_are_matched_by_name():
+    records = FORMS["records"]()
+    model = LinearRegression().fit(records, Y)
+    assert_allclose(model.predict(records[["c", "a", "b"]]), model.predict(X), 1e-13)
+    columns = {"a": X[:, 0].astype(np.dtype("d").newbyteorder("<")), 1: X[:, 1]}
+    assert_allclose(model.fit(columns, Y).predict(columns), model.predict(X[:, :2]), 1e-13)
+
+
 def test_attributes_follow_the_input_of_fit(tmp_path):
     model = LinearRegression().fit(X, Y)
     assert type(model.coef_) is type(pickle.loads(pickle.dumps(model)).coef_) is np.ndarray
@@ -103,6 +111,9 @@ MASK = np.arange(123).reshape(41, 3) == 7
         (pd.DataFrame(X, columns=["a", "b", "a"]), "two columns named 'a'"),
         (X.astype(str), "row 0: column 0 of X is the str"),
         (X + 0j, "Complex data"),
+        (list(X[:, 0] + 0j), "complex128"),
+        (list(X.astype("M8[ns]")), "datetime64"),
+        (pd.DataFrame({"t": pd.date_range("2020", periods=41, tz="UTC")}), "a date or time"),
         (X[:, :, None], "one or two dimensions"),
         (sparse.csr_matrix(X), "sparse csr_matrix"),
         (sparse.coo_array(X), "sparse coo_array"),
@@ -121,6 +132,11 @@ def test_labels(wrap, pair, tmp_path):
     assert model.predict(np.array([0, 3])).tolist() == model.classes_.tolist() == pair
     purefit.save(model, tmp_path / "model.json")
     assert list(purefit.load(tmp_path / "model.json").predict([0, 3])) == pair
+
+
+def test_a_series_keeps_its_name():
+    model = LinearRegression(terms=["log(a)"]).fit(pd.Series(X[:, 0] + 1, name="a"), Y)
+    assert model.term_names_ == ["a", "log(a)"]
 
 
 @pytest.mark.parametrize("model", [LinearRegression(), LogisticRegression()], ids=repr)

@@ -59,6 +59,16 @@ def test_raw_tables_match_newton_cholesky(backend, load):
 
 
 @pytest.mark.kernel
+def test_cubics_in_the_raw_wine_table():
+    X, y = datasets.load_wine(return_X_y=True)
+    with purefit.use_backend("c"):
+        model = LogisticRegression(gamma=1, degree=3).fit(X, y)
+    errors = np.eye(3)[y] - model.predict_proba(X)
+    Z = np.stack([X, X**2, X**3], 2).reshape(len(X), -1)
+    assert (abs(errors.T @ Z - model.coef_) < 1e-8 * (abs(errors.T) @ Z)).all()
+
+
+@pytest.mark.kernel
 def test_descent_on_the_raw_breast_cancer_table():
     X, y = datasets.load_breast_cancer(return_X_y=True)
     with purefit.use_backend("c"):
