@@ -179,6 +179,17 @@ def test_dependent_columns_get_the_least_norm(seed):
     assert model.rank_ == 4
 
 
+def test_powers_of_the_same_timestamps_twice():
+    (_, y), w = table(0, 9, 1), [1, 1e-5, 1, 1e-3, 1, 1e-2, 1e5, 1e-6, 1e-6]
+    x = [1.75e9 + 60 * i for i in range(9)]
+    alone = LinearRegression(degree=3).fit(x, y, w)
+    with pytest.warns(RankWarning):
+        model = LinearRegression(degree=3).fit(list(zip(x, x)), y, w)
+    assert digits(model.coef_, [c / 2 for c in alone.coef_] * 2) >= 9
+    with pytest.raises(DataError, match="remove one of them"):
+        LinearRegression(degree=3).fit([(a, a / 86400) for a in x], y)
+
+
 def test_more_powers_than_values():
     x, y = [2019, 2020, 2021] * 3, [1, 5, 2, 2, 6, 3, 0, 4, 4]
     with pytest.warns(RankWarning):

@@ -63,7 +63,9 @@ def how_fitted(result: Result, penalty: str, t: int) -> dict[str, Any]:
     return figures
 
 
-def tests(c: Vector, errors: Vector, tangled: list[int], df: float, level: float) -> dict[str, Any]:
+def inferred(
+    c: Vector, errors: Vector, tangled: list[int], df: float, level: float
+) -> dict[str, Any]:
     """The columns of inference. A coefficient that the data do not fix has none."""
     unknown, reach = set(tangled), critical_value(checked(level), df) if df else math.nan
     errors = [math.nan if j in unknown else error for j, error in enumerate(errors)]
@@ -106,7 +108,7 @@ def describe_least_squares(model: Parametric, level: float) -> Summary:
         if analysis is None:
             figures = dict.fromkeys(("residual_sd", "log_likelihood", "aic", "bic"), math.nan)
             figures["r_squared"] = explained(result)[t]
-            parts.append((tests(c, c, result.tangled, 0, level), figures))
+            parts.append((inferred(c, c, result.tangled, 0, level), figures))
             continue
         target, df, df_model = analysis.targets[t], analysis.df_residual, analysis.df_model
         likelihood = (
@@ -124,7 +126,7 @@ def describe_least_squares(model: Parametric, level: float) -> Summary:
             "f_p_value": f_tail(target.f_statistic, df_model, df) if df else math.nan,
         }
         figures.update(criteria(likelihood, analysis.parameters, n))
-        parts.append((tests(c, target.std_errors, result.tangled, df, level), figures))
+        parts.append((inferred(c, target.std_errors, result.tangled, df, level), figures))
     return assembled(model, level, parts, target_titles(model), "t")
 
 
@@ -155,7 +157,7 @@ def describe_classifier(model: LogisticRegression, level: float) -> Summary:
         figures.update(criteria(details.log_likelihood, parameters, model._state.rows))
     if details.root:
         errors = unit_errors(result.function.basis, details.root)
-        columns = tests(result.function.coefficients[0], errors, result.tangled, math.inf, level)
+        columns = inferred(result.function.coefficients[0], errors, result.tangled, math.inf, level)
     titles = [f"class {label}" for label in classes]
     if len(classes) == 2:
         titles = [f"log-odds of {classes[1]} against {classes[0]}"]

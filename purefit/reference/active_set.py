@@ -1,6 +1,8 @@
 """Minimise ½xᵀAx - sideᵀx + Σ λⱼ|xⱼ|: the lasso, and the Newton step under an L1 penalty.
 
-Call side - A·x the pull. At the optimum pullⱼ = λⱼ·sign(xⱼ) where xⱼ ≠ 0, and |pullⱼ| ≤ λⱼ elsewhere.
+Call side - A·x the pull. At the optimum
+
+    pullⱼ = λⱼ·sign(xⱼ) where xⱼ ≠ 0,    |pullⱼ| ≤ λⱼ elsewhere.
 
 Coordinate descent meets the condition for one xⱼ at a time. It finds nearly the right signs at
 once, but crawls on correlated columns. With the signs fixed, though, the condition is a linear
@@ -163,7 +165,8 @@ class ExactQuadratic(Quadratic):
         excess = {}
         for j, (c, a) in enumerate(zip(self.exact_side, mix(self.whole, self.exact))):
             pull = c - a // self.one
-            over = abs(pull) - fixed(min(penalties[j], 1e300))
-            if over > 0 and j not in signs:
+            cost = fixed(min(penalties[j], 1e300))
+            over = abs(pull) - cost
+            if over > cost // 10**30 and j not in signs:  # Less is beyond the digits of a solve.
                 excess[j] = math.copysign(over / ONE, pull / ONE)
         return [quotient(a, self.one) for a in self.whole], excess

@@ -21,10 +21,10 @@ from .hooks import watched
 from .local import Smoother, smooth
 from .records import Data, Score, Vector
 from .tables import dot, take
-from .tuning import home_in, walk
+from .tuning import home_in, steady, walk
 
-#: How many rows are scored in the scan, and in the refinement. Scoring one costs a pass over the
-#: data. Smaller tables are scored whole, and larger ones have a flat minimum that a sample will find.
+#: How many rows are scored in the scan, and in homing in. Each costs a pass over the data. Tables
+#: with more rows than that have a flat minimum, which a sample will find.
 FEW, MANY = 120, 1500
 
 
@@ -116,9 +116,6 @@ def scorer(
                     outside = 1 / variances[places[g]] if variances[places[g]] > 0 else 0.0
                     error = (outside * error + totals[g] * (y[i] - mean[g])) / (outside + rest)
                 total += share * (error / unit) * (error / unit)
-        # To 10 digits and no finer than 1e-24, so that rounding never picks among equals.
-        return (
-            float(f"{max(total, 1e-24 * math.fsum(shares)):.9e}") if total < math.inf else math.inf
-        )
+        return steady(max(total, 1e-24 * math.fsum(shares)))  # Errors of 1e-12 are rounding.
 
     return score

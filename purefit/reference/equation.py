@@ -13,7 +13,7 @@ the user's units are shortest is taken: c less its projection on the null vector
 from __future__ import annotations
 
 import math
-from operator import add
+from operator import add, sub
 
 from .design import design_columns, integer_cross_products
 from .errors import DataError
@@ -29,6 +29,7 @@ from .terms import Terms, derivatives, exponents, target_units
 EXTREME, WORK = 1e16, 2e7
 #: And beyond this, all the digits of fixed point leave fewer than 13.
 HOPELESS = 1e50
+UNSTABLE = "collinear features with high powers have no stable least-norm fit: remove one of them"
 DWARFED = (
     "some rows or weights are so large that they hide the others: remove them, or lower the degree"
 )
@@ -45,7 +46,10 @@ def exact_equation(data: Data, terms: Terms, alpha: float) -> Equation:
     equation = Equation(moments, alpha)
     hidden = bool(equation.null) and not equation.null_in_most_rows(data)
     literal = hidden or bool(equation.null and alpha)
-    extreme = equation.system.inflation_of(equation.S) > EXTREME
+    # Unshifting powers magnifies the error of a null vector, as it does that of a coefficient.
+    extreme = (equation.null and not terms.plain) or equation.system.inflation_of(
+        equation.S
+    ) > EXTREME
     if literal or (extreme and data.n * len(moments.S) ** 2 < WORK):
         S = integer_cross_products(data, moments.basis)
         equation = Equation(moments.replace(S=S, literal=literal), alpha)
@@ -93,7 +97,7 @@ class Equation:
     def rounded(self) -> tuple[Floats, Floats]:
         """A root of A⁻¹, and a solution for each target, in doubles."""
         one, zero = self.system.one, [0] * len(self.A)
-        root = [[a / one for a in r] for r in self.shortest(self.system.root()) or [zero]]
+        root = [[a / one for a in r] for r in self.system.root() or [zero]]
         return root, [[a / one for a in self.system.solve(side)] for side in self.sides]
 
     def rounding(self, lengths: Vector) -> list[float]:
@@ -133,8 +137,20 @@ class Equation:
         for b in vectors:
             c = in_user_units(b)
             along = mix(projection.solve([inner(u, c) for u in N]), self.null)
-            moved.append([a - step // projection.one for a, step in zip(b, along)])
+            move = [step // projection.one for step in along]
+            if self.spoils(b, move):
+                raise DataError(UNSTABLE)
+            moved.append(list(map(sub, b, move)))
         return moved
+
+    def spoils(self, b: list[int], move: list[int]) -> bool:
+        """Z·q is zero only to rounding. Whether the move is so long that this changes the fit."""
+        one = self.system.one
+        size, length = (dot([quotient(abs(a), one) for a in x], self.lengths) for x in (b, move))
+        if length <= 1e3 * size:  # Then the change is of the order of the data's own rounding.
+            return False
+        change = math.sqrt(quotient(abs(inner(move, mix(move, self.A))), one * one * ONE))
+        return change + 1e-15 * length > 1e-9 * size  # S has 30 digits, so lengths have 15.
 
     def tangled(self) -> list[int]:
         """The user's coefficients that a null vector changes by more than noise, 1e-14."""

@@ -5,8 +5,7 @@ any linear function g·b, a user's coefficient or a fitted value, has the standa
 s·√Σ(g·r)². For logistic regression A is the curvature at the optimum, and s = 1.
 
 >>> from .moments import exact_moments
->>> from .tables import dot
-from .terms import plain_terms
+>>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0, 4.0]], [[2.0, 3.0, 5.0, 6.0]], None, 4)
 >>> done = analyse(exact_moments(data, plain_terms(1, True)))
 >>> done.df_residual, round(done.targets[0].r_squared, 12), round(done.targets[0].std_errors[1], 6)

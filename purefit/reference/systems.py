@@ -101,7 +101,7 @@ class System:
         for j in (j for j, variance in enumerate(self.variances) if not variance):
             q = [-x for x in self.refine(self.A[j])]
             q[j] = self.unit
-            if not self.is_noise(q, inner(self.A[j], q) >> self.bits):
+            if not self.is_noise(q, self.square_of(q)):
                 return None
             null.append(q)
         return null
@@ -125,6 +125,9 @@ class System:
         self.variances = [quotient(inner(r, r), self.unit**2) for r in columns]
         return null
 
+    def square_of(self, q: list[int]) -> int:
+        return inner(q, mix(q, self.A)) >> (2 * self.bits)
+
     def noise_of(self, q: list[int]) -> float:
         return sum(quotient(abs(a), self.unit) * x for a, x in zip(q, self.noise) if x)
 
@@ -138,9 +141,8 @@ class System:
             a if quotient(abs(a), self.unit) > noise * math.sqrt(variance) else 0
             for a, variance in zip(q, self.variances)
         ]
-        square = inner(clean, mix(clean, self.A)) >> (2 * self.bits)
         # Leaving columns out may add their share of the noise again, which doubles the length.
-        return clean if self.is_noise(clean, square // 4) else q
+        return clean if self.is_noise(clean, self.square_of(clean) // 4) else q
 
     def scaled(self, vector: list[int], more: int) -> list[int]:
         return [doubled(a, self.bits + more - e) for a, e in zip(vector, self.e)]

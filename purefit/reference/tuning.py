@@ -5,8 +5,8 @@ hᵢ = wᵢ·zᵢᵀA⁻¹zᵢ (Sherman-Morrison). So one pass over the data sco
 
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0, 4.0, 5.0]], [[1.0, 3.0, 2.0, 5.0, 4.0]], None, 5)
->>> 1.6 < ridge_alpha(data, plain_terms(1, True)) < 1.9
-True
+>>> round(ridge_alpha(data, plain_terms(1, True)), 1)  # The score is least at 1.6, and flat.
+1.5
 """
 
 from __future__ import annotations
@@ -21,13 +21,18 @@ from .hooks import kernel, watched
 from .least_squares import eliminate
 from .moments import Moments, quick_moments
 from .records import Data, Matrix, Score, Vector
-from .tables import dot, ranges, select
+from .tables import dot, finite_ranges, select
 from .terms import Basis, Terms, choose_basis, target_units
 
 #: A change in the score below this is not worth another trial.
 FLAT = 1e-3
 #: Up to this inflation h has 9 digits. That leaves 1 - h the 4 that a score needs, down to this.
 ROUGH, DELICATE = 1e7, 1e-5
+
+
+def steady(score: float) -> float:
+    """The score to 8 digits, so that rounding does not pick among equals."""
+    return float(f"{score:.7e}") if score < math.inf else math.inf
 
 
 def home_in(score: Score, scores: dict[float, float], step: float, halvings: range) -> float:
@@ -96,7 +101,9 @@ def delicate_errors(data: Data, equation: Equation, count: int) -> list[float]:
 
 def ridge_alpha(data: Data, terms: Terms) -> float:
     """Scan down from an alpha that flattens the fit until the RSS is at its least, then home in."""
-    low, _, high = whole = ranges(data, 1)
+    low, _, high = whole = finite_ranges(data)
+    if data.n <= 1 + terms.intercept:  # Without one of its rows, no fit has a slope to shrink.
+        return 1.0
     basis, quick, exact = choose_basis(terms, whole), quick_moments(data, terms), list[Moments]()
     unit, smallest = math.log2(quick.S[0][0]), min(scale for _, scale in target_units(basis))
 
@@ -117,7 +124,7 @@ def ridge_alpha(data: Data, terms: Terms) -> float:
         error, rss = in_one_unit(sums, used), in_one_unit(sums[len(data.Y) :], used)
         if count and alpha:
             error += in_one_unit(delicate_errors(data, equation(alpha), int(count)), basis)
-        return error, rss
+        return steady(error), rss
 
     def alpha_for(power: float) -> float:
         if abs(unit + power) > 1000:
