@@ -67,5 +67,10 @@ def cases() -> Iterator[tuple[str, str, float, float, str]]:
     small, large = (table(n, 10) for n in (500_000, 5_000_000))
     times = [seconds(lambda data=data: purefit.Ridge().fit(*data)) for data in (small, large)]
     yield "ridge 5,000,000 x 10", "15 times 500,000 rows", times[1], 15 * times[0], "s"
-    peaks = streaming_peak(100), 1.1 * streaming_peak(10)
-    yield "streaming 10,000,000 rows, memory", "a tenth of the rows, + 10%", *peaks, "MB"
+    yield (
+        "streaming 10,000,000 x 10, memory",
+        "a tenth of one piece",
+        streaming_peak(100),
+        0.8,
+        "MB",
+    )

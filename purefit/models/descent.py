@@ -95,7 +95,7 @@ class GradientDescentRegressor(Iterative):
                 else numbers("scale", self.scale, count, meaning)
             )
             done = scaled_by(data, terms, penalty, factors, settings)
-            if not alpha:  # Descent cannot tell the rank.
+            if done.fit.rank < 0:
                 direct = solved(layout, Seen(data, 0, 0.0), 0.0)
                 done = done.replace(fit=done.fit.replace(rank=direct.rank, tangled=direct.tangled))
         f = representable(done.fit.function)

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from ..reference.records import Matrix, Vector
 
 TEXT = (str, bytes, bytearray)
-#: Rows are converted this many numbers at a time, so that Ctrl-C is heard in between.
-BATCH = 200_000
+#: Numbers are converted this many at a time: they stay in the cache, and Ctrl-C acts in between.
+BATCH = 5000
 
 
 class NoRows(DataError):
@@ -215,10 +215,12 @@ def read_rows(backend: Backend, rows: Any, what: str, names: list[str] | None = 
     width = len(rows[0])
     check_shape((len(rows), width), what)
     check_scalars(rows[0], what)
-    pack, step, doubles = struct.Struct(f"{width}d").pack, 1 + BATCH // width, bytearray()
+    pack, step = struct.Struct(f"{width}d").pack, 1 + BATCH // width
+    doubles, size = bytearray(8 * width * len(rows)), 8 * width
     try:
         for start in range(0, len(rows), step):
-            doubles += b"".join(itertools.starmap(pack, rows[start : start + step]))
+            batch = b"".join(itertools.starmap(pack, rows[start : start + step]))
+            doubles[size * start : size * start + len(batch)] = batch
     except (struct.error, OverflowError, TypeError):
         refuse(rows, width, what, names)
     return Input(backend.of_rows(doubles, width), len(rows), names, False, False)

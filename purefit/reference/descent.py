@@ -135,7 +135,7 @@ def minimise(
         theta, steps, history, every = zero, 0, [], 1
         for limit in watched(rounds(max_iter, arrived is not None), 1.0):
             theta, losses, small = descend(slope, theta, rate, eps, limit, ceiling)
-            if not losses[-1] <= ceiling:
+            if not losses[-1] <= ceiling < math.inf:
                 break
             kept = range(-steps % every, len(losses), every)
             history += [(steps + i, max(losses[i], 0.0)) for i in kept]
@@ -147,7 +147,9 @@ def minimise(
                 return Run(
                     theta, rate, steps, [h for h in history if h[0] < steps] + [(steps, last)]
                 )
-    outcome = f"ran out of its {max_iter:,} steps" if losses[-1] <= ceiling else "diverged"
+    outcome = (
+        f"ran out of its {max_iter:,} steps" if losses[-1] <= ceiling < math.inf else "diverged"
+    )
     raise ConvergenceError(
         f"gradient descent {outcome} at learning rate {rate:g}: leave the learning rate and the "
         'scale at "auto", raise max_iter (--max-iter) or tol, or use a direct solver'

@@ -21,12 +21,13 @@ from .design import as_it_is, cross_products, design_columns, weighted_sum
 from .equation import exact_equation
 from .errors import ConvergenceError
 from .exact import ONE, inner, quotient
-from .gauss_jordan import gauss_jordan
+from .gauss_jordan import WELL_CONDITIONED, gauss_jordan, inflation
 from .hooks import watched
 from .least_squares import least_squares
 from .linear import Fit, Linear
+from .moments import check_size
 from .records import Data, Record, Vector
-from .tables import finite_ranges, ranges, transpose
+from .tables import finite_ranges, transpose
 from .terms import Terms, plain_terms, target_units, unit_basis
 
 TYPE_CHECKING = False
@@ -45,7 +46,7 @@ class Settings(Record):
 
 
 class Descended(Record):
-    fit: Fit
+    fit: Fit  # Its rank is -1 where descent cannot tell.
     runs: list[Run]  # One for each target, with the loss in the user's units.
 
 
@@ -127,41 +128,53 @@ def scaled_by(
     """The classic procedure. `factors` multiply the constant, each term, and the target."""
     finite_ranges(data)
     p, first = len(terms.products) + 1, 0 if terms.intercept else 1
-    basis = unit_basis(terms, len(data.Y))
-    raw = Data(design_columns(data, basis), [], None, data.n)
-    by_factors = as_it_is(raw).replace(scale=factors[:p] + factors[p:] * len(data.Y))
-    Z = design_columns(raw, by_factors)[1:]
-    if not all(abs(x) < 1e150 for part in ranges(raw.replace(X=Z), 1) for x in part):
-        raise ConvergenceError('the squares of the scaled data overflow: use scale="auto"')
-    ridge, C, runs = [0.0, *[alpha] * (p - 1)][first:], [], []
-    for t in watched(range(p, len(Z)), 1.0):
-        done = descend_scaled(data.replace(X=Z[first:p], Y=Z[t : t + 1]), ridge, settings)
+    basis, ridge = unit_basis(terms, 1), [0.0, *[alpha] * (p - 1)][first:]
+    C, runs, rank = [], [], -1
+    for t in watched(range(len(data.Y)), 1.0):
+        problem = Scaled(data.replace(Y=data.Y[t : t + 1]), basis, factors, ridge)
+        done = run(problem.slope, settings, problem.bound, problem.optimum, None)
         C.append([0.0] * first + [k * f / factors[p] for k, f in zip(done.theta, factors[first:])])
         runs.append(in_units(done, factors[p]))
-    return Descended(Fit(Linear(basis, C, [], C), p - 1, []), runs)
+    A = problem.slope.A
+    if alpha or (A and inflation(gauss_jordan(A, ridge, 0.0)) <= WELL_CONDITIONED):
+        rank = p - 1
+    return Descended(Fit(Linear(basis, C, [], C), rank, []), runs)
 
 
-def descend_scaled(data: Data, ridge: list[float], settings: Settings) -> Run:
-    """Descend on the columns as they are. The constant, if any, is the first of them."""
-    m, terms = len(data.X), plain_terms(len(data.X), False)
-    if m <= data.n:
-        total, *S, y = cross_products(data, as_it_is(data))
-        slope = hoisted([row[1:-1] for row in S], y[1:-1], y[-1], ridge, total[0])
-    else:
-        slope = over_rows(data, ridge)
+class Scaled:
+    """The terms and one target as they are, times their factors."""
 
-    def bound() -> float:
-        if slope.A:
-            return eigenvalue_bound(slope.A) + max(ridge)
-        rows = Data(transpose(data.X), [], None, m)  # XXᵀ has the eigenvalues of XᵀX.
-        K = cross_products(rows, as_it_is(rows))
-        return eigenvalue_bound([row[1:] for row in K[1:]]) * max(slope.w) + max(ridge)
+    def __init__(self, data: Data, basis: Basis, factors: list[float], ridge: list[float]) -> None:
+        self.data, self.basis, self.factors, self.ridge = data, basis, factors, ridge
+        self.first = 0 if basis.terms.intercept else 1
+        if len(ridge) > data.n:
+            self.slope = over_rows(self.columns(), ridge)
+            return
+        check_size(len(ridge))
+        S = cross_products(data, basis)
+        *A, y = [
+            [s * f * g for s, g in zip(row, factors)][self.first :] for row, f in zip(S, factors)
+        ][self.first :]
+        if not math.isfinite(sum(map(sum, [*A, y]))):
+            raise ConvergenceError('the squares of the scaled data overflow: use scale="auto"')
+        self.slope = hoisted([row[:-1] for row in A], y[:-1], y[-1], ridge, S[0][0])
 
-    def optimum() -> Vector:
-        if ridge[0] or not any(ridge):  # All are penalised alike, or none: the least norm of all.
-            return least_squares(data, terms, ridge[0])[0].function.coefficients[0][1:]
-        fit, _ = least_squares(data.replace(X=data.X[1:]), plain_terms(m - 1, True), ridge[1])
+    def columns(self) -> Data:
+        raw = Data(design_columns(self.data, self.basis), [], None, self.data.n)
+        Z = design_columns(raw, as_it_is(raw).replace(scale=self.factors))
+        return self.data.replace(X=Z[1 + self.first : -1], Y=Z[-1:])
+
+    def bound(self) -> float:
+        if self.slope.A:
+            return eigenvalue_bound(self.slope.A) + max(self.ridge)
+        rows = Data(transpose(self.slope.X), [], None, len(self.ridge))
+        K = cross_products(rows, as_it_is(rows))  # XXᵀ has the eigenvalues of XᵀX.
+        return eigenvalue_bound([row[1:] for row in K[1:]]) * max(self.slope.w) + max(self.ridge)
+
+    def optimum(self) -> Vector:
+        data, m, alpha = self.columns(), len(self.ridge), self.ridge[-1]
+        if self.ridge[0] == alpha:  # All are penalised alike, or none: the least norm of all.
+            return least_squares(data, plain_terms(m, False), alpha)[0].function.coefficients[0][1:]
+        fit, _ = least_squares(data.replace(X=data.X[1:]), plain_terms(m - 1, True), alpha)
         intercept, *others = fit.function.coefficients[0]
-        return [intercept / data.X[0][0], *others]
-
-    return run(slope, settings, bound, optimum, None)
+        return [intercept / self.factors[0], *others]

@@ -32,7 +32,7 @@ from .moments import check_size, quick_moments
 from .newton import Optimum, least_l1, newton
 from .records import Data, Floats, Matrix, Record, Vector
 from .tables import ranges, select
-from .terms import Terms, choose_basis, exponents, plain_terms, unit_basis
+from .terms import Basis, Terms, choose_basis, exponents, plain_terms, unit_basis
 
 #: Newton needs some 10 steps, or one for each e-fold by which the classes are nearly separated.
 NEWTON_STEPS = 200
@@ -94,10 +94,17 @@ def near_rows(data: Data) -> list[int]:
 def fit_all(data: Data, terms: Terms, goal: Goal, settings: Settings, descent: bool) -> Classifier:
     p, features = len(terms.products) + 1, data.replace(Y=[])
     check_size(p * (goal.classes - 1))
-    if goal.l1:  # It picks a few columns, so the rest may well be dependent.
-        ordinary = terms.plain
-    else:  # The curvature is at most ZᵀWZ/4.
-        ordinary = bool(eliminate(quick_moments(features, terms), 4 * goal.gamma, WELL_CONDITIONED))
+    sample = sample_of(data, p * (goal.classes - 1))
+    # L1 picks a few columns, so the rest may well be dependent. The curvature is at most ZᵀWZ/4.
+    ordinary = (
+        terms.plain
+        if goal.l1
+        else any(
+            eliminate(quick_moments(rows.replace(Y=[]), terms), 4 * goal.gamma, WELL_CONDITIONED)
+            for rows in (sample, data)
+            if rows
+        )
+    )
     if descent or not ordinary:
         return in_coordinates(data, terms, goal, settings, descent, data)
     basis = choose_basis(terms, ranges(features, 1))
@@ -108,11 +115,32 @@ def fit_all(data: Data, terms: Terms, goal: Goal, settings: Settings, descent: b
     P = [[0.0] * p for _ in range(p if goal.gamma else 0)]
     for j, (row, scale) in enumerate(zip(P[1:], basis.scale), 1):
         row[j] = costs[j] * scale
-    best = newton(data, basis, goal.loss(P, costs), settings.tol, settings.max_iter)
+    best = from_sample(data, sample, basis, goal.loss(P, costs), settings)
     thetas = by_class(best.theta, p, goal.classes)
     f = centred(from_floats(basis, thetas, [(0.0, 1.0)] * len(thetas)))
     root = best.root if goal.classes == 2 and not goal.gamma else []
     return Classifier(Fit(f, p - 1, []), as_run(best, data), root)
+
+
+def sample_of(data: Data, unknowns: int) -> Data | None:
+    """Every 16th row, to stand for all; if they are many, and 30 or more for each unknown."""
+    if data.n < max(20_000, 16 * 30 * unknowns):
+        return None
+    sample = select(data, range(0, data.n, 16))
+    return sample.replace(w=[16 * w for w in sample.weights()])
+
+
+def from_sample(
+    data: Data, sample: Data | None, basis: Basis, loss: Loss, settings: Settings
+) -> Optimum:
+    """Newton's method. Starting at the sample's optimum spares it half of its steps."""
+    limits = settings.tol, settings.max_iter
+    if sample:
+        try:
+            return newton(data, basis, loss, *limits, newton(sample, basis, loss, *limits).theta)
+        except ConvergenceError:  # The sample may have missed a rare class, or a rare feature.
+            pass
+    return newton(data, basis, loss, *limits)
 
 
 def in_coordinates(

@@ -19,7 +19,7 @@ import math
 
 from .hooks import kernel, watched
 from .records import TIE, Data, Record, Vector
-from .tables import count_below, dot, finite_ranges, select, sort_order
+from .tables import count_below, dot, finite_ranges, select, sort_order, take
 
 
 class Curve(Record):
@@ -110,11 +110,10 @@ def lowess(data: Data, frac: float, iterations: int) -> Curve:
 
 def median(values: list[float], w: Vector | None) -> float:
     """The median, with a weight of 2 counting as the value twice."""
-    if w is None:
-        ordered = sorted(values)
-        return ordered[(len(values) - 1) // 2] / 2 + ordered[len(values) // 2] / 2
-    pairs = sorted(zip(values, w))
-    below = list(itertools.accumulate(weight for _, weight in pairs))
-    # Weights such as 0.1 reach an exact half only to rounding.
-    low, high = (count_below(below, below[-1] / 2 * (1 + side * 1e-12)) for side in (-1, 1))
-    return pairs[low][0] / 2 + pairs[high][0] / 2
+    n, order = len(values), sort_order([values])
+    low, high = (n - 1) // 2, n // 2
+    if w is not None:
+        below = list(itertools.accumulate(take([w], order)[0]))
+        # Weights such as 0.1 reach an exact half only to rounding.
+        low, high = (count_below(below, below[-1] / 2 * (1 + side * 1e-12)) for side in (-1, 1))
+    return values[order[low]] / 2 + values[order[high]] / 2

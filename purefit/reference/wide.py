@@ -78,9 +78,9 @@ class Narrow:
         noise = self.scale * (TIE * math.hypot(*sizes) + 1e-14 * math.hypot(*spreads))
         self.V = Data(transpose(design_columns(table, self.shifted)[1:]), [], None, p)
         images = self.orthonormalise(table, noise)
-        root = [[x / self.scale for x in r] for r in self.root]
-        self.data = data.replace(X=combine(images, as_it_is(images), root))
-        self.terms = plain_terms(len(root), terms.intercept)
+        in_units = as_it_is(images).replace(scale=[1 / self.scale] * len(images.X))
+        self.data = data.replace(X=combine(images, in_units, self.root))
+        self.terms = plain_terms(len(self.root), terms.intercept)
 
     def orthonormalise(self, table: Data, noise: float) -> Data:
         """Choose V and the root so that the vectors V·r are orthonormal. Return the columns D·V.
