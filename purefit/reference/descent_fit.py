@@ -28,7 +28,7 @@ from .linear import Fit, Linear
 from .moments import check_size
 from .records import Data, Record, Vector
 from .tables import finite_ranges, transpose
-from .terms import Terms, plain_terms, target_units, unit_basis
+from .terms import Basis, Terms, plain_terms, target_units, unit_basis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
