@@ -28,8 +28,8 @@ class Backend(hooks.Setting):
         return array.T.tolist() if array.ndim == 2 else [array.tolist()]
 
     def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
-        numbers: list[Any] = memoryview(doubles).cast("B").cast("d").tolist()
-        return [numbers[j::width] for j in range(width)]
+        numbers: Any = memoryview(doubles).cast("B").cast("d")
+        return [numbers[j::width].tolist() for j in range(width)]
 
     def of_columns(self, columns: Sequence[Vector]) -> Matrix:
         """From lists of floats, or contiguous memoryviews of doubles."""

@@ -79,6 +79,9 @@ INLINE idx read_squares(const pf_table *table, int single, idx start, idx count,
     idx done = safe > 0 ? least(count, safe) / LANES * LANES : 0;
     for (idx i = 0; i < done; i += LANES) {
         const char *corner = column_start(table, 0) + (start + i) * step;
+        /* Reading by squares hides from the processor that short rows come in order. */
+        for (idx k = 0; step == width * size && step <= 1024 && k < LANES * step; k += 64)
+            PREFETCH((uintptr_t)corner + (uintptr_t)k + 8192);
         for (idx j = 0; j < width; j += LANES) {
             const char *from = corner + j * size;
             if (width - j > LANES / 2)

@@ -29,9 +29,11 @@ INLINE vec log_one_plus(vec x) { return log1p(x); }
 INLINE void transpose_block(vec *rows) { (void)rows; }
 INLINE vec lane_sums(vec *v) { return v[0]; }
 #define UNROLL
+#define PREFETCH(address) ((void)(address))
 
 #else
 #define INLINE static inline __attribute__((always_inline))
+#define PREFETCH(address) __builtin_prefetch((const void *)(address))
 #ifdef __clang__
 #define UNROLL
 #else
