@@ -61,7 +61,8 @@ typedef struct {
     const double *held;
 } pf_smoother;
 
-/* "Sums" are `size` numbers followed by the `size` errors of their rounding.
+/* A kernel with `sums` adds its piece to them: `size` numbers, and then the `size` errors of their
+ * rounding. If `out` is not NULL, it goes on to write the result there.
  * Tables marked "packed" hold doubles, and each column is contiguous. */
 typedef struct {
     const char *name;
@@ -88,13 +89,15 @@ typedef struct {
                          const pf_table *vectors /* packed */, double *out);
     int (*leave_one_out)(const pf_data *data, const pf_basis *basis,
                          const pf_table *root /* packed */, const pf_table *solutions /* packed */,
-                         double floor, ptrdiff_t start, ptrdiff_t stop, double *sums);
+                         double floor, ptrdiff_t start, ptrdiff_t stop, double *sums,
+                         double *out);
 
     /* cross_products.c */
     int (*cross_products)(const pf_data *data, const pf_basis *basis, ptrdiff_t start,
-                          ptrdiff_t stop, double *sums);
+                          ptrdiff_t stop, double *sums, double *out);
     int (*exact_cross_products)(const pf_data *data, const pf_basis *basis, ptrdiff_t start,
-                                ptrdiff_t stop, double *sums);
+                                ptrdiff_t stop, double *sums, double *out);
+    ptrdiff_t (*blocks_size)(ptrdiff_t q); /* the `size` of their sums, for q columns */
     void (*add_sums)(double *sums, const double *more, ptrdiff_t size);
 
     /* solvers.c */
@@ -106,7 +109,7 @@ typedef struct {
     /* log_loss.c */
     int (*logistic_pass)(const pf_data *data, const pf_basis *basis, const pf_loss *loss,
                          const double *theta, ptrdiff_t m, ptrdiff_t start, ptrdiff_t stop,
-                         double *sums, double *margins);
+                         double *sums, double *out, double *margins);
     int (*softmax)(const pf_table *scores /* packed */, int logarithm, ptrdiff_t start,
                    ptrdiff_t stop, double *out);
     void (*most_likely)(const pf_table *scores /* packed */, ptrdiff_t start, ptrdiff_t stop,

@@ -28,6 +28,7 @@ const pf_kernels VARIANT = {
     .leave_one_out = leave_one_out,
     .cross_products = cross_products,
     .exact_cross_products = exact_cross_products,
+    .blocks_size = blocks_size,
     .add_sums = add_sums,
     .gauss_jordan = gauss_jordan,
     .coordinate_sweeps = coordinate_sweeps,

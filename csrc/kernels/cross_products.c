@@ -6,17 +6,17 @@
 #define SQUARE (BLOCK * BLOCK)
 #define AT_ONCE (LANES == 8 || LANES == 2 ? 4 : 2) /* the rows of a block that fit the registers */
 
-/* The room for the blocks of q columns: each is SQUARE sums, then their errors. */
+/* How many sums the blocks of q columns hold. Their errors lie `size` further on. */
 INLINE idx blocks_size(idx q)
 {
     idx side = round_up(q, BLOCK) / BLOCK;
-    return side * (side + 1) * SQUARE;
+    return side * (side + 1) / 2 * SQUARE;
 }
 
-INLINE void add_block(double *block, vec *high, vec *low)
+INLINE void add_block(double *block, idx size, vec *high, vec *low)
 {
     for (int k = 0; k < SQUARE; k += LANES) {
-        pair sum = {load(block + k), load(block + SQUARE + k)};
+        pair sum = {load(block + k), load(block + size + k)};
         if (low) {
             sum = pair_sum(sum, (pair){lane_sums(high + k), lane_sums(low + k)});
         } else {
@@ -24,12 +24,13 @@ INLINE void add_block(double *block, vec *high, vec *low)
             sum = (pair){added.high, added.low + sum.low};
         }
         store(block + k, sum.high);
-        store(block + SQUARE + k, sum.low);
+        store(block + size + k, sum.low);
     }
 }
 
 /* One block: the products of BLOCK columns from a on with as many from b on. */
-INLINE void multiply_block(idx rows, const double *a, const double *b, int diagonal, double *block)
+INLINE void multiply_block(idx rows, const double *a, const double *b, int diagonal, double *block,
+                           idx size)
 {
     vec sums[SQUARE];
     for (int u = 0; u < SQUARE; u++)
@@ -41,57 +42,60 @@ INLINE void multiply_block(idx rows, const double *a, const double *b, int diago
                     if (!diagonal || v <= u)
                         sums[u * BLOCK + v] = mul_add(load(a + u * PITCH + i),
                                                       load(b + v * PITCH + i), sums[u * BLOCK + v]);
-    add_block(block, sums, NULL);
+    add_block(block, size, sums, NULL);
 }
 
 #define PANEL 128 /* columns of a tile that stay in the second cache while the others pass by */
 
 /* Add the products of the first q columns, weighted if there is a `w`. Needs BLOCK columns `wz`. */
-static void add_products(const tile *t, idx q, const double *w, double *wz, double *blocks)
+static void add_products(const tile *t, idx q, const double *w, double *wz, double *blocks,
+                         idx size)
 {
     const idx rows = t->rows;
     for (idx first = 0; first < q; first += PANEL)
         for (idx j = first; j < q; j += BLOCK) {
             const double *a = w ? wz : t->z + j * PITCH;
-            double *block = blocks + blocks_size(j) + first / BLOCK * 2 * SQUARE;
+            double *block = blocks + blocks_size(j) + first / BLOCK * SQUARE;
             for (idx i = 0; w && i < rows; i += LANES)
                 for (int u = 0; u < BLOCK; u++)
                     store(wz + u * PITCH + i, load(w + i) * load(t->z + (j + u) * PITCH + i));
-            for (idx k = first; k < least(j, first + PANEL); k += BLOCK, block += 2 * SQUARE)
-                multiply_block(rows, a, t->z + k * PITCH, 0, block);
+            for (idx k = first; k < least(j, first + PANEL); k += BLOCK, block += SQUARE)
+                multiply_block(rows, a, t->z + k * PITCH, 0, block, size);
             if (j < first + PANEL)
-                multiply_block(rows, a, t->z + j * PITCH, 1, block);
+                multiply_block(rows, a, t->z + j * PITCH, 1, block, size);
         }
 }
 
-/* Write the blocks as a symmetric q x q matrix with rows `pitch` apart, in sums of `size`. */
-static void write_blocks(const double *blocks, idx q, double *sums, idx pitch, idx size)
+/* Write the blocks as a symmetric q x q matrix with rows `pitch` apart; and what rounding took
+ * from it, if there is a `rest`. Strips of columns keep the mirrored writes in the cache. */
+static void write_blocks(const double *blocks, idx size, idx q, double *out, double *rest,
+                         idx pitch)
 {
-    for (idx j = 0; j < q; j++) {
-        const double *row = blocks + (j / BLOCK) * (j / BLOCK + 1) * SQUARE + j % BLOCK * BLOCK;
-        for (idx k = 0; k <= j; k++) {
-            const double *entry = row + k / BLOCK * 2 * SQUARE + k % BLOCK;
-            double high = entry[0] + entry[SQUARE];
-            sums[j * pitch + k] = sums[k * pitch + j] = high;
-            sums[size + j * pitch + k] = sums[size + k * pitch + j] =
-                entry[SQUARE] - (high - entry[0]);
+    for (idx first = 0; first < q; first += 64)
+        for (idx j = first; j < q; j++) {
+            const double *row = blocks + blocks_size(j / BLOCK * BLOCK) + j % BLOCK * BLOCK;
+            for (idx k = first; k < least(j + 1, first + 64); k++) {
+                const double *sum = row + k / BLOCK * SQUARE + k % BLOCK;
+                const double whole = sum[0] + sum[size];
+                out[j * pitch + k] = out[k * pitch + j] = whole;
+                if (rest)
+                    rest[j * pitch + k] = rest[k * pitch + j] = sum[size] - (whole - sum[0]);
+            }
         }
-    }
 }
 
 static int cross_products(const pf_data *data, const pf_basis *basis, idx start, idx stop,
-                          double *sums)
+                          double *sums, double *out)
 {
     tile t;
-    const idx q = 1 + basis->terms->count + data->Y->width;
-    if (open_tile(&t, data, basis, 0, BLOCK * PITCH + blocks_size(q)))
+    if (open_tile(&t, data, basis, 0, BLOCK * PITCH))
         return 1;
-    double *blocks = memset(t.spare + BLOCK * PITCH, 0, (size_t)blocks_size(q) * sizeof(double));
     for (; start < stop; start += TILE) {
         fill_tile(&t, start, stop);
-        add_products(&t, q, data->w ? t.w : NULL, t.spare, blocks);
+        add_products(&t, t.q, data->w ? t.w : NULL, t.spare, sums, blocks_size(t.q));
     }
-    write_blocks(blocks, q, sums, q, q * q);
+    if (out)
+        write_blocks(sums, blocks_size(t.q), t.q, out, NULL, t.q);
     free(t.block);
     return 0;
 }
@@ -159,32 +163,32 @@ static void add_exact_products(const tile *t, const double *z, const double *z_l
         }
         if (w)
             a = wz, a_low = wz_low, a_bounds = wz_bounds;
-        for (idx k = 0; k <= j; k += BLOCK, block += 2 * SQUARE) {
+        for (idx k = 0; k <= j; k += BLOCK, block += SQUARE) {
             vec high[SQUARE], low[SQUARE];
             for (int u = 0; u < BLOCK; u++)
                 exact_row(rows, a + u * PITCH, a_low + u * PITCH, a_bounds[u], z + k * PITCH,
                           z_low + k * PITCH, bounds + k, high + u * BLOCK, low + u * BLOCK);
-            add_block(block, high, low);
+            add_block(block, blocks_size(t->q), high, low);
         }
     }
 }
 
+/* `out` is the matrix, and then what rounding took from it. */
 static int exact_cross_products(const pf_data *data, const pf_basis *basis, idx start, idx stop,
-                                double *sums)
+                                double *sums, double *out)
 {
     tile t;
     const idx q = 1 + basis->terms->count + data->Y->width;
-    const idx room = 2 * BLOCK * PITCH + round_up(q, 2 * BLOCK);
-    if (open_tile(&t, data, basis, 1, room + blocks_size(q)))
+    if (open_tile(&t, data, basis, 1, 2 * BLOCK * PITCH + round_up(q, BLOCK)))
         return 1;
-    double *blocks = memset(t.spare + room, 0, (size_t)blocks_size(q) * sizeof(double));
     for (; start < stop; start += TILE) {
         fill_tile(&t, start, stop);
         for (idx i = 0; i < t.rows; i += STRETCH)
             add_exact_products(&t, t.z + i, t.low + i, data->w ? t.w + i : NULL,
-                               least(STRETCH, t.rows - i), blocks);
+                               least(STRETCH, t.rows - i), sums);
     }
-    write_blocks(blocks, q, sums, q, q * q);
+    if (out)
+        write_blocks(sums, blocks_size(q), q, out, out + q * q, q);
     free(t.block);
     return 0;
 }

@@ -72,7 +72,7 @@ static void weighted_sum(const double *shares, idx count, const pf_table *vector
 /* tuning.leave_one_out */
 static int leave_one_out(const pf_data *data, const pf_basis *basis, const pf_table *root,
                          const pf_table *solutions, double floor, idx start, idx stop,
-                         double *sums)
+                         double *sums, double *out)
 {
     tile t;
     if (open_tile(&t, data, basis, 0, 2 * PITCH))
@@ -105,6 +105,8 @@ static int leave_one_out(const pf_data *data, const pf_basis *basis, const pf_ta
             sums[size - 1] += k == 0 ? total(count) : 0;
         }
     }
+    for (idx k = 0; out && k < size; k++)
+        out[k] = sums[k] + sums[size + k];
     free(t.block);
     return 0;
 }

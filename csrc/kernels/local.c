@@ -52,7 +52,8 @@ INLINE void add_few(const neighbourhood *at, idx start, idx stop, int m, int p, 
         weigh_tile(at, start, count, m, t);
         for (idx i = 0; i < count; i += LANES) {
             vec z[5], w = load(weights + i);
-            UNROLL for (int j = 1; j < p; j++) z[j] = j <= m ? load(u + j * PITCH + i) : z[1] * z[1];
+            UNROLL for (int j = 1; j < p; j++)
+                z[j] = j <= m ? load(u + j * PITCH + i) : z[1] * z[1];
             z[p] = load_some(y + start + i, count - i, level) - level;
             UNROLL for (int j = 0; j < p; j++) {
                 vec wz = j ? w * z[j] : w;
@@ -70,8 +71,8 @@ INLINE void add_few(const neighbourhood *at, idx start, idx stop, int m, int p, 
 static void add_many(const neighbourhood *at, idx start, idx stop, idx m, tile *t, double *M)
 {
     const idx p = t->p, q = t->q;
-    double *blocks = t->spare + BLOCK * PITCH, *more = blocks + blocks_size(q);
-    memset(blocks, 0, (size_t)blocks_size(q) * sizeof(double));
+    double *blocks = t->spare + BLOCK * PITCH, *more = blocks + 2 * blocks_size(q);
+    memset(blocks, 0, 2 * (size_t)blocks_size(q) * sizeof(double));
     for (; start < stop; start += TILE) {
         const idx count = least(TILE, stop - start);
         double *z = t->z + (p > 1 ? 1 + m : 1) * PITCH;
@@ -83,10 +84,11 @@ static void add_many(const neighbourhood *at, idx start, idx stop, idx m, tile *
                     store(z + i, load(t->z + j * PITCH + i) * load(t->z + k * PITCH + i));
         for (idx k = 0; k < q - p; k++, z += PITCH)
             for (idx i = 0; i < count; i += LANES)
-                store(z + i, load_some(at->y[k] + start + i, count - i, at->level[k]) - at->level[k]);
-        add_products(t, q, t->w, t->spare, blocks);
+                store(z + i,
+                      load_some(at->y[k] + start + i, count - i, at->level[k]) - at->level[k]);
+        add_products(t, q, t->w, t->spare, blocks, blocks_size(q));
     }
-    write_blocks(blocks, q, more, q, q * q);
+    write_blocks(blocks, blocks_size(q), q, more, NULL, q);
     add_multiple(M, 1, more, q * q);
 }
 
@@ -132,7 +134,7 @@ static int local_fits(const pf_smoother *smoother, const double *tau, const pf_t
     const pf_data *data = smoother->data;
     const idx n = data->n, m = data->X->width, targets = data->Y->width;
     const idx p = 1 + smoother->terms->count, q = p + targets, width = round_up(q + m, BLOCK);
-    const idx sums = BLOCK * PITCH + blocks_size(q) + 2 * q * q;
+    const idx sums = BLOCK * PITCH + 2 * blocks_size(q) + q * q;
     const idx solver = q * q + p * p + (4 + PIVOTS) * q + p * q + 1 + LANES;
     const idx size = (width + 1) * PITCH + sums + solver + p + 2 * m + targets;
     tile t = {.p = p, .q = q};

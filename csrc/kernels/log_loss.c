@@ -93,55 +93,59 @@ INLINE double gradient_entry(const tile *t, const double *z, const classified *c
     return dot(misfit, z + j % c->length * PITCH, t->rows);
 }
 
-/* log_loss.logistic_pass. `sums` is the system, with the loss in its last corner. */
+/* The system from the sums of a pass, with the penalty added, and the loss in its last corner. */
+static void write_system(const double *sums, idx size, const pf_table *P, const double *theta,
+                         idx m, idx p, double *out)
+{
+    const double *blocks = sums, *gradient = sums + size - (m + 1);
+    double *last = out + m * (m + 1);
+    for (idx a = 0; a < m; a += p)
+        for (idx b = 0; b <= a; b += p, blocks += blocks_size(p)) {
+            write_blocks(blocks, size, p, out + a * (m + 1) + b, NULL, m + 1);
+            if (b < a)
+                write_blocks(blocks, size, p, out + b * (m + 1) + a, NULL, m + 1);
+        }
+    last[m] = gradient[m] + gradient[size + m];
+    for (idx j = 0; j < m; j++) {
+        const double pull = P->width ? dot(packed(P, j), theta, m) : 0;
+        if (P->width)
+            add_multiple(out + j * (m + 1), 1, packed(P, j), m);
+        out[j * (m + 1) + m] = last[j] = -((gradient[j] + pull) + gradient[size + j]);
+        last[m] += theta[j] * pull / 2;
+    }
+}
+
+/* log_loss.logistic_pass. The sums are blocks for each pair of classes, the gradient, the loss. */
 static int logistic_pass(const pf_data *data, const pf_basis *basis, const pf_loss *loss,
-                         const double *theta, idx m, idx start, idx stop, double *sums,
+                         const double *theta, idx m, idx start, idx stop, double *sums, double *out,
                          double *margins)
 {
     tile t;
-    const idx classes = loss->classes, penalised = start == 0 ? loss->P->width : 0;
     const pf_table none = {0};
     const pf_data features = {data->X, &none, data->w, data->n};
-    const idx p = 1 + basis->terms->count, vectors = m / p, size = (m + 1) * (m + 1);
-    const idx all_blocks = vectors * (vectors + 1) / 2 * blocks_size(p), first = classes - vectors;
-    const idx room = CLASSIFIED_SIZE(classes) + (BLOCK + 1) * PITCH + all_blocks;
-    if (open_tile(&t, &features, basis, 0, room))
+    const idx classes = loss->classes, p = 1 + basis->terms->count, vectors = m / p;
+    const idx all_blocks = vectors * (vectors + 1) / 2 * blocks_size(p), size = all_blocks + m + 1;
+    if (open_tile(&t, &features, basis, 0, CLASSIFIED_SIZE(classes) + (BLOCK + 1) * PITCH))
         return 1;
     classified c = lay_out_classes(t.spare, classes, m, p);
     double *curvature = t.spare + CLASSIFIED_SIZE(classes), *wz = curvature + PITCH;
-    double *blocks = memset(wz + BLOCK * PITCH, 0, (size_t)all_blocks * sizeof(double));
     for (; start < stop; start += TILE) {
-        double *block = blocks;
+        double *blocks = sums;
         fill_tile(&t, start, stop);
         add_to_sums(sums, size, size - 1, classify(&t, t.z, packed(data->Y, 0) + start, theta, &c));
         for (idx j = 0; j < m; j++)
-            add_to_sums(sums, size, m * (m + 1) + j, -gradient_entry(&t, t.z, &c, j));
-        for (idx k = first; k < classes; k++)
-            for (idx l = first; l <= k; l++, block += blocks_size(p)) {
+            add_to_sums(sums, size, all_blocks + j, gradient_entry(&t, t.z, &c, j));
+        for (idx k = classes - vectors; k < classes; k++)
+            for (idx l = classes - vectors; l <= k; l++, blocks += blocks_size(p)) {
                 for (idx i = 0; i < t.rows; i += LANES) {
                     vec other = k == l ? load(c.miss + l * PITCH + i) : -load(c.p + l * PITCH + i);
                     store(curvature + i, load(t.w + i) * load(c.p + k * PITCH + i) * other);
                 }
-                add_products(&t, p, curvature, wz, block);
+                add_products(&t, p, curvature, wz, blocks, size);
             }
     }
-    for (idx a = 0; a < vectors; a++)
-        for (idx b = 0; b <= a; b++, blocks += blocks_size(p)) {
-            write_blocks(blocks, p, sums + a * p * (m + 1) + b * p, m + 1, size);
-            if (b < a)
-                write_blocks(blocks, p, sums + b * p * (m + 1) + a * p, m + 1, size);
-        }
-    for (idx j = 0; j < penalised; j++) { /* the first piece carries the penalty */
-        const double pull = dot(packed(loss->P, j), theta, m);
-        add_multiple(sums + j * (m + 1), 1, packed(loss->P, j), m);
-        add_to_sums(sums, size, m * (m + 1) + j, -pull);
-        add_to_sums(sums, size, size - 1, theta[j] * pull / 2);
-    }
-    for (idx j = 0; j <= m; j++) {
-        double *high = sums + m * (m + 1) + j, rounded = high[0] + high[size];
-        sums[size + j * (m + 1) + m] = high[size] -= rounded - high[0];
-        sums[j * (m + 1) + m] = high[0] = rounded;
-    }
+    if (out)
+        write_system(sums, size, loss->P, theta, m, p, out);
     margins[0] = -greatest(-c.least_margin);
     margins[1] = greatest(c.greatest_margin);
     free(t.block);

@@ -91,7 +91,7 @@ static void sort_order(const pf_table *keys, idx run, double *first_keys, int64_
     for (idx to = 0; to < n;) {
         idx a = to, middle = least(to + run, n), b = middle, end = least(middle + run, n);
         for (; a < middle && b < end; to++) {
-            idx second = old_keys[b] < old_keys[a]; /* as a number: a branch would be unforeseeable */
+            idx second = old_keys[b] < old_keys[a]; /* a branch on it would be unforeseeable */
             if (old_keys[b] == old_keys[a])
                 second = later_keys_below(keys, old[b], old[a]);
             const idx from = a + ((b - a) & -second);

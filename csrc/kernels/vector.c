@@ -132,8 +132,8 @@ INLINE vec lane_sums(vec *v)
  * Each step waits for the one before, so up to WAYS vectors take their steps in turn. */
 INLINE void exp_each(vec *x, int ways)
 {
-    /* x = k ln 2 + r, with k a multiple of 1 / PARTS. Adding `rounder` rounds k so, and leaves it in
-     * the low bits. Then Taylor's series for exp(r) is within 2e-16 at the power TERMS. */
+    /* x = k ln 2 + r, with k a multiple of 1 / PARTS. Adding `rounder` rounds k so, and leaves it
+     * in the low bits. Then Taylor's series for exp(r) is within 2e-16 at the power TERMS. */
 #if LANES == 8 /* which can look up the sixteenths in two registers */
     enum { PARTS = 16, TERMS = 7 };
     static const double powers[] = {

@@ -31,14 +31,12 @@ def allowed() -> int:
     return min(cores, int(cap))
 
 
-def pieces(n: int, cost: float, multiple: int = 256, least: int = 1) -> list[tuple[int, int]]:
-    """Cut range(n), at `cost` an item, into (start, stop) pairs, each worth `least` items."""
+def pieces(n: int, cost: float, multiple: int = 256) -> list[tuple[int, int]]:
+    """Cut range(n), at `cost` an item, into (start, stop) pairs."""
     whole = n * cost
     if whole < 2 * SHORTEST:
         return [(0, n)]
-    pairs = max(
-        min(8, int(whole // (2 * SHORTEST)), 1 + n // (2 * least)), int(whole // (2 * LONGEST))
-    )
+    pairs = max(min(8, int(whole // (2 * SHORTEST))), int(whole // (2 * LONGEST)))
     size = -(-n // (2 * pairs * multiple)) * multiple
     return [(start, min(start + size, n)) for start in range(0, n, size)]
 

@@ -6,7 +6,6 @@ The costs are rough nanoseconds for each row or query; see `threads`.
 from __future__ import annotations
 
 import math
-from operator import add
 
 from ..reference.exact import BITS
 from ..reference.gauss_jordan import Elimination
@@ -75,22 +74,29 @@ def fill(
 
 
 def add_up(
-    function: Any, arguments: tuple[Any, ...], n: int, size: int, cost: float, portion: float = 0.8
+    function: Any,
+    arguments: tuple[Any, ...],
+    n: int,
+    size: int,
+    out: Any,
+    cost: float,
+    portion: float = 0.8,
 ) -> Any:
-    """Run a kernel whose pieces each give `size` sums, and add those in their order."""
-    # Handing back the sums of q columns costs as much as some hundred rows: keep that to a tenth.
-    spans, total = pieces(n, cost, 256, 8000 if size > 1000 else 1), new(DOUBLES, 2 * size)
+    """Run a kernel whose pieces add to `size` sums, from which it then fills `out`."""
+    spans = pieces(n, cost)
     if len(spans) == 1:
-        check(function(*arguments, 0, n, total))
-        return total
-    wave = max(2, 2_000_000 // size)  # So many pieces are held at once: 32 MB.
-    waves = range(0, len(spans), wave)
-    for first in watched(waves, portion):
-        parts = [new(DOUBLES, 2 * size) for _ in spans[first : first + wave]]
-        share(lambda k: check(function(*arguments, *spans[first + k], parts[k])), len(parts), 1.0)  # noqa: B023
-        for part in parts:
-            c.add_sums(total, part, size)
-    return total
+        check(function(*arguments, 0, n, new(DOUBLES, 2 * size), out))
+        return out
+    # Piece k adds to slot k modulo their number, so the order of the additions is fixed.
+    count = max(2, min(64, 100_000 // size * 2))  # Two, or as many as fit in 3 MB.
+    slots = [new(DOUBLES, 2 * size) for _ in spans[:count]]
+    for first in watched(range(0, len(spans), len(slots)), portion):
+        wave = spans[first : first + len(slots)]
+        share(lambda k: check(function(*arguments, *wave[k], slots[k], NULL)), len(wave), 1.0)  # noqa: B023
+    for slot in slots[1:]:
+        c.add_sums(slots[0], slot, size)
+    check(function(*arguments, n, n, slots[0], out))
+    return out
 
 
 def columns_of(data: Data, basis: Basis) -> int:
@@ -157,20 +163,19 @@ def design_columns(data: Data, basis: Basis) -> Matrix:
 @twin
 def cross_products(data: Data, basis: Basis) -> Matrix:
     q, given = columns_of(data, basis), (data_of(data), basis_of(basis))
-    sums = add_up(c.cross_products, given, data.n, q * q, q * (0.2 + q / 100))
-    return wrapped(sums, q, q)
+    out, cost = new(DOUBLES, q * q), q * (0.2 + q / 100)
+    return wrapped(add_up(c.cross_products, given, data.n, c.blocks_size(q), out, cost), q, q)
 
 
 @twin
 def exact_cross_products(data: Data, basis: Basis) -> Ints:
     q, given = columns_of(data, basis), (data_of(data), basis_of(basis))
-    sums = add_up(c.exact_cross_products, given, data.n, q * q, q * (0.6 + q / 20))
-    one = 2.0**BITS
-    whole = [int(x * one) for x in unpack(sums, 2 * q * q)]
-    return [
-        list(map(add, whole[k : k + q], whole[q * q + k : q * q + k + q]))
-        for k in range(0, q * q, q)
-    ]
+    out, cost, one, S = new(DOUBLES, 2 * q * q), q * (0.6 + q / 20), 2.0**BITS, []
+    add_up(c.exact_cross_products, given, data.n, c.blocks_size(q), out, cost)
+    for start in range(0, q * q, q):
+        pairs = zip(unpack(out + start, q), unpack(out + q * q + start, q))
+        S.append([int(high * one) + int(low * one) for high, low in pairs])
+    return S
 
 
 @twin
@@ -210,8 +215,8 @@ def leave_one_out(
         (packed(root), packed(solutions)),
     )
     given = (data_of(data), basis_of(basis), held[0].c, held[1].c, floor)
-    sums = add_up(c.leave_one_out, given, data.n, size, q * (0.4 + q / 80))
-    return [sums[k] + sums[size + k] for k in range(size)]
+    out, cost = new(DOUBLES, size), q * (0.4 + q / 80)
+    return list(add_up(c.leave_one_out, given, data.n, size, out, cost))
 
 
 @twin
@@ -251,15 +256,18 @@ def logistic_pass(data: Data, basis: Basis, loss: Loss, theta: Vector) -> Pass:
     m, margins = len(theta), []
     given = (labelled_data_of(data), basis_of(basis), loss_of(loss), doubles(theta), m)
 
-    def piece(start: int, stop: int, sums: Any) -> int:
+    def piece(start: int, stop: int, sums: Any, out: Any) -> int:
         extremes = new(DOUBLES, 2)
         margins.append(extremes)
-        return c.logistic_pass(*given, start, stop, sums, extremes)  # type: ignore[no-any-return]
+        return c.logistic_pass(*given, start, stop, sums, out, extremes)  # type: ignore[no-any-return]
 
-    sums = add_up(piece, (), data.n, (m + 1) ** 2, loss.classes + m * (0.3 + m / 100), 0.2)
-    total, sums[m * (m + 2)] = sums[m * (m + 2)], 0.0
+    p = len(basis.terms.products) + 1
+    size = m // p * (m // p + 1) // 2 * c.blocks_size(p) + m + 1
+    system, cost = new(DOUBLES, (m + 1) ** 2), loss.classes + m * (0.3 + m / 100)
+    add_up(piece, (), data.n, size, system, cost, 0.2)
+    total, system[m * (m + 2)] = system[m * (m + 2)], 0.0
     least, greatest = min([pair[0] for pair in margins]), max([pair[1] for pair in margins])
-    return Pass(total, wrapped(sums, m + 1, m + 1), least, greatest)
+    return Pass(total, wrapped(system, m + 1, m + 1), least, greatest)
 
 
 @twin
