@@ -23,8 +23,8 @@ static int combine(const pf_data *data, const pf_basis *basis, const pf_table *B
     tile t;
     if (open_tile(&t, data, basis, 0, PITCH))
         return 1;
-    for (; start < stop; start += TILE) {
-        fill_tile(&t, start, stop);
+    for (; start < stop; start += t.count) {
+        fill_tile(&t, start, least(stop, start + TILE / 4)); /* which stays in the first cache */
         for (idx k = 0; k < B->width; k++) {
             tile_times(&t, t.z, packed(B, k), least(B->rows, t.q), t.spare);
             memcpy(out + k * data->n + start, t.spare, (size_t)t.count * sizeof(double));

@@ -21,9 +21,7 @@ INLINE void weigh(const neighbourhood *at, idx start, idx i, idx count, int ways
             w[v] = j ? mul_add(u, u, w[v]) : u * u;
         }
     }
-    for (int v = 0; v < ways; v++)
-        w[v] *= -0.5;
-    exp_each(w, ways);
+    exp_each(w, -0.5, ways);
     for (int v = 0; v < ways; v++) {
         if (at->w)
             w[v] *= load_some(at->w + start + i + v * LANES, count, 0);
@@ -58,7 +56,8 @@ INLINE void add_few(const neighbourhood *at, idx start, idx stop, int m, int p, 
             UNROLL for (int j = 0; j < p; j++) {
                 vec wz = j ? w * z[j] : w;
                 UNROLL for (int k = j; k <= p; k++)
-                    sums[j][k] = k ? mul_add(wz, z[k], sums[j][k]) : sums[j][k] + w;
+                    sums[j][k] = j || k == p ? mul_add(wz, z[k], sums[j][k])
+                                             : sums[j][k] + (k ? w * z[k] : w);
             }
         }
     }

@@ -39,8 +39,8 @@ static void table_ranges(const pf_table *table, idx step, idx start, idx stop, d
             if (first > start)
                 a = load(mine), b = load(mine + LANES), flaw = load(mine + 2 * LANES);
             for (idx i = 0; i < count; i += LANES) {
-                vec v = count - i < LANES ? if_less(first_lanes(count - i), splat(1), a, load(x + i))
-                                          : load(x + i);
+                vec v = load(x + i);
+                v = count - i < LANES ? if_less(first_lanes(count - i), splat(1), a, v) : v;
                 a = smaller(a, v), b = larger(b, v), flaw += v - v;
             }
             store(mine, a), store(mine + LANES, b), store(mine + 2 * LANES, flaw);
@@ -69,12 +69,15 @@ static int ranges(const pf_data *data, idx step, idx start, idx stop, double *ou
     return 0;
 }
 
-INLINE int later_keys_below(const pf_table *keys, idx a, idx b)
+/* Whether the row in place a comes before that in place b: 1 or 0, to calculate with, as a branch
+ * on it would be unforeseeable. */
+INLINE idx is_below(const pf_table *keys, const double *first, const int64_t *rows, idx a, idx b)
 {
-    for (idx j = 1; j < keys->width; j++)
-        if (cell(keys, a, j) != cell(keys, b, j))
-            return cell(keys, a, j) < cell(keys, b, j);
-    return 0;
+    const idx below = first[a] < first[b];
+    for (idx j = 1; first[a] == first[b] && j < keys->width; j++)
+        if (cell(keys, rows[a], j) != cell(keys, rows[b], j))
+            return cell(keys, rows[a], j) < cell(keys, rows[b], j);
+    return below;
 }
 
 /* One pass of a merge sort, on sorted runs of length `run`; the first pass has run = 1.
@@ -90,13 +93,20 @@ static void sort_order(const pf_table *keys, idx run, double *first_keys, int64_
     }
     for (idx to = 0; to < n;) {
         idx a = to, middle = least(to + run, n), b = middle, end = least(middle + run, n);
-        for (; a < middle && b < end; to++) {
-            idx second = old_keys[b] < old_keys[a]; /* a branch on it would be unforeseeable */
-            if (old_keys[b] == old_keys[a])
-                second = later_keys_below(keys, old[b], old[a]);
-            const idx from = a + ((b - a) & -second);
-            first_keys[to] = old_keys[from];
-            order[to] = old[from];
+        if (end - to == 2 * run) { /* Each step waits for the last, so merge from both ends. */
+            for (idx c = middle - 1, d = end - 1, back = d; to < middle; to++, back--) {
+                const idx second = is_below(keys, old_keys, old, b, a);
+                const idx first = is_below(keys, old_keys, old, d, c);
+                const idx from = a + ((b - a) & -second), last = d + ((c - d) & -first);
+                first_keys[to] = old_keys[from], order[to] = old[from];
+                first_keys[back] = old_keys[last], order[back] = old[last];
+                a += 1 - second, b += second, c -= first, d -= 1 - first;
+            }
+            to = end;
+        }
+        for (; to < end && a < middle && b < end; to++) {
+            const idx second = is_below(keys, old_keys, old, b, a), from = a + ((b - a) & -second);
+            first_keys[to] = old_keys[from], order[to] = old[from];
             a += 1 - second, b += second;
         }
         for (idx from = a < middle ? a : b; to < end; to++, from++)

@@ -20,10 +20,10 @@ INLINE vec larger(vec a, vec b) { return a > b ? a : b; }
 INLINE vec smaller(vec a, vec b) { return a < b ? a : b; }
 INLINE vec absolute(vec a) { return fabs(a); }
 INLINE vec load_floats(const char *from) { return *(const float *)(const void *)from; }
-INLINE void exp_each(vec *x, int ways)
+INLINE void exp_each(vec *x, double times, int ways)
 {
     for (int v = 0; v < ways; v++)
-        x[v] = exp(x[v]);
+        x[v] = exp(times * x[v]);
 }
 INLINE vec log_one_plus(vec x) { return log1p(x); }
 INLINE void transpose_block(vec *rows) { (void)rows; }
@@ -128,11 +128,12 @@ INLINE vec lane_sums(vec *v)
 #define LN2 0x1.62e42fefa39efp-1
 #define LN2_REST 0x1.abc9e3b39803fp-56
 
-/* x = exp(x) for x <= 0, to a relative 5e-16; 0 below -708, where it would be subnormal.
+/* x = exp(e) for e = times * x <= 0, to a relative 5e-16; 0 below -707.7, where it is all but
+ * subnormal. `times` is a constant power of two, of either sign, which goes into the coefficients.
  * Each step waits for the one before, so up to WAYS vectors take their steps in turn. */
-INLINE void exp_each(vec *x, int ways)
+INLINE void exp_each(vec *x, double times, int ways)
 {
-    /* x = k ln 2 + r, with k a multiple of 1 / PARTS. Adding `rounder` rounds k so, and leaves it
+    /* e = k ln 2 + r, with k a multiple of 1 / PARTS. Adding `rounder` rounds k so, and leaves it
      * in the low bits. Then Taylor's series for exp(r) is within 2e-16 at the power TERMS. */
 #if LANES == 8 /* which can look up the sixteenths in two registers */
     enum { PARTS = 16, TERMS = 7 };
@@ -148,25 +149,30 @@ INLINE void exp_each(vec *x, int ways)
         1,         1,          1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
         1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
     const double rounder = 0x1.8p52 / PARTS;
+    double series[TERMS + 1], power = 1;
+    UNROLL
+    for (int i = 0; i <= TERMS; i++, power *= times)
+        series[i] = inverse_factorials[i] * power;
     vec whole[WAYS], r[WAYS], sum[WAYS];
     for (int v = 0; v < ways; v++) {
-        whole[v] = fused(x[v], splat(1 / LN2), splat(rounder));
+        whole[v] = fused(x[v], splat(times / LN2), splat(rounder));
         vec k = whole[v] - rounder;
-        r[v] = fused(k, splat(-LN2_REST), fused(k, splat(-LN2), x[v]));
-        sum[v] = splat(inverse_factorials[TERMS]);
+        r[v] = fused(k, splat(-LN2_REST / times), fused(k, splat(-LN2 / times), x[v]));
+        sum[v] = splat(series[TERMS]);
     }
     UNROLL
     for (int i = TERMS - 1; i >= 0; i--)
         for (int v = 0; v < ways; v++)
-            sum[v] = fused(sum[v], r[v], splat(inverse_factorials[i]));
+            sum[v] = fused(sum[v], r[v], splat(series[i]));
     for (int v = 0; v < ways; v++) {
+        const vec k = whole[v] - rounder;
 #if LANES == 8
         vec part = _mm512_permutex2var_pd(_mm512_loadu_pd(powers), (__m512i)whole[v],
                                           _mm512_loadu_pd(powers + 8));
-        x[v] = _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(x[v], splat(-708), _CMP_NLT_UQ),
-                                      sum[v] * part, whole[v] - rounder);
+        x[v] = _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(k, splat(-1021), _CMP_NLT_UQ),
+                                      sum[v] * part, k);
 #else
-        x[v] = if_less(x[v], splat(-708), splat(0), (vec)((bits)sum[v] + ((bits)whole[v] << 52)));
+        x[v] = if_less(k, splat(-1021), splat(0), (vec)((bits)sum[v] + ((bits)whole[v] << 52)));
 #endif
     }
 }
@@ -188,7 +194,7 @@ INLINE vec log_one_plus(vec x)
 
 INLINE vec exp_negative(vec x)
 {
-    exp_each(&x, 1);
+    exp_each(&x, 1, 1);
     return x;
 }
 

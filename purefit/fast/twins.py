@@ -12,6 +12,7 @@ from ..reference.gauss_jordan import Elimination
 from ..reference.hooks import watched
 from ..reference.log_loss import Pass
 from .buffers import (
+    DATA,
     DOUBLES,
     NULL,
     Table,
@@ -184,6 +185,10 @@ def combine(data: Data, basis: Basis, B: Matrix) -> Matrix:
     if not known or known[0] is not B:
         known = basis.__dict__["B"] = B, packed(B), len(basis.terms.products) * (0.3 + len(B) / 40)
     _, held, cost = known
+    if data.n == 1:  # One row is all overhead: lend it, and read the result, in the fewest steps.
+        X, Y, out = table(data.X), table(data.Y), new(DOUBLES, len(B))
+        check(c.combine(new(DATA, (X.c, Y.c, NULL, 1)), basis_of(basis), held.c, 0, 1, out))
+        return [[x] for x in out]
     return fill(c.combine, (data_of(data), basis_of(basis), held.c), data.n, len(B), cost)
 
 

@@ -241,8 +241,9 @@ class Model:
         return columns
 
     def _predict(self, backend: Backend, X: Any) -> Any:
-        given = self._features(backend, X, self._state)
-        return as_rows(self._outputs(given, self._evaluate), self._state.flat, given.array)
+        state = self._state
+        given = self._features(backend, X, state)
+        return as_rows(self._outputs(given, self._evaluate), state.flat, given.array)
 
     def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
         features = self._features(backend, X, self._state)
