@@ -205,20 +205,15 @@ def weighted_sum(shares: Vector, vectors: Matrix) -> Vector:
     held = packed(vectors)
     out = new(DOUBLES, held.rows)
     c.weighted_sum(doubles(shares), len(shares), held.c, out)
-    return (
-        unpack(out, held.rows) if held.rows < 10_000 else view(out)
-    )  # Short ones are read singly.
+    return unpack(out, held.rows) if held.rows < 10_000 else view(out)  # Lists index faster.
 
 
 @twin
 def leave_one_out(
     data: Data, basis: Basis, root: Matrix, solutions: Matrix, floor: float
 ) -> list[float]:
-    q, size, held = (
-        columns_of(data, basis),
-        2 * len(solutions) + 1,
-        (packed(root), packed(solutions)),
-    )
+    q, size = columns_of(data, basis), 2 * len(solutions) + 1
+    held = packed(root), packed(solutions)
     given = (data_of(data), basis_of(basis), held[0].c, held[1].c, floor)
     out, cost = new(DOUBLES, size), q * (0.4 + q / 80)
     return list(add_up(c.leave_one_out, given, data.n, size, out, cost))
@@ -293,11 +288,8 @@ def descend(
 ) -> tuple[list[float], list[float], bool]:
     m = len(start)
     step = 1 + int(LONGEST / (m * (1 + m / 8 + len(slope.y) / 2)))
-    theta, out, outcome = (
-        new(DOUBLES, list(start)),
-        new(DOUBLES, min(step, limit)),
-        new("ptrdiff_t[2]"),
-    )
+    theta, out = new(DOUBLES, list(start)), new(DOUBLES, min(step, limit))
+    outcome = new("ptrdiff_t[2]")
     losses: list[float] = []
     while len(losses) < limit and not outcome[1] and (not losses or losses[-1] <= ceiling):
         steps = min(step, limit - len(losses))

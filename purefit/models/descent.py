@@ -76,11 +76,8 @@ class GradientDescentRegressor(Iterative):
             100_000 if self.max_iter is None else whole("max_iter", self.max_iter, 1),
         )
         layout, data = self._laid_out(X, weighted)
-        terms, penalty, count = (
-            layout.terms,
-            for_weights(alpha, weighted.doublings),
-            len(layout.names) + 2,
-        )
+        terms, count = layout.terms, len(layout.names) + 2
+        penalty = for_weights(alpha, weighted.doublings)
         narrow = narrowed(data, terms) if is_auto(self.scale) else None
         if narrow:
             done = scaled_inside(narrow.data, narrow.terms, penalty, settings)

@@ -108,12 +108,8 @@ def parse(text: str, features: dict[str, int]) -> list[tuple[str, int, int]]:
                 f"cannot read the term {text!r}: write a product of whole powers, such as "
                 '"x1^2*log(x2)", with `backticks` around a name that holds *, ^ or brackets'
             )
-        first, argument, power, more = (
-            found[1].strip(),
-            found[2],
-            int(found[3] or 1),
-            bool(found[4]),
-        )
+        first, argument = found[1].strip(), found[2]
+        power, more = int(found[3] or 1), bool(found[4])
         function, feature = (first, argument.strip()) if argument else ("", first)
         feature = feature[1:-1] if feature.startswith("`") else feature
         if argument and function not in DOMAINS:

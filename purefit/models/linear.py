@@ -222,12 +222,8 @@ class Ridge(LeastSquares):
         degree: int = 1,
         terms: Sequence[str] = (),
     ) -> None:
-        self.alpha, self.fit_intercept, self.degree, self.terms = (
-            alpha,
-            fit_intercept,
-            degree,
-            terms,
-        )
+        self.alpha = alpha
+        self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
 
     @property
     def alpha_(self) -> float:

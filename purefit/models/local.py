@@ -117,10 +117,8 @@ class Lowess(Model):
         return describe_smoother(self, level, facts, {})
 
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Curve:
-        frac, iterations = (
-            number("frac", self.frac, True),
-            whole("iterations", self.iterations, 0, 1000),
-        )
+        frac = number("frac", self.frac, True)
+        iterations = whole("iterations", self.iterations, 0, 1000)
         if frac > 1:
             raise ValueError(f"frac is a share of the rows, and must be at most 1, not {frac!r}")
         if len(X.columns) != 1:

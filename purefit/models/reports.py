@@ -136,10 +136,8 @@ def half_widths(result: Result, X: Matrix, n: int, level: float, kind: str) -> F
     analysis, seen = analysis_of(result), result.details.seen
     if analysis is None or seen is None or not analysis.df_residual:
         raise DataError("an interval needs more rows than coefficients, to estimate the noise from")
-    reach, own = (
-        critical_value(checked(level), analysis.df_residual),
-        new * 2.0 ** (seen.doublings // 2),
-    )
+    reach = critical_value(checked(level), analysis.df_residual)
+    own = new * 2.0 ** (seen.doublings // 2)
     sizes = [
         math.hypot(own, x) for x in spreads(result.function.basis, analysis, Data(X, [], None, n))
     ]

@@ -150,9 +150,8 @@ class ExactQuadratic(Quadratic):
 
     def is_biased(self, penalties: Vector, x: Vector) -> bool:
         """Whether the ridge pulls at x with more than 1e-10 of a penalty."""
-        return any(
-            r / ONE * abs(a) > 1e-10 * cost > 0 for r, a, cost in zip(self.ridge, x, penalties)
-        )
+        pulls = (r / ONE * abs(a) for r, a in zip(self.ridge, x))
+        return any(pull > 1e-10 * cost > 0 for pull, cost in zip(pulls, penalties))
 
     def solve(self, penalties: Vector, signs: Signs, start: Vector) -> tuple[list[float], Signs]:
         active, self.whole, self.one = sorted(signs), [0] * len(start), ONE

@@ -68,9 +68,8 @@ def decorrelated(equation: Equation) -> Coordinates:
     constant = [one if intercept else 0] + [0] * (len(equation.A) - 1)
     root = equation.shortest(equation.system.root())[1 if intercept else 0 :]
     length = math.isqrt(equation.S[0][0] << BITS)  # √n, for a variance of 1.
-    return Coordinates(
-        equation.basis, [constant, *([(a * length) >> BITS for a in r] for r in root)], one
-    )
+    directions = [[(a * length) >> BITS for a in r] for r in root]
+    return Coordinates(equation.basis, [constant, *directions], one)
 
 
 def for_descent(equation: Equation, most: float) -> Coordinates:

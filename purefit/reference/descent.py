@@ -89,9 +89,8 @@ def descend(
             hoisted = [dot(row, theta) - c for row, c in zip(slope.A, slope.c)]
             loss += (dot(theta, hoisted) - dot(theta, slope.c)) / 2 + slope.constant
             gradient = [g + h for g, h in zip(gradient, hoisted)]
-        loss += sum(
-            l2 * k * k / 2 + l1 * abs(k) for k, l2, l1 in zip(theta, slope.ridge, slope.lasso)
-        )
+        penalties = zip(theta, slope.ridge, slope.lasso)
+        loss += sum(l2 * k * k / 2 + l1 * abs(k) for k, l2, l1 in penalties)
         losses.append(loss / slope.n)
         if not losses[-1] <= ceiling:
             break
@@ -144,12 +143,10 @@ def minimise(
                 history, every = history[::2], every * 2
             if small or (arrived and arrived(theta)):
                 last = max(descend(slope, theta, 0.0, 0.0, 1, math.inf)[1][0], 0.0)
-                return Run(
-                    theta, rate, steps, [h for h in history if h[0] < steps] + [(steps, last)]
-                )
-    outcome = (
-        f"ran out of its {max_iter:,} steps" if losses[-1] <= ceiling < math.inf else "diverged"
-    )
+                earlier = [(step, loss) for step, loss in history if step < steps]
+                return Run(theta, rate, steps, [*earlier, (steps, last)])
+    stable = losses[-1] <= ceiling < math.inf
+    outcome = f"ran out of its {max_iter:,} steps" if stable else "diverged"
     raise ConvergenceError(
         f"gradient descent {outcome} at learning rate {rate:g}: leave the learning rate and the "
         'scale at "auto", raise max_iter (--max-iter) or tol, or use a direct solver'

@@ -117,9 +117,8 @@ def scaled_inside(data: Data, terms: Terms, alpha: float, settings: Settings) ->
         return restored(done.theta), in_units(done, units[t][1] / sd)
 
     thetas, runs = zip(*map(descend_to, watched(range(len(data.Y)), 1.0)))
-    return Descended(
-        Fit(axes.function(thetas, units), equation.rank, equation.tangled()), list(runs)
-    )
+    fit = Fit(axes.function(thetas, units), equation.rank, equation.tangled())
+    return Descended(fit, list(runs))
 
 
 def scaled_by(
@@ -152,9 +151,8 @@ class Scaled:
             return
         check_size(len(ridge))
         S = cross_products(data, basis)
-        *A, y = [
-            [s * f * g for s, g in zip(row, factors)][self.first :] for row, f in zip(S, factors)
-        ][self.first :]
+        scaled = [[s * f * g for s, g in zip(row, factors)] for row, f in zip(S, factors)]
+        *A, y = [row[self.first :] for row in scaled[self.first :]]
         if not math.isfinite(sum(map(sum, [*A, y]))):
             raise ConvergenceError('the squares of the scaled data overflow: use scale="auto"')
         self.slope = hoisted([row[:-1] for row in A], y[:-1], y[-1], ridge, S[0][0])

@@ -47,15 +47,11 @@ def exact_equation(data: Data, terms: Terms, alpha: float) -> Equation:
     hidden = bool(equation.null) and not equation.null_in_most_rows(data)
     literal = hidden or bool(equation.null and alpha)
     # Unshifting powers magnifies the error of a null vector, as it does that of a coefficient.
-    extreme = (equation.null and not terms.plain) or equation.system.inflation_of(
-        equation.S
-    ) > EXTREME
+    extreme = (equation.null and not terms.plain) or equation.inflation() > EXTREME
     if literal or (extreme and data.n * len(moments.S) ** 2 < WORK):
         S = integer_cross_products(data, moments.basis)
         equation = Equation(moments.replace(S=S, literal=literal), alpha)
-    if hidden and (
-        equation.system.inflation_of(equation.S) > HOPELESS or not equation.null_in_most_rows(data)
-    ):
+    if hidden and (equation.inflation() > HOPELESS or not equation.null_in_most_rows(data)):
         raise DataError(DWARFED)
     return equation
 
@@ -88,11 +84,15 @@ class Equation:
         # can make a coefficient that small in earnest.
         error = 0.0 if any(map(any, self.P)) or self.moments.literal else 1e-29
         for b, y in zip(solutions, self.lengths[p:]):
-            b[:] = [
-                a if quotient(abs(a), one) * z >= error * y else 0 for a, z in zip(b, self.lengths)
-            ]
+            effects = [quotient(abs(a), one) * z for a, z in zip(b, self.lengths)]
+            b[:] = [a if effect >= error * y else 0 for a, effect in zip(b, effects)]
         f = from_exact(self.basis, solutions, one, target_units(self.basis), error)
         return Fit(f, self.rank, self.tangled())
+
+    def inflation(self) -> float:
+        """By how much a relative error in S can grow. The penalty has none."""
+        scaled = enumerate(zip(self.system.variances, self.system.e))
+        return max(variance * quotient(self.S[j][j], 1, -2 * e) for j, (variance, e) in scaled)
 
     def rounded(self) -> tuple[Floats, Floats]:
         """A root of A⁻¹, and a solution for each target, in doubles."""
@@ -115,9 +115,8 @@ class Equation:
         for whole in self.null:
             top = max(map(abs, whole))
             q, sizes = [a / top for a in whole], [abs(a) / top for a in whole]
-            if 3 * sum(
-                abs(dot(q, z)) > 100 * dot(sizes, noise) for z, noise in zip(rows, noises)
-            ) > len(rows):
+            beyond = [abs(dot(q, z)) > 100 * dot(sizes, noise) for z, noise in zip(rows, noises)]
+            if sum(beyond) > len(rows) / 3:
                 return False
         return True
 

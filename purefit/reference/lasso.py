@@ -29,13 +29,7 @@ from .linear import Linear, from_exact, from_floats, with_zeros
 from .moments import check_size
 from .records import Data, Ints, Matrix, Record, Vector
 from .tables import dot, ranges, sampled_ranges, take, transpose
-from .terms import (
-    Basis,
-    Terms,
-    choose_basis,
-    exponents,
-    target_units,
-)
+from .terms import Basis, Terms, choose_basis, exponents, target_units
 
 #: Above this many terms, and more than rows, the p² cross-products cost more than they save.
 WIDE = 500
@@ -101,10 +95,10 @@ class Problem:
         return [[quotient(s, ONE) for s in row] for row in self.exact]
 
     def penalties(self, t: int, alpha: float) -> list[float]:
-        costs = [
-            doubled_float(self.total * alpha, e + self.powers[self.p + t]) for e in self.powers
-        ]
-        return [0.0 if self.basis.terms.intercept else math.inf, *costs[1 : self.p]]
+        """λ = n·alpha for each term, in the units of the design."""
+        target = self.powers[self.p + t]
+        costs = [doubled_float(self.total * alpha, e + target) for e in self.powers[1 : self.p]]
+        return [0.0 if self.basis.terms.intercept else math.inf, *costs]
 
     def solve(self, t: int, penalties: Vector) -> None:
         """Move `x[t]` to the optimum."""
@@ -151,9 +145,8 @@ class Problem:
 
 
 def lasso(data: Data, terms: Terms, alpha: float) -> LassoFit:
-    problem = Problem(
-        data, choose_basis(terms, sampled_ranges(data) if terms.plain else ranges(data, 1))
-    )
+    extent = sampled_ranges(data) if terms.plain else ranges(data, 1)
+    problem = Problem(data, choose_basis(terms, extent))
     # The sample may have missed a NaN, or a column's scale: then sizes are far from 1 … n.
     if problem.wide or not all(1e-30 < size < 1e30 for size in problem.sizes):
         problem = Problem(data, choose_basis(terms, ranges(data, 1)))

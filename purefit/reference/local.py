@@ -92,9 +92,8 @@ def local_fits(
 
         A = local_equation(smoother.terms, U, Y, w)
         # A term that is 0 in all these rows is 0 at the query too, and cannot matter.
-        done = gauss_jordan(
-            A, [h if A[j][j] or A[0][j] else math.inf for j, h in enumerate(smoother.held)], 0.0
-        )
+        held = [h if A[j][j] or A[0][j] else math.inf for j, h in enumerate(smoother.held)]
+        done = gauss_jordan(A, held, 0.0)
         reaches = [x * A[0][0] for x in done.inverse[0]]
         doubt = dot(done.variances, done.sizes) + floor * dot(reaches, reaches)
         # Weights below 1e-200 may have had light companions that underflowed.

@@ -96,15 +96,9 @@ def fit_all(data: Data, terms: Terms, goal: Goal, settings: Settings, descent: b
     check_size(p * (goal.classes - 1))
     sample = sample_of(data, p * (goal.classes - 1))
     # L1 picks a few columns, so the rest may well be dependent. The curvature is at most ZᵀWZ/4.
-    ordinary = (
-        terms.plain
-        if goal.l1
-        else any(
-            eliminate(quick_moments(rows.replace(Y=[]), terms), 4 * goal.gamma, WELL_CONDITIONED)
-            for rows in (sample, data)
-            if rows
-        )
-    )
+    sums = (quick_moments(rows.replace(Y=[]), terms) for rows in (sample, data) if rows)
+    solvable = (eliminate(moments, 4 * goal.gamma, WELL_CONDITIONED) for moments in sums)
+    ordinary = terms.plain if goal.l1 else any(solvable)
     if descent or not ordinary:
         return in_coordinates(data, terms, goal, settings, descent, data)
     basis = choose_basis(terms, ranges(features, 1))
@@ -211,7 +205,5 @@ def centred(f: Linear) -> Linear:
 
 
 def as_run(best: Optimum, data: Data) -> Run:
-    n = data.total()
-    return Run(
-        best.theta, 0.0, len(best.history) - 1, [(k, h / n) for k, h in enumerate(best.history)]
-    )
+    n, steps = data.total(), len(best.history) - 1
+    return Run(best.theta, 0.0, steps, [(k, h / n) for k, h in enumerate(best.history)])

@@ -16,6 +16,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from operator import mul
 
 from .hooks import kernel, watched
 from .records import TIE, Data, Record, Vector
@@ -38,9 +39,8 @@ def lowess_fits(x: Vector, y: Vector, w: Vector, k: int, queries: Vector) -> Vec
         start, stop = 0, len(x) - k  # Bisect for the first of the k nearest rows.
         while start < stop:
             middle = (start + stop) // 2
-            start, stop = (
-                (middle + 1, stop) if q - x[middle] > x[middle + k] - q else (start, middle)
-            )
+            too_early = q - x[middle] > x[middle + k] - q
+            start, stop = (middle + 1, stop) if too_early else (start, middle)
         first, last = x[start], x[start + k - 1]
         h, tie = max(q - first, last - q), TIE * max(abs(first), abs(last))
         # A row at the distance h has no weight, and nor has one that is there but for rounding.
@@ -65,9 +65,8 @@ def evaluate(curve: Curve, queries: Vector) -> Vector:
     values = lowess_fits(curve.x, curve.y, curve.robust, curve.k, queries)
     if not math.isnan(sum(values)):
         return values
-    means = {
-        q: nearest_mean(curve, q) for q in {q for q, v in zip(queries, values) if math.isnan(v)}
-    }
+    lineless = {q for q, value in zip(queries, values) if math.isnan(value)}
+    means = {q: nearest_mean(curve, q) for q in lineless}
     return [means.get(q, value) for q, value in zip(queries, values)]
 
 
@@ -77,10 +76,8 @@ def nearest_mean(curve: Curve, q: float) -> float:
     beside = x[max(at - 1, 0) : at + 1]
     distance, tie = min(abs(a - q) for a in beside), TIE * max(map(abs, beside))
     nearest = [a for a in beside if abs(a - q) <= distance + tie]
-    rows = slice(
-        count_below(x, nearest[0] - tie),
-        count_below(x, math.nextafter(nearest[-1] + tie, math.inf)),
-    )
+    low, high = nearest[0] - tie, math.nextafter(nearest[-1] + tie, math.inf)
+    rows = slice(count_below(x, low), count_below(x, high))
     w = curve.robust[rows] if any(curve.robust[rows]) else curve.w[rows]
     total = math.fsum(w)
     return dot([weight / total for weight in w], curve.y[rows])
@@ -98,13 +95,10 @@ def lowess(data: Data, frac: float, iterations: int) -> Curve:
         sizes = [abs(a - b) for a, b in zip(y, evaluate(curve, x))]
         limit = 6 * median(sizes, data.w)
         if limit <= rounding:
-            robust = [weight * (e <= rounding) for weight, e in zip(w, sizes)]
+            r = [float(e <= rounding) for e in sizes]
         else:
-            robust = [
-                weight * (1 - (e / limit) ** 2) ** 2 if e < limit else 0.0
-                for weight, e in zip(w, sizes)
-            ]
-        curve = curve.replace(robust=robust)
+            r = [(1 - (e / limit) ** 2) ** 2 if e < limit else 0.0 for e in sizes]
+        curve = curve.replace(robust=list(map(mul, w, r)))
     return curve
 
 

@@ -35,7 +35,6 @@ SEPARATED = (
     "add a penalty with gamma=1 (--gamma 1)"
 )
 ADVICE = "raise gamma (--gamma), standardise the features, or use fewer terms"
-NO_CURVATURE = f"the curvature vanished before the optimum was reached: {ADVICE}"
 
 
 class Optimum(Record):
@@ -56,12 +55,10 @@ def newton(
     for _ in range(max_iter):
         step, root = l1_step(here, theta, loss.lasso, p) if loss.lasso else l2_step(here, held)
         size = math.hypot(*step)
-        if not math.isfinite(size):  # This can happen before the proof of separation is complete.
-            raise (
-                SeparationError(SEPARATED)
-                if overlap**2 <= TOUCHING
-                else ConvergenceError(NO_CURVATURE)
-            )
+        if not math.isfinite(size):
+            if overlap**2 <= TOUCHING:  # The curvature can vanish before the proof is complete.
+                raise SeparationError(SEPARATED)
+            raise ConvergenceError(f"the curvature vanished before the optimum: {ADVICE}")
         if is_last(step, theta, tol, quadratic=bool(loss.P)):
             fall = 0.0 if loss.lasso else dot(step, here.system[-1]) / 2
             return Optimum(list(map(add, theta, step)), [*history, history[-1] - fall], root)

@@ -73,10 +73,6 @@ class System:
             R = [[fixed(x, self.unit) for x in r] for r in self.quick.root if any(r)]
         return [[a << (BITS // 2) for a in self.unscaled(r)] for r in R]
 
-    def inflation_of(self, S: Ints) -> float:
-        """By how much a relative error in S, which is A or a part of it, can grow."""
-        return max(v * quotient(S[j][j], 1, -2 * self.e[j]) for j, v in enumerate(self.variances))
-
     def refine(self, c: list[int]) -> list[int]:
         x, first = [0] * len(c), 0
         for _ in range(self.bits):  # One bit a step would do.

@@ -136,9 +136,8 @@ def ridge_alpha(data: Data, terms: Terms) -> float:
 
     # log₂ of how much each term can vary: its first factor by its range, the others by their size.
     sizes = [math.frexp(max(b, -a))[1] for a, b in zip(low, high)]
-    spans = (
-        [math.frexp(b / 2 - a / 2)[1] + 1 for a, b in zip(low, high)] if terms.intercept else sizes
-    )
+    widths = [math.frexp(b / 2 - a / 2)[1] + 1 for a, b in zip(low, high)]
+    spans = widths if terms.intercept else sizes
     top = max(spans[first] + sum(sizes[c] for c in others) for first, *others in terms.products)
     scores, least, greatest = dict[float, float](), errors(0.0)[1], 0.0
     # 2200 doublings span all the doubles.

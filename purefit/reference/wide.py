@@ -71,9 +71,8 @@ class Narrow:
             return
         self.first = list(transpose(take(table.X, [0]))[0]) if terms.intercept else [0.0] * p
         self.scale = 0.5 ** math.frexp(largest)[1]
-        self.shifted = Basis(
-            terms if terms.plain else plain_terms(p, True), self.first, [self.scale] * p
-        )
+        columns = terms if terms.plain else plain_terms(p, True)
+        self.shifted = Basis(columns, self.first, [self.scale] * p)
         # How far rounding may have moved a row: see `Equation.rounding`.
         noise = self.scale * (TIE * math.hypot(*sizes) + 1e-14 * math.hypot(*spreads))
         self.V = Data(transpose(design_columns(table, self.shifted)[1:]), [], None, p)
