@@ -181,6 +181,16 @@ def test_cross_products_of_more_columns_than_a_panel():
     agree(cross_products, data, basis, tolerance=1e-14)
 
 
+def test_sums_of_more_pieces_than_slots(monkeypatch):
+    monkeypatch.setattr(fast("threads"), "LONGEST", 1)
+    rng, data, basis, p = problem(17_000, 1)
+    assert len(fast("threads").pieces(data.n, 1)) > 64
+    agree(cross_products, data, basis, tolerance=1e-14)
+    agree(leave_one_out, data, basis, [[1e-3] * p], [[0.5] * p], 1e-5)
+    labels = data.replace(Y=[[float(rng.randrange(2)) for _ in range(data.n)]])
+    agree(logistic_pass, labels, basis, Loss(2, [[1.0, 0.0], [0.0, 1.0]], []), [0.5] * p)
+
+
 def test_the_error_of_cross_products_does_not_grow_with_the_rows(monkeypatch):
     monkeypatch.setattr(fast("threads"), "SHORTEST", 10**9)
     n, x = 256 * 2000, 0.7853981633974483
