@@ -6,6 +6,7 @@ import gc
 import os
 import random
 import signal
+import sys
 import threading
 import time
 import weakref
@@ -140,6 +141,21 @@ def test_buffers_in_a_reference_cycle_are_collected(backend):
     assert gone() is None
 
 
+@pytest.mark.kernel
+def test_letting_go_of_memory_runs_no_python():
+    """Python ignores a Ctrl-C that lands in a finaliser."""
+    from purefit.fast.buffers import borrowed
+
+    pointer, called = borrowed(bytearray(8)), []
+    sys.setprofile(lambda frame, event, _: called.append(frame.f_globals["__name__"]))
+    try:
+        del pointer
+        gc.collect()
+    finally:
+        sys.setprofile(None)
+    assert borrowed.__module__ not in called
+
+
 LONG_WORK = [
     (Ridge("auto"), 3),
     (Lasso("auto"), 3),
@@ -169,7 +185,10 @@ def test_progress_rises_to_one(backend, model, m):
 )
 def test_ctrl_c_ends_work_that_would_take_hours(backend, model):
     X, y = large(100_000 if backend == "c" else 2000, 1)
-    threading.Timer(0.2, _thread.interrupt_main).start()
+    gc.collect()  # On PyPy, the late finaliser of a thread could swallow the interrupt.
+    timer = threading.Timer(0.2, _thread.interrupt_main)
+    timer.start()
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
+    timer.join()
     assert not hasattr(model, "n_features_in_")

@@ -78,8 +78,11 @@ NOTHING = Table(None, (NULL, 0, 0, 8, 0), True)
 
 
 def holding(pointer: Any, owner: object) -> Any:
-    """The pointer, made to keep `owner` alive."""
-    return ffi.gc(pointer, lambda _: owner)
+    """The pointer, made to keep `owner` alive.
+
+    The finaliser is a builtin that does nothing. One in Python could swallow a Ctrl-C.
+    """
+    return ffi.gc(pointer, {None: owner}.get)
 
 
 def borrowed(buffer: bytes | bytearray | memoryview) -> Any:
