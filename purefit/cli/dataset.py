@@ -25,7 +25,7 @@ class Dataset:
         self.last_row: Row | None = None  # None if it holds only plain numbers
         self._lines: list[Sequence[int]] = []
 
-    def read(self, after_chunk: Callable[[], None] = lambda: None) -> None:
+    def read(self, after_chunk: Callable[[], None]) -> None:
         for chunk in self.table.chunks:
             if not self._add_plain(chunk):
                 self._add_rows(self.table.rows(chunk))

@@ -20,15 +20,13 @@ from .weights import Weighted, weigh
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, ClassVar, TypeVar
+    from typing import Any, ClassVar
 
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
     from ..reference.records import Matrix, Vector
     from .summary import Summary
-
-    Answer = TypeVar("Answer")
 
 
 class Fitted(Record):

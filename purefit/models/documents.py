@@ -41,12 +41,13 @@ def nullable(values: Vector) -> list[float | None]:
 
 def to_document(fitted: Fitted) -> Document:
     result = fitted.result
+    rest: Document
     if isinstance(result, Curve):
-        rest = {"data": of_data(Data([result.x], [result.y], result.w, fitted.rows))}
-        rest = {**rest, "robust_weights": list(result.robust), "neighbours": result.k}  # type: ignore[dict-item]
+        data = of_data(Data([result.x], [result.y], result.w, fitted.rows))
+        rest = {"data": data, "robust_weights": list(result.robust), "neighbours": result.k}
     elif isinstance(result, Local):
-        rest = {"data": of_data(result.smoother.data), "varying": result.smoother.features}  # type: ignore[dict-item]
-        rest = {**rest, "degree": result.degree, "tau": result.tau}  # type: ignore[dict-item]
+        data, varying = of_data(result.smoother.data), result.smoother.features
+        rest = {"data": data, "varying": varying, "degree": result.degree, "tau": result.tau}
     else:
         rest = of_result(result)
     return {
@@ -141,6 +142,9 @@ class Fields:
         self.require(key, set(map(type, values)) <= set(kinds))
         return list(values)
 
+    def items(self, key: str, length: int | None, *kinds: type) -> list[Any]:
+        return self.each(key, self.get(key, list), length, *kinds)
+
     def numbers(self, key: str, values: Any, length: int | None) -> list[float]:
         values = self.each(key, values, length, int, float)
         self.require(key, all(abs(x) <= 1.7976931348623157e308 for x in values))
@@ -155,17 +159,14 @@ class Fields:
         return values
 
     def with_gaps(self, key: str, length: int | None) -> list[float]:
-        values = self.each(key, self.get(key, list), length, float, int, type(None))
+        values = self.items(key, length, float, int, type(None))
         return [math.nan if x is None else self.numbers(key, [x], 1)[0] for x in values]
 
     def matrix(self, key: str, count: int | None, length: int) -> list[list[float]]:
-        return [
-            self.numbers(key, row, length)
-            for row in self.each(key, self.get(key, list), count, list)
-        ]
+        return [self.numbers(key, row, length) for row in self.items(key, count, list)]
 
     def indices(self, key: str, stop: int) -> list[int]:
-        values = self.each(key, self.get(key, list), None, int)
+        values = self.items(key, None, int)
         self.require(key, values == sorted(set(values)) and all(0 <= j < stop for j in values))
         return values
 
@@ -229,7 +230,7 @@ def to_local(fields: Fields, width: int, rows: int) -> Local:
 def to_result(
     fields: Fields, model: Model, names: list[str] | None, width: int, rows: int
 ) -> Result:
-    extra = fields.each("terms", fields.get("terms", list), None, str)
+    extra = fields.items("terms", None, str)
     layout = lay_out(
         names, width, fields.get("degree", int), extra, fields.get("fit_intercept", bool)
     )
@@ -243,9 +244,7 @@ def to_result(
 
     direct, classifier = isinstance(model, LeastSquares), hasattr(model, "predict_proba")
     seen = to_seen(fields.part("seen"), layout.terms, count, rows) if direct else None
-    traces = fields.each(
-        "traces", fields.get("traces", list), 0 if direct else 1 if classifier else count, dict
-    )
+    traces = fields.items("traces", 0 if direct else 1 if classifier else count, dict)
     classes = fields.document.get("classes") if classifier else None
     if classifier:
         sized = hasattr(classes, "__len__") and not isinstance(classes, (str, dict))
@@ -265,7 +264,7 @@ def to_result(
 
 
 def to_trace(fields: Fields) -> Trace:
-    steps = fields.each("loss_steps", fields.get("loss_steps", list), None, int)
+    steps = fields.items("loss_steps", None, int)
     rate = fields.number("rate") if fields.has("rate") else None
     return Trace(fields.whole("steps", 0), rate, steps, fields.with_gaps("losses", len(steps)))
 
@@ -277,10 +276,7 @@ def to_seen(fields: Fields, terms: Terms, targets: int, n: int) -> Seen:
         rows = fields.data(width, targets, n)
     else:
         key = "cross_products"
-        S = [
-            fields.each(key, row, q, int)
-            for row in fields.each(key, fields.get(key, list), q, list)
-        ]
+        S = [fields.each(key, row, q, int) for row in fields.items(key, q, list)]
         sound = all(0 <= row[j] < 1 << 1280 for j, row in enumerate(S)) and S[0][0] > 0
         # By Cauchy-Schwarz, with room for rounding, no entry exceeds its two on the diagonal.
         bounded = all(

@@ -266,8 +266,13 @@ def refuse(rows: Iterable[Any], width: int | None, what: str, names: list[str] |
     raise DataError(f"{what} changed while it was read")
 
 
+def is_missing(cell: object) -> bool:
+    """None, or pandas' NA or NaT."""
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
 def bad_cell(cell: object, where: str, row: int) -> Exception:
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+    if is_missing(cell):
         return DataError(f"{where} is missing ({cell})", row)
     if hasattr(cell, "isoformat"):
         return DataError(f"{where} is a date or time: convert it to a number, such as days", row)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..reference.errors import DataError
 from . import scikit_learn
 from .base import to_numpy
-from .inputs import Input, as_array, describe, is_row, read
+from .inputs import Input, as_array, describe, is_missing, is_row, read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,13 +34,9 @@ def as_labels(y: Any) -> Any:
             y = y[:, 0]
         if y.ndim != 1:
             raise DataError(f"y must hold one label for each row, but has the shape {y.shape}")
-        return (
-            y
-            if y.dtype.kind in "biuf" and len(y)
-            else list(y)
-            if y.dtype.kind in "mM"
-            else y.tolist()
-        )
+        if y.dtype.kind in "biuf" and len(y):
+            return y
+        return list(y) if y.dtype.kind in "mM" else y.tolist()
     if not is_row(y):
         raise TypeError(f"y must be a sequence of labels, not {describe(y)}")
     return [label[0] if isinstance(label, list) and len(label) == 1 else label for label in y]
@@ -48,7 +44,7 @@ def as_labels(y: Any) -> Any:
 
 def check_label(label: Any) -> str:
     """What is wrong with a label, if anything."""
-    if label is None or type(label).__name__ in ("NAType", "NaTType") or label != label:
+    if is_missing(label) or label != label:
         return f"y is missing or NaN ({label})"
     kind = label.dtype.kind if hasattr(label, "dtype") else "f" * hasattr(label, "__float__")
     if isinstance(label, complex) or kind == "c" or (kind == "f" and label % 1 != 0):

@@ -104,10 +104,11 @@ def describe_least_squares(model: Parametric, level: float) -> Summary:
     result, n = model._result, model._state.rows
     seen, analysis, parts = result.details.seen, analysis_of(result), []
     assert seen is not None
+    r_squared = explained(result) if analysis is None else []
     for t, c in enumerate(result.function.coefficients):
         if analysis is None:
             figures = dict.fromkeys(("residual_sd", "log_likelihood", "aic", "bic"), math.nan)
-            figures["r_squared"] = explained(result)[t]
+            figures["r_squared"] = r_squared[t]
             parts.append((inferred(c, c, result.tangled, 0, level), figures))
             continue
         target, df, df_model = analysis.targets[t], analysis.df_residual, analysis.df_model
