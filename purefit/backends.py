@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 from contextvars import ContextVar
 
-from .reference import hooks
+from .numerics.kernels import Setting, setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import Any, Literal
 
-    from .reference.hooks import Item
-    from .reference.records import Matrix, Vector
+    from .numerics.kernels import Item
+    from .numerics.records import Matrix, Vector
 
     Progress = Callable[[float], object]
 
 
-class Backend(hooks.Setting):
+class Backend(Setting):
     """The Python kernels, which want lists. The methods turn doubles into what the kernels want."""
 
     name = "python"
@@ -36,7 +36,7 @@ class Backend(hooks.Setting):
         return [list(column) for column in columns]
 
 
-class Watcher(hooks.Setting):
+class Watcher(Setting):
     """Reports progress. A loop within a loop shares out the span of one outer turn."""
 
     def __init__(self, backend: Backend, progress: Progress) -> None:
@@ -63,8 +63,6 @@ class Watcher(hooks.Setting):
 
 PYTHON = Backend({})
 chosen: ContextVar[str | None] = ContextVar("backend", default=None)
-working: ContextVar[hooks.Setting] = ContextVar("setting", default=hooks.PLAIN)
-hooks.setting = working.get
 loaded: list[Backend | str] = []  # After the first try: the C backend, or why there is none.
 
 
@@ -121,11 +119,11 @@ def run(work: Callable[..., Item], progress: Progress | None, *arguments: object
     active = current()
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be a function of the fraction done, not {progress!r}")
-    token = working.set(active if progress is None else Watcher(active, progress))
+    token = setting.set(active if progress is None else Watcher(active, progress))
     try:
         result = work(active, *arguments)
     finally:
-        working.reset(token)
+        setting.reset(token)
     if progress is not None:
         progress(1.0)
     return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from .models.documents import Fields, from_document, to_document
+from .models.fields import FORMAT, Fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     Path = Union[str, os.PathLike[str]]
 
-FORMAT = 1
 MODELS = (
     "LinearRegression",
     "Ridge",
@@ -38,7 +37,7 @@ def save(model: Model, path: Path, table: dict[str, Any] | None = None) -> None:
     name = type(model).__name__
     if name not in MODELS or type(model) is not model_class(name):
         raise TypeError(f"only purefit's own models can be saved, not a {name}")
-    fit = to_document(model._state)
+    fit = model._saved()
     if fit.get("classes") is not None:
         fit["classes"] = [plain(label) for label in fit["classes"]]
         if not are_labels(fit["classes"]):
@@ -137,7 +136,7 @@ def rebuilt(document: Any) -> tuple[Any, Any]:
     if parameters.get("terms") == []:
         del parameters["terms"]
     model.set_params(**parameters)
-    model._fitted = from_document(model, fields.get("fit", dict))
+    model._fitted = model._restored(fields.get("fit", dict), document["format"])
     classes = document["fit"].get("classes")
     fields.require("fit.classes", classes is None or are_labels(classes))
     return model, document.get("table")

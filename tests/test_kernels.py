@@ -12,11 +12,19 @@ import pytest
 from oracles import distance, flat, labelled, weights
 
 import purefit
-from purefit import reference
+from purefit import numerics
 from purefit.backends import compiled, run
-from purefit.reference.active_set import coordinate_sweeps
-from purefit.reference.descent import Slope, descend
-from purefit.reference.design import (
+from purefit.numerics.active_set import coordinate_sweeps
+from purefit.numerics.columns import (
+    apply_function,
+    ranges,
+    sort_order,
+    sum_of_logs,
+    take,
+    transpose,
+)
+from purefit.numerics.descent import Slope, descend
+from purefit.numerics.design import (
     as_it_is,
     combine,
     cross_products,
@@ -25,22 +33,14 @@ from purefit.reference.design import (
     exact_cross_products,
     weighted_sum,
 )
-from purefit.reference.gauss_jordan import gauss_jordan
-from purefit.reference.local import local_fits, prepare
-from purefit.reference.log_loss import Loss, logistic_pass, most_likely, softmax
-from purefit.reference.lowess import lowess_fits
-from purefit.reference.records import Data, Record
-from purefit.reference.rotations import rotate_rows
-from purefit.reference.tables import (
-    apply_function,
-    ranges,
-    sort_order,
-    sum_of_logs,
-    take,
-    transpose,
-)
-from purefit.reference.terms import arrange, choose_basis
-from purefit.reference.tuning import leave_one_out
+from purefit.numerics.gauss_jordan import gauss_jordan
+from purefit.numerics.local import local_fits, prepare
+from purefit.numerics.log_loss import Loss, logistic_pass, most_likely, softmax
+from purefit.numerics.lowess import lowess_fits
+from purefit.numerics.records import Data, Record
+from purefit.numerics.rotations import rotate_rows
+from purefit.numerics.terms import arrange, choose_basis
+from purefit.numerics.tuning import leave_one_out
 
 pytestmark = pytest.mark.kernel
 SHAPES = [(1, 1), (2, 3), (7, 2), (33, 5), (70, 9), (257, 4), (530, 17)]
@@ -93,7 +93,7 @@ def problem(n, m, products=False):
 
 
 def test_every_kernel_has_a_twin_with_its_arguments():
-    modules = pkgutil.iter_modules(reference.__path__, "purefit.reference.")
+    modules = pkgutil.iter_modules(numerics.__path__, "purefit.numerics.")
     members = [x for info in modules for x in vars(importlib.import_module(info.name)).values()]
     kernels = {
         x.__name__: x for x in members if inspect.isfunction(x) and hasattr(x, "__wrapped__")

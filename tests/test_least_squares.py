@@ -12,7 +12,7 @@ import pytest
 from oracles import coefficients, digits, distance, dot, powers, table, weights
 
 from purefit import DataError, GradientDescentRegressor, Lasso, LinearRegression, RankWarning, Ridge
-from purefit.reference import least_squares
+from purefit.numerics import least_squares
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 

@@ -10,9 +10,9 @@ from oracles import digits, distance, powers, weights
 
 from purefit import DataError, LinearRegression, LocallyWeightedRegression, Lowess, RankWarning
 from purefit.backends import run
-from purefit.reference.bandwidth import pooled, scorer
-from purefit.reference.local import prepare, smooth
-from purefit.reference.records import Data
+from purefit.numerics.bandwidth import pooled, scorer
+from purefit.numerics.local import prepare, smooth
+from purefit.numerics.records import Data
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 

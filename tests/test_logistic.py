@@ -8,9 +8,9 @@ from oracles import coefficients, digits, distance, dot, flat, labelled, weights
 
 from purefit import ConvergenceError, DataError, LogisticRegression, RankWarning, SeparationError
 from purefit.backends import run
-from purefit.reference.log_loss import Loss, logistic_pass
-from purefit.reference.records import Data
-from purefit.reference.terms import plain_terms, unit_basis
+from purefit.numerics.log_loss import Loss, logistic_pass
+from purefit.numerics.records import Data
+from purefit.numerics.terms import plain_terms, unit_basis
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 

@@ -14,8 +14,8 @@ from purefit import (
     LogisticRegression,
     Ridge,
 )
-from purefit.models.layout import parse
-from purefit.reference.terms import arrange, plain_terms
+from purefit.numerics.terms import arrange, plain_terms
+from purefit.tables.layout import parse
 
 FEATURES = {"x1": 0, "floor area": 1, "größe": 2, "a*(b)": 3, "log": 4}
 

@@ -5,6 +5,7 @@
 
 #include "cross_products.c"
 #include "design.c"
+#include "exact.c"
 #include "log_loss.c"
 #include "solvers.c"
 #include "tables.c"

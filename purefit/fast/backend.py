@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from ..reference.records import Matrix, Vector
+    from ..numerics.records import Matrix, Vector
 
 
 class Compiled(Backend):

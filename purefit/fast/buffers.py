@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import Any, TypeVar, overload
 
-    from ..reference.descent import Slope
-    from ..reference.local import Smoother
-    from ..reference.log_loss import Loss
-    from ..reference.records import Data, Matrix, Record, Vector
-    from ..reference.terms import Basis, Terms
+    from ..numerics.descent import Slope
+    from ..numerics.local import Smoother
+    from ..numerics.log_loss import Loss
+    from ..numerics.records import Data, Matrix, Record, Vector
+    from ..numerics.terms import Basis, Terms
 
     Columns = Sequence[Vector]
     Kind = TypeVar("Kind", bound=Record)

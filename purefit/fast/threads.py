@@ -9,7 +9,7 @@ from __future__ import annotations
 import _thread
 import os
 
-from ..reference.hooks import watched
+from ..numerics.kernels import watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

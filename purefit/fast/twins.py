@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import math
 
-from ..reference.exact import BITS
-from ..reference.gauss_jordan import Elimination
-from ..reference.hooks import watched
-from ..reference.log_loss import Pass
+from ..numerics.exact import BITS
+from ..numerics.gauss_jordan import Elimination
+from ..numerics.kernels import watched
+from ..numerics.log_loss import Pass
 from .buffers import (
     DATA,
     DOUBLES,
@@ -41,13 +41,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    from ..reference.descent import Slope
-    from ..reference.local import Rows, Smoother
-    from ..reference.log_loss import Loss
-    from ..reference.records import Data, Ints, Matrix, Vector
-    from ..reference.rotations import Triangle
-    from ..reference.tables import Ranges
-    from ..reference.terms import Basis, Terms
+    from ..numerics.columns import Ranges
+    from ..numerics.descent import Slope
+    from ..numerics.local import Rows, Smoother
+    from ..numerics.log_loss import Loss
+    from ..numerics.records import Data, Ints, Matrix, Vector
+    from ..numerics.rotations import Triangle
+    from ..numerics.terms import Basis, Terms
 
 TWINS: dict[str, Callable[..., Any]] = {}
 unpack = ffi.unpack
@@ -316,7 +316,7 @@ def local_fits(
 def rotate_rows(
     data: Data, terms: Terms, tau: Vector, unit: Vector, q: Vector, rows: range, left_out: int
 ) -> Triangle:
-    from ..reference.rotations import Triangle
+    from ..numerics.rotations import Triangle
 
     p = len(terms.products) + 1
     width = p + len(data.Y)

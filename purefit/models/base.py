@@ -7,15 +7,17 @@ import sys
 import warnings
 
 from ..backends import run
-from ..reference.design import cross_products, weighted_sum
+from ..numerics.columns import ranges
+from ..numerics.design import cross_products, weighted_sum
+from ..numerics.exact import doubled_float
+from ..numerics.records import Data, Record
+from ..numerics.terms import choose_basis, plain_terms
 from ..reference.errors import DataError, RankWarning
-from ..reference.exact import doubled_float
-from ..reference.records import Data, Record
-from ..reference.tables import ranges
-from ..reference.terms import choose_basis, plain_terms
+from ..tables.inputs import Input, locate, read
+from ..tables.layout import MOST_TERMS
+from ..tables.weights import Weighted, weigh
 from . import scikit_learn
-from .inputs import Input, locate, read
-from .weights import Weighted, weigh
+from .fields import FORMAT, Fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +27,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..reference.records import Matrix, Vector
+    from ..numerics.records import Matrix, Vector
+    from .fields import Document
     from .summary import Summary
 
 
@@ -91,20 +94,16 @@ class Model:
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __getstate__(self) -> dict[str, Any]:
-        from .documents import to_document
-
         state = dict(self.__dict__)
         if self._fitted is not None:
-            state["_fitted"] = to_document(self._fitted), self._fitted.arrays
+            state["_fitted"] = self._saved(), self._fitted.arrays, FORMAT
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from .documents import from_document
-
-        self.__dict__.update(state)
+        self.__dict__.update(self._defaults(), **state)  # An older pickle lacks newer parameters.
         if state.get("_fitted") is not None:
-            document, arrays = state["_fitted"]
-            self._fitted = from_document(self, document).replace(arrays=arrays)
+            document, arrays, version = (*state["_fitted"], 1)[:3]  # Format 1 gave no number.
+            self._fitted = self._restored(document, version).replace(arrays=arrays)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None
@@ -130,6 +129,41 @@ class Model:
     def _warning(self, result: Any) -> str:
         """The text of a RankWarning, if one is due."""
         return ""
+
+    def _to_document(self, result: Any) -> Document:
+        """The result as plain lists, numbers and text."""
+        raise NotImplementedError
+
+    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Any, int]:
+        """The result again, and its number of targets. `fitted` has all but the result."""
+        raise NotImplementedError
+
+    # The saved form, which docs/file-format.md describes.
+
+    def _saved(self) -> Document:
+        fitted = self._state
+        return {
+            "features": fitted.width,
+            "feature_names": fitted.names,
+            "target_names": fitted.target_names,
+            "flat_target": fitted.flat,
+            "rows": fitted.rows,
+            **self._to_document(fitted.result),
+        }
+
+    def _restored(self, document: Any, version: int) -> Fitted:
+        if version == 1:
+            from .migration import from_format_1
+
+            document = from_format_1(document)
+        fields = Fields(document, "fit")
+        width, rows = fields.whole("features", 1, MOST_TERMS), fields.whole("rows", 1)
+        names, flat = fields.names("feature_names", width), fields.get("flat_target", bool)
+        fields.require("feature_names", names is None or len(set(names)) == width)
+        fitted = Fitted(names, width, None, flat, False, rows, None)
+        result, targets = self._from_document(fields, fitted)
+        fields.require("flat_target", targets == 1 or not flat)
+        return fitted.replace(target_names=fields.names("target_names", targets), result=result)
 
     # The way in.
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..reference.descent_fit import Settings, scaled_by, scaled_inside
-from ..reference.wide import narrowed
+from ..numerics.descent_fit import Settings, scaled_by, scaled_inside
+from ..numerics.wide import narrowed
+from ..tables.parameters import is_auto, number, number_or_auto, numbers, whole
 from .linear import Seen, solved
-from .parameters import is_auto, number, number_or_auto, numbers, whole
 from .parametric import (
     NO_DETAILS,
     Iterative,
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any, Literal
 
+    from ..tables.inputs import Input
+    from ..tables.weights import Weighted
     from .base import Fitted
-    from .inputs import Input
-    from .weights import Weighted
 
 
 class GradientDescentRegressor(Iterative):

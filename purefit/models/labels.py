@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..reference.errors import DataError
+from ..tables.inputs import Input, as_array, describe, is_missing, is_row, read
 from . import scikit_learn
 from .base import to_numpy
-from .inputs import Input, as_array, describe, is_missing, is_row, read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

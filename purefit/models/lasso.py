@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..reference.lasso import lasso
-from ..reference.lasso_path import lasso_alpha
+from ..numerics.lasso import lasso
+from ..numerics.lasso_path import lasso_alpha
+from ..tables.parameters import number_or_auto
 from .linear import Seen, explained, solved
-from .parameters import number_or_auto
 from .parametric import NO_DETAILS, Iterative, Result, Trace, explained_on, representable
 
 TYPE_CHECKING = False
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Literal
 
+    from ..tables.inputs import Input
+    from ..tables.weights import Weighted
     from .base import Fitted
-    from .inputs import Input
-    from .weights import Weighted
 
 
 class Lasso(Iterative):

@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..reference.equation import Equation
+from ..numerics.columns import copy_of, sum_of_logs
+from ..numerics.equation import Equation
+from ..numerics.least_squares import least_squares
+from ..numerics.moments import Moments, exact_moments
+from ..numerics.records import Data, Record
 from ..reference.errors import DataError
-from ..reference.least_squares import least_squares
-from ..reference.moments import Moments, exact_moments
-from ..reference.records import Data, Record
-from ..reference.tables import copy_of, sum_of_logs
+from ..tables.inputs import NoRows
+from ..tables.layout import lay_out, with_functions
+from ..tables.parameters import number_or_auto
 from .base import as_rows
-from .inputs import NoRows
-from .layout import lay_out, with_functions
-from .parameters import number_or_auto
 from .parametric import Details, Parametric, Result, explained_on, for_weights, representable
 
 TYPE_CHECKING = False
@@ -25,12 +25,12 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..reference.terms import Terms
+    from ..numerics.terms import Terms
+    from ..tables.inputs import Input
+    from ..tables.layout import Layout
+    from ..tables.weights import Weighted
     from .base import Fitted
-    from .inputs import Input
-    from .layout import Layout
     from .summary import Summary
-    from .weights import Weighted
 
 
 class Seen(Record):
@@ -107,11 +107,11 @@ def solved(layout: Layout, seen: Seen, alpha: float | None) -> Result:
     penalty = None if alpha is None else for_weights(alpha, seen.doublings)
     narrow = None
     if isinstance(rows, Data) and len(terms.products) > rows.n:
-        from ..reference.wide import narrowed
+        from ..numerics.wide import narrowed
 
         narrow = narrowed(rows, terms)
     if penalty is None:
-        from ..reference.tuning import ridge_alpha
+        from ..numerics.tuning import ridge_alpha
 
         assert isinstance(rows, Data)
         penalty = ridge_alpha(narrow.data, narrow.terms) if narrow else ridge_alpha(rows, terms)
@@ -129,7 +129,7 @@ def solved(layout: Layout, seen: Seen, alpha: float | None) -> Result:
 
 def explained(result: Result) -> list[float]:
     """The centred R² of each target."""
-    from ..reference.inference import r_squared
+    from ..numerics.inference import r_squared
 
     assert result.details.seen is not None
     rows = result.details.seen.rows
@@ -146,7 +146,7 @@ def check_alike(result: Result, layout: Layout, alpha: float) -> None:
 
 def extended(result: Result, layout: Layout, more: Seen, alpha: float) -> Result:
     """The fit to the rows of `result` and `more`."""
-    from ..reference.streaming import join, merge
+    from ..numerics.streaming import join, merge
 
     seen, terms = result.details.seen, result.layout.terms
     assert seen is not None

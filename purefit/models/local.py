@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import math
 
-from ..reference.bandwidth import best_tau
+from ..backends import run
+from ..numerics.bandwidth import best_tau
+from ..numerics.columns import finite_ranges
+from ..numerics.local import Smoother, prepare, smooth
+from ..numerics.lowess import Curve, evaluate, lowess
+from ..numerics.records import Data, Record
 from ..reference.errors import DataError
-from ..reference.local import Smoother, prepare, smooth
-from ..reference.lowess import Curve, evaluate, lowess
-from ..reference.records import Data, Record
-from ..reference.tables import finite_ranges
+from ..tables.parameters import is_auto, number, numbers, whole
 from .base import Model
-from .parameters import is_auto, number, numbers, whole
+from .fields import compact, of_data
+from .summary import Section, Summary, checked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any, Literal
 
-    from ..reference.records import Matrix
+    from ..numerics.records import Matrix
+    from ..tables.inputs import Input
+    from ..tables.weights import Weighted
     from .base import Fitted
-    from .inputs import Input
-    from .summary import Summary
-    from .weights import Weighted
+    from .fields import Document, Fields
 
 #: Each query solves for this many coefficients at most: degree 2 of 43 features.
 MOST_LOCAL_TERMS = 1000
@@ -57,8 +60,6 @@ class LocallyWeightedRegression(Model):
 
     def summary(self, level: float = 0.95) -> Summary:
         """The bandwidths. A local fit has no coefficients to show."""
-        from .reports import describe_smoother
-
         result, state = self._state.result, self._state
         names = state.names or [f"x{j + 1}" for j in range(state.width)]
         return describe_smoother(
@@ -83,6 +84,20 @@ class LocallyWeightedRegression(Model):
         features = result.smoother.features
         tau, queries = [result.tau[j] for j in features], [X[j] for j in features]
         return smooth(result.smoother, tau, queries, None)[:-1]
+
+    def _to_document(self, result: Local) -> Document:
+        data, varying = of_data(result.smoother.data), result.smoother.features
+        return {"data": data, "varying": varying, "degree": result.degree, "tau": result.tau}
+
+    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Local, int]:
+        degree, varying = fields.whole("degree", 0, 2), fields.indices("varying", fitted.width)
+        check_local_size(fitted.width, degree)
+        fields.require("varying", varying)
+        data = fields.data(len(varying), None, fitted.rows)
+        smoother = run(lambda _: prepare(data, degree), None)
+        fields.require("varying", len(smoother.features) == len(varying))
+        tau = fields.positive("tau", fitted.width)
+        return Local(smoother.replace(features=varying), degree, tau), len(data.Y)
 
 
 def check_local_size(width: int, degree: int) -> None:
@@ -110,8 +125,6 @@ class Lowess(Model):
 
     def summary(self, level: float = 0.95) -> Summary:
         """The size of the neighbourhoods, and how many rows were set aside as outliers."""
-        from .reports import describe_smoother
-
         curve = self._state.result
         facts = {"neighbours": curve.k, "outliers": list(curve.robust).count(0.0)}
         return describe_smoother(self, level, facts, {})
@@ -130,3 +143,25 @@ class Lowess(Model):
     def _evaluate(self, result: Curve, X: Matrix, n: int) -> Matrix:
         finite_ranges(Data(X, [], None, n))
         return [evaluate(result, X[0])]
+
+    def _to_document(self, result: Curve) -> Document:
+        data = of_data(Data([result.x], [result.y], result.w, len(result.x)))
+        return {"data": data, "robust_weights": list(result.robust), "neighbours": result.k}
+
+    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Curve, int]:
+        rows = fitted.rows
+        data, robust = fields.data(1, 1, rows), fields.vector("robust_weights", rows)
+        x = data.X[0]
+        fields.require("data", fitted.width == 1 and data.w and list(x) == sorted(x))
+        fields.require("robust_weights", min(robust) >= 0)
+        k = fields.whole("neighbours", 1, rows)
+        return Curve(x, data.Y[0], data.w or [], compact(robust), k), 1
+
+
+def describe_smoother(
+    model: Model, level: float, facts: dict[str, int], tau: dict[str, float]
+) -> Summary:
+    section = Section(
+        "", {"tau": list(tau.values())} if tau else {}, {"n_rows": model._state.rows, **facts}
+    )
+    return Summary(type(model).__name__, list(tau), [section], checked(level), "")

@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..reference.descent_fit import Settings
+from ..numerics.descent_fit import Settings
+from ..numerics.exact import doubled_float
+from ..numerics.log_loss import most_likely, softmax
+from ..numerics.logistic import NEWTON_STEPS, Goal, logistic
+from ..numerics.wide import narrowed
 from ..reference.errors import DataError
-from ..reference.exact import doubled_float
-from ..reference.log_loss import most_likely, softmax
-from ..reference.logistic import NEWTON_STEPS, Goal, logistic
-from ..reference.wide import narrowed
+from ..tables.inputs import Input, read
+from ..tables.parameters import choice, number, number_or_auto, whole
 from . import scikit_learn
 from .base import Fitted, as_rows, to_numpy
-from .inputs import Input, read
 from .labels import Labels, as_label_array, encode
-from .parameters import choice, number, number_or_auto, whole
 from .parametric import NO_DETAILS, Iterative, Result, for_weights, representable, traced
 
 TYPE_CHECKING = False
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from ..backends import Backend, Progress
+    from ..tables.weights import Weighted
     from .summary import Summary
-    from .weights import Weighted
 
 
 class LogisticRegression(Iterative):

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import math
 
+from ..numerics.exact import doubled_float
+from ..numerics.linear import Linear, predict
+from ..numerics.records import Data, Record
 from ..reference.errors import DataError
-from ..reference.exact import doubled_float
-from ..reference.linear import Linear, predict
-from ..reference.records import Data, Record
-from .base import Model, r_squared
-from .layout import Layout, lay_out, with_functions
+from ..tables.layout import Layout, with_functions
+from .base import r_squared
+from .terms import WithTerms, layout_to_document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from typing import Any
 
-    from ..reference.descent import Run
-    from ..reference.records import Matrix
-    from .inputs import Input
+    from ..numerics.descent import Run
+    from ..numerics.records import Matrix
+    from .base import Fitted
+    from .fields import Document, Fields
     from .linear import Seen
     from .summary import Summary
-    from .weights import Weighted
 
 
 class Trace(Record):
@@ -56,11 +56,7 @@ class Details(Record):
 NO_DETAILS = Details([], [], None, None, [], None)
 
 
-class Parametric(Model):
-    fit_intercept: bool
-    degree: int
-    terms: Sequence[str]
-
+class Parametric(WithTerms):
     @property
     def coef_(self) -> Any:
         """The coefficient of each term, in the units of the data; a row for each target."""
@@ -86,15 +82,19 @@ class Parametric(Model):
     def _result(self) -> Result:
         return self._state.result  # type: ignore[no-any-return]
 
-    def _laid_out(self, X: Input, weighted: Weighted) -> tuple[Layout, Data]:
-        layout = lay_out(X.names, len(X.columns), self.degree, self.terms, self.fit_intercept)
-        data = weighted.data
-        if layout.functions:
-            data = data.replace(X=with_functions(layout, data.X, data.n))
-        return layout, data
-
     def _evaluate(self, result: Result, X: Matrix, n: int) -> Matrix:
         return predict(result.function, with_functions(result.layout, X, n), n)
+
+    def _to_document(self, result: Result) -> Document:
+        from .documents import of_result
+
+        return {**layout_to_document(result.layout), **of_result(result)}
+
+    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Result, int]:
+        from .documents import to_result
+
+        result = to_result(fields, self, self._layout_from_document(fields, fitted), fitted.rows)
+        return result, len(result.function.b)
 
     def _warning(self, result: Result) -> str:
         names = [repr(result.layout.names[j - 1]) for j in result.tangled if j]

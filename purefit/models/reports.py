@@ -5,30 +5,22 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..reference.distributions import critical_value, f_tail, two_sided
+from ..numerics.distributions import critical_value, f_tail, two_sided
+from ..numerics.inference import Analysis, analyse, spreads, unit_errors
+from ..numerics.moments import Moments
+from ..numerics.records import Data
 from ..reference.errors import DataError
-from ..reference.inference import Analysis, analyse, spreads, unit_errors
-from ..reference.moments import Moments
-from ..reference.records import Data
+from ..tables.parameters import choice
 from .linear import explained
-from .parameters import choice, number
-from .summary import Section, Summary
+from .summary import Section, Summary, checked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..reference.records import Floats, Matrix, Vector
-    from .base import Model
+    from ..numerics.records import Floats, Matrix, Vector
     from .logistic import LogisticRegression
     from .parametric import Parametric, Result
-
-
-def checked(level: object) -> float:
-    share = number("level", level, True)
-    if share >= 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}")
-    return share
 
 
 def assembled(
@@ -161,12 +153,3 @@ def describe_classifier(model: LogisticRegression, level: float) -> Summary:
     if len(classes) == 2:
         titles = [f"log-odds of {classes[1]} against {classes[0]}"]
     return assembled(model, level, [(columns, figures)] * len(titles), titles, "z")
-
-
-def describe_smoother(
-    model: Model, level: float, facts: dict[str, int], tau: dict[str, float]
-) -> Summary:
-    section = Section(
-        "", {"tau": list(tau.values())} if tau else {}, {"n_rows": model._state.rows, **facts}
-    )
-    return Summary(type(model).__name__, list(tau), [section], checked(level), "")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import unicodedata
 
-from ..reference.records import Record
+from ..numerics.records import Record
+from ..tables.parameters import number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -148,6 +149,13 @@ class Summary:
                 table("", figures(section), "td"),
             )
         return "".join(parts)
+
+
+def checked(level: object) -> float:
+    share = number("level", level, True)
+    if share >= 1:
+        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}")
+    return share
 
 
 def finite(value: Any) -> Any:

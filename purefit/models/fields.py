@@ -1,0 +1,118 @@
+"""The fields of a saved model: written as plain lists, and read back with their types checked."""
+
+from __future__ import annotations
+
+import math
+from array import array
+
+from ..numerics.records import Data
+from ..numerics.terms import Basis
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..numerics.records import Matrix, Vector
+    from ..numerics.terms import Terms
+
+    Document = dict[str, Any]
+
+FORMAT = 2
+
+
+def lists(columns: Matrix) -> list[list[float]]:
+    return [list(column) for column in columns]
+
+
+def nullable(values: Vector) -> list[float | None]:
+    return [x if math.isfinite(x) else None for x in values]
+
+
+def of_data(data: Data) -> Document:
+    return {"X": lists(data.X), "Y": lists(data.Y), "w": None if data.w is None else list(data.w)}
+
+
+def of_basis(basis: Basis, count: int) -> Document:
+    return {"shift": list(basis.shift[:count]), "scale": list(basis.scale[:count])}
+
+
+class Fields:
+    """Reads the fields of one object, raising ValueError for any that is missing or wrong."""
+
+    def __init__(self, document: Any, name: str) -> None:
+        self.document, self.name = document, name
+        self.require("", isinstance(document, dict))
+
+    def require(self, key: str, holds: object) -> None:
+        if not holds:
+            raise ValueError(f"the field {self.name}{key and '.'}{key} is missing or wrong")
+
+    def get(self, key: str, *kinds: type) -> Any:
+        self.require(key, key in self.document and type(self.document[key]) in kinds)
+        return self.document[key]
+
+    def has(self, key: str) -> bool:
+        self.require(key, key in self.document)
+        return self.document[key] is not None
+
+    def part(self, key: str) -> Fields:
+        return Fields(self.get(key, dict), f"{self.name}.{key}")
+
+    def whole(self, key: str, least: int, most: int = 2**62) -> int:
+        self.require(key, least <= self.get(key, int) <= most)
+        return int(self.document[key])
+
+    def number(self, key: str) -> float:
+        return self.numbers(key, [self.get(key, int, float)], 1)[0]
+
+    def each(self, key: str, values: Any, length: int | None, *kinds: type) -> list[Any]:
+        self.require(key, type(values) is list and length in (None, len(values)))
+        self.require(key, set(map(type, values)) <= set(kinds))
+        return list(values)
+
+    def items(self, key: str, length: int | None, *kinds: type) -> list[Any]:
+        return self.each(key, self.get(key, list), length, *kinds)
+
+    def numbers(self, key: str, values: Any, length: int | None) -> list[float]:
+        values = self.each(key, values, length, int, float)
+        self.require(key, all(abs(x) <= 1.7976931348623157e308 for x in values))
+        return list(map(float, values))
+
+    def vector(self, key: str, length: int | None) -> list[float]:
+        return self.numbers(key, self.get(key, list), length)
+
+    def positive(self, key: str, length: int) -> list[float]:
+        values = self.vector(key, length)
+        self.require(key, min(values) > 0)
+        return values
+
+    def with_gaps(self, key: str, length: int | None) -> list[float]:
+        values = self.items(key, length, float, int, type(None))
+        return [math.nan if x is None else self.numbers(key, [x], 1)[0] for x in values]
+
+    def matrix(self, key: str, count: int | None, length: int) -> list[list[float]]:
+        return [self.numbers(key, row, length) for row in self.items(key, count, list)]
+
+    def indices(self, key: str, stop: int) -> list[int]:
+        values = self.items(key, None, int)
+        self.require(key, values == sorted(set(values)) and all(0 <= j < stop for j in values))
+        return values
+
+    def names(self, key: str, length: int | None) -> list[str] | None:
+        return self.each(key, self.document[key], length, str) if self.has(key) else None
+
+    def data(self, width: int, targets: int | None, n: int) -> Data:
+        part = self.part("data")
+        X, Y = part.matrix("X", width, n), part.matrix("Y", targets, n)
+        part.require("Y", Y)
+        w = compact(part.positive("w", n)) if part.has("w") else None
+        return Data(list(map(compact, X)), list(map(compact, Y)), w, n)
+
+    def basis(self, terms: Terms, count: int) -> Basis:
+        scale = self.positive("scale", count)
+        self.require("scale", all(math.frexp(s)[0] == 0.5 for s in scale))
+        return Basis(terms, self.vector("shift", count), scale)
+
+
+def compact(column: list[float]) -> Vector:
+    return memoryview(array("d", column))

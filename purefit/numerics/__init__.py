@@ -1,0 +1,1 @@
+"""What keeps the textbook right and quick in doubles."""

@@ -1,0 +1,1 @@
+"""What the user's data are: containers, columns, categories, dates and terms."""

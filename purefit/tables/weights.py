@@ -1,0 +1,43 @@
+"""Sample weights: checked, without their zeros, and near 1 in size."""
+
+from __future__ import annotations
+
+import math
+
+from ..numerics.columns import ranges, select
+from ..numerics.design import weighted_sum
+from ..numerics.records import Data, Record
+from ..reference.errors import DataError
+from .inputs import NoRows, locate, read
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..backends import Backend
+
+
+class Weighted(Record):
+    data: Data
+    doublings: int  # The user's weights are those of `data` times 2 to this even power.
+    kept: list[int] | None  # The user's number of each row, if any were left out.
+
+
+def weigh(backend: Backend, data: Data, sample_weight: object) -> Weighted:
+    given = read(backend, sample_weight, "sample_weight")
+    if not given.flat or given.rows != data.n:
+        shape = f"{given.rows} values" if given.flat else "two dimensions"
+        raise DataError(f"sample_weight has {shape}, but needs one value for each of {data.n} rows")
+    w = given.columns[0]
+    (least,), _, (greatest,) = ranges(Data(given.columns, [], None, data.n), 1)
+    if not least >= 0:
+        locate(given, "sample_weight")
+        row = next(i for i, weight in enumerate(w) if weight < 0)
+        raise DataError(f"sample_weight is negative ({w[row]:g})", row)
+    if not greatest:
+        raise NoRows("every weight is zero")
+    # Weights far from 1 would overflow, or fall off the end of fixed point.
+    doublings = 0 if 1e-6 < greatest < 1e6 else max(math.frexp(greatest)[1] // 2 * 2, -1000)
+    if doublings:
+        w, least = weighted_sum([0.5**doublings], [w]), least * 0.5**doublings
+    data = data.replace(w=w)
+    kept = None if least else [i for i, weight in enumerate(w) if weight]
+    return Weighted(select(data, kept) if kept else data, doublings, kept)
