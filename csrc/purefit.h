@@ -24,6 +24,7 @@ typedef struct {
     const pf_table *X, *Y;
     const double *w;
     ptrdiff_t n;
+    const pf_table *low; /* NULL but for DesignRows */
 } pf_data;
 
 typedef struct {
@@ -68,13 +69,14 @@ typedef struct {
     const char *name;
 
     /* tables.c */
-    int (*ranges)(const pf_data *data, ptrdiff_t step, ptrdiff_t start, ptrdiff_t stop,
-                  double *low_middle_high);
+    int (*ranges)(const pf_data *data, ptrdiff_t step, ptrdiff_t sample_step, ptrdiff_t start,
+                  ptrdiff_t stop, double *low_middle_high);
     void (*sort_order)(const pf_table *keys, ptrdiff_t run, double *first_keys, int64_t *order);
     void (*take)(const pf_table *columns, const int64_t *rows, ptrdiff_t count, ptrdiff_t start,
                  ptrdiff_t stop, double *out);
     void (*apply_function)(const char *name, const double *column, ptrdiff_t start, ptrdiff_t stop,
                            double *out);
+    int (*all_within)(const int64_t *indices, ptrdiff_t count, int64_t least, int64_t stop);
     double (*sum_of_logs)(const double *column, ptrdiff_t n);
 
     /* design.c */

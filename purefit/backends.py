@@ -31,9 +31,9 @@ class Backend(Setting):
         numbers: Any = memoryview(doubles).cast("B").cast("d")
         return [numbers[j::width].tolist() for j in range(width)]
 
-    def of_columns(self, columns: Sequence[Vector]) -> Matrix:
+    def of_columns(self, vectors: Sequence[Vector]) -> Matrix:
         """From lists of floats, or contiguous memoryviews of doubles."""
-        return [list(column) for column in columns]
+        return [list(column) for column in vectors]
 
 
 class Watcher(Setting):

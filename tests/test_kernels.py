@@ -101,8 +101,9 @@ def test_every_kernel_has_a_twin_with_its_arguments():
     twins = fast("twins").TWINS
     assert kernels.keys() == twins.keys()
     for name, function in kernels.items():
-        assert list(inspect.signature(function).parameters) == list(
-            inspect.signature(twins[name]).parameters
+        arguments = getattr(twins[name], "arguments", None)
+        assert list(inspect.signature(function).parameters) == (
+            arguments or list(inspect.signature(twins[name]).parameters)
         )
 
 

@@ -21,7 +21,7 @@ from purefit import (
     Ridge,
 )
 from purefit.models.summary import width_of
-from purefit.numerics.distributions import critical_value, f_tail, two_sided
+from purefit.reference.distributions import critical_value, f_tail, two_sided
 
 pytestmark = pytest.mark.usefixtures("backend")
 

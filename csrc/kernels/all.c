@@ -21,6 +21,7 @@ const pf_kernels VARIANT = {
     .sort_order = sort_order,
     .take = take,
     .apply_function = apply_function,
+    .all_within = all_within,
     .sum_of_logs = sum_of_logs,
     .design_columns = design_columns,
     .combine = combine,

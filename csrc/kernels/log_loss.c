@@ -122,7 +122,7 @@ static int logistic_pass(const pf_data *data, const pf_basis *basis, const pf_lo
 {
     tile t;
     const pf_table none = {0};
-    const pf_data features = {data->X, &none, data->w, data->n};
+    const pf_data features = {data->X, &none, data->w, data->n, NULL};
     const idx classes = loss->classes, p = 1 + basis->terms->count, vectors = m / p;
     const idx all_blocks = vectors * (vectors + 1) / 2 * blocks_size(p), size = all_blocks + m + 1;
     if (open_tile(&t, &features, basis, 0, CLASSIFIED_SIZE(classes) + (BLOCK + 1) * PITCH))

@@ -1,13 +1,12 @@
-/* Twins of the kernels in tables.py. */
+/* Twins of the kernels in numerics/columns.py. */
 
-#define SAMPLE 15 /* tables.SAMPLE */
-
-static double sample_median(const pf_table *table, idx j, idx n)
+/* Of every `step`th value, up to the 16 that the registers hold. */
+static double sample_median(const pf_table *table, idx j, idx n, idx step)
 {
     /* The median is the value with half of the others below it. Counting needs no branches. */
     double sample[16];
     idx count = 0;
-    for (idx i = 0; i < n; i += (n + SAMPLE - 1) / SAMPLE)
+    for (idx i = 0; i < n && count < 16; i += step)
         sample[count++] = cell(table, i, j);
     for (idx k = count; k < 16; k++)
         sample[k] = INFINITY;
@@ -54,7 +53,7 @@ static void table_ranges(const pf_table *table, idx step, idx start, idx stop, d
 }
 
 /* The piece must hold a row that is a multiple of `step`. */
-static int ranges(const pf_data *data, idx step, idx start, idx stop, double *out)
+static int ranges(const pf_data *data, idx step, idx sample_step, idx start, idx stop, double *out)
 {
     void *block;
     const idx m = data->X->width, width = m + data->Y->width;
@@ -64,7 +63,8 @@ static int ranges(const pf_data *data, idx step, idx start, idx stop, double *ou
     table_ranges(data->X, step, start, stop, room, out, out + 2 * width);
     table_ranges(data->Y, step, start, stop, room, out + m, out + 2 * width + m);
     for (idx j = 0; start == 0 && j < width; j++)
-        out[width + j] = sample_median(j < m ? data->X : data->Y, j < m ? j : j - m, data->n);
+        out[width + j] =
+            sample_median(j < m ? data->X : data->Y, j < m ? j : j - m, data->n, sample_step);
     free(block);
     return 0;
 }
@@ -112,6 +112,15 @@ static void sort_order(const pf_table *keys, idx run, double *first_keys, int64_
         for (idx from = a < middle ? a : b; to < end; to++, from++)
             first_keys[to] = old_keys[from], order[to] = old[from];
     }
+}
+
+/* For the binding's checks. */
+static int all_within(const int64_t *indices, idx count, int64_t least, int64_t stop)
+{
+    int within = 1;
+    for (idx i = 0; i < count; i++)
+        within &= (indices[i] >= least) & (indices[i] < stop);
+    return within;
 }
 
 /* Without `rows`, all rows in order: that copy also serves as the twin of tables.transpose. */

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from ..backends import Backend
-from .buffers import Table, borrowed, table
+from . import columns, smoothers, twins  # noqa: F401  They add their twins to TWINS.
+from .buffers import Table, borrowed, is_aligned, table
+from .checks import TWINS
 from .library import ffi
-from .twins import TWINS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ class Compiled(Backend):
     name = "c"
 
     def of_array(self, array: Any) -> Matrix:
+        if array.dtype.char not in "df" or array.ndim not in (1, 2) or not array.flags.aligned:
+            raise TypeError("the C kernel reads only aligned tables of floats or doubles")
         size, steps = array.itemsize, (*array.strides, 0)
         if array.flags.c_contiguous:  # The quicker way to its address.
             base = ffi.from_buffer(array)
@@ -30,12 +33,12 @@ class Compiled(Backend):
 
     def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
         base, rows = borrowed(doubles), memoryview(doubles).nbytes // (8 * width)
-        if int(ffi.cast("uintptr_t", base)) % 8:  # cffi does not check the alignment.
+        if not is_aligned(base):
             base = borrowed(bytearray(doubles))
         return Table(base, (base, rows, width, 8 * width, 8), width == 1)
 
-    def of_columns(self, columns: Sequence[Vector]) -> Matrix:
-        return table(columns)
+    def of_columns(self, vectors: Sequence[Vector]) -> Matrix:
+        return table(vectors)
 
 
 COMPILED = Compiled(TWINS)

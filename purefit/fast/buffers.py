@@ -23,6 +23,7 @@ else:
     Columns = object
 
 new, NULL, POINTER, BYTES = ffi.new, ffi.NULL, ffi.typeof("double *"), ffi.typeof("char *")
+ADDRESS = ffi.typeof("uintptr_t")
 DOUBLES, TABLE, DATA, BASIS = map(ffi.typeof, ("double[]", "pf_table *", "pf_data *", "pf_basis *"))
 
 
@@ -105,14 +106,21 @@ def view(numbers: Any) -> Vector:
 
 
 def doubles(vector: Vector) -> Any:
-    """The vector as a cffi array: borrowed if it is contiguous doubles, else copied."""
+    """The vector as a cffi array: borrowed if it is aligned, contiguous doubles, else copied."""
     if isinstance(vector, memoryview) and vector.format == "d" and vector.c_contiguous:
-        return borrowed(vector)
+        start = borrowed(vector)
+        if vector.ndim == 1 and is_aligned(start):
+            return start
     return new(DOUBLES, vector if isinstance(vector, list) else list(vector))
 
 
+def is_aligned(pointer: Any) -> bool:
+    """cffi does not check it."""
+    return not int(ffi.cast(ADDRESS, pointer)) % 8
+
+
 def row_numbers(rows: Sequence[int]) -> Any:
-    if isinstance(rows, memoryview):
+    if isinstance(rows, memoryview) and rows.format == "q" and rows.ndim == 1:
         return ffi.from_buffer("int64_t[]", bytearray(rows))
     return new("int64_t[]", list(rows))
 

@@ -5,8 +5,6 @@ The costs are rough nanoseconds for each row or query; see `threads`.
 
 from __future__ import annotations
 
-import math
-
 from ..numerics.exact import BITS
 from ..numerics.gauss_jordan import Elimination
 from ..numerics.kernels import watched
@@ -17,39 +15,32 @@ from .buffers import (
     NULL,
     Table,
     basis_of,
-    copied,
     data_of,
     doubles,
     labelled_data_of,
     loss_of,
     new,
     packed,
-    packed_data_of,
-    row_numbers,
     slope_of,
-    smoother_of,
     table,
-    terms_of,
     view,
     wrapped,
 )
+from .checks import TWINS
 from .library import c, ffi
-from .threads import LONGEST, pieces, share
+from .threads import LONGEST
+from .work import add_up, check, fill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable
     from typing import Any
 
-    from ..numerics.columns import Ranges
     from ..numerics.descent import Slope
-    from ..numerics.local import Rows, Smoother
     from ..numerics.log_loss import Loss
     from ..numerics.records import Data, Ints, Matrix, Vector
-    from ..numerics.rotations import Triangle
-    from ..numerics.terms import Basis, Terms
+    from ..numerics.terms import Basis
 
-TWINS: dict[str, Callable[..., Any]] = {}
 unpack = ffi.unpack
 
 
@@ -57,102 +48,8 @@ def twin(function: Callable[..., Any]) -> Callable[..., Any]:
     return TWINS.setdefault(function.__name__, function)
 
 
-def check(status: int | None) -> None:
-    if status:
-        raise MemoryError("the C kernel ran out of memory")
-
-
-def fill(
-    function: Any, arguments: tuple[Any, ...], n: int, width: int, cost: float, multiple: int = 256
-) -> Table:
-    """Run a kernel whose pieces each write their own rows of an n x width table."""
-    out, spans = new(DOUBLES, n * width), pieces(n, cost, multiple)
-    if len(spans) == 1:
-        check(function(*arguments, 0, n, out))
-    else:
-        share(lambda k: check(function(*arguments, *spans[k], out)), len(spans))
-    return wrapped(out, n, width)
-
-
-def add_up(
-    function: Any,
-    arguments: tuple[Any, ...],
-    n: int,
-    size: int,
-    out: Any,
-    cost: float,
-    portion: float = 0.8,
-) -> Any:
-    """Run a kernel whose pieces add to `size` sums, from which it then fills `out`."""
-    spans = pieces(n, cost)
-    if len(spans) == 1:
-        check(function(*arguments, 0, n, new(DOUBLES, 2 * size), out))
-        return out
-    # Piece k adds to slot k modulo their number, so the order of the additions is fixed.
-    count = max(2, min(64, 100_000 // size * 2))  # Two, or as many as fit in 3 MB.
-    slots = [new(DOUBLES, 2 * size) for _ in spans[:count]]
-    for first in watched(range(0, len(spans), len(slots)), portion):
-        wave = spans[first : first + len(slots)]
-        share(lambda k: check(function(*arguments, *wave[k], slots[k], NULL)), len(wave), 1.0)  # noqa: B023
-    for slot in slots[1:]:
-        c.add_sums(slots[0], slot, size)
-    check(function(*arguments, n, n, slots[0], out))
-    return out
-
-
 def columns_of(data: Data, basis: Basis) -> int:
     return 1 + len(basis.terms.products) + len(data.Y)
-
-
-@twin
-def ranges(data: Data, step: int) -> Ranges:
-    width, given = len(data.X) + len(data.Y), data_of(data)
-    spans = pieces(data.n, width * 0.3 / step, 256 * step)
-    if len(spans) == 1:
-        out = new(DOUBLES, 3 * width)
-        check(c.ranges(given, step, 0, data.n, out))
-        found = unpack(out, 3 * width)
-        return found[:width], found[width : 2 * width], found[2 * width :]
-    outs = [new(DOUBLES, 3 * width) for _ in spans]
-    share(lambda k: check(c.ranges(given, step, *spans[k], outs[k])), len(spans), 0.05)
-    parts = list(zip(*[unpack(out, 3 * width) for out in outs]))
-    low = [math.nan if any(map(math.isnan, part)) else min(part) for part in parts[:width]]
-    return low, unpack(outs[0] + width, width), list(map(max, parts[2 * width :]))
-
-
-@twin
-def sort_order(keys: Matrix) -> Sequence[int]:
-    whole = table(keys)
-    first_keys, order = new(DOUBLES, 2 * whole.rows), new("int64_t[]", 2 * whole.rows)
-    for doublings in watched(range(max(whole.rows - 1, 1).bit_length()), 0.1):
-        c.sort_order(whole.c, 1 << doublings, first_keys, order)
-    return memoryview(ffi.buffer(order)).cast("q")[: whole.rows]
-
-
-@twin
-def take(columns: Matrix, rows: Sequence[int]) -> Matrix:
-    whole, n = table(columns), len(rows)
-    return fill(c.take, (whole.c, row_numbers(rows), n), n, whole.width, whole.width)
-
-
-@twin
-def transpose(columns: Matrix) -> Matrix:
-    whole = table(columns)
-    whole = copied(whole) if whole.c.columns else whole
-    t = whole.c
-    return copied(
-        Table(whole, (t.base, t.width, t.rows, t.column_step, t.row_step, t.single), False)
-    )
-
-
-@twin
-def apply_function(name: str, column: Vector) -> Vector:
-    return fill(c.apply_function, (name.encode(), doubles(column)), len(column), 1, 10)[0]
-
-
-@twin
-def sum_of_logs(column: Vector) -> float:
-    return float(c.sum_of_logs(doubles(column), len(column)))
 
 
 @twin
@@ -296,38 +193,3 @@ def descend(
         check(c.descend(slope_of(slope), theta, rate, eps, steps, ceiling, out, outcome))
         losses += unpack(out, outcome[0])
     return unpack(theta, m), losses, bool(outcome[1])
-
-
-@twin
-def local_fits(
-    smoother: Smoother, tau: Vector, queries: Matrix, left_out: Rows, reach: float, floor: float
-) -> Matrix:
-    held, rows = packed(queries), NULL if left_out is None else row_numbers(left_out)
-    given = (smoother_of(smoother), doubles(tau), held.c, rows, reach, floor)
-    data, terms = smoother.data, smoother.terms
-    p, x = len(terms.products) + len(data.Y), data.X[0]
-    seen = min(1.0, 2 * math.sqrt(reach) * tau[0] / (x[-1] - x[0] or 1.0)) if len(tau) == 1 else 1.0
-    # Rows may crowd where the queries are, so never count on skipping more than nine in ten.
-    cost = 300 + data.n * max(seen, 0.1) * (0.3 + p * p / 30)
-    return fill(c.local_fits, given, held.rows, len(data.Y) + 2, cost, 1)
-
-
-@twin
-def rotate_rows(
-    data: Data, terms: Terms, tau: Vector, unit: Vector, q: Vector, rows: range, left_out: int
-) -> Triangle:
-    from ..numerics.rotations import Triangle
-
-    p = len(terms.products) + 1
-    width = p + len(data.Y)
-    found, pivots, depth = new("ptrdiff_t[]", p + 2), new(DOUBLES, p * width), new("double *")
-    given = (packed_data_of(data), terms_of(terms), doubles(tau), doubles(unit), doubles(q))
-    check(c.rotate_rows(*given, rows.start, rows.stop, left_out, found, pivots, depth))
-    pivot_rows = [unpack(pivots + k * width, width) for k in range(found[1])]
-    return Triangle(found[0], unpack(found + 2, found[1]), pivot_rows, depth[0])
-
-
-@twin
-def lowess_fits(x: Vector, y: Vector, w: Vector, k: int, queries: Vector) -> Vector:
-    given = (doubles(x), doubles(y), doubles(w), len(x), k, doubles(queries))
-    return fill(c.lowess_fits, given, len(queries), 1, 50 + k / 5, 1)[0]

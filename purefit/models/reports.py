@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics.distributions import critical_value, f_tail, two_sided
 from ..numerics.inference import Analysis, analyse, spreads, unit_errors
 from ..numerics.moments import Moments
 from ..numerics.records import Data
+from ..reference.distributions import critical_value, f_tail, two_sided
 from ..reference.errors import DataError
 from ..tables.parameters import choice
 from .linear import explained

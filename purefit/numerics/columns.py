@@ -25,6 +25,7 @@ Ranges = tuple[list[float], list[float], list[float]]
 
 #: The median of this many rows is near enough to the middle of a column, and costs nothing.
 SAMPLE = 15
+FUNCTIONS = ("sin", "cos", "exp", "log", "sqrt")
 
 
 def dot(a: Vector, b: Vector) -> float:
@@ -87,7 +88,7 @@ def transpose(columns: Matrix) -> Matrix:
 
 @kernel
 def apply_function(name: str, column: Vector) -> Vector:
-    """sin, cos, exp, log or sqrt of each value, all of which must lie in its domain."""
+    """One of FUNCTIONS of each value, all of which must lie in its domain."""
     return list(map(getattr(math, name), column))
 
 

@@ -74,3 +74,12 @@ class Data(Record):
 
     def total(self) -> float:
         return self.n if self.w is None else math.fsum(self.w)
+
+
+class DesignRows(Data):
+    """Rows that are in the terms of a basis already: X has a column for each of its terms.
+
+    `low` is what rounding took from X, so that X + low has about 32 digits; or it is empty.
+    """
+
+    low: Matrix

@@ -1,1 +1,33 @@
-"""The textbook: what purefit computes, as plain functions on lists."""
+"""The textbook: what purefit computes, as plain functions on lists.
+
+X is a list of rows. The fits return [intercept, *coefficients].
+
+    linear.py          least squares and ridge: the normal equation
+    lasso.py           the lasso and the elastic net: coordinate descent
+    descent.py         gradient descent, plain and with momentum
+    newton.py          Newton's method, for any family
+    logistic.py        the binomial family, and softmax for more than two classes
+    poisson.py         the Poisson family
+    inference.py       R², standard errors and tests
+    distributions.py   the tails of t and F
+
+They stand on matrices.py, which has the cross-products and Gauss-Jordan inversion.
+
+These functions are right on ordinary data, and raise a ValueError on the rest. The model classes
+run the same steps through `purefit.numerics`, which also copes with collinear columns and large
+offsets. This folder imports nothing from outside itself, and runs on MicroPython.
+"""
+
+from .descent import gradient_descent
+from .lasso import elastic_net
+from .linear import least_squares
+from .logistic import logistic_regression
+from .poisson import poisson_regression
+
+__all__ = [
+    "elastic_net",
+    "gradient_descent",
+    "least_squares",
+    "logistic_regression",
+    "poisson_regression",
+]

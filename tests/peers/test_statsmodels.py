@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 from purefit import LinearRegression, LogisticRegression, Lowess
-from purefit.numerics.distributions import critical_value, f_tail, two_sided
+from purefit.reference.distributions import critical_value, f_tail, two_sided
 
 NAMES = {
     "coefficients": "params",

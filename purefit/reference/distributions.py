@@ -11,28 +11,39 @@ from __future__ import annotations
 
 import math
 
+from .arithmetic import EPSILON, INFINITY, NAN, log1p
+
 
 def two_sided(t: float, df: float) -> float:
     """P(|T| > |t|). With infinite `df`, T is normal."""
-    return math.erfc(abs(t) / math.sqrt(2)) if df == math.inf else f_tail(t * t, 1, df)
+    return math.erfc(abs(t) / math.sqrt(2)) if df == INFINITY else f_tail(t * t, 1, df)
 
 
 def critical_value(level: float, df: float) -> float:
-    """The t with P(|T| ≤ t) = `level`, by bisection of its logarithm."""
-    low, high = 1e-20, 1e20
-    for _ in range(62):  # 92 e-folds, halved 62 times, are less than a rounding.
-        middle = math.sqrt(low * high)
-        low, high = (middle, high) if two_sided(middle, df) > 1 - level else (low, middle)
-    return high
+    """The t with P(|T| ≤ t) = `level`, by Newton's method.
+
+    The tail is convex, so from 0 the steps rise to the answer and never pass it.
+    """
+    t, step = 0.0, 1.0
+    while step > math.sqrt(EPSILON) * t:  # The last step doubles the correct digits.
+        step = (two_sided(t, df) - (1 - level)) / (2 * density(t, df))
+        t += step
+    return t
+
+
+def density(t: float, df: float) -> float:
+    if df == INFINITY:
+        return math.exp(-t * t / 2) / math.sqrt(2 * math.pi)
+    return math.exp(-(df + 1) / 2 * log1p(t * t / df) - log_beta(df / 2, 0.5)) / math.sqrt(df)
 
 
 def f_tail(f: float, d1: float, d2: float) -> float:
     """P(F > f)."""
     odds = d1 * f / d2
-    if not 0 < odds < math.inf:
-        return math.nan if math.isnan(odds) else float(odds <= 0)
+    if not 0 < odds < INFINITY:
+        return NAN if math.isnan(odds) else float(odds <= 0)
     a, b, x, y = d2 / 2, d1 / 2, 1 / (1 + odds), odds / (1 + odds)  # y is 1 - x, not cancelled.
-    front = math.exp(-a * math.log1p(odds) - b * math.log1p(1 / odds) - log_beta(a, b))
+    front = math.exp(-a * log1p(odds) - b * log1p(1 / odds) - log_beta(a, b))
     if y * (a + b + 2) > b + 1:  # The fraction converges quickly on this side of the mean.
         return front * beta_fraction(a, b, x) / a
     return 1 - front * beta_fraction(b, a, y) / b
@@ -45,7 +56,7 @@ def log_beta(a: float, b: float) -> float:
         return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
     both = large + small
     series = (1 / large - 1 / both) / 12 - (large**-3 - both**-3) / 360
-    growth = (large - 0.5) * math.log1p(small / large) + small * math.log(both) - small
+    growth = (large - 0.5) * log1p(small / large) + small * math.log(both) - small
     return math.lgamma(small) - growth + series
 
 
@@ -56,8 +67,8 @@ def beta_fraction(a: float, b: float, x: float) -> float:
         m = k // 2
         top = -(a + m) * (a + b + m) if k % 2 else m * (b - m)
         d = top * x / ((a + k - 1) * (a + k))
-        upper, lower = (1 + d / upper) or 1e-300, 1 / ((1 + d * lower) or 1e-300)
+        upper, lower = (1 + d / upper) or EPSILON**2, 1 / ((1 + d * lower) or EPSILON**2)
         value *= upper * lower
-        if k % 2 and abs(upper * lower - 1) < 1e-15:
+        if k % 2 and abs(upper * lower - 1) < 4 * EPSILON:
             break
     return 1 / value

@@ -1,0 +1,58 @@
+"""Run a C loop in pieces, which either fill their own rows or add to common sums.
+
+A cost is a rough number of nanoseconds for each row; see `threads`.
+"""
+
+from __future__ import annotations
+
+from ..numerics.kernels import watched
+from .buffers import DOUBLES, NULL, Table, new, wrapped
+from .library import c
+from .threads import pieces, share
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def check(status: int | None) -> None:
+    if status:
+        raise MemoryError("the C kernel ran out of memory")
+
+
+def fill(
+    function: Any, arguments: tuple[Any, ...], n: int, width: int, cost: float, multiple: int = 256
+) -> Table:
+    """Run a kernel whose pieces each write their own rows of an n x width table."""
+    out, spans = new(DOUBLES, n * width), pieces(n, cost, multiple)
+    if len(spans) == 1:
+        check(function(*arguments, 0, n, out))
+    else:
+        share(lambda k: check(function(*arguments, *spans[k], out)), len(spans))
+    return wrapped(out, n, width)
+
+
+def add_up(
+    function: Any,
+    arguments: tuple[Any, ...],
+    n: int,
+    size: int,
+    out: Any,
+    cost: float,
+    portion: float = 0.8,
+) -> Any:
+    """Run a kernel whose pieces add to `size` sums, from which it then fills `out`."""
+    spans = pieces(n, cost)
+    if len(spans) == 1:
+        check(function(*arguments, 0, n, new(DOUBLES, 2 * size), out))
+        return out
+    # Piece k adds to slot k modulo their number, so the order of the additions is fixed.
+    count = max(2, min(64, 100_000 // size * 2))  # Two, or as many as fit in 3 MB.
+    slots = [new(DOUBLES, 2 * size) for _ in spans[:count]]
+    for first in watched(range(0, len(spans), len(slots)), portion):
+        wave = spans[first : first + len(slots)]
+        share(lambda k: check(function(*arguments, *wave[k], slots[k], NULL)), len(wave), 1.0)  # noqa: B023
+    for slot in slots[1:]:
+        c.add_sums(slots[0], slot, size)
+    check(function(*arguments, n, n, slots[0], out))
+    return out

@@ -1,0 +1,59 @@
+"""How good a fit is, and what the data say about its coefficients.
+
+RSS is the sum of the squared residuals, and TSS that of y about its mean, both weighted. `df` is
+the number of rows less the number of coefficients.
+
+>>> r_squared(0.2, 10.0), round(f_statistic(0.2, 10.0, 1, 2), 9)
+(0.98, 98.0)
+"""
+
+from __future__ import annotations
+
+import math
+
+from .arithmetic import INFINITY, NAN
+
+
+def r_squared(rss: float, tss: float) -> float:
+    """The share of the variation in y that the fit explains. For a constant y there is none."""
+    return 1 - rss / tss if tss > 0 else NAN
+
+
+def adjusted_r_squared(r2: float, df_model: int, df: int) -> float:
+    return 1 - (1 - r2) * (df + df_model) / df if df else NAN
+
+
+def residual_sd(rss: float, df: int) -> float:
+    """s, the estimated size of the noise in a row of weight 1."""
+    return math.sqrt(rss / df) if df else NAN
+
+
+def standard_error(s: float, unscaled_variance: float) -> float:
+    """s·√(gᵀA⁻¹g), for any linear function g·b: a coefficient, or a fitted value.
+
+    The covariance of b is s²·A⁻¹. For least squares A = ZᵀWZ. For logistic and Poisson regression
+    A is the Hessian at the optimum, and s = 1.
+    """
+    return s * math.sqrt(unscaled_variance)
+
+
+def f_statistic(rss: float, tss: float, df_model: int, df: int) -> float:
+    """The variance that the terms explain over that which they leave. Near 1 if they are noise."""
+    if not (df and df_model and tss > 0):
+        return NAN
+    return (max(tss - rss, 0) / df_model) / (rss / df) if rss else INFINITY
+
+
+def normal_log_likelihood(rss: float, n: int, sum_of_log_weights: float) -> float:
+    """The log-likelihood of a least-squares fit, if row i has the variance RSS / (n·wᵢ)."""
+    if not rss:
+        return INFINITY
+    return (sum_of_log_weights - n * (math.log(2 * math.pi * rss / n) + 1)) / 2
+
+
+def aic(log_likelihood: float, parameters: int) -> float:
+    return 2 * parameters - 2 * log_likelihood
+
+
+def bic(log_likelihood: float, parameters: int, n: float) -> float:
+    return math.log(n) * parameters - 2 * log_likelihood

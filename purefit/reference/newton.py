@@ -1,0 +1,109 @@
+"""Newton's method for a generalised linear model: minimise Σ wᵢ·loss(yᵢ, zᵢ·b) + gamma·‖c‖²/2.
+
+b is the intercept and the coefficients c, and zᵢ·b is the score of row i. A family is a function
+of y and the score. It gives the loss, the residual y - μ and the variance of y. The last two are
+the derivatives of the loss in the score, the first with its sign changed, so that
+
+    gradient = -ZᵀW(y - μ) + gamma·c,    Hessian = ZᵀW·diag(variance)·Z + gamma·I.
+
+Each step solves Hessian·step = -gradient, the normal equation of a weighted least-squares fit.
+"""
+
+from __future__ import annotations
+
+import math
+
+from .arithmetic import EPSILON, dot, multiply
+from .errors import ConvergenceError
+from .matrices import (
+    add_diagonal,
+    add_multiple,
+    centre,
+    columns_and_weights,
+    cross_products,
+    gauss_jordan,
+    times,
+    transposed_times,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from .arithmetic import Matrix, Vector
+
+    Family = Callable[[float, float], tuple[float, float, float]]
+    Derivatives = tuple[float, Vector, Matrix]  # The objective, its gradient and its Hessian.
+    Objective = Callable[[Vector], Derivatives]
+
+MOST_NEWTON_STEPS = 60
+#: Near the optimum each step doubles the correct digits. So after a step this small, all are.
+SMALL_STEP = math.sqrt(EPSILON)
+
+
+def derivatives(Z: Matrix, y: Vector, w: Vector, family: Family, scores: Vector) -> Derivatives:
+    """Σ wᵢ·lossᵢ, with its gradient and its Hessian in b."""
+    losses, residuals, variances = zip(*map(family, y, scores))
+    gradient = [-total for total in transposed_times(Z, multiply(w, residuals))]
+    return dot(w, losses), gradient, cross_products(Z, multiply(w, variances))
+
+
+def line_search(
+    objective: Objective, b: Vector, step: Vector, value: float
+) -> tuple[Vector, Derivatives]:
+    """Halve the step until the objective falls from `value`, or rises by no more than rounding."""
+    share = 1.0
+    while True:
+        trial = add_multiple(b, share, step)
+        there = objective(trial)
+        if there[0] <= value + SMALL_STEP * abs(value) or not share:
+            return trial, there
+        share /= 2
+
+
+def newton(
+    objective: Objective,
+    newton_step: Callable[[Vector, Derivatives], Vector],
+    has_arrived: Callable[[Vector, Vector], bool],
+    b: Vector,
+) -> Iterator[Vector]:
+    """Newton's method from b. Yields each new b, and ends with the optimum."""
+    here = objective(b)
+    while True:
+        step = newton_step(b, here)
+        if has_arrived(b, step):
+            yield add_multiple(b, 1, step)
+            return
+        b, here = line_search(objective, b, step, here[0])
+        yield b
+
+
+def generalised_linear(
+    X: Matrix, y: Vector, family: Family, gamma: float, weights: Vector | None, intercept: float
+) -> list[float]:
+    """[intercept, *coefficients], starting from this intercept. Centring spares the digits."""
+    columns, w = columns_and_weights(X, y, weights)
+    centred, means = centre(columns, w)
+    Z, ridge = [[1.0] * len(y)] + centred, [0.0] + [gamma] * len(columns)
+
+    def objective(b: Vector) -> Derivatives:
+        loss, gradient, hessian = derivatives(Z, y, w, family, times(Z, b))
+        shrinkage = multiply(ridge, b)
+        penalty = dot(shrinkage, b) / 2
+        return loss + penalty, add_multiple(gradient, 1, shrinkage), add_diagonal(hessian, ridge)
+
+    def newton_step(b: Vector, here: Derivatives) -> Vector:
+        _, gradient, hessian = here
+        return [-entry for entry in times(gauss_jordan(hessian), gradient)]
+
+    def has_arrived(b: Vector, step: Vector) -> bool:
+        return max(map(abs, times(Z, step))) <= SMALL_STEP  # No score would change.
+
+    b: Vector = [intercept] + [0.0] * len(columns)
+    for count, b in enumerate(newton(objective, newton_step, has_arrived, b)):  # noqa: B007, B020
+        if count == MOST_NEWTON_STEPS:
+            raise ConvergenceError(
+                "Newton's method found no optimum, and without a penalty there may be none: "
+                "purefit.LogisticRegression and purefit.PoissonRegression say why"
+            )
+    return [b[0] - dot(means, b[1:])] + list(b[1:])
