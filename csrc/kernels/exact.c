@@ -40,9 +40,19 @@ INLINE void exact_row(idx rows, const double *a, const double *a_low, double a_b
         high[v] -= 6 * a_bound * b_bounds[v];
 }
 
+INLINE void add_block(double *block, idx size, vec *high, vec *low)
+{
+    for (int k = 0; k < SQUARE; k += LANES) {
+        pair sum = {load(block + k), load(block + size + k)};
+        sum = pair_sum(sum, (pair){lane_sums(high + k), lane_sums(low + k)});
+        store(block + k, sum.high);
+        store(block + size + k, sum.low);
+    }
+}
+
 /* Add the products of `rows` rows of the tile, from z and z_low on. */
 static void add_exact_products(const tile *t, const double *z, const double *z_low, const double *w,
-                               idx rows, double *block)
+                               idx rows, double *blocks)
 {
     double *wz = t->spare, *wz_low = wz + BLOCK * PITCH, *bounds = wz_low + BLOCK * PITCH;
     double wz_bounds[BLOCK];
@@ -61,12 +71,12 @@ static void add_exact_products(const tile *t, const double *z, const double *z_l
         }
         if (w)
             a = wz, a_low = wz_low, a_bounds = wz_bounds;
-        for (idx k = 0; k <= j; k += BLOCK, block += SQUARE) {
+        for (idx k = 0; k <= j; k += BLOCK) {
             vec high[SQUARE], low[SQUARE];
             for (int u = 0; u < BLOCK; u++)
                 exact_row(rows, a + u * PITCH, a_low + u * PITCH, a_bounds[u], z + k * PITCH,
                           z_low + k * PITCH, bounds + k, high + u * BLOCK, low + u * BLOCK);
-            add_block(block, blocks_size(t->q), high, low);
+            add_block(blocks + position(t->q, k, j), blocks_size(t->q), high, low);
         }
     }
 }

@@ -62,8 +62,6 @@ INLINE vec if_less(vec a, vec b, vec yes, vec no)
 #elif LANES == 4
 #define FIRST_HALVES 0, 4, 1, 5
 #define SECOND_HALVES 2, 6, 3, 7
-#define EVEN_LANES 0, 2, 4, 6
-#define ODD_LANES 1, 3, 5, 7
 INLINE vec splat(double x) { return _mm256_set1_pd(x); }
 INLINE vec fused(vec a, vec b, vec c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE vec larger(vec a, vec b) { return _mm256_max_pd(a, b); }
@@ -118,11 +116,16 @@ INLINE void transpose_block(vec *rows)
 /* Lane i of the result is the sum of the lanes of v[i]. Overwrites v. */
 INLINE vec lane_sums(vec *v)
 {
+#if LANES == 4 /* the same sums, with one shuffle that crosses the halves in place of six */
+    const vec a = _mm256_hadd_pd(v[0], v[1]), b = _mm256_hadd_pd(v[2], v[3]);
+    return _mm256_permute2f128_pd(a, b, 0x21) + _mm256_blend_pd(a, b, 0xc);
+#else
     for (int left = LANES / 2; left > 0; left /= 2)
         for (int i = 0; i < left; i++)
             v[i] = SHUFFLE(v[2 * i], v[2 * i + 1], EVEN_LANES) +
                    SHUFFLE(v[2 * i], v[2 * i + 1], ODD_LANES);
     return v[0];
+#endif
 }
 
 #define LN2 0x1.62e42fefa39efp-1
@@ -202,6 +205,16 @@ INLINE vec load(const void *from)
 {
     vec v;
     memcpy(&v, from, sizeof v);
+    return v;
+}
+
+/* For a vector with several uses, each of which gcc would otherwise have read the memory anew. */
+INLINE vec load_once(const double *from)
+{
+    vec v = load(from);
+#if LANES == 4
+    __asm__("" : "+x"(v));
+#endif
     return v;
 }
 
