@@ -56,12 +56,6 @@ typedef struct {
     ptrdiff_t m; /* the length of theta */
 } pf_slope;
 
-typedef struct {
-    const pf_data *data;
-    const pf_terms *terms;
-    const double *held;
-} pf_smoother;
-
 /* A kernel with `sums` adds its piece to them: `size` numbers, and then the `size` errors of their
  * rounding. If `out` is not NULL, it goes on to write the result there.
  * Tables marked "packed" hold doubles, and each column is contiguous. */
@@ -122,10 +116,11 @@ typedef struct {
                    double ceiling, double *losses, ptrdiff_t *count_and_small);
 
     /* local.c, rotations.c, lowess.c: all tables are packed */
-    int (*local_fits)(const pf_smoother *smoother, const double *tau, const pf_table *queries,
+    int (*local_fits)(const pf_data *data, int degree, const double *held, const double *tau,
+                      const pf_table *queries,
                       const int64_t *left_out, double reach, double floor, ptrdiff_t start,
                       ptrdiff_t stop, double *out);
-    int (*rotate_rows)(const pf_data *data, const pf_terms *terms, const double *tau,
+    int (*rotate_rows)(const pf_data *data, int degree, const double *tau,
                        const double *unit, const double *q, ptrdiff_t start, ptrdiff_t stop,
                        ptrdiff_t left_out, ptrdiff_t *centre_count_columns, double *pivots,
                        double *depth);

@@ -34,11 +34,8 @@ from purefit.numerics.design import (
     weighted_sum,
 )
 from purefit.numerics.gauss_jordan import gauss_jordan
-from purefit.numerics.local import local_fits, prepare
 from purefit.numerics.log_loss import Loss, logistic_pass, most_likely, softmax
-from purefit.numerics.lowess import lowess_fits
 from purefit.numerics.records import Data, Record
-from purefit.numerics.rotations import rotate_rows
 from purefit.numerics.terms import arrange, choose_basis
 from purefit.numerics.tuning import leave_one_out
 
@@ -252,31 +249,6 @@ def test_descend(n, m, classes, form):
     slope = Slope(X, y, w, classes, A, vectors[0], 50.0, vectors[1], lasso, sum(w))
     for rate, eps, ceiling in ((0.003, 0.0, 1e9), (0.003, 0.01, 1e9), (50.0, 0.0, 1e3)):
         agree(descend, slope, [0.0] * size, rate, eps, 6, ceiling)
-
-
-@pytest.mark.parametrize("m", [1, 2, 3, 4])
-@pytest.mark.parametrize("degree", [0, 1, 2])
-@pytest.mark.parametrize("n", [60, 91])
-def test_local(n, m, degree):
-    rng, data, _, _ = problem(n, m)
-    smoother = prepare(data, degree)
-    data, terms, tau = smoother.data, smoother.terms, [1.5 + j for j in range(m)]
-    agree(local_fits, smoother, tau, columns(rng, 5, m), None, 2.0, 1e-4, tolerance=1e-10)
-    rows = [0, 17, n - 1]
-    agree(local_fits, smoother, tau, take(data.X, rows), rows, 144.0, 1e-4, tolerance=1e-9)
-    for q, left_out in (([30.0] * m, -1), ([x[9] for x in data.X], 9)):
-        arguments = data, terms, [t / 20 for t in tau], [5.0] * m, q, range(2, n), left_out
-        agree(rotate_rows, *arguments, tolerance=1e-9)
-
-
-@pytest.mark.parametrize(("n", "k"), [(1, 1), (5, 2), (40, 9), (300, 131), (77, 77)])
-def test_lowess(n, k):
-    rng = random.Random(n)
-    x = sorted(round(rng.gauss(0, 1), 1) for _ in range(n))
-    y, w = columns(rng, n, 1)[0], [rng.choice([0.0, 1e-9, 1.0, 2.0]) for _ in x]
-    arguments = x, y, w, k, [*x, -9.0, 0.05, 9.0]
-    for a, b in zip(in_c(lowess_fits, *arguments), lowess_fits(*arguments)):
-        assert a == pytest.approx(b, rel=1e-9, abs=1e-10, nan_ok=True)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,19 @@
 /* Twin of local.local_fits. */
 
+#define CHUNK 256
+#define STRIDE (CHUNK + 8)
+
+typedef struct {
+    idx p, q;
+    double *z, *w, *spare;
+    void *block;
+} chunk;
+
+INLINE idx term_count(idx m, int degree)
+{
+    return 1 + (degree > 0) * m + (degree > 1) * m * (m + 1) / 2;
+}
+
 typedef struct {
     const double **x, **y, *w; /* the columns */
     double *q, *per_tau, *level; /* the query, 1 / tau, and the y of a row near it */
@@ -17,7 +31,7 @@ INLINE void weigh(const neighbourhood *at, idx start, idx i, idx count, int ways
         const double *x = at->x[j] + start + i, q = at->q[j], per_tau = at->per_tau[j];
         for (int v = 0; v < ways; v++) {
             vec u = (load_some(x + v * LANES, count, q) - q) * per_tau;
-            store(z + (1 + j) * PITCH + i + v * LANES, u);
+            store(z + (1 + j) * STRIDE + i + v * LANES, u);
             w[v] = j ? mul_add(u, u, w[v]) : u * u;
         }
     }
@@ -30,7 +44,7 @@ INLINE void weigh(const neighbourhood *at, idx start, idx i, idx count, int ways
 }
 
 /* The same for the `count` rows of a tile. */
-INLINE void weigh_tile(const neighbourhood *at, idx start, idx count, idx m, const tile *t)
+INLINE void weigh_tile(const neighbourhood *at, idx start, idx count, idx m, const chunk *t)
 {
     idx i = 0;
     for (; i + WAYS * LANES <= count; i += WAYS * LANES)
@@ -40,18 +54,18 @@ INLINE void weigh_tile(const neighbourhood *at, idx start, idx count, idx m, con
 }
 
 /* Add the rows [start, stop) to M, for one target and a few terms: all sums fit in registers. */
-INLINE void add_few(const neighbourhood *at, idx start, idx stop, int m, int p, tile *t, double *M)
+INLINE void add_few(const neighbourhood *at, idx start, idx stop, int m, int p, chunk *t, double *M)
 {
     const double *y = at->y[0], level = at->level[0], *u = t->z, *weights = t->w;
     vec sums[4][5];
     UNROLL for (int k = 0; k < 20; k++) sums[k / 5][k % 5] = splat(0);
-    for (; start < stop; start += TILE) {
-        const idx count = least(TILE, stop - start);
+    for (; start < stop; start += CHUNK) {
+        const idx count = least(CHUNK, stop - start);
         weigh_tile(at, start, count, m, t);
         for (idx i = 0; i < count; i += LANES) {
             vec z[5], w = load(weights + i);
             UNROLL for (int j = 1; j < p; j++)
-                z[j] = j <= m ? load(u + j * PITCH + i) : z[1] * z[1];
+                z[j] = j <= m ? load(u + j * STRIDE + i) : z[1] * z[1];
             z[p] = load_some(y + start + i, count - i, level) - level;
             UNROLL for (int j = 0; j < p; j++) {
                 vec wz = j ? w * z[j] : w;
@@ -67,32 +81,32 @@ INLINE void add_few(const neighbourhood *at, idx start, idx stop, int m, int p, 
 }
 
 /* The same for any shape, as cross-products of the tile. */
-static void add_many(const neighbourhood *at, idx start, idx stop, idx m, tile *t, double *M)
+static void add_many(const neighbourhood *at, idx start, idx stop, idx m, chunk *t, double *M)
 {
     const idx p = t->p, q = t->q;
-    double *blocks = t->spare + BLOCK * PITCH, *more = blocks + 2 * blocks_size(q);
-    memset(blocks, 0, 2 * (size_t)blocks_size(q) * sizeof(double));
-    for (; start < stop; start += TILE) {
-        const idx count = least(TILE, stop - start);
-        double *z = t->z + (p > 1 ? 1 + m : 1) * PITCH;
+    for (; start < stop; start += CHUNK) {
+        const idx count = least(CHUNK, stop - start);
+        double *z = t->z + (p > 1 ? 1 + m : 1) * STRIDE;
         weigh_tile(at, start, count, m, t);
-        t->rows = round_up(count, LANES);
         for (idx j = 1; p > 1 + m && j <= m; j++)
-            for (idx k = j; k <= m; k++, z += PITCH)
+            for (idx k = j; k <= m; k++, z += STRIDE)
                 for (idx i = 0; i < count; i += LANES)
-                    store(z + i, load(t->z + j * PITCH + i) * load(t->z + k * PITCH + i));
-        for (idx k = 0; k < q - p; k++, z += PITCH)
+                    store(z + i, load(t->z + j * STRIDE + i) * load(t->z + k * STRIDE + i));
+        for (idx k = 0; k < q - p; k++, z += STRIDE)
             for (idx i = 0; i < count; i += LANES)
                 store(z + i,
                       load_some(at->y[k] + start + i, count - i, at->level[k]) - at->level[k]);
-        add_products(t, q, t->w, t->spare, blocks, blocks_size(q));
+        for (idx j = 0; j < p; j++) {
+            for (idx i = 0; i < count; i += LANES)
+                store(t->spare + i, load(t->w + i) * load(t->z + j * STRIDE + i));
+            for (idx k = j; k < q; k++)
+                M[k * q + j] = M[j * q + k] += dot(t->spare, t->z + k * STRIDE, count);
+        }
     }
-    write_blocks(blocks, blocks_size(q), q, more, NULL, q);
-    add_multiple(M, 1, more, q * q);
 }
 
 /* local.local_equation, for the rows [start, stop). */
-static void add_rows(const neighbourhood *at, idx start, idx stop, idx m, tile *t, double *M)
+static void add_rows(const neighbourhood *at, idx start, idx stop, idx m, chunk *t, double *M)
 {
     const idx p = t->q == t->p + 1 ? t->p : 0;
     if (m == 1 && p == 1)
@@ -126,17 +140,16 @@ static idx near_row(const neighbourhood *at, idx n, idx m, idx out, double *dist
     return near < 0 ? 0 : near;
 }
 
-static int local_fits(const pf_smoother *smoother, const double *tau, const pf_table *queries,
+static int local_fits(const pf_data *data, int degree, const double *held, const double *tau,
+ const pf_table *queries,
                       const int64_t *left_out, double reach, double floor, idx start, idx stop,
                       double *out)
 {
-    const pf_data *data = smoother->data;
     const idx n = data->n, m = data->X->width, targets = data->Y->width;
-    const idx p = 1 + smoother->terms->count, q = p + targets, width = round_up(q + m, BLOCK);
-    const idx sums = BLOCK * PITCH + 2 * blocks_size(q) + q * q;
-    const idx solver = q * q + p * p + (4 + PIVOTS) * q + p * q + 1 + LANES;
-    const idx size = (width + 1) * PITCH + sums + solver + p + 2 * m + targets;
-    tile t = {.p = p, .q = q};
+    const idx p = term_count(m, degree), q = p + targets, width = q + m;
+    const idx sums = STRIDE, solver = q * q;
+    const idx size = (width + 1) * STRIDE + sums + solver + p + 2 * m + targets;
+    chunk t = {.p = p, .q = q};
     t.z = scratch(&t.block, size);
     const double **columns = malloc((size_t)(m + targets) * sizeof *columns);
     if (!t.z || !columns) {
@@ -144,11 +157,10 @@ static int local_fits(const pf_smoother *smoother, const double *tau, const pf_t
         return 1;
     }
     memset(t.z, 0, (size_t)size * sizeof(double));
-    t.w = t.z + width * PITCH, t.spare = t.w + PITCH;
-    const elimination e = lay_out(t.spare + sums, p, q);
-    double *ridge = e.M + solver, *point = ridge + p;
+    t.w = t.z + width * STRIDE, t.spare = t.w + STRIDE;
+    double *M = t.spare + sums, *sizes = M + solver, *point = sizes + p;
     const neighbourhood at = {columns, columns + m, data->w, point, point + m, point + 2 * m};
-    for (idx i = 0; i < TILE; i++)
+    for (idx i = 0; i < CHUNK; i++)
         t.z[i] = 1;
     for (idx j = 0; j < m + targets; j++)
         columns[j] = j < m ? packed(data->X, j) : packed(data->Y, j - m);
@@ -167,21 +179,33 @@ static int local_fits(const pf_smoother *smoother, const double *tau, const pf_t
         const idx first = count_below(at.x[0], n, at.q[0] - radius);
         const idx end = count_below(at.x[0], n, at.q[0] + radius);
         const idx gap = skip >= first && skip < end ? skip : end;
-        memset(e.M, 0, (size_t)(q * q) * sizeof(double));
-        add_rows(&at, first, gap, m, &t, e.M);
+        memset(M, 0, (size_t)(q * q) * sizeof(double));
+        add_rows(&at, first, gap, m, &t, M);
         if (gap < end)
-            add_rows(&at, gap + 1, end, m, &t, e.M);
+            add_rows(&at, gap + 1, end, m, &t, M);
+        int sound = M[0] > 1e-200;
         for (idx j = 0; j < p; j++)
-            ridge[j] = e.M[j * q + j] != 0 || e.M[j] != 0 ? smoother->held[j] : INFINITY;
-        eliminate(&e, ridge, 0, 0, p, e.dependent + 1);
-        for (idx j = 0; j < p; j++) {
-            const double reaches = e.M[j] * e.sizes[0];
-            doubt += e.variances[j] * e.sizes[j] + floor * reaches * reaches;
+            sizes[j] = !held[j] && (M[j * q + j] != 0 || M[j] != 0) ? M[j * q + j] : -1;
+        for (idx j = 0; sound && j < p; j++) {
+            double *row = M + j * q, pivot = row[j];
+            if (sizes[j] < 0 || !(sound = pivot > 0))
+                continue;
+            row[j] = 1;
+            for (idx k = 0; k < q; k++)
+                row[k] /= pivot;
+            for (idx k = 0; k < p; k++)
+                if (k != j) {
+                    const double factor = M[k * q + j];
+                    M[k * q + j] = 0;
+                    add_multiple(M + k * q, -factor, row, q);
+                }
         }
+        for (idx j = 0; j < p; j++)
+            if (sizes[j] >= 0)
+                doubt += M[j * q + j] * sizes[j] + floor * (M[j] * sizes[0]) * (M[j] * sizes[0]);
         for (idx k = 0; k < targets; k++)
-            out[k * queries->rows + i] = e.solutions[k * p] + at.level[k];
-        const int sound = !*e.dependent && e.sizes[0] > 1e-200;
-        out[targets * queries->rows + i] = sound ? e.variances[0] : INFINITY;
+            out[k * queries->rows + i] = sound ? M[p + k] + at.level[k] : 0;
+        out[targets * queries->rows + i] = sound ? M[0] : INFINITY;
         out[(targets + 1) * queries->rows + i] = sound ? doubt : INFINITY;
     }
     free(t.block), free(columns);

@@ -48,22 +48,22 @@ static double growth_between(const pf_data *data, weighed before, weighed now)
 }
 
 /* rotations.terms_and_errors, with the targets after the terms. */
-static void terms_and_errors(const pf_data *data, const pf_terms *terms, idx i, idx centre,
-                             const double *unit, double *z, double *e)
+static void terms_and_errors(const pf_data *data, int degree, idx i, idx centre, const double *unit,
+                             double *z, double *e)
 {
+    const idx m = data->X->width;
+    idx p = 1;
     z[0] = 1, e[0] = 0;
-    for (idx k = 1; k <= terms->count; k++) {
-        z[k] = 1, e[k] = 0;
-        for (int f = terms->starts[k] - 1; f >= terms->starts[k - 1]; f--) {
-            const double *x = packed(data->X, terms->factors[f]), s = unit[terms->factors[f]];
-            const double a = fabs(x[i]), b = fabs(x[centre]);
-            const double u = (x[i] - x[centre]) / s, slack = TIE * (a > b ? a : b) / s;
-            e[k] = slack * (fabs(z[k]) + e[k]) + fabs(u) * e[k];
-            z[k] *= u;
-        }
+    for (idx j = 0; degree > 0 && j < m; j++, p++) {
+        const double *x = packed(data->X, j);
+        z[p] = (x[i] - x[centre]) / unit[j];
+        e[p] = TIE * fmax(fabs(x[i]), fabs(x[centre])) / unit[j];
     }
+    for (idx j = 1; degree > 1 && j <= m; j++)
+        for (idx k = j; k <= m; k++, p++)
+            z[p] = z[j] * z[k], e[p] = e[j] * (fabs(z[k]) + e[k]) + fabs(z[j]) * e[k];
     for (idx t = 0; t < data->Y->width; t++)
-        z[1 + terms->count + t] = packed(data->Y, t)[i] - packed(data->Y, t)[centre];
+        z[p + t] = packed(data->Y, t)[i] - packed(data->Y, t)[centre];
 }
 
 /* Rotate the row z, of weight w, into a pivot of weight *d on term j. Returns the weight left. */
@@ -86,11 +86,11 @@ static double rotate(double *pivot, double *errors, double *d, idx j, double *z,
     return w * keep;
 }
 
-static int rotate_rows(const pf_data *data, const pf_terms *terms, const double *tau,
+static int rotate_rows(const pf_data *data, int degree, const double *tau,
                        const double *unit, const double *query, idx start, idx stop, idx left_out,
                        idx *centre_count_columns, double *pivots, double *depth)
 {
-    const idx m = data->X->width, p = 1 + terms->count, q = p + data->Y->width;
+    const idx m = data->X->width, p = term_count(m, degree), q = p + data->Y->width;
     void *block;
     double *errors = scratch(&block, p * p + 2 * p + q + m);
     weighed *heap = malloc((size_t)(stop - start) * sizeof *heap);
@@ -133,7 +133,7 @@ static int rotate_rows(const pf_data *data, const pf_terms *terms, const double 
         }
         double w = 1;
         idx j = -1;
-        terms_and_errors(data, terms, now.row, centre, unit, z, e);
+        terms_and_errors(data, degree, now.row, centre, unit, z, e);
         for (idx k = 0; k < count; k++)
             w = rotate(pivots + k * q, errors + k * p, d + k, columns[k], z, e, w, p, q);
         for (idx k = 0; count < p && k < p; k++) /* z is 0 in the columns of the pivots */

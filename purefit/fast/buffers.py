@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar, overload
 
     from ..numerics.descent import Slope
-    from ..numerics.local import Smoother
     from ..numerics.log_loss import Loss
     from ..numerics.records import Data, Matrix, Record, Vector
     from ..numerics.terms import Basis, Terms
@@ -220,9 +219,3 @@ def slope_of(slope: Slope) -> tuple[Any, ...]:
         len(slope.ridge),
     )
     return new("pf_slope *", fields), fields, X, A
-
-
-@remembered
-def smoother_of(smoother: Smoother) -> tuple[Any, ...]:
-    fields = (packed_data_of(smoother.data), terms_of(smoother.terms), doubles(smoother.held))
-    return new("pf_smoother *", fields), fields

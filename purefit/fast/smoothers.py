@@ -4,59 +4,88 @@ from __future__ import annotations
 
 import math
 
-from .buffers import (
-    DOUBLES,
-    NULL,
-    doubles,
-    new,
+from .buffers import DOUBLES, new
+from .checks import (
+    agree,
+    indices,
+    number,
+    optional,
     packed,
-    packed_data_of,
-    row_numbers,
-    smoother_of,
-    terms_of,
+    packed_rows,
+    require,
+    twin,
+    vector,
+    whole,
 )
-from .library import c
-from .twins import twin, unpack
+from .library import c, ffi
 from .work import check, fill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..numerics.local import Rows, Smoother
-    from ..numerics.records import Data, Matrix, Vector
+    from typing import Any
+
+    from ..numerics.local import Smoother
+    from ..numerics.records import Matrix, Vector
     from ..numerics.rotations import Triangle
-    from ..numerics.terms import Terms
+    from .checks import Sizes
 
 
-@twin
+def smoother(size: Sizes, value: Smoother) -> Any:
+    data, degree = packed_rows(size, value.data), whole(0)(size, value.degree)
+    require(size["n"] and size["m"] and degree <= 2, "the smoother")
+    agree(size, "p", math.comb(size["m"] + degree, degree))
+    return data, degree, vector("p")(size, value.held)
+
+
+@twin(
+    smoother=smoother,
+    tau=vector("m"),
+    queries=packed("k", "m"),
+    left_out=optional(indices("k", "n")),
+    reach=number,
+    floor=number,
+)
 def local_fits(
-    smoother: Smoother, tau: Vector, queries: Matrix, left_out: Rows, reach: float, floor: float
+    size: Sizes, smoother: Any, tau: Any, queries: Any, left_out: Any, reach: float, floor: float
 ) -> Matrix:
-    held, rows = packed(queries), NULL if left_out is None else row_numbers(left_out)
-    given = (smoother_of(smoother), doubles(tau), held.c, rows, reach, floor)
-    data, terms = smoother.data, smoother.terms
-    p, x = len(terms.products) + len(data.Y), data.X[0]
-    seen = min(1.0, 2 * math.sqrt(reach) * tau[0] / (x[-1] - x[0] or 1.0)) if len(tau) == 1 else 1.0
-    # Rows may crowd where the queries are, so never count on skipping more than nine in ten.
-    cost = 300 + data.n * max(seen, 0.1) * (0.3 + p * p / 30)
-    return fill(c.local_fits, given, held.rows, len(data.Y) + 2, cost, 1)
+    cost = 300 + size["n"] * (0.3 + (size["p"] + size["t"]) ** 2 / 30)
+    return fill(
+        c.local_fits,
+        (*smoother, tau, queries.c, left_out, reach, floor),
+        size["k"],
+        size["t"] + 2,
+        cost,
+        1,
+    )
 
 
-@twin
+@twin(
+    data=packed_rows,
+    degree=whole(0),
+    tau=vector("m"),
+    unit=vector("m"),
+    q=vector("m"),
+    rows=lambda size, value: value,
+    left_out=whole(-1),
+)
 def rotate_rows(
-    data: Data, terms: Terms, tau: Vector, unit: Vector, q: Vector, rows: range, left_out: int
+    size: Sizes, data: Any, degree: int, tau: Any, unit: Any, q: Any, rows: range, left_out: int
 ) -> Triangle:
     from ..numerics.rotations import Triangle
 
-    p = len(terms.products) + 1
-    width = p + len(data.Y)
+    require(0 <= rows.start < rows.stop <= size["n"] and degree <= 2, "the rows")
+    p = math.comb(size["m"] + degree, degree)
+    width = p + size["t"]
     found, pivots, depth = new("ptrdiff_t[]", p + 2), new(DOUBLES, p * width), new("double *")
-    given = (packed_data_of(data), terms_of(terms), doubles(tau), doubles(unit), doubles(q))
-    check(c.rotate_rows(*given, rows.start, rows.stop, left_out, found, pivots, depth))
-    pivot_rows = [unpack(pivots + k * width, width) for k in range(found[1])]
-    return Triangle(found[0], unpack(found + 2, found[1]), pivot_rows, depth[0])
+    check(
+        c.rotate_rows(
+            data, degree, tau, unit, q, rows.start, rows.stop, left_out, found, pivots, depth
+        )
+    )
+    pivot_rows = [ffi.unpack(pivots + k * width, width) for k in range(found[1])]
+    return Triangle(found[0], ffi.unpack(found + 2, found[1]), pivot_rows, depth[0])
 
 
-@twin
-def lowess_fits(x: Vector, y: Vector, w: Vector, k: int, queries: Vector) -> Vector:
-    given = (doubles(x), doubles(y), doubles(w), len(x), k, doubles(queries))
-    return fill(c.lowess_fits, given, len(queries), 1, 50 + k / 5, 1)[0]
+@twin(x=vector("n"), y=vector("n"), w=vector("n"), k=whole(1, "n"), queries=vector("q"))
+def lowess_fits(size: Sizes, x: Any, y: Any, w: Any, k: int, queries: Any) -> Vector:
+    return fill(c.lowess_fits, (x, y, w, size["n"], k, queries), size["q"], 1, 50 + k / 5, 1)[0]

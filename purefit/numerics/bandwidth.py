@@ -16,16 +16,49 @@ from __future__ import annotations
 import math
 from itertools import groupby
 
-from .columns import dot, take
-from .equation import exact_equation
+from ..reference.arithmetic import dot, multiply
+from ..reference.matrices import cross_products, eliminate
+from .columns import take
 from .kernels import watched
 from .local import Smoother, smooth
 from .records import Data, Score, Vector
-from .tuning import home_in, steady, walk
+from .rotations import polynomial_terms
 
 #: How many rows are scored in the scan, and in homing in. Each costs a pass over the data. Tables
 #: with more rows than that have a flat minimum, which a sample will find.
 FEW, MANY = 120, 1500
+FLAT = 1e-3
+
+
+def steady(score: float) -> float:
+    """The score to 8 digits, so that rounding does not pick among equals."""
+    return float(f"{score:.7e}") if score < math.inf else math.inf
+
+
+def home_in(score: Score, scores: dict[float, float], step: float, halvings: range) -> float:
+    """The best argument, after trying beside it at half the `step`, then a quarter, and so on.
+
+    Within the range of `halvings`, it stops once the scores on both sides are within 1% of the
+    best: a parabola through them dips by a quarter of that at most.
+    """
+    for done in watched(range(halvings.stop)):
+        best = min(scores, key=scores.__getitem__)
+        beside = max(scores.get(best - step, 0), scores.get(best + step, 0))
+        if done in halvings and beside < 1.01 * scores[best]:
+            break
+        step /= 2
+        scores.update({x: score(x) for x in (best - step, best + step)})
+    return min(scores, key=scores.__getitem__)
+
+
+def walk(score: Score, scores: dict[float, float], step: float) -> None:
+    """From the best argument, go on in steps for as long as that clearly lowers the score."""
+    x = min(scores, key=scores.__getitem__)
+    while x + step not in scores:
+        scores[x + step] = score(x + step)
+        if not scores[x + step] < (1 - FLAT) * scores[x]:
+            return
+        x += step
 
 
 def best_tau(smoother: Smoother) -> list[float]:
@@ -85,8 +118,15 @@ def pooled(smoother: Smoother, data: Data) -> tuple[Smoother, list[int]]:
         Y = [[dot(w[span], y[span]) / total for span, total in zip(spans, totals)] for y in data.Y]
         rows = Data(take(data.X, [span.start for span in spans]), Y, totals, len(spans))
         smoother = smoother.replace(data=rows, weights=(min(totals), max(totals)))
-    system = exact_equation(smoother.data.replace(Y=[]), smoother.terms, 0.0).system
-    return smoother.replace(held=[0.0 if v else math.inf for v in system.variances]), groups
+    U = [standardise(x, w, a, b)[1] for x, a, b in zip(data.X, smoother.low, smoother.high)]
+    products = polynomial_terms(len(U), smoother.degree)[1:]
+    Z = [[1.0] * data.n] + [multiply(U[j], U[k[0]]) if k else U[j] for j, *k in products]
+    M, held = cross_products(Z, w), []
+    for j, square in enumerate([row[j] for j, row in enumerate(M)]):
+        held.append(0.0 if M[j][j] > 1e-12 * square else math.inf)
+        if not held[j]:
+            eliminate(M, j)
+    return smoother.replace(held=held), groups
 
 
 def scorer(

@@ -13,16 +13,14 @@ loses the light rows which fix the slope. It tells us so, and `rotations` takes 
 
 from __future__ import annotations
 
-import itertools
 import math
 
-from .columns import count_below, dot, finite_ranges, ranges, select, sort_order
-from .design import mirrored
-from .gauss_jordan import WELL_CONDITIONED, gauss_jordan
+from ..reference.arithmetic import dot, multiply
+from ..reference.matrices import cross_products, eliminate, transposed_times
+from .columns import count_below, finite_ranges, ranges, select, sort_order
 from .kernels import kernel, watched
-from .records import TIE, Data, Floats, Matrix, Record, Vector
-from .rotations import careful_fit
-from .terms import Terms, arrange
+from .records import TIE, Data, Matrix, Record, Vector
+from .rotations import careful_fit, polynomial_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,12 +31,13 @@ if TYPE_CHECKING:
 
 #: A row with ‖u‖² this much above another's has e⁻⁷² = 5e-32 of its weight, and can be skipped.
 REACH = 144.0
+WELL_CONDITIONED = 1e5
 
 
 class Smoother(Record):
     data: Data  # Sorted by the first feature, and without constant features.
     features: list[int]  # Which of the original features these are.
-    terms: Terms
+    degree: int
     held: list[float]  # Infinite for a term to leave out, else 0.
     low: list[float]
     high: list[float]
@@ -52,14 +51,10 @@ def prepare(data: Data, degree: int) -> Smoother:
     data = data.replace(X=[data.X[j] for j in features])
     weights = [] if data.w is None else [data.w]
     data = select(data, sort_order([*data.X, *data.Y, *weights]))
-    columns = range(len(features))
-    products = [
-        c for k in range(degree) for c in itertools.combinations_with_replacement(columns, k + 1)
-    ]
     least, _, greatest = ranges(Data(weights or [[1.0]], [], None, data.n if weights else 1), 1)
     bounds = [low[j] for j in features], [high[j] for j in features]
-    terms, held = arrange(products, len(features), True), [0.0] * (len(products) + 1)
-    return Smoother(data, features, terms, held, *bounds, (least[0], greatest[0]))
+    held = [0.0] * math.comb(len(features) + degree, degree)
+    return Smoother(data, features, degree, held, *bounds, (least[0], greatest[0]))
 
 
 @kernel
@@ -90,29 +85,26 @@ def local_fits(
             w[out - rows.start] = 0.0
         Y = [[y - column[near] for y in column[rows]] for column in data.Y]
 
-        A = local_equation(smoother.terms, U, Y, w)
+        products = polynomial_terms(len(X), smoother.degree)[1:]
+        Z = [[1.0] * len(w)] + [multiply(U[j], U[k[0]]) if k else U[j] for j, *k in products]
+        A = cross_products(Z, w)
         # A term that is 0 in all these rows is 0 at the query too, and cannot matter.
-        held = [h if A[j][j] or A[0][j] else math.inf for j, h in enumerate(smoother.held)]
-        done = gauss_jordan(A, held, 0.0)
-        reaches = [x * A[0][0] for x in done.inverse[0]]
-        doubt = dot(done.variances, done.sizes) + floor * dot(reaches, reaches)
+        kept = [j for j, h in enumerate(smoother.held) if not h and (A[j][j] or A[0][j])]
         # Weights below 1e-200 may have had light companions that underflowed.
-        sound = not done.dependent and A[0][0] > 1e-200
-        values = [b[0] + column[near] for b, column in zip(done.solutions, data.Y)]
-        trust = [done.variances[0], doubt] if sound else [math.inf, math.inf]
-        results.append(values + trust)
+        M, sound = [[A[j][k] for k in kept] for j in kept], A[0][0] > 1e-200
+        for j in range(len(M)):
+            sound = sound and M[j][j] > 0
+            if sound:
+                eliminate(M, j)
+        if not sound:
+            results.append([0.0] * len(Y) + [math.inf, math.inf])
+            continue
+        reaches = [x * A[0][0] for x in M[0]]
+        doubt = sum(M[i][i] * A[j][j] for i, j in enumerate(kept)) + floor * dot(reaches, reaches)
+        sides = [transposed_times([Z[j] for j in kept], multiply(w, y)) for y in Y]
+        values = [dot(M[0], side) + column[near] for side, column in zip(sides, data.Y)]
+        results.append([*values, M[0][0], doubt])
     return [list(column) for column in zip(*results)]
-
-
-def local_equation(terms: Terms, U: Floats, Y: Floats, w: list[float]) -> Floats:
-    """ZᵀWZ for the terms of u and the targets, but for the yᵀy, which are not needed."""
-    Z = [[1.0] * len(w)]
-    for first, *second in terms.products:
-        Z.append([a * b for a, b in zip(U[first], U[second[0]])] if second else U[first])
-    WZ = [w, *([a * b for a, b in zip(w, z)] for z in Z[1:])]
-    return mirrored(
-        [[dot(wz, z) for wz in WZ[: j + 1]] + [0.0] * (j + 1 - len(Z)) for j, z in enumerate(Z + Y)]
-    )
 
 
 def smooth(smoother: Smoother, tau: Vector, queries: Matrix, left_out: Rows) -> Matrix:
@@ -121,7 +113,7 @@ def smooth(smoother: Smoother, tau: Vector, queries: Matrix, left_out: Rows) -> 
     `tau` and the queries are for the features that vary.
     """
     low, high, (lightest, heaviest) = smoother.low, smoother.high, smoother.weights
-    degree = max(map(len, smoother.terms.products), default=0)
+    degree = smoother.degree
     narrowest = min(1.0, *((b - a) / t for a, b, t in zip(low, high, tau)))
     rounding = min(max(TIE * max(b, -a) / t for a, b, t in zip(low, high, tau)), 1.0)
     # In a trusted fit an error grows by at most √(WELL_CONDITIONED / floor). That is to be 3e4,

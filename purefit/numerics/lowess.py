@@ -18,7 +18,8 @@ import itertools
 import math
 from operator import mul
 
-from .columns import count_below, dot, finite_ranges, select, sort_order, take
+from ..reference.arithmetic import dot
+from .columns import count_below, finite_ranges, select, sort_order, take
 from .kernels import kernel, watched
 from .records import TIE, Data, Record, Vector
 

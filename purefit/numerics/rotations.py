@@ -14,14 +14,13 @@ held relative to the current row, and never underflow.
 
 from __future__ import annotations
 
+import itertools
 import math
-from operator import mul
 
-from .columns import count_below, dot
+from ..reference.arithmetic import dot
+from .columns import count_below
 from .kernels import kernel
-from .linear import unshifted
 from .records import TIE, Data, Floats, Record, Vector
-from .terms import Basis, Terms, expansion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,9 +46,14 @@ class Triangle(Record):
     depth: float  # The log-weight at which the pivots were settled, or -inf.
 
 
+def polynomial_terms(m: int, degree: int) -> list[tuple[int, ...]]:
+    choose = itertools.combinations_with_replacement
+    return [term for power in range(degree + 1) for term in choose(range(m), power)]
+
+
 @kernel
 def rotate_rows(
-    data: Data, terms: Terms, tau: Vector, unit: Vector, q: Vector, rows: range, left_out: int
+    data: Data, degree: int, tau: Vector, unit: Vector, q: Vector, rows: range, left_out: int
 ) -> Triangle:
     points = {i: [column[i] for column in data.X] for i in rows if i != left_out}
 
@@ -64,7 +68,8 @@ def rotate_rows(
     nearest = points[max(points, key=lambda i: log_weight(i, q))]
     logs = {i: log_weight(i, nearest) for i in points}
     order = sorted(points, key=lambda i: -logs[i])
-    centre, p = order[0], len(terms.products) + 1
+    terms = polynomial_terms(len(q), degree)
+    centre, p = order[0], len(terms)
     columns: list[int] = []
     pivots: list[Weighted] = []
     depth = -math.inf
@@ -112,13 +117,13 @@ def rotate(pivot: Weighted, j: int, new: Weighted) -> None:
 
 
 def terms_and_errors(
-    terms: Terms, x: Vector, centre: Vector, unit: Vector
+    terms: list[tuple[int, ...]], x: Vector, centre: Vector, unit: Vector
 ) -> tuple[list[float], list[float]]:
     """The terms at x, and how far rounding in x may have moved each."""
     u = [(a - c) / s for a, c, s in zip(x, centre, unit)]
     slack = [TIE * max(abs(a), abs(c)) / s for a, c, s in zip(x, centre, unit)]
     z, e = [1.0], [0.0]
-    for j, *second in terms.products:
+    for j, *second in terms[1:]:
         other, other_slack = (u[second[0]], slack[second[0]]) if second else (1.0, 0.0)
         z.append(u[j] * other)
         e.append(slack[j] * (abs(other) + other_slack) + abs(u[j]) * other_slack)
@@ -127,27 +132,33 @@ def terms_and_errors(
 
 def careful_fit(smoother: Smoother, tau: Vector, q: Vector, left_out: int) -> list[float]:
     """Each target's fitted value at q."""
-    data, terms, x = smoother.data, smoother.terms, smoother.data.X[0]
+    data, degree, x = smoother.data, smoother.degree, smoother.data.X[0]
     unit = [b - a or 1.0 for a, b in zip(smoother.low, smoother.high)]
     at, width = count_below(x, q[0]), 32
     while True:  # Try the rows nearby, and widen until all the others are too light to matter.
         rows = range(max(at - width, 0), min(at + width, data.n))
-        done = rotate_rows(data, terms, tau, unit, q, rows, left_out)
+        done = rotate_rows(data, degree, tau, unit, q, rows, left_out)
         edges = [abs(x[i] - q[0]) / tau[0] for i in (rows.start - 1, rows.stop) if 0 <= i < data.n]
         if all(math.log(smoother.weights[1]) - u * u / 2 < done.depth for u in edges):
             break
         width *= 8
-    centre, p = [column[done.centre] for column in data.X], len(terms.products) + 1
-    # Seen from the query, the terms are shifted by (centre - q) and scaled by 1 / unit.
-    parts = expansion(Basis(terms, [c - a for a, c in zip(q, centre)], [1 / s for s in unit]))
-    scales = [math.prod(tau[c] / unit[c] for c in product) for product in [(), *terms.products]]
+    terms = polynomial_terms(len(q), degree)
+    p, place = len(terms), {term: k for k, term in enumerate(terms)}
+    # A factor (x - centre) / unit is shift + scale·u, with u = (x - q) / tau.
+    shift = [(a - x[done.centre]) / s for a, x, s in zip(q, data.X, unit)]
+    scale = [t / s for t, s in zip(tau, unit)]
 
     def about_query(column: int) -> list[float]:
         """The polynomial that explains this column, as coefficients in (x - q) / tau."""
         b = [-float(j == column) for j in range(p)]
         for j, row in reversed(list(zip(done.columns, done.rows))):
             b[j] = row[column] - sum(row[k] * b[k] for k in done.columns if k != j)
-        return list(map(mul, unshifted(b, parts), scales))
+        c = [0.0] * p
+        for term, b_j in zip(terms, b):
+            for picks in itertools.product((0, 1), repeat=len(term)):
+                factors = (scale[j] if pick else shift[j] for j, pick in zip(term, picks))
+                c[place[tuple(itertools.compress(term, picks))]] += b_j * math.prod(factors)
+        return c
 
     null: Floats = []
     for j in sorted(set(range(p)) - set(done.columns)):
