@@ -6,6 +6,7 @@ import json
 import os
 
 from .models.fields import FORMAT, Fields
+from .tables.categories import category
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,10 +56,12 @@ def save(model: Model, path: Path, table: dict[str, Any] | None = None) -> None:
 
 def plain(value: Any) -> Any:
     """NumPy's numbers and arrays, and tuples, as Python's numbers and lists."""
+    if isinstance(value, dict):  # The baselines.
+        return {str(name): category(x) for name, x in value.items()}
     value = value.tolist() if hasattr(value, "tolist") else value
     if hasattr(value, "as_integer_ratio") and not isinstance(value, int):  # Fractions, decimals.
         return float(value)
-    return [plain(x) for x in value] if isinstance(value, (list, tuple, range)) else value
+    return [plain(x) for x in value] if isinstance(value, (list, tuple, range, set)) else value
 
 
 def are_labels(classes: list[Any]) -> bool:
@@ -133,10 +136,10 @@ def rebuilt(document: Any) -> tuple[Any, Any]:
         )
     fields.require("model", fields.get("model", str) in MODELS)
     model, parameters = model_class(document["model"])(), fields.get("parameters", dict)
-    if parameters.get("terms") == []:
-        del parameters["terms"]
-    model.set_params(**parameters)
-    model._fitted = model._restored(fields.get("fit", dict), document["format"])
+    defaults = model.get_params()  # JSON has no empty tuple.
+    model.set_params(**{k: x for k, x in parameters.items() if (x, defaults.get(k)) != ([], ())})
+    fit, table = fields.get("fit", dict), document.get("table")
+    model._fitted = model._restored(fit, document["format"], table)
     classes = document["fit"].get("classes")
     fields.require("fit.classes", classes is None or are_labels(classes))
-    return model, document.get("table")
+    return model, table

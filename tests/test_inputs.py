@@ -115,7 +115,7 @@ def test_what_is_no_table(X):
     ("make", "name", "value"),
     [
         *((Ridge, "alpha", x) for x in (-1, math.nan, math.inf, "big", None, True, [1])),
-        *((LinearRegression, "degree", x) for x in (0, 1.5, "2", True, 51)),
+        *((LinearRegression, "degree", x) for x in (-1, 0, 1.5, "2", True, 51)),
         *((LinearRegression, "terms", x) for x in ("x1^2", [2], None)),
         (LinearRegression, "fit_intercept", "no"),
         (Lasso, "alpha", -1),

@@ -15,9 +15,9 @@ from purefit import (
     Ridge,
 )
 from purefit.numerics.terms import arrange, plain_terms
-from purefit.tables.layout import parse
+from purefit.tables.terms import read_term
 
-FEATURES = {"x1": 0, "floor area": 1, "größe": 2, "a*(b)": 3, "log": 4}
+FEATURES = ["x1", "floor area", "größe", "a*(b)", "log"]
 
 
 @pytest.mark.parametrize(
@@ -65,14 +65,14 @@ def test_what_is_written_is_read_back(seed):
     for _ in range(100):
         factors, texts = [], []
         for _ in range(rng.randint(1, 4)):
-            function, name = rng.choice(["", "", "sin", "log", "sqrt"]), rng.choice(list(FEATURES))
-            power, gap = rng.randint(1, 9), rng.choice(["", " "])
+            function, name = rng.choice(["", "", "sin", "log", "sqrt"]), rng.choice(FEATURES)
+            power, gap = rng.randint(1, 9) * rng.choice([1, -1]), rng.choice(["", " "])
             text = f"`{name}`" if "*" in name or rng.random() < 0.3 else name
             text = f"{function}{gap}({gap}{text}{gap})" if function else text
             sign = rng.choice(["^", "**"])
-            texts.append(f"{gap}{text}{gap}" + f"{sign}{gap}{power}{gap}" * (power > 1))
-            factors.append((function, FEATURES[name], power))
-        assert parse("*".join(texts), FEATURES) == factors
+            texts.append(f"{gap}{text}{gap}" + f"{sign}{gap}{power}{gap}" * (power != 1))
+            factors.append((function, name, power))
+        assert [factor[:3] for factor in read_term("*".join(texts))] == factors
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -99,7 +99,7 @@ def test_any_text_is_read_or_refused_by_name(seed):
     for _ in range(400):
         text = "".join(rng.choices(pieces, k=rng.randint(0, 7)))
         try:
-            outcome = all(power > 0 for _, _, power in parse(text, FEATURES))
+            outcome = all(factor.power for factor in read_term(text))
         except ValueError as error:
             outcome = repr(text) in str(error)
         assert outcome
@@ -111,7 +111,7 @@ def test_any_text_is_read_or_refused_by_name(seed):
         ("x3", "names 'x3', but the features are 'x1', 'x2'"),
         ("tan(x1)", "uses 'tan'"),
         ("x1^0.5", "cannot read"),
-        ("x1^-1", "cannot read"),
+        ("x1^-0", "must not be 0"),
         ("x1*", "cannot read"),
         ("log(log(x1))", "cannot read"),
         ("__import__('os')", "uses '__import__'"),

@@ -10,7 +10,7 @@ from argparse import Namespace
 from typing import Any
 
 from .. import DataError
-from ..tables.layout import HIGHEST_POWER
+from ..tables.terms import HIGHEST_POWER
 from . import report
 from .arguments import MODELS, PARAMETERS, flag_for
 from .columns import TEXT

@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 import math
+import os
 import sys
 import warnings
+from _thread import RLock
 
 from ..backends import run
-from ..numerics.columns import ranges
+from ..numerics.columns import ranges, take
 from ..numerics.design import cross_products, weighted_sum
 from ..numerics.exact import doubled_float
 from ..numerics.records import Data, Record
 from ..numerics.terms import choose_basis, plain_terms
 from ..reference.errors import DataError, RankWarning
-from ..tables.inputs import Input, locate, read
+from ..tables.containers import NoRows, open_table
+from ..tables.discovery import Choices, check_baseline, check_categorical, discover
+from ..tables.features import Feature, Schema, features_of, joined
+from ..tables.inputs import Input, locate, numbers_of, read
 from ..tables.layout import MOST_TERMS
+from ..tables.libraries import check_same_order
+from ..tables.matching import match
 from ..tables.weights import Weighted, weigh
 from . import scikit_learn
 from .fields import FORMAT, Fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any, ClassVar
 
     from typing_extensions import Self
@@ -35,19 +42,49 @@ if TYPE_CHECKING:
 class Fitted(Record):
     """All that a fit leaves behind. It is replaced whole, so a failed fit changes nothing."""
 
-    names: list[str] | None  # Of the features.
-    width: int
+    names: list[str] | None  # Of the columns of numbers, in which a category is its 0/1 columns.
+    width: int  # Their number.
+    schema: Schema | None  # Of the raw columns, if they were more than numbers.
     target_names: list[str] | None
     flat: bool  # Whether y had one dimension.
     arrays: bool  # Whether the attributes are NumPy arrays.
     rows: int  # With a weight above 0.
     result: Any  # Each model's own record.
 
+    def feature_count(self) -> int:
+        return len(self.schema.features) if self.schema else self.width
+
+    def feature_names(self) -> list[str] | None:
+        if self.schema:
+            return self.schema.names() if self.schema.named else None
+        return self.names
+
+    def merged(self, other: Fitted) -> Fitted:
+        """All but the result, for the rows of two fits, which must be of the same columns."""
+        schema = joined(self.schema, other.schema)
+        if (self.names, self.width) != (other.names, other.width):
+            raise ValueError(
+                "cannot merge models with other features, or features in another order"
+            )
+        if self.target_names and other.target_names not in (None, self.target_names):
+            raise ValueError("cannot merge models with other targets, or targets in another order")
+        return self.replace(schema=schema, rows=self.rows + other.rows)
+
+
+class Query(Input):
+    """X, as read for one fit. Another thread may fit the model again while it is answered."""
+
+    fitted: Fitted
+
 
 class Model:
     """The base of every model. Subclasses supply `_learn`, `_evaluate` and `summary`."""
 
+    categorical: Sequence[str] = ()
+    baseline: Mapping[str, object] | None = None
+
     _fitted: Fitted | None = None
+    _metadata_request = scikit_learn.Requests()  # Never changed in place. `clone` looks for it.
     _several_targets: ClassVar[bool] = True
     _poor_score: ClassVar[bool] = False
 
@@ -80,13 +117,20 @@ class Model:
 
     @property
     def n_features_in_(self) -> int:
-        return self._state.width
+        return self._state.feature_count()
 
     @property
     def feature_names_in_(self) -> Any:
-        if self._state.names is None:
+        names = self._state.feature_names()
+        if names is None:
             raise AttributeError("there is no feature_names_in_: the columns of X had no names")
-        return self._attribute(list(self._state.names), object)
+        return self._attribute(list(names), object)
+
+    @property
+    def features_(self) -> list[Feature]:
+        """The name and the kind of each column of X, with its categories and its baseline."""
+        fitted = self._state
+        return list(features_of(fitted.schema, fitted.names, fitted.width))
 
     def __repr__(self) -> str:
         shown = [(name, repr(getattr(self, name)), repr(x)) for name, x in self._defaults().items()]
@@ -95,8 +139,9 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(self.__dict__)
-        if self._fitted is not None:
-            state["_fitted"] = self._saved(), self._fitted.arrays, FORMAT
+        state.pop("_locks", None)
+        if fitted := state.get("_fitted"):
+            state["_fitted"] = self._saved(fitted), fitted.arrays, FORMAT
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -112,6 +157,27 @@ class Model:
         classifier = hasattr(self, "predict_proba")
         return scikit_learn.tags(classifier, self._several_targets, self._poor_score)
 
+    def get_metadata_routing(self) -> Any:
+        return scikit_learn.routing(self, self._metadata_request)
+
+    def set_fit_request(self, **requests: bool | str | None) -> Self:
+        """Say which arguments scikit-learn is to route to `fit`, as in `sample_weight=True`."""
+        return self._request("fit", requests)
+
+    def set_partial_fit_request(self, **requests: bool | str | None) -> Self:
+        return self._request("partial_fit", requests)
+
+    def set_predict_request(self, **requests: bool | str | None) -> Self:
+        return self._request("predict", requests)
+
+    def set_score_request(self, **requests: bool | str | None) -> Self:
+        return self._request("score", requests)
+
+    def _request(self, method: str, new: dict[str, Any]) -> Self:
+        before = self._metadata_request
+        self._metadata_request = scikit_learn.with_requests(self, before, method, new)
+        return self
+
     # What a subclass supplies.
 
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Any:
@@ -125,6 +191,11 @@ class Model:
     def summary(self, level: float = 0.95) -> Summary:
         """What is known of the fit. It prints as a table."""
         raise NotImplementedError
+
+    def _choices(self) -> Choices:
+        """The parameters that bear on how X is read."""
+        categorical, baseline = check_categorical(self.categorical), check_baseline(self.baseline)
+        return Choices(categorical, baseline, True, False, None)
 
     def _warning(self, result: Any) -> str:
         """The text of a RankWarning, if one is due."""
@@ -140,27 +211,37 @@ class Model:
 
     # The saved form, which docs/file-format.md describes.
 
-    def _saved(self) -> Document:
-        fitted = self._state
+    def _saved(self, fitted: Fitted | None = None) -> Document:
+        from .schemas import of_feature
+
+        fitted = fitted or self._state
         return {
-            "features": fitted.width,
-            "feature_names": fitted.names,
+            "features": fitted.feature_count(),
+            "feature_names": fitted.feature_names(),
+            "kinds": fitted.schema and list(map(of_feature, fitted.schema.features)),
             "target_names": fitted.target_names,
             "flat_target": fitted.flat,
             "rows": fitted.rows,
             **self._to_document(fitted.result),
         }
 
-    def _restored(self, document: Any, version: int) -> Fitted:
+    def _restored(self, document: Any, version: int, table: object = None) -> Fitted:
+        from .schemas import to_schema
+
         if version == 1:
             from .migration import from_format_1
+            from .migration_of_tables import with_raw_features
 
-            document = from_format_1(document)
+            document = with_raw_features(from_format_1(document), table)
         fields = Fields(document, "fit")
         width, rows = fields.whole("features", 1, MOST_TERMS), fields.whole("rows", 1)
         names, flat = fields.names("feature_names", width), fields.get("flat_target", bool)
         fields.require("feature_names", names is None or len(set(names)) == width)
-        fitted = Fitted(names, width, None, flat, False, rows, None)
+        schema = to_schema(fields, names, width) if fields.has("kinds") else None
+        if schema:
+            names = schema.column_names()
+            width = len(names)
+        fitted = Fitted(names, width, schema, None, flat, False, rows, None)
         result, targets = self._from_document(fields, fitted)
         fields.require("flat_target", targets == 1 or not flat)
         return fitted.replace(target_names=fields.names("target_names", targets), result=result)
@@ -181,23 +262,53 @@ class Model:
             raise scikit_learn.not_fitted(self)
         return self._fitted
 
-    def _keep(self, fitted: Fitted) -> Self:
+    def _lock(self) -> RLock:
+        """Each process has its own, since the thread that holds one does not survive a fork."""
+        locks: dict[int, RLock] = self.__dict__.setdefault("_locks", {})
+        return locks.get(os.getpid()) or locks.setdefault(os.getpid(), RLock())
+
+    def _keep(self, fitted: Fitted, stacklevel: int = 3) -> Self:
         if message := self._warning(fitted.result):
-            warnings.warn(message, RankWarning, stacklevel=3)
-        self._fitted = fitted
+            warnings.warn(message, RankWarning, stacklevel=stacklevel)
+        with self._lock():
+            self._fitted = fitted
         return self
 
-    def _fit(self, backend: Backend, X: Any, y: Any, w: Any, before: Fitted | None) -> Fitted:
-        features = read(backend, X, "X") if before is None else self._features(backend, X, before)
+    def _add_rows(self, X: Any, y: Any, w: Any, progress: Progress | None) -> Self:
+        """`partial_fit`. Threads take turns, so that none overwrites the rows of another."""
+        with self._lock():
+            try:
+                return self._keep(run(self._fit, progress, X, y, w, self._fitted, True), 4)
+            except NoRows:  # A piece of a table may well be empty.
+                return self
+
+    def _fit(
+        self, backend: Backend, X: Any, y: Any, w: Any, before: Fitted | None, stream: bool = False
+    ) -> Fitted:
+        features, targets, weighted = self._training_data(backend, X, y, w, before, stream)
+        result = self._checked(features, targets, weighted, before)
+        schema, rows = features.schema, weighted.data.n
+        if before is not None:
+            return before.replace(schema=schema, rows=before.rows + rows, result=result)
+        names, width, arrays = features.names, len(features.columns), features.array
+        return Fitted(names, width, schema, targets.names, targets.flat, arrays, rows, result)
+
+    def _training_data(
+        self, backend: Backend, X: Any, y: Any, w: Any, before: Fitted | None, stream: bool = False
+    ) -> tuple[Input, Input, Weighted]:
+        if before is None:
+            table, choices = open_table(X, "X"), self._choices()
+            features = discover(backend, table, choices, stream, None)
+        else:
+            features = self._features(backend, X, before, growing=True)
         targets = self._targets(backend, y, features.rows, before)
         weighted = self._weighted(backend, features, targets, w)
-        result = self._checked(features, targets, weighted, before)
-        if before is not None:
-            return before.replace(rows=before.rows + weighted.data.n, result=result)
-        names, width = features.names, len(features.columns)
-        return Fitted(
-            names, width, targets.names, targets.flat, features.array, weighted.data.n, result
-        )
+        if before is None and weighted.kept and features.schema:
+            # A category may have lost all its rows.
+            features = discover(backend, table, choices, stream, weighted.kept)
+            data = weighted.data.replace(X=take(features.columns, weighted.kept))
+            weighted = weighted.replace(data=data)
+        return features, targets, weighted
 
     def _checked(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Any:
         """`_learn`, with its errors put in terms of the user's rows and columns."""
@@ -210,16 +321,21 @@ class Model:
                 raise DataError(error.reason, weighted.kept[error.row]) from None
             raise
 
-    def _features(self, backend: Backend, X: Any, fitted: Fitted) -> Input:
-        given = read(backend, X, "X", fitted.names or [])
+    def _features(self, backend: Backend, X: Any, fitted: Fitted, growing: bool = False) -> Query:
+        if fitted.schema:
+            table = open_table(X, "X", fitted.feature_names() or [])
+            given = match(backend, table, fitted.schema, growing)
+        else:
+            names = fitted.names or []
+            given = numbers_of(backend, open_table(X, "X", names), names)
         if len(given.columns) != fitted.width:
             raise DataError(
                 f"X has {len(given.columns)} features, but {type(self).__name__} is expecting "
-                f"{fitted.width} features as input"
+                f"{fitted.feature_count()} features as input"
                 + ". Reshape your data: a flat X is one feature, and [X] is one row"
                 * given.flat
             )
-        return given
+        return Query(*given, fitted)  # type: ignore[call-arg]
 
     def _targets(self, backend: Backend, y: Any, rows: int, fitted: Fitted | None) -> Input:
         if y is None:
@@ -240,10 +356,11 @@ class Model:
         return given.replace(flat=True)
 
     def _weighted(self, backend: Backend, X: Input, y: Input, w: Any) -> Weighted:
+        check_same_order(y.labels, "y", X.labels, "X")
         data = Data(X.columns, y.columns, None, X.rows)
         if w is None:
             return Weighted(data, 0, None)
-        weighted = weigh(backend, data, w)
+        weighted = weigh(backend, data, w, y.labels if X.labels is None else X.labels)
         if weighted.kept:  # The fit will not see the rows that were left out.
             locate(X, "X")
             locate(y, "y")
@@ -251,10 +368,10 @@ class Model:
 
     # The way out.
 
-    def _outputs(self, X: Input, evaluate: Callable[[Any, Matrix, int], Matrix]) -> Matrix:
+    def _outputs(self, X: Query, evaluate: Callable[[Any, Matrix, int], Matrix]) -> Matrix:
         """`evaluate` on X, if all is finite. NaN and infinity in X always show in the result."""
         try:
-            columns = evaluate(self._state.result, X.columns, X.rows)
+            columns = evaluate(X.fitted.result, X.columns, X.rows)
         except ValueError:  # Also how integers refuse NaN.
             locate(X, "X")
             raise
@@ -279,7 +396,7 @@ class Model:
 
     def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
         features = self._features(backend, X, self._state)
-        targets = self._targets(backend, y, features.rows, self._state)
+        targets = self._targets(backend, y, features.rows, features.fitted)
         locate(targets, "y")
         fitted = self._outputs(features, self._evaluate)
         if len(fitted) != len(targets.columns):

@@ -18,7 +18,7 @@ from .parametric import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any, Literal
 
     from ..tables.inputs import Input
@@ -53,10 +53,13 @@ class GradientDescentRegressor(Iterative):
         fit_intercept: bool = True,
         degree: int = 1,
         terms: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        baseline: Mapping[str, object] | None = None,
     ) -> None:
         self.alpha, self.learning_rate, self.scale = alpha, learning_rate, scale
         self.tol, self.eps, self.max_iter = tol, eps, max_iter
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
+        self.categorical, self.baseline = categorical, baseline
 
     @property
     def learning_rate_(self) -> Any:

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from ..reference.errors import DataError
-from ..tables.inputs import Input, as_array, describe, is_missing, is_row, read
+from ..tables.categories import Categorical, occurring
+from ..tables.cells import describe, is_missing, is_row
+from ..tables.containers import Labelled, open_table
+from ..tables.inputs import Input, read
+from ..tables.libraries import as_array, plain_column, recognise
 from . import scikit_learn
 from .base import to_numpy
 
@@ -23,10 +27,26 @@ class Labels(Input):
     classes: Any  # In order: a list, or an array if the labels were an array of numbers.
 
 
+def only_column(y: Any) -> Any:
+    """The column of a frame or a dict, which must have no other. Anything else as it is."""
+    library = recognise(y)
+    if library == "dask frame":
+        return only_column(y.compute())
+    if not (library.endswith(("frame", "query")) or (not library and hasattr(type(y), "keys"))):
+        return y
+    table = open_table(y, "y")
+    if not isinstance(table, Labelled) or table.width != 1:
+        raise DataError(f"y must hold one label for each row, but has {table.width} columns")
+    if library:
+        scikit_learn.warn_of_column_target()
+    return table.fetch(0)
+
+
 def as_labels(y: Any) -> Any:
-    """A flat list, or a flat array of numbers."""
-    if hasattr(y, "keys") and not hasattr(y, "shape"):
-        y = list(zip(*y.values())) if len(y) != 1 else next(iter(y.values()))
+    """A flat list, a flat array of numbers, or a `Categorical`."""
+    column = plain_column(y)
+    if isinstance(column, Categorical):
+        return column
     if hasattr(y, "__array__"):
         y = as_array(y)
         if y.ndim == 2 and y.shape[1] == 1:
@@ -53,7 +73,37 @@ def check_label(label: Any) -> str:
 
 
 def encode(backend: Backend, y: Any) -> Labels:
+    y = only_column(y)
     labels = as_labels(y)
+    classes, codes = of_categories(labels) if isinstance(labels, Categorical) else of_cells(labels)
+    given = read(backend, codes, "y")
+    index = y.index if recognise(y) == "pandas series" else None
+    return Labels(given.columns, given.rows, None, False, given.array, index, None, classes)
+
+
+def check_count(count: int) -> None:
+    if count > MOST_CLASSES:
+        raise DataError(f"y has {count:,} classes, and the limit is {MOST_CLASSES:,}")
+
+
+def of_categories(column: Categorical) -> tuple[Any, Any]:
+    """The classes that occur, in their declared order or else sorted, and each row's number."""
+    codes = occurring(column, "y")
+    values = [column.categories[code] for code in codes]
+    check_count(len(values))
+    for code, value in zip(codes, values):
+        if check_label(value):
+            raise DataError(check_label(value), column.first_row(code))
+    classes = list(dict.fromkeys(values)) if column.ordered else of_cells(values)[0]
+    numbers = dict(zip(codes, map(classes.index, values)))
+    if hasattr(column.codes, "dtype"):
+        every = [numbers.get(code, -1) for code in range(len(column.categories))]
+        return classes, to_numpy().array(every, float)[column.codes.astype("intp")]
+    return classes, list(map(numbers.__getitem__, column.codes))
+
+
+def of_cells(labels: Any) -> tuple[Any, Any]:
+    """The same for a list, or an array of numbers."""
     if isinstance(labels, list):
         try:
             distinct = list(set(labels))
@@ -69,11 +119,9 @@ def encode(backend: Backend, y: Any) -> Labels:
     if any(map(check_label, distinct)):
         values = labels if isinstance(labels, list) else labels.tolist()
         raise next(DataError(check_label(x), i) for i, x in enumerate(values) if check_label(x))
-    if len(distinct) > MOST_CLASSES:
-        raise DataError(f"y has {len(distinct):,} classes, and the limit is {MOST_CLASSES:,}")
+    check_count(len(distinct))
     if not isinstance(labels, list):
-        codes = read(backend, labels == high if two else classes.searchsorted(labels), "y")
-        return Labels(codes.columns, codes.rows, None, False, True, classes)
+        return classes, labels == high if two else classes.searchsorted(labels)
     try:
         distinct.sort()
     except TypeError:
@@ -82,8 +130,7 @@ def encode(backend: Backend, y: Any) -> Labels:
             f"the labels in y cannot be sorted: they are of the types {kinds}"
         ) from None
     numbers = {label: float(k) for k, label in enumerate(distinct)}
-    codes = read(backend, list(map(numbers.__getitem__, labels)), "y")
-    return Labels(codes.columns, codes.rows, None, False, False, distinct)
+    return distinct, list(map(numbers.__getitem__, labels))
 
 
 def as_label_array(classes: Any) -> Any:

@@ -10,7 +10,7 @@ from .parametric import NO_DETAILS, Iterative, Result, Trace, explained_on, repr
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Literal
 
     from ..tables.inputs import Input
@@ -34,9 +34,12 @@ class Lasso(Iterative):
         fit_intercept: bool = True,
         degree: int = 1,
         terms: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        baseline: Mapping[str, object] | None = None,
     ) -> None:
         self.alpha = alpha
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
+        self.categorical, self.baseline = categorical, baseline
 
     @property
     def alpha_(self) -> float:

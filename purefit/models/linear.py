@@ -11,15 +11,14 @@ from ..numerics.least_squares import least_squares
 from ..numerics.moments import Moments, exact_moments
 from ..numerics.records import Data, Record
 from ..reference.errors import DataError
-from ..tables.inputs import NoRows
-from ..tables.layout import lay_out, with_functions
+from ..tables.layout import with_functions
 from ..tables.parameters import number_or_auto
 from .base import as_rows
 from .parametric import Details, Parametric, Result, explained_on, for_weights, representable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any, Literal
 
     from typing_extensions import Self
@@ -47,10 +46,7 @@ class LeastSquares(Parametric):
     ) -> Self:
         """Add these rows to all that the model has seen, and fit them together."""
         self._fixed_alpha()
-        try:
-            return self._keep(run(self._fit, progress, X, y, sample_weight, self._fitted))
-        except NoRows:  # A piece of a table may well be empty.
-            return self
+        return self._add_rows(X, y, sample_weight, progress)
 
     def merge(self, other: Self) -> Self:
         """A new model, fitted to the rows of both. Neither is changed."""
@@ -61,21 +57,13 @@ class LeastSquares(Parametric):
         if a is None or b is None:
             merged._fitted = only = a or b
             if only:
-                layout = lay_out(
-                    only.names, only.width, self.degree, self.terms, self.fit_intercept
-                )
-                check_alike(only.result, layout, alpha)
+                check_alike(only.result, self._layout_of(only), alpha)
             return merged
-        if (a.names, a.width) != (b.names, b.width):
-            raise ValueError(
-                "cannot merge models with other features, or features in another order"
-            )
-        if a.target_names and b.target_names and a.target_names != b.target_names:
-            raise ValueError("cannot merge models with other targets, or targets in another order")
+        both = a.merged(b)
         layout, seen = b.result.layout, b.result.details.seen
         check_alike(b.result, layout, alpha)
         result = run(lambda _: extended(a.result, layout, seen, alpha), None)
-        return merged._keep(a.replace(rows=a.rows + b.rows, result=result))
+        return merged._keep(both.replace(result=result))
 
     @property
     def rank_(self) -> int:
@@ -179,9 +167,16 @@ class LinearRegression(LeastSquares):
     """
 
     def __init__(
-        self, fit_intercept: bool = True, *, degree: int = 1, terms: Sequence[str] = ()
+        self,
+        fit_intercept: bool = True,
+        *,
+        degree: int = 1,
+        terms: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        baseline: Mapping[str, object] | None = None,
     ) -> None:
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
+        self.categorical, self.baseline = categorical, baseline
 
     def summary(self, level: float = 0.95) -> Summary:
         """Standard errors, p-values and intervals at this level, and the quality of the fit."""
@@ -221,9 +216,12 @@ class Ridge(LeastSquares):
         fit_intercept: bool = True,
         degree: int = 1,
         terms: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        baseline: Mapping[str, object] | None = None,
     ) -> None:
         self.alpha = alpha
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
+        self.categorical, self.baseline = categorical, baseline
 
     @property
     def alpha_(self) -> float:

@@ -18,7 +18,7 @@ from .summary import Section, Summary, checked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any, Literal
 
     from ..numerics.records import Matrix
@@ -49,9 +49,15 @@ class LocallyWeightedRegression(Model):
     """
 
     def __init__(
-        self, tau: float | Sequence[float] | Literal["auto"] = "auto", *, degree: int = 1
+        self,
+        tau: float | Sequence[float] | Literal["auto"] = "auto",
+        *,
+        degree: int = 1,
+        categorical: Sequence[str] = (),
+        baseline: Mapping[str, object] | None = None,
     ) -> None:
         self.tau, self.degree = tau, degree
+        self.categorical, self.baseline = categorical, baseline
 
     @property
     def tau_(self) -> Any:
@@ -120,8 +126,16 @@ class Lowess(Model):
 
     _several_targets = False
 
-    def __init__(self, frac: float = 2 / 3, *, iterations: int = 3) -> None:
+    def __init__(
+        self,
+        frac: float = 2 / 3,
+        *,
+        iterations: int = 3,
+        categorical: Sequence[str] = (),
+        baseline: Mapping[str, object] | None = None,
+    ) -> None:
         self.frac, self.iterations = frac, iterations
+        self.categorical, self.baseline = categorical, baseline
 
     def summary(self, level: float = 0.95) -> Summary:
         """The size of the neighbourhoods, and how many rows were set aside as outliers."""

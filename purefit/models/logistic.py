@@ -20,7 +20,7 @@ from .parametric import NO_DETAILS, Iterative, Result, for_weights, representabl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any, Literal
 
     from ..backends import Backend, Progress
@@ -52,10 +52,13 @@ class LogisticRegression(Iterative):
         fit_intercept: bool = True,
         degree: int = 1,
         terms: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        baseline: Mapping[str, object] | None = None,
     ) -> None:
         self.penalty, self.gamma, self.solver = penalty, gamma, solver
         self.learning_rate, self.tol, self.max_iter = learning_rate, tol, max_iter
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
+        self.categorical, self.baseline = categorical, baseline
 
     def decision_function(self, X: Any, *, progress: Progress | None = None) -> Any:
         """The log-odds of the second class; for more classes, a score for each."""

@@ -48,3 +48,51 @@ def tags(classifier: bool, several_targets: bool, poor_score: bool) -> Any:
         classifier_tags=utils.ClassifierTags() if classifier else None,
         regressor_tags=None if classifier else utils.RegressorTags(poor_score=poor_score),
     )
+
+
+#: The methods to which scikit-learn can route arguments such as `sample_weight`.
+ROUTED = ("fit", "partial_fit", "predict", "predict_proba", "predict_log_proba", "score")
+
+
+class Requests(dict[tuple[str, str], object]):
+    """What the user has asked to be routed, by method and argument. `clone` keeps it."""
+
+    def __sklearn_clone__(self) -> Requests:
+        return Requests(self)
+
+
+def metadata_of(model: object, method: str) -> list[str]:
+    """The arguments of a method that hold a value for each row, besides X and y."""
+    import inspect
+
+    names = inspect.signature(getattr(model, method)).parameters.items()
+    named = [name for name, p in names if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    return [name for name in named if name not in ("X", "y", "progress")]
+
+
+def routing(model: object, requests: Requests) -> Any:
+    from sklearn.utils.metadata_routing import MetadataRequest  # type: ignore[import-untyped]
+
+    result = MetadataRequest(owner=type(model).__name__)
+    for method in ROUTED:
+        for name in metadata_of(model, method) if hasattr(model, method) else ():
+            getattr(result, method).add_request(param=name, alias=requests.get((method, name)))
+    return result
+
+
+def with_requests(model: object, before: Requests, method: str, new: dict[str, Any]) -> Requests:
+    """`before` and the `new` requests, checked as scikit-learn checks them."""
+    from sklearn import get_config
+    from sklearn.utils.metadata_routing import UNCHANGED
+
+    if not get_config()["enable_metadata_routing"]:
+        raise RuntimeError(
+            f"set_{method}_request needs sklearn.set_config(enable_metadata_routing=True)"
+        )
+    known = metadata_of(model, method)
+    for name in new.keys() - set(known):
+        raise TypeError(f"{method} has no argument {name!r} to route: it has {known or 'none'}")
+    requests = Requests(before)
+    requests.update({(method, name): x for name, x in new.items() if x is not UNCHANGED})
+    routing(model, requests)  # This refuses a value that is no request.
+    return requests

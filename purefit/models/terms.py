@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from ..tables.layout import Layout, lay_out, with_functions
+from ..tables.discovery import Choices, check_baseline, check_categorical
+from ..tables.layout import Factor, Layout, check_terms, factors_of, lay_out, with_functions
+from ..tables.parameters import flag, whole
+from ..tables.terms import HIGHEST_POWER, names_in
 from .base import Model
 
 TYPE_CHECKING = False
@@ -21,8 +24,24 @@ class WithTerms(Model):
     degree: int
     terms: Sequence[str]
 
+    @property
+    def factors_(self) -> list[list[Factor]]:
+        """For each of `term_names_`, the factors whose product it is."""
+        return factors_of(self._state.result.layout, self.features_)
+
+    def _choices(self) -> Choices:
+        categorical, baseline = check_categorical(self.categorical), check_baseline(self.baseline)
+        degree, only = whole("degree", self.degree, 0, HIGHEST_POWER), None
+        if degree == 0:
+            only = [name for term in check_terms(self.terms) for name in names_in(term)]
+            if not only:
+                raise ValueError("degree=0 leaves only the terms, and there are none")
+        intercept = flag("fit_intercept", self.fit_intercept)
+        return Choices(categorical, baseline, intercept, degree > 1, only)
+
     def _laid_out(self, X: Input, weighted: Weighted) -> tuple[Layout, Data]:
-        layout = lay_out(X.names, len(X.columns), self.degree, self.terms, self.fit_intercept)
+        parameters = self.degree, self.terms, self.fit_intercept
+        layout = lay_out(X.names, len(X.columns), *parameters, X.schema)
         data = weighted.data
         if layout.functions:
             data = data.replace(X=with_functions(layout, data.X, data.n))
@@ -30,12 +49,13 @@ class WithTerms(Model):
 
     def _layout_of(self, fitted: Fitted) -> Layout:
         """The layout that this model's parameters give to the features of another fit."""
-        return lay_out(fitted.names, fitted.width, self.degree, self.terms, self.fit_intercept)
+        parameters = self.degree, self.terms, self.fit_intercept
+        return lay_out(fitted.names, fitted.width, *parameters, fitted.schema)
 
     def _layout_from_document(self, fields: Fields, fitted: Fitted) -> Layout:
         degree, intercept = fields.get("degree", int), fields.get("fit_intercept", bool)
         extra = fields.items("terms", None, str)
-        return lay_out(fitted.names, fitted.width, degree, extra, intercept)
+        return lay_out(fitted.names, fitted.width, degree, extra, intercept, fitted.schema)
 
 
 def layout_to_document(layout: Layout) -> Document:

@@ -8,7 +8,7 @@ from ..numerics.columns import ranges, select
 from ..numerics.design import weighted_sum
 from ..numerics.records import Data, Record
 from ..reference.errors import DataError
-from .inputs import NoRows, locate, read
+from .inputs import NoRows, locate, read_beside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +21,9 @@ class Weighted(Record):
     kept: list[int] | None  # The user's number of each row, if any were left out.
 
 
-def weigh(backend: Backend, data: Data, sample_weight: object) -> Weighted:
-    given = read(backend, sample_weight, "sample_weight")
-    if not given.flat or given.rows != data.n:
-        shape = f"{given.rows} values" if given.flat else "two dimensions"
-        raise DataError(f"sample_weight has {shape}, but needs one value for each of {data.n} rows")
+def weigh(backend: Backend, data: Data, sample_weight: object, labels: object = None) -> Weighted:
+    """`labels` are those of the rows of the data, if they have any."""
+    given = read_beside(backend, sample_weight, "sample_weight", data.n, labels)
     w = given.columns[0]
     (least,), _, (greatest,) = ranges(Data(given.columns, [], None, data.n), 1)
     if not least >= 0:

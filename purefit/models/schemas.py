@@ -1,0 +1,44 @@
+"""The saved form of a model's features."""
+
+from __future__ import annotations
+
+import math
+
+from ..tables.categories import MOST_CATEGORIES
+from ..tables.discovery import check_columns
+from ..tables.features import CATEGORY, KINDS, Feature, Schema, default_names
+from .fields import Fields
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .fields import Document
+
+
+def of_feature(feature: Feature) -> Document:
+    return {
+        "kind": feature.kind,
+        "categories": list(feature.categories),
+        "baseline": feature.baseline,
+        "unseen": list(feature.unseen),
+        "text_format": feature.text_format,
+    }
+
+
+def to_schema(fields: Fields, names: list[str] | None, count: int) -> Schema:
+    parts = [Fields(part, "fit.kinds") for part in fields.items("kinds", count, dict)]
+    schema = Schema(tuple(map(to_feature, parts, names or default_names(count))), bool(names))
+    check_columns(schema)
+    return schema
+
+
+def to_feature(fields: Fields, name: str) -> Feature:
+    kind, categories = fields.get("kind", str), fields.items("categories", None, str, int, float)
+    fields.require("kind", kind in KINDS and (kind == CATEGORY) == bool(categories))
+    fields.require("categories", len(set(categories)) == len(categories) <= MOST_CATEGORIES)
+    fields.require("categories", not {math.inf, -math.inf} & set(categories))
+    baseline = fields.get("baseline", str, int, float, type(None))
+    fields.require("baseline", baseline is None or baseline in categories)
+    unseen = fields.items("unseen", None, str, int, float)
+    fields.require("unseen", set(unseen) <= set(categories))
+    text_format = fields.get("text_format", str, type(None))
+    return Feature(name, kind, tuple(categories), baseline, tuple(unseen), text_format)

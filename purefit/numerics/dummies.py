@@ -1,0 +1,20 @@
+"""The 0/1 columns that stand for a column of categories.
+
+>>> dummy_columns([2.0, 0.0, 1.0, 2.0], [1.0, 2.0])
+[[0.0, 0.0, 1.0, 0.0], [1.0, 0.0, 0.0, 1.0]]
+"""
+
+from __future__ import annotations
+
+from .kernels import kernel
+from .records import Matrix, Vector
+
+
+@kernel
+def dummy_columns(codes: Vector, wanted: Vector) -> Matrix:
+    """For each of the `wanted` codes, a column with 1 in the rows that have it."""
+    columns = {code: [0.0] * len(codes) for code in wanted}
+    for row, code in enumerate(codes):
+        if code in columns:
+            columns[code][row] = 1.0
+    return [columns[code] for code in wanted]

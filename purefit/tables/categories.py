@@ -1,0 +1,140 @@
+"""Columns of categories.
+
+>>> column = Categorical([2, 0, 2], ["Oslo", "Rome", "Bern"], ordered=False)
+>>> column.cells()
+['Bern', 'Oslo', 'Bern']
+>>> categories_of(column, occurring(column, "city"))
+('Bern', 'Oslo')
+"""
+
+from __future__ import annotations
+
+import sys
+
+from ..reference.errors import DataError
+from .cells import describe, is_absent, is_boolean, is_row, number_in, numpy_kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import Any, Union
+
+    Category = Union[str, int, float]
+
+#: More than this are the names of the rows, or numbers with a fault in them.
+MOST_CATEGORIES = 1000
+
+
+class Categorical:
+    """A column whose row i holds `categories[codes[i]]`. The code -1 is a missing value.
+
+    `codes` is a list or an array of whole numbers, which may be stored as floats. A model keeps
+    the order of `categories` if `ordered` is true, and else sorts them.
+    """
+
+    def __init__(self, codes: Any, categories: Iterable[Any], ordered: bool = True) -> None:
+        self.codes, self.categories, self.ordered = codes, list(categories), ordered
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def cells(self) -> list[Any]:
+        """The category of each row, or None."""
+        values = {**dict(enumerate(self.categories)), -1: None}
+        return list(map(values.get, as_list(self.codes)))
+
+    def first_row(self, code: float) -> int:
+        return as_list(self.codes).index(code)
+
+
+class Text(Categorical):
+    """A column of text, held the same way. Nobody has declared that it is one of categories."""
+
+    def __init__(self, codes: Any, categories: Iterable[Any]) -> None:
+        super().__init__(codes, categories, ordered=False)
+
+
+def as_list(values: Any) -> list[Any]:
+    return values.tolist() if hasattr(values, "tolist") else list(values)
+
+
+def coded(cells: Sequence[Any], where: str) -> Text:
+    """The cells as codes for their distinct values."""
+    try:
+        codes = {cell: float(code) for code, cell in enumerate(dict.fromkeys(cells))}
+    except TypeError:
+        row = next((i for i, x in enumerate(cells) if is_row(x) or not x.__hash__), 0)
+        raise DataError(f"{where} is {describe(cells[row])}, not a category", row) from None
+    return Text(list(map(codes.__getitem__, cells)), codes)
+
+
+def distinct(codes: Any) -> list[Any]:
+    if numpy_kind(codes) in "iu" and len(codes) and 0 <= codes.min() <= codes.max() < 1_000_000:
+        counts = sys.modules["numpy"].bincount(codes.astype("intp", copy=False))
+        return as_list(counts.nonzero()[0])
+    return sorted(set(as_list(codes) if hasattr(codes, "dtype") else codes))
+
+
+def occurring(column: Categorical, where: str) -> list[int]:
+    """The codes that some row has, in order. A missing value is an error."""
+    codes, count = distinct(column.codes), len(column.categories)
+    for code in codes:
+        if not (-1 <= code < count and code % 1 == 0):
+            raise DataError(f"{where} has the code {code}, but {count} categories")
+    missing = [k for k in codes if k < 0 or is_absent(column.categories[int(k)])]
+    if missing:
+        raise DataError(f"{where} is missing", min(map(column.first_row, missing)))
+    return list(map(int, codes))
+
+
+def category(value: Any) -> Category:
+    """A value as a model keeps it: a number, whole if it can be, or else text."""
+    if type(value) is str:
+        return value
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if is_boolean(value) or numpy_kind(value) not in "-iuf" or not hasattr(value, "__float__"):
+        return str(value)
+    if abs(value) > sys.float_info.max:  # A saved model could not hold it as a number.
+        return str(value)
+    return (
+        int(value) if value % 1 == 0 else float(str(value) if numpy_kind(value) == "f" else value)
+    )
+
+
+def categories_of(column: Categorical, codes: Iterable[int]) -> tuple[Category, ...]:
+    """The categories of these codes, in the declared order or else sorted."""
+    found = dict.fromkeys(category(column.categories[code]) for code in codes)
+    return tuple(found if column.ordered else sorted(found, key=lambda c: (type(c) is str, c)))
+
+
+def place_among(categories: Sequence[Category], values: Iterable[Any]) -> list[int | None]:
+    """The number of each value among the categories, or None.
+
+    A file and a frame may spell a category differently, as "1.0" and 1, or "TRUE" and True. That
+    counts as a match if no other category is spelt alike.
+    """
+    exact = {known: k for k, known in enumerate(categories)}
+    wanted = list(map(category, values))
+    if all(value in exact for value in wanted):
+        return [exact[value] for value in wanted]
+    alike: dict[Category, int | None] = {}
+    for k, key in enumerate(map(spelling, categories)):
+        alike[key] = None if key in alike else k
+    return [exact.get(value, alike.get(spelling(value))) for value in wanted]
+
+
+def spelling(value: Category) -> Category:
+    import unicodedata
+
+    if not isinstance(value, str):
+        return value
+    text = " ".join(unicodedata.normalize("NFC", value).split())
+    number = number_in(text)
+    if number is not None:
+        return (
+            int(text) if text.isdecimal() else number
+        )  # A long code has more digits than a float.
+    return text.title() if text.lower() in ("true", "false") else text

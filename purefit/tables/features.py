@@ -1,0 +1,85 @@
+"""What a model remembers of each raw column of X.
+
+>>> city = Feature("city", CATEGORY, ("Bern", "Oslo", "Rome"), "Bern", (), None)
+>>> city.column_names()
+['city=Oslo', 'city=Rome']
+"""
+
+from __future__ import annotations
+
+from ..numerics.records import Record
+from . import dates
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .categories import Category
+
+NUMBER = "number"
+BOOLEAN = "boolean"  # A number that `degree` has taken no powers of.
+CATEGORY = "category"
+UNUSED = "unused"  # With `degree=0`, a column that no term names. It is never read.
+KINDS = (NUMBER, BOOLEAN, CATEGORY, UNUSED, *dates.KINDS)
+
+
+class Feature(Record):
+    name: str
+    kind: str  # One of KINDS.
+    categories: tuple[Category, ...]  # In order, the baseline among them.
+    baseline: Category | None  # The category without a column, if there is one.
+    unseen: tuple[Category, ...]  # Declared to `partial_fit`, but in none of its rows so far.
+    text_format: str | None  # Of dates.
+
+    def with_columns(self) -> list[Category]:
+        """The categories that have a 0/1 column."""
+        return [category for category in self.categories if category != self.baseline]
+
+    def column_names(self) -> list[str]:
+        """The columns of numbers that the feature becomes."""
+        if self.kind == CATEGORY:
+            return [f"{self.name}={category}" for category in self.with_columns()]
+        return [] if self.kind == UNUSED else [self.name]
+
+
+def simple(name: str, kind: str = NUMBER, text_format: str | None = None) -> Feature:
+    """A feature that has no categories."""
+    return Feature(name, kind, (), None, (), text_format)
+
+
+def default_names(width: int) -> list[str]:
+    return [f"x{j + 1}" for j in range(width)]
+
+
+class Schema(Record):
+    """The features of a table that is more than numbers. A table of numbers has None for it."""
+
+    features: tuple[Feature, ...]
+    named: bool  # Whether the names are the user's.
+
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def column_names(self) -> list[str]:
+        return [name for feature in self.features for name in feature.column_names()]
+
+
+def features_of(schema: Schema | None, names: list[str] | None, width: int) -> tuple[Feature, ...]:
+    return schema.features if schema else tuple(map(simple, names or default_names(width)))
+
+
+def joined(a: Schema | None, b: Schema | None) -> Schema | None:
+    """The schema of the rows of two fits, whose columns must mean the same."""
+    if a is None or b is None:
+        if a is not b:
+            raise ValueError("cannot merge models whose features are of other kinds")
+        return None
+    if a.names() != b.names():
+        raise ValueError("cannot merge models with other features, or features in another order")
+    features = []
+    for f, g in zip(a.features, b.features):
+        if (f.kind, f.categories, f.baseline) != (g.kind, g.categories, g.baseline):
+            raise ValueError(
+                f"cannot merge models in which {f.name!r} has other categories, or is of another "
+                "kind: declare the same categories in every piece, and give each to partial_fit"
+            )
+        features.append(f.replace(unseen=tuple(c for c in f.unseen if c in g.unseen)))
+    return a.replace(features=tuple(features))

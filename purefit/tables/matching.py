@@ -1,0 +1,111 @@
+"""After a fit: find the model's features in a new table, and check that they are of their kinds.
+
+The table may hold the raw columns, or else the columns of numbers that they became.
+"""
+
+from __future__ import annotations
+
+from ..reference.errors import DataError
+from . import dates
+from .categories import Categorical, as_list, occurring, place_among
+from .cells import is_date, listed, number_in, numpy_kind
+from .containers import Table
+from .discovery import as_categorical
+from .encoding import encode
+from .features import CATEGORY, UNUSED, Feature, Schema
+from .inputs import Input, numbers_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..backends import Backend
+
+
+def match(backend: Backend, table: Table, schema: Schema, growing: bool) -> Input:
+    """A model that is `growing` by `partial_fit` takes the categories that it has yet to see."""
+    used = [k for k, feature in enumerate(schema.features) if feature.kind != UNUSED]
+    places = find_features(table, schema, used)
+    columns = dict(zip(used, table.columns(places))) if places else {}
+    if not places or (not table.names and are_dummies(columns, schema)):
+        given = numbers_of(backend, table, schema.column_names() if schema.named else [])
+        return given.replace(schema=schema)
+    features = list(schema.features)
+    for k, j in zip(used, places):
+        if features[k].kind == CATEGORY:
+            columns[k] = as_categorical(columns[k], table.place(j))
+            features[k] = check_categories(columns[k], features[k], table.place(j), growing)
+        elif features[k].kind in dates.KINDS:
+            columns[k] = as_days(columns[k], features[k], table.place(j))
+    found = [(j, features[k], columns[k]) for k, j in zip(used, places)]
+    return encode(backend, table, found, schema.replace(features=tuple(features)))
+
+
+def find_features(table: Table, schema: Schema, used: list[int]) -> list[int] | None:
+    """Where the `used` features are. None if the table has not got the raw columns."""
+    if schema.named and table.names:
+        names, has = [schema.features[k].name for k in used], set(table.names)
+        if not has.issuperset(names) and has.issuperset(schema.column_names()):
+            return None
+        return table.find(names) or list(range(table.width))
+    order = table.find(schema.names() if schema.named else []) or range(table.width)
+    return [order[k] for k in used] if table.width == len(schema.features) else None
+
+
+def are_dummies(columns: dict[int, Any], schema: Schema) -> bool:
+    """Whether columns without names, as many as the features, are the 0/1 columns instead.
+
+    They are if they hold numbers from 0 to 1 where the categories are text.
+    """
+    features = {k: f for k, f in enumerate(schema.features) if f.kind == CATEGORY}
+    texts = [k for k, f in features.items() if all(type(c) is str for c in f.categories)]
+    if not texts or len(schema.column_names()) != len(schema.features):
+        return False
+    for column in map(columns.get, features):
+        if isinstance(column, (Categorical, dates.Dates)):
+            return False
+        if not all(type(x) in (int, float) and 0 <= x <= 1 for x in as_list(column)):
+            return False
+    if any(None in place_among(f.categories, set(columns[k])) for k, f in features.items()):
+        return True
+    if all([number_in(str(c)) for c in f.with_columns()] == [1] for f in features.values()):
+        return False  # The categories are 0 and 1, so both readings agree.
+    raise DataError("X could hold categories or their 0/1 columns: give the columns their names")
+
+
+def check_categories(column: Categorical, feature: Feature, where: str, growing: bool) -> Feature:
+    """Refuse a category that the model has not seen. The feature, with these now seen."""
+    codes = occurring(column, where)
+    places = place_among(feature.categories, [column.categories[code] for code in codes])
+    found = [None if k is None else feature.categories[k] for k in places]
+    new = [c for c, x in zip(codes, found) if x is None or (x in feature.unseen and not growing)]
+    if new:
+        row, code = min((column.first_row(code), code) for code in new[:100])
+        known = listed([c for c in feature.categories if growing or c not in feature.unseen])
+        advice = ". Declare all the categories in the first piece" * growing
+        raise DataError(
+            f"{where} has the category {column.categories[code]!r}, "
+            f"which the model was not fitted with: it knows {known}{advice}",
+            row,
+        )
+    if feature.unseen:
+        return feature.replace(unseen=tuple(c for c in feature.unseen if c not in found))
+    return feature
+
+
+def as_days(column: Any, feature: Feature, where: str) -> Any:
+    """Dates, or text that spells them, as days. Numbers are days already."""
+    if numpy_kind(column) in "mM":
+        column = dates.of_array(column)
+    elif isinstance(column, Categorical):
+        column = dates.of_cells(column.cells(), where, feature.text_format)
+    elif not isinstance(column, dates.Dates):
+        if not (isinstance(column[0], str) or is_date(column[0])):
+            return column
+        column = dates.of_cells(column, where, feature.text_format)
+    if column.kind != feature.kind:
+        kinds = (
+            f"{dates.KINDS[column.kind]}, but the model was fitted with {dates.KINDS[feature.kind]}"
+        )
+        raise DataError(f"{where} is {kinds}", 0)
+    return column
