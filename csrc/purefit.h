@@ -73,6 +73,10 @@ typedef struct {
     int (*all_within)(const int64_t *indices, ptrdiff_t count, int64_t least, int64_t stop);
     double (*sum_of_logs)(const double *column, ptrdiff_t n);
 
+    /* dummies.c */
+    void (*dummy_columns)(const double *codes, ptrdiff_t n, const double *wanted, ptrdiff_t count,
+                          ptrdiff_t start, ptrdiff_t stop, double *out);
+
     /* design.c */
     int (*design_columns)(const pf_data *data, const pf_basis *basis, ptrdiff_t start,
                           ptrdiff_t stop, double *out);

@@ -10,6 +10,8 @@
 #include "solvers.c"
 #include "tables.c"
 
+#include "dummies.c"
+
 #include "descent.c"
 #include "local.c"
 #include "lowess.c"
@@ -23,6 +25,7 @@ const pf_kernels VARIANT = {
     .apply_function = apply_function,
     .all_within = all_within,
     .sum_of_logs = sum_of_logs,
+    .dummy_columns = dummy_columns,
     .design_columns = design_columns,
     .combine = combine,
     .exact_combine = exact_combine,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..backends import Backend
-from . import columns, smoothers, twins  # noqa: F401  They add their twins to TWINS.
+from . import columns, dummies, smoothers, twins  # noqa: F401  They add their twins to TWINS.
 from .buffers import Table, borrowed, is_aligned, table
 from .checks import TWINS
 from .library import ffi

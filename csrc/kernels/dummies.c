@@ -1,0 +1,10 @@
+/* The twin of numerics/dummies.py. */
+
+/* `out` has `count` columns of n rows. */
+static void dummy_columns(const double *codes, idx n, const double *wanted, idx count, idx start,
+                          idx stop, double *out)
+{
+    for (idx k = 0; k < count; k++)
+        for (idx i = start; i < stop; i++)
+            out[k * n + i] = codes[i] == wanted[k] ? 1 : 0;
+}
