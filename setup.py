@@ -4,13 +4,12 @@ An extra cannot change a build, so the kernel is always tried; `[fast]` only add
 it. PUREFIT_BUILD=pure leaves the kernel out, and PUREFIT_BUILD=require insists on it.
 """
 
-from __future__ import annotations
-
 import os
 import platform
 import runpy
 import shlex
 import shutil
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -18,23 +17,28 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 
+runpy.run_path("purefit/__init__.py")  # It tells an old Python which version is needed.
+
 MODE = os.environ.get("PUREFIT_BUILD") or "try"
 if MODE not in ("try", "pure", "require"):
     raise SystemExit(f"PUREFIT_BUILD must be pure or require, not {MODE!r}")
 CPYTHON = platform.python_implementation() == "CPython"
+FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 #: One binary serves every CPython from 3.9 on, but for those without the GIL.
-ABI3 = CPYTHON and not sysconfig.get_config_var("Py_GIL_DISABLED")
+ABI3 = CPYTHON and not FREE_THREADED
 #: pip hides a failed compile, so the reason is left in this file for `purefit info`.
 NOTE = "build-failure.txt"
 
 
-def missing_tool() -> str | None:
+def missing_tool() -> "str | None":
     """What makes it pointless to try the kernel, if anything does."""
+    if FREE_THREADED and sys.version_info < (3, 14):
+        return "cffi needs Python 3.14 or later to run without the GIL"
     compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "")
     if os.name != "nt" and compiler and not shutil.which(compiler[0]):
-        return f"the C compiler {compiler[0]} was not found"
+        return f"the C compiler {compiler[0]} was not found; install one, or name it in CC"
     if not Path(sysconfig.get_path("include"), "Python.h").is_file():
-        return "Python.h was not found"
+        return "Python.h was not found; install the headers of this Python"
     return None
 
 
@@ -63,7 +67,7 @@ class BuildKernel(build_ext):
             except Exception as error:
                 if MODE == "require":
                     raise
-                failure = str(error)
+                failure = f"it failed to compile, and PUREFIT_BUILD=require shows why: {error}"
         if failure:
             note.write_text(failure, encoding="utf-8")
             self.extensions = []  # Later steps must not look for it.
@@ -75,7 +79,10 @@ class BuildKernel(build_ext):
         script["write_binding"](binding)
         ext.sources = [*ext.sources, str(binding)]
         if self.compiler.compiler_type != "msvc":
-            ext.extra_compile_args = ext.extra_link_args = script["FLAGS"]
+            ext.extra_compile_args, ext.extra_link_args = script["FLAGS"], script["LINK_FLAGS"]
+            for name in ("compiler_so", "linker_so"):  # They hold CC, CFLAGS and LDFLAGS.
+                command = script["without_arithmetic_flags"](getattr(self.compiler, name))
+                setattr(self.compiler, name, command)
         super().build_extension(ext)
 
 

@@ -6,6 +6,7 @@ To compile by hand: `python csrc/build_kernel.py binding.c` writes the binding a
 from __future__ import annotations
 
 import contextlib
+import re
 import sys
 from pathlib import Path
 
@@ -24,6 +25,18 @@ FLAGS = [
     "-fno-math-errno",
     "-fvisibility=hidden",  # One copy of purefit must never call another's functions.
 ]
+#: Unless this follows -funsafe-math-optimizations, the linker adds code that makes the whole
+#: process flush tiny numbers to zero. It is not among FLAGS, as there it slows clang's code.
+LINK_FLAGS = [*FLAGS, "-fno-unsafe-math-optimizations"]
+#: Flags that change the arithmetic. They are taken out, since not every one can be overruled.
+ARITHMETIC_FLAG = re.compile(
+    r"-Ofast|-f.*(math|fp-|precision|signed-zeros|honor-|approx-func).*"
+    r"|-m(fpmath=.*(387|both).*|pc\d+|daz-ftz|recip.*)"
+)
+
+
+def without_arithmetic_flags(command: list[str]) -> list[str]:
+    return [word for word in command if not ARITHMETIC_FLAG.fullmatch(word)]
 
 
 def write_binding(path: Path) -> None:

@@ -6,7 +6,11 @@
 [21.0]
 """
 
-from __future__ import annotations
+# Every Python, 2.7 included, must be able to parse this file, or it would never reach this check.
+import sys
+
+if sys.version_info < (3, 9):  # noqa: UP036
+    raise ImportError("purefit needs Python 3.9 or later, and this is " + sys.version.split()[0])
 
 __version__ = "0.1.0"
 
@@ -64,12 +68,22 @@ if TYPE_CHECKING:
     from .reference.errors import ConvergenceError, DataError, RankWarning, SeparationError
     from .storage import load, save
 else:
+    del __all__  # A vendored copy may lack some of its names, so it is worked out on demand.
 
-    def __getattr__(name: str) -> object:
+    def __getattr__(name):
+        if name == "__all__":
+            return [public for public in sorted(_HOMES) if hasattr(sys.modules[__name__], public)]
+        missing = "module " + repr(__name__) + " has no attribute " + repr(name)
         if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(__import__(_HOMES[name], globals(), None, [name], 1), name)
+            raise AttributeError(missing)
+        try:
+            home = __import__(_HOMES[name], globals(), None, [name], 1)
+        except ModuleNotFoundError as error:
+            if not (error.name or "").startswith(__name__ + "."):
+                raise
+            raise AttributeError(missing + ": this copy lacks " + error.name)  # noqa: B904
+        globals()[name] = getattr(home, name)
         return globals()[name]
 
-    def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
+    def __dir__():
+        return sorted(set(__getattr__("__all__")).union(globals()))

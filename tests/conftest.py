@@ -1,12 +1,25 @@
+import compileall
+import signal
+
 import pytest
 
 import purefit
+
+#: These compile and install for a minute or more, so they run only when named, as .ci/run does.
+collect_ignore = ["install"]
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--pure", action="store_true", help="leave out the tests that need the C kernel"
     )
+
+
+def pytest_sessionstart():
+    # A shell starts a background job with Ctrl-C ignored, and some tests wait for one.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Many tests start a process, and each would compile the package anew if no bytecode is kept.
+    compileall.compile_dir(purefit.__path__[0], quiet=2)
 
 
 def pytest_collection_modifyitems(config, items):

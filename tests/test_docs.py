@@ -45,9 +45,8 @@ def test_the_map_of_the_algorithms():
         *_, python, c, test, _ = row.split("|")
         assert f"def {test.strip(' `')}(" in tests
         for module, name in re.findall(r"`(\w+)\.(\w+)`", python):
-            assert f"def {name}(" in text_of(
-                Path(purefit.__file__).with_name("reference") / f"{module}.py"
-            )
+            homes = Path(purefit.__file__).parent.rglob(f"{module}.py")
+            assert any(f"def {name}(" in text_of(home) for home in homes), (module, name)
             assert not c.strip() or f" {name}(" in text_of(
                 ROOT / "csrc" / "kernels" / c.strip(" `")
             )

@@ -1,17 +1,16 @@
 """Backends, threads, processes, progress and Ctrl-C."""
 
 import _thread
-import ast
 import gc
 import os
 import random
 import signal
+import subprocess
 import sys
 import threading
 import time
 import weakref
 from array import array
-from pathlib import Path
 
 import pytest
 from oracles import coefficients, labelled, table
@@ -32,18 +31,6 @@ def large(n, m):
     rng = random.Random(0)
     X = {f"x{j}": array("d", (rng.random() for _ in range(n))) for j in range(m)}
     return X, array("d", (float(rng.random() < x) for x in X["x0"]))
-
-
-def test_the_reference_stands_alone():
-    allowed = {"__future__", "itertools", "math", "operator"}
-    for path in Path(purefit.__file__).with_name("reference").glob("*.py"):
-        tree = ast.parse(path.read_text(encoding="utf-8"))
-        tree.body = [x for x in tree.body if "TYPE_CHECKING" not in ast.dump(getattr(x, "test", x))]
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Import):
-                assert {alias.name for alias in node.names} <= allowed, path
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level == 1 or node.module in allowed, path
 
 
 def test_choosing_a_backend(backend, monkeypatch):
@@ -96,6 +83,30 @@ def test_the_number_of_threads_changes_no_bit(model, monkeypatch):
 
 
 @pytest.mark.kernel
+@pytest.mark.parametrize(
+    ("ours", "openmp", "expected"),
+    [
+        ("", "", 8),
+        ("", "1", 1),
+        ("", " 3 ", 3),
+        ("", "4,2", 4),
+        ("", "64", 8),
+        ("", "0", 8),
+        ("", "many", 8),
+        ("6", "1", 6),
+        ("2", "4", 2),
+    ],
+)
+def test_openmps_setting_caps_the_threads_unless_ours_is_given(monkeypatch, ours, openmp, expected):
+    from purefit.fast import threads
+
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setenv("PUREFIT_THREADS", ours)
+    monkeypatch.setenv("OMP_NUM_THREADS", openmp)
+    assert threads.allowed() == expected
+
+
+@pytest.mark.kernel
 def test_ctrl_c_waits_for_the_pieces_that_are_running(monkeypatch):
     from purefit.fast import threads
 
@@ -115,6 +126,24 @@ def test_ctrl_c_waits_for_the_pieces_that_are_running(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         threads.share(task, 2)
     assert finished
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("linger", [0, 1e-4, 0.002])
+def test_each_piece_runs_once_and_the_threads_then_end(monkeypatch, linger):
+    from purefit.fast import threads
+
+    monkeypatch.setattr(threads, "allowed", lambda: 4)
+    monkeypatch.setattr(threads, "LINGER", linger)
+    before = _thread._count()
+    for count in list(range(1, 12)) * 20:
+        done = []
+        threads.share(lambda number, done=done: done.append(time.sleep(1e-5) or number), count)
+        assert sorted(done) == list(range(count))
+    deadline = time.monotonic() + 60
+    while threads.idle or _thread._count() > before:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -192,3 +221,15 @@ def test_ctrl_c_ends_work_that_would_take_hours(backend, model):
         model.fit(X, y)
     timer.join()
     assert not hasattr(model, "n_features_in_")
+
+
+def test_the_tests_of_ctrl_c_end_in_a_background_job():
+    pytest_command = [sys.executable, "-m", "pytest", "--pure", __file__, "-k", "hours and Descent"]
+    done = subprocess.run(
+        ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *pytest_command],
+        env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert "1 passed" in done.stdout

@@ -1,5 +1,6 @@
 """A copy of the folder works wherever it is put, and disturbs nothing. See docs/vendoring.md."""
 
+import ast
 import importlib.util
 import json
 import os
@@ -26,7 +27,7 @@ DELETABLE = [re.findall("`(.+?)`", cell) for cell in re.findall(r"^\| (`.+?) \|"
 def vendor(folder, name=NAME):
     """Copy the package, with its kernel if it has one, to be imported under this name."""
     copy = folder.joinpath(*name.split("."))
-    shutil.copytree(PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(PACKAGE, copy)
     for parent in copy.relative_to(folder).parents:
         if parent.name:
             (folder / parent / "__init__.py").touch()
@@ -250,6 +251,49 @@ def test_what_the_manual_calls_deletable_is(tmp_path, names):
     assert exercise(tmp_path, storage="storage.py" not in names)[1] == copy
     if "cli/" not in names:
         check_command_line(tmp_path)
+    code = f"""
+        import inspect, {NAME} as copy
+        exec("from {NAME} import *", imported := {{}})
+        result = [list(imported), list(dict(inspect.getmembers(copy)))]
+    """
+    for found in run(code, tmp_path):
+        assert "Ridge" in found
+        assert ("save" in found) == ("storage.py" not in names)
+
+
+def test_a_deleted_name_says_what_the_copy_lacks(tmp_path):
+    (vendor(tmp_path) / "storage.py").unlink()
+    code = f"""
+        import {NAME} as copy
+        try:
+            copy.save
+        except AttributeError as error:
+            result = str(error)
+    """
+    assert run(code, tmp_path).endswith(f"this copy lacks {NAME}.storage")
+
+
+def test_a_whole_copy_has_every_name_that_a_type_checker_sees():
+    tree = ast.parse((PACKAGE / "__init__.py").read_text(encoding="utf-8"))
+    (listed,) = (node.value for node in tree.body if ast.unparse(node).startswith("__all__ ="))
+    assert sorted(ast.literal_eval(listed)) == purefit.__all__ == sorted(purefit._HOMES)
+
+
+def test_an_old_python_is_told_the_version_it_needs(tmp_path):
+    """`.ci/platforms old` asks real ones."""
+    vendor(tmp_path, "purefit")
+    code = """
+        sys.version_info, sys.version = (3, 8, 18), "3.8.18 (default)"
+        try:
+            import purefit
+        except ImportError as error:
+            result = str(error)
+    """
+    assert run(code, tmp_path) == "purefit needs Python 3.9 or later, and this is 3.8.18"
+    tree = ast.parse((PACKAGE / "__init__.py").read_text(encoding="ascii"), feature_version=(3, 4))
+    assert not re.search(
+        r"__future__|annotation=|returns=|cause=|JoinedStr|Starred", ast.dump(tree)
+    )
 
 
 def test_the_reference_stands_alone(tmp_path):

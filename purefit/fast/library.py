@@ -22,9 +22,8 @@ def why_not_built() -> str:
         return 'it is not built in this copy of purefit; pip install ".[fast]" builds it'
     with open(note, encoding="utf-8") as file:
         return (
-            f"it failed to compile when purefit was installed ({file.read()}). With a C compiler "
-            "and the Python headers in place, pip install --no-cache-dir --force-reinstall "
-            '".[fast]" builds it. Set PUREFIT_BUILD=require to see why a compile fails'
+            f"it was left out when purefit was installed ({file.read()}). Once that is mended, "
+            'pip install --no-cache-dir --force-reinstall ".[fast]" builds it'
         )
 
 

@@ -1,7 +1,8 @@
 """Share pieces of work among threads. cffi releases the GIL while a piece runs.
 
 The pieces depend on the work alone, never on the number of threads, and so do the results.
-Threads live for one call: nothing is left over to break a `fork` or to hold up an exit.
+No call waits for a thread that has not taken a piece, so a thread that is late, or that a `fork`
+has left behind, costs only time. None holds up an exit.
 """
 
 from __future__ import annotations
@@ -19,16 +20,27 @@ if TYPE_CHECKING:
 SHORTEST = 100_000
 #: Ctrl-C and progress wait for one piece, which in plain C may take twenty times this.
 LONGEST = 8_000_000
+#: Seconds that a thread waits for another job before it ends. Waking one takes a quarter of the
+#: time of starting one, and most fits make several passes in a row.
+LINGER = 0.002
+
+#: For each waiting thread, the lock that wakes it and the list in which it looks for a job.
+idle: list[tuple[_thread.LockType, list[Callable[[], None]]]] = []
 
 
 def allowed() -> int:
+    """The cores that this process may use, capped by PUREFIT_THREADS or else OMP_NUM_THREADS."""
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
-    cap = os.environ.get("PUREFIT_THREADS") or str(cores)
-    if not (cap.isdecimal() and int(cap) > 0):
-        raise ValueError(f"PUREFIT_THREADS must be a whole number above 0, not {cap!r}")
-    return min(cores, int(cap))
+    ours = os.environ.get("PUREFIT_THREADS")
+    # OpenMP's is a list, of which the first number is for the outermost threads.
+    cap = (ours or os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]).strip()
+    if cap.isdecimal() and int(cap) > 0:
+        return min(cores, int(cap))
+    if ours:  # A mistake in another library's setting is no reason to refuse a fit.
+        raise ValueError(f"PUREFIT_THREADS must be a whole number above 0, not {ours!r}")
+    return cores
 
 
 def pieces(n: int, cost: float, multiple: int = 256) -> list[tuple[int, int]]:
@@ -41,6 +53,31 @@ def pieces(n: int, cost: float, multiple: int = 256) -> list[tuple[int, int]]:
     return [(start, min(start + size, n)) for start in range(0, n, size)]
 
 
+def serve(jobs: list[Callable[[], None]]) -> None:
+    """The life of a thread."""
+    while jobs:
+        jobs.pop()()
+        alarm = _thread.allocate_lock()
+        alarm.acquire()
+        idle.append((alarm, jobs))
+        alarm.acquire(timeout=LINGER)
+    try:
+        idle.remove((alarm, jobs))
+    except ValueError:  # It was offered a job just too late.
+        return
+
+
+def offer(job: Callable[[], None]) -> None:
+    """Have another thread run the job, most likely."""
+    try:
+        alarm, jobs = idle.pop()
+    except IndexError:
+        _thread.start_new_thread(serve, ([job],))
+    else:
+        jobs.append(job)
+        alarm.release()
+
+
 def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> None:
     """Run task(0) … task(count - 1), which are about `portion` of the work that remains."""
     if count == 1:
@@ -48,6 +85,7 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
         return
     waiting = list(range(count))[::-1]
     failures: list[BaseException] = []
+    locks: list[_thread.LockType] = []  # Each is held by a thread for as long as it assists.
 
     def take() -> int | None:
         try:
@@ -55,19 +93,20 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
         except IndexError:
             return None
 
-    def assist(busy: _thread.LockType) -> None:
-        with busy:  # A thread that starts too late to hold it finds nothing left to take.
+    def assist() -> None:
+        busy = _thread.allocate_lock()
+        with busy:
+            locks.append(busy)  # A thread that gets here too late finds nothing left to take.
             try:
                 while (number := take()) is not None:
                     task(number)
             except BaseException as error:
                 failures.append(error)
 
-    locks = [_thread.allocate_lock() for _ in range(min(allowed(), count) - 1)]
     try:
-        for busy in locks:
+        for _ in range(min(allowed(), count) - 1):
             try:
-                _thread.start_new_thread(assist, (busy,))
+                offer(assist)
             except RuntimeError:  # No more threads are to be had, and none is needed.
                 break
         for turn in watched(range(count), portion):
@@ -79,8 +118,8 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
         # Not even Ctrl-C may end this while C still reads the caller's memory.
         while locks:
             try:
-                with locks[-1]:
-                    locks.pop()
+                with locks[0]:
+                    del locks[0]
             except BaseException as error:
                 failures.append(error)
     if failures:

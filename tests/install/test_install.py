@@ -157,6 +157,34 @@ def test_a_build_that_cannot_do_as_asked_fails(source, mode, message):
 
 
 @needs_compiler
+def test_no_flag_of_the_users_changes_the_arithmetic(tmp_path):
+    def kernel(name, flags):
+        source = copy_source(tmp_path / name)
+        settings = {"CFLAGS": f"{QUICK['CFLAGS']} {flags}", "LDFLAGS": flags, "CC": f"cc {flags}"}
+        build_wheel(source, source / "dist", PUREFIT_BUILD="require", **settings)
+        return next(source.glob(f"build/*/{KERNEL}")).read_bytes()
+
+    unsafe = "-Ofast -ffast-math -funsafe-math-optimizations -fassociative-math -freciprocal-math"
+    unsafe += " -ffinite-math-only -fno-signed-zeros -fno-trapping-math -ffp-contract=fast"
+    # The compiler finds these in a file, where they can only be overruled.
+    (tmp_path / "flags").write_text(unsafe)
+    unsafe += f" -fsingle-precision-constant -mfpmath=387 -mpc32 -mdaz-ftz @{tmp_path / 'flags'}"
+    assert kernel("unsafe", unsafe) == kernel("plain", "")
+
+
+def test_where_cffi_cannot_run_the_build_does_not_ask_for_it(source):
+    """Free-threaded 3.13. `.ci/platforms threads` installs on the real one."""
+    code = """if True:
+        import runpy, setuptools.command.build_ext, sys, sysconfig
+        sysconfig.get_config_vars()["Py_GIL_DISABLED"], sys.version_info = 1, (3, 13, 0)
+        setuptools.setup = lambda **options: print(options["setup_requires"])
+        print(runpy.run_path("setup.py")["MISSING"])
+    """
+    output = run(sys.executable, "-c", code, cwd=source)
+    assert output == "[]\ncffi needs Python 3.14 or later to run without the GIL\n"
+
+
+@needs_compiler
 def test_an_editable_install_keeps_its_kernel_to_itself(source, environment, tmp_path):
     environment.pip("install", "--editable", f"{source}[fast]", **QUICK)
     assert environment.exercise() == ("c", source / "purefit")
