@@ -140,7 +140,7 @@ def test_tables(n, m):
     agree(sort_order, [[float(round(x)) for x in column] for column in data.X], tolerance=0)
     agree(take, data.X, [rng.randrange(n) for _ in range(n + 3)], tolerance=0)
     agree(transpose, data.X, tolerance=0)
-    for name in ("sin", "cos", "exp", "log", "sqrt"):
+    for name in ("sin", "cos", "exp", "log", "sqrt", "reciprocal"):
         agree(apply_function, name, weights(1, n))
     for w in (weights(1, n), [10 ** rng.uniform(-200, 200) for _ in range(n)]):
         agree(sum_of_logs, w)

@@ -136,13 +136,19 @@ static void take(const pf_table *columns, const int64_t *rows, idx count, idx st
         }
 }
 
+static double reciprocal(double x)
+{
+    return 1 / x;
+}
+
 static void apply_function(const char *name, const double *column, idx start, idx stop, double *out)
 {
-    double (*function)(double) = !strcmp(name, "sin")   ? sin
-                                 : !strcmp(name, "cos") ? cos
-                                 : !strcmp(name, "exp") ? exp
-                                 : !strcmp(name, "log") ? log
-                                                        : sqrt;
+    double (*function)(double) = !strcmp(name, "sin")    ? sin
+                                 : !strcmp(name, "cos")  ? cos
+                                 : !strcmp(name, "exp")  ? exp
+                                 : !strcmp(name, "log")  ? log
+                                 : !strcmp(name, "sqrt") ? sqrt
+                                                         : reciprocal;
     for (idx i = start; i < stop; i++)
         out[i] = function(column[i]);
 }

@@ -18,10 +18,10 @@ from ..reference.errors import DataError, RankWarning
 from ..tables.containers import NoRows, open_table
 from ..tables.discovery import Choices, check_baseline, check_categorical, discover
 from ..tables.features import Feature, Schema, features_of, joined
-from ..tables.inputs import Input, locate, numbers_of, read
+from ..tables.inputs import Input, borrow, locate, numbers_of, read
 from ..tables.layout import MOST_TERMS
 from ..tables.libraries import check_same_order
-from ..tables.matching import match
+from ..tables.matching import match, wrong_width
 from ..tables.weights import Weighted, weigh
 from . import scikit_learn
 from .fields import FORMAT, Fields
@@ -327,14 +327,9 @@ class Model:
             given = match(backend, table, fitted.schema, growing)
         else:
             names = fitted.names or []
-            given = numbers_of(backend, open_table(X, "X", names), names)
+            given = borrow(backend, X) or numbers_of(backend, open_table(X, "X", names), names)
         if len(given.columns) != fitted.width:
-            raise DataError(
-                f"X has {len(given.columns)} features, but {type(self).__name__} is expecting "
-                f"{fitted.feature_count()} features as input"
-                + ". Reshape your data: a flat X is one feature, and [X] is one row"
-                * given.flat
-            )
+            raise wrong_width(len(given.columns), given.flat, type(self).__name__, fitted.width)
         return Query(*given, fitted)  # type: ignore[call-arg]
 
     def _targets(self, backend: Backend, y: Any, rows: int, fitted: Fitted | None) -> Input:

@@ -25,7 +25,7 @@ Ranges = tuple[list[float], list[float], list[float]]
 
 #: The median of this many rows is near enough to the middle of a column, and costs nothing.
 SAMPLE = 15
-FUNCTIONS = ("sin", "cos", "exp", "log", "sqrt")
+FUNCTIONS = ("sin", "cos", "exp", "log", "sqrt", "reciprocal")
 
 
 def dot(a: Vector, b: Vector) -> float:
@@ -89,7 +89,7 @@ def transpose(columns: Matrix) -> Matrix:
 @kernel
 def apply_function(name: str, column: Vector) -> Vector:
     """One of FUNCTIONS of each value, all of which must lie in its domain."""
-    return list(map(getattr(math, name), column))
+    return list(map((1.0).__truediv__ if name == "reciprocal" else getattr(math, name), column))
 
 
 @kernel

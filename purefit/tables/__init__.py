@@ -3,7 +3,8 @@
 The way in, for a fit:
 
     containers.py   any container           ->  a Table of raw columns
-    features.py     each raw column         ->  a Feature, and its columns of numbers
+    discovery.py    each raw column         ->  a Feature; after the fit, matching.py finds it again
+    encoding.py     features                ->  columns of numbers
     layout.py       `degree` and `terms`    ->  products of those columns
 
 **Giving a model columns.** X may be a dict whose values are sequences, or these, which cost no

@@ -38,6 +38,9 @@ class Choices(Record):
     powers: bool  # Whether `degree` is above 1.
     only: list[str] | None  # If `degree` is 0, the names in the terms.
 
+    def names_columns(self) -> bool:
+        return bool(self.categorical or self.baseline or self.only)
+
 
 def check_categorical(value: Any) -> list[str]:
     if isinstance(value, (str, dict)) or not hasattr(value, "__len__"):
@@ -53,7 +56,7 @@ def check_baseline(value: Any) -> dict[str, Any]:
 
 def is_numbers(table: Table, choices: Choices) -> bool:
     """Whether the table can be taken as numbers, without a look at each column."""
-    if choices.categorical or choices.baseline or choices.only is not None:
+    if choices.names_columns():
         return False
     kinds = "iufc" if choices.powers else "biufc"
     if isinstance(table, PandasFrame):

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 #: Of all the 0/1 columns together: 4 GB of doubles, from a table that may be a hundredth of that.
 MOST_DUMMY_CELLS = 500_000_000
+#: The code of a category that the column has not got.
+NO_CODE = -1.0
 
 
 def encode(
@@ -56,13 +58,12 @@ def numbers(values: Any, table: Table, j: int) -> Vector:
 
 
 def dummies(column: Categorical, feature: Feature, table: Table, j: int) -> list[Vector]:
+    """The feature's 0/1 columns. The column may number its categories in its own way."""
     places = place_among(feature.categories, column.categories)
     code_of = {place: float(code) for code, place in enumerate(places) if place is not None}
     codes = numbers(column.codes, table, j)
     if len(code_of) < len(places) - places.count(None):  # Two codes spell the same category.
-        merged = [-1.0 if place is None else code_of[place] for place in places]
+        merged = [NO_CODE if place is None else code_of[place] for place in places]
         codes = numbers([merged[int(code)] for code in codes], table, j)
-    wanted = [
-        code_of.get(k, -2.0) for k, c in enumerate(feature.categories) if c != feature.baseline
-    ]
-    return list(dummy_columns(codes, wanted)) if wanted else []
+    kept = [k for k, category in enumerate(feature.categories) if category != feature.baseline]
+    return list(dummy_columns(codes, [code_of.get(k, NO_CODE) for k in kept])) if kept else []

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ..numerics.records import Matrix, Vector
     from .features import Schema
 
-__all__ = ["Input", "NoRows", "doubles", "locate", "numbers_of", "read", "read_beside"]
+__all__ = ["Input", "NoRows", "borrow", "doubles", "locate", "numbers_of", "read", "read_beside"]
 
 #: Numbers are converted this many at a time: they stay in the cache, and Ctrl-C acts in between.
 BATCH = 5000
@@ -48,7 +48,17 @@ class Input(Record):
 
 def read(backend: Backend, value: Any, what: str, wanted: list[str] | None = None) -> Input:
     """`what` names the argument. If it has named columns, the `wanted` ones are picked by name."""
-    return numbers_of(backend, open_table(value, what), wanted)
+    return borrow(backend, value) or numbers_of(backend, open_table(value, what), wanted)
+
+
+def borrow(backend: Backend, value: Any) -> Input | None:
+    """A short cut for a NumPy array of doubles, which saves a tenth of a one-row prediction."""
+    if type(value) is not getattr(sys.modules.get("numpy"), "ndarray", None):
+        return None
+    is_doubles = value.dtype.char == "d" and value.dtype.isnative and value.flags.aligned
+    if not (is_doubles and value.size and 0 < value.ndim < 3):
+        return None
+    return Input(backend.of_array(value), len(value), None, value.ndim == 1, True, None, None)
 
 
 def read_beside(backend: Backend, value: Any, what: str, rows: int, labels: Any = None) -> Input:

@@ -199,26 +199,27 @@ def with_functions(layout: Layout, X: Matrix, n: int) -> Matrix:
     if not layout.functions:
         return X
     columns = list(X)
-    low, _, high = finite_ranges(Data(columns, [], None, n))
+    finite_ranges(Data(columns, [], None, n))
     for function, j, term in layout.functions:
-        if function == RECIPROCAL:
-            columns.append(reciprocals(columns[j], term))
-            continue
-        least, greatest, needs = DOMAINS[function]
-        if low[j] < least or high[j] > greatest:
-            row, x = next((i, x) for i, x in enumerate(columns[j]) if not least <= x <= greatest)
-            raise DataError(
-                f"the term {term!r} takes the {function} of {x:g}, but needs a value {needs}", row
-            )
+        check_domain(function, columns[j], term)
         columns.append(apply_function(function, columns[j]))
     return columns
 
 
-def reciprocals(column: Vector, term: str) -> Vector:
-    if min(map(abs, column)) < sys.float_info.min:
-        row, x = next((i, x) for i, x in enumerate(column) if abs(x) < sys.float_info.min)
-        raise DataError(f"the term {term!r} divides by {x:g}", row)
-    return [1 / x for x in column]
+def check_domain(function: str, column: Vector, term: str) -> None:
+    (low,), _, (high,) = finite_ranges(Data([column], [], None, len(column)))
+    if function == RECIPROCAL:
+        tiny = sys.float_info.min
+        if low < tiny and high > -tiny and min(map(abs, column)) < tiny:
+            row, x = next((i, x) for i, x in enumerate(column) if abs(x) < tiny)
+            raise DataError(f"the term {term!r} divides by {x:g}", row)
+        return
+    least, greatest, needs = DOMAINS[function]
+    if low < least or high > greatest:
+        row, x = next((i, x) for i, x in enumerate(column) if not least <= x <= greatest)
+        raise DataError(
+            f"the term {term!r} takes the {function} of {x:g}, but needs a value {needs}", row
+        )
 
 
 def factors_of(layout: Layout, features: Sequence[Feature]) -> list[list[Factor]]:

@@ -79,7 +79,8 @@ def plain_column(value: Any) -> Any:
 def of_pandas(series: Any) -> Any:
     pandas, dtype = sys.modules["pandas"], series.dtype
     if isinstance(dtype, sys.modules["numpy"].dtype):
-        return series.values
+        cells = series.values
+        return of_objects(cells) if dtype.kind == "O" else cells
     if isinstance(dtype, pandas.CategoricalDtype):
         return Categorical(series.array.codes, dtype.categories.tolist())
     if isinstance(dtype, pandas.StringDtype):
@@ -94,6 +95,17 @@ def of_pandas(series: Any) -> Any:
     return series.to_numpy()
 
 
+def of_objects(cells: Any) -> Any:
+    """pandas finds the distinct values of text three times as fast as a dict does."""
+    if not (len(cells) and type(cells[0]) is str):
+        return cells
+    try:
+        codes, texts = sys.modules["pandas"].factorize(cells)
+    except TypeError:  # A cell that has no hash. Whoever reads the column will name it.
+        return cells
+    return Text(codes, texts.tolist())
+
+
 def of_polars(series: Any) -> Any:
     polars, dtype = sys.modules["polars"], series.dtype
     if dtype.is_numeric() or series.null_count():
@@ -101,6 +113,8 @@ def of_polars(series: Any) -> Any:
     if isinstance(dtype, polars.Enum):
         return Categorical(series.to_physical().to_numpy(), dtype.categories.to_list())
     if isinstance(dtype, (polars.String, polars.Categorical)):
+        if sys.modules.get("pyarrow"):  # It takes a third of the time.
+            return of_arrow(series.to_arrow())
         # The codes of a Categorical are shared with other columns, and their order means nothing.
         texts = series.unique().cast(polars.String)
         codes = series.cast(polars.Enum(texts)).to_physical().to_numpy()
@@ -118,12 +132,12 @@ def is_dictionary(array: Any) -> bool:
 
 def of_arrow(array: Any) -> Any:
     arrow, kind = sys.modules["pyarrow"], array.type
-    is_text = arrow.types.is_string(kind) or arrow.types.is_large_string(kind)
+    is_text = str(kind) in ("string", "large_string", "string_view")
     if is_text or is_dictionary(array):
         coded = array.dictionary_encode() if is_text else array
         coded = coded.combine_chunks() if isinstance(coded, arrow.ChunkedArray) else coded
-        codes = as_array(coded.indices.cast("int64").fill_null(-1))
-        values = coded.dictionary.to_pylist()
+        codes = coded.indices.cast("int64").fill_null(-1) if coded.null_count else coded.indices
+        codes, values = codes.to_numpy(), coded.dictionary.to_pylist()
         # Unless it is marked as ordered, a dictionary is in whatever order the rows came.
         return Text(codes, values) if is_text else Categorical(codes, values, kind.ordered)
     if arrow.types.is_timestamp(kind) and kind.tz and not array.null_count:

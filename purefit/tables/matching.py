@@ -41,15 +41,28 @@ def match(backend: Backend, table: Table, schema: Schema, growing: bool) -> Inpu
     return encode(backend, table, found, schema.replace(features=tuple(features)))
 
 
+def wrong_width(width: int, flat: bool, model: str, expected: int) -> DataError:
+    # scikit-learn's checks look for these words.
+    advice = ". Reshape your data: a flat X is one feature, and [X] is one row" * flat
+    return DataError(
+        f"X has {width} features, but {model} is expecting {expected} features as input{advice}"
+    )
+
+
 def find_features(table: Table, schema: Schema, used: list[int]) -> list[int] | None:
-    """Where the `used` features are. None if the table has not got the raw columns."""
+    """Where the `used` features are. None if the table has the 0/1 columns in their place."""
     if schema.named and table.names:
         names, has = [schema.features[k].name for k in used], set(table.names)
         if not has.issuperset(names) and has.issuperset(schema.column_names()):
             return None
         return table.find(names) or list(range(table.width))
-    order = table.find(schema.names() if schema.named else []) or range(table.width)
-    return [order[k] for k in used] if table.width == len(schema.features) else None
+    count = len(schema.features)
+    if table.width == count:
+        order = table.find(schema.names() if schema.named else []) or range(count)
+        return [order[k] for k in used]
+    if table.width == len(schema.column_names()) and len(used) == count:
+        return None
+    raise wrong_width(table.width, table.flat, "the model", count)
 
 
 def are_dummies(columns: dict[int, Any], schema: Schema) -> bool:

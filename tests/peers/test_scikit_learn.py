@@ -1,9 +1,11 @@
 """The same answers as scikit-learn, and a place in its tools."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn import datasets, exceptions, linear_model
+from sklearn import config_context, datasets, exceptions, linear_model
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -113,3 +115,29 @@ def test_pipelines_searches_and_probability_scorers(backend):
     assert clone(Lowess(0.3)).frac == 0.3
     with pytest.raises(exceptions.NotFittedError):
         clone(ours.fit(X, y)[-1]).predict(X)
+
+
+def test_metadata_routing(backend):
+    X, y = datasets.load_diabetes(return_X_y=True)
+    w = np.random.default_rng(0).uniform(0.1, 5, len(y))
+    with pytest.raises(RuntimeError, match="enable_metadata_routing"):
+        Ridge().set_fit_request(sample_weight=True)
+    with config_context(enable_metadata_routing=True):
+        scores = []
+        for model in (Ridge(), linear_model.Ridge()):
+            pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), model)
+            plain = cross_val_score(pipeline, X, y)
+            with pytest.raises(exceptions.UnsetMetadataPassedError):
+                pipeline.fit(X, y, sample_weight=w)
+            model.set_fit_request(sample_weight="w").set_score_request(sample_weight=True)
+            routed = {"w": w, "sample_weight": w[::-1]}
+            again = pickle.loads(pickle.dumps(pipeline))
+            scores.append([plain, cross_val_score(again, X, y, params=routed)])
+        assert_allclose(*scores, 1e-9)
+        assert Ridge().get_metadata_routing().fit.requests == {"sample_weight": None}
+        asked = clone(Ridge().set_partial_fit_request(sample_weight=True))
+        assert asked.get_metadata_routing().partial_fit.requests == {"sample_weight": True}
+        with pytest.raises(TypeError, match="no argument 'sample_weight'"):
+            Ridge().set_predict_request(sample_weight=True)
+        with pytest.raises(ValueError, match="alias"):
+            Ridge().set_fit_request(sample_weight="two words")
