@@ -166,7 +166,8 @@ class LogisticRegression(Iterative):
         numbers = [known.get(label) for label in as_list(labels.classes)]
         chosen = most_likely(self._outputs(features, self._evaluate))
         right = [float(k == numbers[int(label)]) for k, label in zip(chosen, labels.columns[0])]
-        data = self._weighted(backend, features, read(backend, right, "y"), w).data
+        hits = labels.replace(columns=read(backend, right, "y").columns)
+        data = self._weighted(backend, features, hits, w).data
         weights = data.weights()
         return math.fsum(a * b for a, b in zip(weights, data.Y[0])) / math.fsum(weights)
 

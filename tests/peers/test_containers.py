@@ -149,6 +149,7 @@ def test_a_null_is_named(form, name):
             call(FRAMES[form](frame))
 
 
+@pytest.mark.filterwarnings("ignore:A column-vector")
 @pytest.mark.parametrize("null_encoding", ["mask", "encode"])
 def test_nulls_behind_a_dictionary(null_encoding):
     column = pa.array([1.0, None, 3, 4]).dictionary_encode(null_encoding)
