@@ -1,41 +1,123 @@
-"""Print each case beside its peers, as a Markdown table. Arguments pick cases by their words."""
+"""Print purefit's times beside its peers', as Markdown tables."""
 
 from __future__ import annotations
 
+import argparse
 import compileall
-import sys
-import warnings
+import statistics
+from collections.abc import Callable
+from typing import Any
 
 import purefit
+from purefit.fast import library
 
-from . import command_line, limits
-from .cases import cases
-from .timing import compare
+from . import command_line
+from .groups import ALONE, BESIDE_PEERS
+from .timing import Timing, compare, shown, time_again
+from .worker import Worker
+
+COMMAND_LINE = "The command line"
+ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"], "1"
+)
+
+parser = argparse.ArgumentParser(
+    "python -m benchmarks",
+    description=__doc__,
+    epilog="groups: " + "; ".join([*BESIDE_PEERS, *ALONE, COMMAND_LINE]),
+)
+parser.add_argument("words", nargs="*", help="run the groups whose names hold any of these")
+parser.add_argument("--cases", nargs="+", metavar="WORD", help="the same for cases, such as Ames")
+parser.add_argument("--quick", action="store_true", help="two cases a group, timed briefly")
+parser.add_argument("--avx2", action="store_true", help="keep purefit and OpenBLAS from AVX-512")
+parser.add_argument("--limit", type=float, default=60, help="seconds for a case (default: 60)")
+options = parser.parse_args()
+if options.avx2 and "avx2" not in library.VARIANTS:
+    parser.error("this processor has no AVX2")
 
 
-def shown(figure: float, unit: str = "s") -> str:
-    return f"{figure:.3g} {unit}" if figure >= 1 or unit != "s" else f"{1000 * figure:.3g} ms"
+def wanted(name: str, words: list[str] | None) -> bool:
+    return any(word.lower() in name.lower() for word in words or [""])
 
 
-def row(name: str, ours: float, peers: dict[str, float], target: float | None, unit: str) -> None:
-    ratio = min(peers.values()) / ours
-    goal = "" if target is None else f"{target:g}x" + " (missed)" * (ratio < target)
-    others = "; ".join(f"{peer} {shown(figure, unit)}" for peer, figure in peers.items())
-    print(f"| {name} | {shown(ours, unit)} | {others} | {ratio:.1f}x | {goal} |", flush=True)
+def times(ratio: float) -> str:
+    return f"{ratio:.1f}x" if ratio >= 1 else f"{ratio:.2g}x"
 
 
-def wanted(name: str) -> bool:
-    return any(words in name for words in sys.argv[1:] or [""])
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def heading(group: str, *columns: str) -> None:
+    print(f"\n### {group}\n")
+    row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+def beside_peers(build: Callable[[], Any], ratios: list[float]) -> list[str]:
+    """The ratio is to the fastest peer that agrees, at its better of one thread and all."""
+    span = 0.03 if options.quick else 0.15
+    ours, peers = all_threads.call(options.limit, compare, build, span)
+    agreeing = {name: t for name, t in peers.items() if isinstance(t, Timing) and t.gap is None}
+    settings = {name: timing.setting for name, timing in agreeing.items()}
+    single = one_thread.call(options.limit, time_again, build, settings, span)
+    best = {name: min(timing.seconds, single[name]) for name, timing in agreeing.items()}
+
+    def described(name: str, timing: Timing | str) -> str:
+        if isinstance(timing, str):
+            return f"{name} {timing}"
+        if name in best:
+            return f"{name} {shown(best[name])}"
+        return f"{name} is off by {timing.gap:.0e} after {shown(timing.seconds)}"
+
+    if best:
+        ratios.append(min(best.values()) / ours)
+    others = "; ".join(described(*peer) for peer in peers.items())
+    return [shown(ours), others, times(ratios[-1]) if best else ""]
+
+
+def run_group(group: str, cases: dict[str, Callable[[], Any]]) -> list[float]:
+    """Print the group's table, and return its ratios."""
+    names = [name for name in cases if wanted(name, options.cases)][: 2 if options.quick else None]
+    if names:
+        heading(group, "Case", *(["Figure"] if group in ALONE else ["purefit", "Peers", "Ratio"]))
+    ratios: list[float] = []
+    for name in names:
+        try:
+            if group in ALONE:
+                row(name, all_threads.call(options.limit, cases[name]))
+            else:
+                row(name, *beside_peers(cases[name], ratios))
+        except Exception as error:
+            row(name, f"failed: {error!r:.150}")
+    if len(ratios) > 1:
+        row("**Median**", "", "", f"**{times(statistics.median(ratios))}**")
+    return ratios
+
+
+def run_command_line() -> None:
+    heading(COMMAND_LINE, "Case", "purefit", "Peer or limit", "Ratio")
+    try:
+        for name, peer, ours, theirs, unit in command_line.cases():
+            row(name, f"{ours:.3g} {unit}", f"{peer} {theirs:.3g} {unit}", times(theirs / ours))
+            if options.quick:
+                break
+    except Exception as error:
+        row("", f"failed: {error!r:.150}")
 
 
 compileall.compile_dir(purefit.__path__[0], quiet=1)  # As an install does.
-warnings.simplefilter("ignore")
-with purefit.use_backend("c"):
-    print("| Case | purefit | Peers | Ratio | Target |\n|---|---|---|---|---|")
-    for name, build in cases():
-        if wanted(name):
-            case = build()
-            row(name, *compare(case), case.target, "s")
-    for group, module in (("limits", limits), ("command line", command_line)):
-        for name, peer, ours, theirs, unit in module.cases() if wanted(group) else ():
-            row(name, ours, {peer: theirs}, 1, unit)
+environment = {"PUREFIT_BACKEND": "c", **({"OPENBLAS_CORETYPE": "Haswell"} if options.avx2 else {})}
+variant = "avx2" if options.avx2 else library.variant()
+all_threads, one_thread = Worker(environment, variant), Worker(environment | ONE_THREAD, variant)
+print(f"purefit {purefit.__version__}, with the {variant} kernel")
+groups = {
+    name: cases for name, cases in (BESIDE_PEERS | ALONE).items() if wanted(name, options.words)
+}
+results = {name: ratios for name, cases in groups.items() if (ratios := run_group(name, cases))}
+if wanted(COMMAND_LINE, options.words) and not options.cases:
+    run_command_line()
+if len(results) > 1:
+    heading("In short", "Work", "Median ratio", "Least ratio")
+    for name, ratios in results.items():
+        row(name, times(statistics.median(ratios)), times(min(ratios)))
