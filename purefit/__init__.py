@@ -24,6 +24,7 @@ _HOMES = {
     "LocallyWeightedRegression": "models.local",
     "Lowess": "models.local",
     "Summary": "models.summary",
+    "Categorical": "tables.categories",
     "NotFittedError": "models.scikit_learn",
     "ConvergenceError": "reference.errors",
     "DataError": "reference.errors",
@@ -36,6 +37,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Categorical",
     "ConvergenceError",
     "DataError",
     "GradientDescentRegressor",
@@ -67,6 +69,7 @@ if TYPE_CHECKING:
     from .models.summary import Summary
     from .reference.errors import ConvergenceError, DataError, RankWarning, SeparationError
     from .storage import load, save
+    from .tables.categories import Categorical
 else:
     del __all__  # A vendored copy may lack some of its names, so it is worked out on demand.
 

@@ -15,6 +15,7 @@ from oracles import coefficients, distance, flat, ridge
 
 import purefit
 from purefit import (
+    Categorical,
     DataError,
     GradientDescentRegressor,
     Lasso,
@@ -25,7 +26,6 @@ from purefit import (
     RankWarning,
     Ridge,
 )
-from purefit.tables.categories import Categorical
 from purefit.tables.dates import Dates
 from purefit.tables.layout import evaluate_term
 

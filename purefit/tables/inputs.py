@@ -16,7 +16,7 @@ from ..numerics.records import Data, Record
 from ..reference.errors import DataError
 from .categories import Categorical
 from .cells import not_a_number, numpy_kind
-from .containers import Block, NoRows, PandasFrame, Table, open_table, place
+from .containers import Block, PandasFrame, Table, open_table, place
 from .dates import Dates
 from .libraries import check_same_order
 
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from ..backends import Backend
     from ..numerics.records import Matrix, Vector
     from .features import Schema
-
-__all__ = ["Input", "NoRows", "borrow", "doubles", "locate", "numbers_of", "read", "read_beside"]
 
 #: Numbers are converted this many at a time: they stay in the cache, and Ctrl-C acts in between.
 BATCH = 5000

@@ -8,7 +8,8 @@ from ..numerics.columns import ranges, select
 from ..numerics.design import weighted_sum
 from ..numerics.records import Data, Record
 from ..reference.errors import DataError
-from .inputs import NoRows, locate, read_beside
+from .containers import NoRows
+from .inputs import locate, read_beside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
