@@ -50,12 +50,13 @@ class Table:
 
         `wanted` is None at the fit itself, and empty if the columns had no names then.
         """
-        names, numbered = self.names, [str(j) for j in range(self.width)]
-        if names is None or wanted == []:  # Numbers for labels are matched all the same.
-            names = names or numbered
-            if set(wanted or names) != set(numbered):
+        names = self.names
+        if names is None or wanted == []:
+            # A side without names goes by position, unless the other's are 0, 1, 2 … in any order.
+            numbered = [str(j) for j in range(self.width)]
+            if set(names or wanted or ()) != set(numbered):
                 return None
-            wanted = wanted or numbered
+            names, wanted = names or numbered, wanted or numbered
         places = {name: j for j, name in enumerate(names)}
         for name in wanted or ():
             if name not in places:
