@@ -297,8 +297,11 @@ class Model:
         self, backend: Backend, X: Any, y: Any, w: Any, before: Fitted | None, stream: bool = False
     ) -> tuple[Input, Input, Weighted]:
         if before is None:
-            table, choices = open_table(X, "X"), self._choices()
-            features = discover(backend, table, choices, stream, None)
+            choices = self._choices()
+            features = None if choices.names_columns() else borrow(backend, X)
+            if features is None:
+                table = open_table(X, "X")
+                features = discover(backend, table, choices, stream, None)
         else:
             features = self._features(backend, X, before, growing=True)
         targets = self._targets(backend, y, features.rows, before)
