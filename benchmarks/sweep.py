@@ -2,7 +2,7 @@
 
 The target is a table's last numeric column, and the features are its other numeric columns and its
 categories of up to 20 values, as 0/1 columns. The classifier learns whether the target is above its
-median, Poisson regression its size, and LOWESS has the first feature alone.
+mean, Poisson regression its size, and LOWESS has the first feature alone.
 """
 
 from __future__ import annotations
@@ -61,7 +61,7 @@ def fit(name: str, label: str) -> tuple[float, str | None]:
     """The seconds for a fit and a prediction of up to 1,000 rows, and the kind of any error."""
     (X, y), model = table(name), label.split(",")[0]
     X = X[:, :1] if model == "Lowess" else X
-    y = {"LogisticRegression": y > np.median(y), "PoissonRegression": abs(y)}.get(model, y)
+    y = {"LogisticRegression": y > y.mean(), "PoissonRegression": abs(y)}.get(model, y)
     start, kind = time.perf_counter(), None
     try:
         predictions = getattr(purefit, model)(**MODELS[label]).fit(X, y).predict(X[:1000])
