@@ -3,15 +3,49 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The twins of purefit/cli/plain.py. Each buffer comes with its size, and is never overrun. Those
+   that return an int give 0 for text that they leave to Python. */
+
 /* A power of ten is (high * 2^64 + low) * 2^exponent, rounded down, with high's top bit set. */
 typedef struct {
     uint64_t high, low;
     int exponent;
 } power_of_ten;
 
-/* Reads `rows` lines of `width` plain numbers into `columns`, one column after another.
-   `powers` runs from 10^-max_power to 10^max_power. Returns 0 for any other text. */
-int parse_numbers(const char *text, size_t length, char separator, char decimal, size_t width,
-                  size_t rows, const power_of_ten *powers, int max_power, double *columns);
+typedef struct {
+    uint32_t start, length;
+} text_span;
+
+/* Finds the cells of lines that each hold `width`, and puts them in `cells` column by column. */
+int find_cells(const char *text, size_t length, char separator, size_t width, text_span *cells,
+               size_t cell_count);
+
+/* Writes each cell, and a NUL after it, to `joined`. Returns the bytes written, or 0. */
+size_t join_cells(const char *text, size_t length, const text_span *cells, size_t cell_count,
+                  char *joined, size_t room);
+
+/* Reads `count` numbers, each followed by a NUL. `powers` runs from 10^-k to 10^k. */
+int parse_numbers(const char *text, size_t length, char decimal, const power_of_ten *powers,
+                  size_t power_count, double *values, size_t count);
+
+typedef struct {
+    uint32_t start, place;
+} hash_slot;
+
+/* Gives each of `count` cells the place of the equal one among the `keys`. Both texts have a NUL
+   after each cell. `slots` is scratch memory, larger than the number of keys. */
+int look_up(const char *text, size_t length, const char *keys, size_t keys_length,
+            hash_slot *slots, size_t slot_count, double *places, size_t count);
+
+/* Writes the cells of `width` columns as lines of CSV. Column j starts at text[starts[j]], and has
+   a NUL after each cell. `starts` is used up. */
+int join_rows(const char *text, size_t length, size_t *starts, size_t width, char *lines,
+              size_t room);
+
+typedef struct {
+    double least, greatest, sum;
+} value_survey;
+
+value_survey survey(const double *values, size_t count);
 
 #endif

@@ -2,11 +2,11 @@
 
 A table passes through these modules in turn:
 
-    source    bytes to lines              layout    the separator, title and header
-    rows      lines to cells              roles     features, targets and weights
-    convert   cells to numbers            dataset   the columns, in memory
+    source    bytes to lines, and lines to rows     layout    the separator, preamble and header
+    table     batches of rows, columns by name      columns   cells to values (`cells`, `dates`)
 
-`fit` and `predict` drive them. `report` and `plot` show the result.
+`fit` gathers the values in a `dataset`, checks its `doubts`, and shows a `report` and a `plot`.
+`predict` reads by the saved `recipe`, and writes `answers`.
 """
 
 from __future__ import annotations

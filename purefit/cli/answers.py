@@ -2,85 +2,89 @@
 
 from __future__ import annotations
 
-import csv
 import re
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 from .. import DataError
-from .columns import model_input
-from .convert import Converter
+from .cells import is_number
+from .columns import Converter
+from .dataset import target_names
 from .messages import InputError, printable
-from .numbers import is_number
-from .plain import plain_column
-from .problem import is_classifier, label_text, predicted_columns
+from .plain import cells_of, join_rows, joined, parse_numbers
 from .recipe import Recipe
-from .roles import target_names
-from .rows import Row
+from .results import is_classifier, label_text, predicted_columns
+from .table import Batch, Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # A spreadsheet set to semicolons starts a cell after each one, whatever the quotes say.
 _INNER_FORMULA = re.compile(r";(?=[ \"]*[=+\-@])")
 
 
-def inert(cell: str) -> str:
-    """A cell that a spreadsheet will not run as a formula, nor a terminal as a command."""
-    if cell.lstrip().startswith(_FORMULA_STARTS) and not is_number(cell):
-        cell = "'" + cell
-    return printable(_INNER_FORMULA.sub(";'", cell))
-
-
 class Answers:
-    def __init__(self, model: Any, recipe: Recipe, converter: Converter) -> None:
-        self.model = model
-        self.recipe = recipe
-        self.converter = converter
-        self.count = 0
-        self._writer = csv.writer(sys.stdout, lineterminator="\n")
+    def __init__(self, model: Any, recipe: Recipe, table: Table) -> None:
+        self.model, self.recipe, self.table = model, recipe, table
+        self.converter = Converter(table, recipe.features)
+        self.count = self.dropped = 0
 
-    def write(self, rows: list[Row]) -> None:
+    def write(self, batch: Batch) -> None:
         """Answer these rows, all or none of them. The header comes with the first answer."""
-        rows, values = self.converter.convert(rows)
-        if not rows:
-            return
-        try:
-            results = self._predict(model_input(self.converter.columns, values))
-        except DataError as error:
-            if error.row is None:
-                raise
-            raise InputError(f"line {rows[error.row].line}: {error.reason}") from None
-        if not self.count:
-            self._writer.writerow(
-                map(inert, self._input_names() + self._result_names(len(results)))
+        kept, values = self.converter.convert(batch)
+        if kept.lines:
+            X = {c.name: c.for_model(cells) for c, cells in zip(self.recipe.features, values)}
+            try:
+                results = self._results(X, len(kept.lines))
+            except DataError as error:
+                if error.row is None:
+                    raise
+                raise InputError(f"line {kept.lines[error.row]}: {error.reason}") from None
+            if not self.count:
+                known = {column.position: column.name for column in self.recipe.features}
+                names = [name or known.get(p, "") for p, name in enumerate(self.table.given)]
+                print(",".join(map(_as_csv, [*names, *results])))
+            copied = (csv_column(column, len(kept.lines)) for column in kept.columns)
+            sys.stdout.write(join_rows(*copied, *results.values()))
+            sys.stdout.flush()
+        self.count += len(kept.lines)
+        self.dropped += len(batch.lines) - len(kept.lines)
+
+    def _results(self, X: dict[str, Any], rows: int) -> dict[str, str]:
+        """The columns to add, by name: the predictions, after any class's probability."""
+        model, targets = self.model, self.recipe.targets
+        if not hasattr(model, "feature_names_in_"):  # It takes every column, by position.
+            X = {feature.name: X.get(feature.name, [0.0] * rows) for feature in model.features_}
+        if is_classifier(model):
+            names = (f"probability_{label_text(label)}" for label in model.classes_)
+            shares = (
+                joined(map(repr, column)) for column in predicted_columns(model.predict_proba(X))
             )
-        copied = map(_inert_column, zip(*(row.cells for row in rows)))
-        self._writer.writerows(zip(*copied, *results))
-        self.count += len(rows)
-        sys.stdout.flush()
-
-    def _predict(self, features: Any) -> list[Sequence[object]]:
-        """The columns to add: the predictions, after each class's probability if there are any."""
-        if not hasattr(self.model, "feature_names_in_"):
-            features = list(zip(*features.values()))
-        predictions = self.model.predict(features)
-        if not is_classifier(self.model):
-            return [*predicted_columns(predictions)]
-        labels = _inert_column(list(map(label_text, predictions)))
-        return [*predicted_columns(self.model.predict_proba(features)), labels]
-
-    def _input_names(self) -> list[str]:
-        known = {column.position: column.name for column in self.converter.columns}
-        names = self.converter.table.layout.names
-        return [name or known.get(position, "") for position, name in enumerate(names)]
-
-    def _result_names(self, count: int) -> list[str]:
-        classes = getattr(self.model, "classes_", ())
-        count -= len(classes)
-        targets = self.recipe.targets if len(self.recipe.targets) == count else target_names(count)
-        probabilities = [f"probability_{label_text(label)}" for label in classes]
-        return probabilities + [f"predicted_{name}" for name in targets]
+            labels = csv_column(joined(map(label_text, model.predict(X))), rows)
+            return {**dict(zip(names, shares)), f"predicted_{(targets or ['y'])[0]}": labels}
+        columns = predicted_columns(model.predict(X))
+        targets = targets if len(targets) == len(columns) else target_names(len(columns))
+        return {
+            f"predicted_{name}": joined(map(repr, column)) for name, column in zip(targets, columns)
+        }
 
 
-def _inert_column(cells: Sequence[str]) -> Sequence[str]:
-    return cells if plain_column(cells, ".") is not None else list(map(inert, cells))
+def csv_column(column: str, rows: int) -> str:
+    """A column as it is to be written. Most need no change."""
+    if parse_numbers(column, rows, "."):
+        return column
+    if column.replace("\0", " ").isprintable() and not _needs_care("\0" + column):
+        return column
+    cells = cells_of(column)
+    return joined(map({cell: _as_csv(cell) for cell in set(cells)}.__getitem__, cells))
+
+
+def _needs_care(text: str) -> bool:
+    starts = (start for start in (" ", *_FORMULA_STARTS) if start in text)
+    return any(mark in text for mark in '",;') or any("\0" + start in text for start in starts)
+
+
+def _as_csv(cell: str) -> str:
+    """A cell that a spreadsheet will not run as a formula, nor a terminal as a command."""
+    if cell.lstrip().startswith(_FORMULA_STARTS) and not is_number(cell.strip()):
+        cell = "'" + cell
+    cell = printable(_INNER_FORMULA.sub(";'", cell))
+    return '"' + cell.replace('"', '""') + '"' if "," in cell or '"' in cell else cell

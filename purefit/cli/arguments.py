@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from .. import __version__
 
@@ -33,6 +34,24 @@ examples:
 """
 
 
+class Options(NamedTuple):
+    """What the user has stated about how to read a table. Each field is the flag of that name."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    comments: bool | None = None
+    missing: Sequence[str] = ()
+    date_format: Sequence[str] = ()
+    skip: Sequence[range] = ()
+    drop_missing: bool = False
+
+    @classmethod
+    def from_flags(cls, arguments: argparse.Namespace) -> Options:
+        return cls(*(getattr(arguments, name) for name in cls._fields))
+
+
 def number_or_auto(text: str) -> float | str:
     return text if text == "auto" else float(text)
 
@@ -45,7 +64,7 @@ def numbers_or_word(text: str) -> list[float] | float | str | None:
 
 # The flags that set the model's parameter of the same name.
 PARAMETERS: dict[str, tuple[Any, str, str]] = {
-    "degree": (int, "K", "powers of each feature up to K; lwr: 0, 1 or 2"),
+    "degree": (int, "K", "powers of each feature up to K, 0 for just the terms; lwr: 0, 1 or 2"),
     "alpha": (number_or_auto, "A", "ridge, lasso, gd: the penalty; auto tunes the first two"),
     "gamma": (float, "G", "logistic: the penalty, 0 by default"),
     "penalty": (str, "l2|l1", "logistic: the kind of penalty"),
@@ -59,6 +78,8 @@ PARAMETERS: dict[str, tuple[Any, str, str]] = {
     "frac": (float, "F", "lowess: the share of the rows in each local fit"),
     "iterations": (int, "N", "lowess: rounds of down-weighting outliers"),
 }
+# Those that take no value: what they set it to, and why.
+SWITCHES = {"fit_intercept": (False, "fit no constant term")}
 
 
 def flag_for(parameter: str) -> str:
@@ -142,16 +163,17 @@ def build_parser() -> argparse.ArgumentParser:
 def _column_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("columns, by name or by number from 1")
     for flag, metavar, text in (
-        ("--target", "COL", "what to predict, by default the last; may be repeated"),
+        ("--target", "COL", "what to predict, by default the last; or a term: 'log(price)'"),
         ("--features", "COL,...", "what to predict it from, by default all the others"),
         ("--ignore", "COL,...", "columns to leave out"),
         ("--weights", "COL", "the weight of each row"),
         ("--categorical", "COL,...", "read as categories, whatever they look like"),
+        ("--baseline", "COL=CATEGORY", "the category that the others are compared with"),
         ("--numeric", "COL,...", "read as numbers, whatever they look like"),
     ):
         group.add_argument(flag, metavar=metavar, action="append", default=[], help=text)
     group.add_argument(
-        "--keep-totals", action="store_true", help="fit a last row that looks like totals"
+        "--keep-totals", action="store_true", help="fit a row that looks like totals"
     )
 
 
@@ -160,7 +182,8 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model", argument_default=argparse.SUPPRESS).add_argument
     add("--model", choices=MODELS, default="linear", help="linear by default")
     add("--term", dest="terms", metavar="T", action="append", help="add a term: 'a*b', 'log(a)^2'")
-    add("--no-intercept", dest="fit_intercept", action="store_false", help="fit no constant term")
+    for parameter, (value, text) in SWITCHES.items():
+        add(flag_for(parameter), dest=parameter, action="store_const", const=value, help=text)
     for parameter, (kind, metavar, text) in PARAMETERS.items():
         add(flag_for(parameter), type=kind, metavar=metavar, help=text)
 
@@ -174,11 +197,14 @@ def _output_flags(parser: argparse.ArgumentParser) -> None:
 
 def _reading_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the table").add_argument
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    either = argparse.BooleanOptionalAction
     add("--drop-missing", action="store_true", help="leave out the rows that miss a value")
-    add("--missing", metavar="TEXT", action="append", default=[], help="this too is missing")
+    add("--missing", metavar="TEXT", type=str.strip, help="this too is missing", **repeated)
     add("--skip", metavar="LINES", type=_lines, action="extend", default=[], help="as in 1-3,25")
-    add("--encoding", metavar="NAME", type=_encoding, default="utf-8", help="utf-8 by default")
+    add("--encoding", metavar="NAME", type=_encoding, help="utf-8 by default")
     add("--separator", metavar="SEP", type=_separator, help="comma, semicolon, tab, space or '|'")
     add("--decimal", metavar="point|comma", type=_decimal, help="the decimal mark")
-    add("--date-format", metavar="FORMAT", type=_date_format, help="if not ISO, as in %%d/%%m/%%Y")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns")
+    add("--date-format", metavar="FORMAT", type=_date_format, help="as in %%d/%%m/%%y", **repeated)
+    add("--header", action=either, help="whether a row names the columns")
+    add("--comments", action=either, help="whether lines that open with # or %% are left out")

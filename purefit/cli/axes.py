@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from .columns import DATE, NUMBER
-from .dates import DAY, EPOCH
+from ..tables.date_text import DAY, EPOCH
+from .cells import DATE, NUMBER
 from .messages import InputError
 
 _MARGIN = 0.04  # of the range, so that no point sits on the frame

@@ -1,39 +1,90 @@
-"""What kind of thing a cell holds, judged by that cell alone."""
+"""What a cell holds: nothing, a number as people write it, a date, or text."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
 
-from .dates import looks_like_date
-from .numbers import is_number
+from . import dates
+
+NUMBER, DATE, TEXT = "number", "date", "text"
+FEW = 10  # so many different cells may be categories, whatever they look like
 
 # Spellings are listed one by one because "Na" is sodium and "Nan" is a name.
-MISSING = frozenset(
-    ["", "NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "null", "Null", "NULL", "#N/A", "#n/a"]
-)
+_WORDS = "NA na N/A n/a <NA> NaN nan NAN NaT null Null NULL"
+_SPREADSHEET_ERRORS = "#N/A #n/a #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #CALC! #SPILL!"
+MISSING = frozenset(["", *_WORDS.split(), *_SPREADSHEET_ERRORS.split()])
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$\u00a2-\u00a5\u20a0-\u20c0]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
+# Spaces of four widths and the Swiss apostrophe part thousands, and can mean nothing else.
+_SPACERS = " \u00a0\u2009\u202f'\u2019"
+_MINUS = "\u2212"
+_SIGN = f"[-+{_MINUS}]?"
+
+
+def _grammar(
+    decimal: str, other: str, fraction: str
+) -> tuple[re.Pattern[str], dict[int, int | None]]:
+    """What a number looks like with this decimal mark, and how to rewrite it for `float`."""
+    whole = rf"[1-9]\d{{0,2}}(?:[{other}{_SPACERS}]\d{{3}})+|\d+"
+    pattern = rf"{_SIGN}(?:(?:{whole})(?:{fraction})?|[{decimal}]\d+)(?:[eE]{_SIGN}\d+)?"
+    return re.compile(pattern), str.maketrans(decimal + _MINUS, ".-", other + _SPACERS)
+
+
+# "1." is a number, but "1," is more likely a number and a separator.
+_GRAMMARS = {".": _grammar(".", ",", r"\.\d*"), ",": _grammar(",", ".", r",\d+")}
+CURRENCY = r"[A-Z]{0,2}[$\u00a2-\u00a5\u20a0-\u20c0]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD"
 _AMOUNT = re.compile(
-    rf"[-+\u2212(']?{_CURRENCY}?\s?[-+\u2212(]?[.,]?\d[\d.,\s']*(?![\d.,\s']|(?:st|nd|rd|th)\b)"
-    r"(?:[^\d\s]{1,12}[23]?)?"
+    rf"({_SIGN})(?:({CURRENCY})\s?)?({_SIGN}[.,]?\d(?:[\d.,{_SPACERS}]*\d)?(?:[eE]{_SIGN}\d+)?)"
+    r"\s?(?!(?:st|nd|rd|th)\b)((?:[^\d\s.,:+()-][^\d\s]{0,11}(?:(?<=[mt])[23])?)?)"
 )
-_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
+_BIN = re.compile(r"(?:[<>≤≥]=? ?)?\d{1,2}(?:\+| or \w+)?")
 
 
-def is_value(cell: str) -> bool:
-    """Whether a cell is a number or a date in some notation, which a column's name seldom is."""
-    return is_number(cell) or looks_like_date(cell)
+def readings(cell: str) -> dict[str, float]:
+    """A cell's value with each decimal mark that fits: both for 12 and 1,234, none for text."""
+    return {
+        mark: float(cell.translate(rewriting))
+        for mark, (grammar, rewriting) in _GRAMMARS.items()
+        if grammar.fullmatch(cell)
+    }
 
 
-def is_amount(cell: str) -> bool:
-    """Whether a cell is a number with something attached: $12, 45%, (300) or 12 kg, but not 1st."""
-    return bool(_AMOUNT.fullmatch(cell))
+def is_number(cell: str) -> bool:
+    return any(grammar.fullmatch(cell) for grammar, _ in _GRAMMARS.values())
 
 
-def is_total(cell: str) -> bool:
-    """Whether a cell is the label of a row of totals."""
-    return bool(_TOTAL.fullmatch(cell))
+def split_symbol(cell: str) -> tuple[str, str]:
+    """The number and the symbol of $12, 45% or 12 kg. Other cells, such as 1st, have no symbol."""
+    found = _AMOUNT.fullmatch(cell)
+    if found and (found[2] or found[4]) and is_number(found[1] + found[3]):
+        return found[1] + found[3], (found[2] or "") + found[4]
+    return cell, ""
+
+
+def kind_of(cell: str, date_formats: Sequence[str] = ()) -> str:
+    if is_number(cell):
+        return NUMBER
+    return DATE if dates.readings(cell, date_formats) or dates.formats_for(cell) else TEXT
+
+
+def usual_kind(cells: Collection[str], date_formats: Sequence[str] = ()) -> tuple[str, str]:
+    """The kind of a column that holds these different cells, and the symbol that they all share.
+
+    One word among numbers is a slip, and so are a few among many. Otherwise, numbers and dates
+    among words are categories like them, as in "0", "1-2", "many" or "1", "2", "3+".
+    """
+    kinds = Counter(kind_of(cell, date_formats) for cell in cells)
+    words, values = kinds[TEXT], kinds[NUMBER] + kinds[DATE]
+    if not values:
+        symbols = {split_symbol(cell)[1] for cell in cells}
+        if len(symbols) == 1 and "" not in symbols:
+            return NUMBER, symbols.pop()
+    are_bins = words > 0 and len(cells) <= FEW and all(map(_BIN.fullmatch, cells))
+    if not values or words >= max(values, 2) or are_bins:
+        return TEXT, ""
+    return (NUMBER if kinds[NUMBER] >= kinds[DATE] else DATE), ""
 
 
 def normal(text: str) -> str:
@@ -41,5 +92,6 @@ def normal(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def caseless(text: str) -> str:
-    return normal(text).casefold()
+def loose(text: str) -> str:
+    """One spelling for text that differs only in letter case, letter width or a last full stop."""
+    return unicodedata.normalize("NFKC", normal(text)).casefold().removesuffix(".")

@@ -1,74 +1,260 @@
-"""A column of the table, and the columns of numbers that it becomes."""
+"""From cells to numbers, days and codes of categories. A cell in doubt stops the reading."""
 
 from __future__ import annotations
 
+import itertools
+import math
+import re
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from . import dates
-from .numbers import is_number
+from ..tables.categories import MOST_CATEGORIES, Categorical, place_among
+from ..tables.dates import KINDS, Dates
+from . import cells, dates
+from .cells import DATE, NUMBER, TEXT, split_symbol
+from .messages import InputError, flag, listed, quoted, skip
+from .plain import cells_of, look_up, parse_numbers
+from .source import WHITE_SPACE, Row
+from .table import Batch, Table
 
-NUMBER, TEXT, DATE = "number", "text", "date"
-KINDS = (NUMBER, TEXT, *dates.KINDS)
+_WITNESSES = 200  # so many different cells are asked for a column's kind, or the decimal mark
+_MARK_NAMES = {".": "point", ",": "comma"}
+
+
+class Ambiguous(InputError):
+    """A cell has two readings. Later rows may yet tell which is meant."""
+
+
+class _Stray(InputError):
+    """A cell is unlike its column. The way out is to correct it, or to leave its row out."""
 
 
 class Column:
-    """`kind` is one of KINDS. It is stated by the user or a saved model, or learnt from the cells.
-
-    A cell of text is held as the code of its category: `categories[text]`.
-    """
+    """How one column is read. The user or a saved model states that, or the first cells show it."""
 
     def __init__(self, name: str, position: int, kind: str = "") -> None:
-        self.name = name
-        self.position = position
-        self.kind = kind
+        self.name, self.position = name, position
+        self.kind = kind  # NUMBER, DATE or TEXT
         self.is_stated = bool(kind)
-        self.categories: dict[str, int] = {}
-        self.is_closed = False  # true once a model is trained: a new category has no coefficient
-        self.baseline: str | None = None  # the category that the intercept stands for
+        self.is_trained = False  # true at predict, where a new category has no coefficient
+        self.symbol = ""  # what stands beside each number, such as $ or kg
+        self.categories: dict[Any, int] = {}  # the code of each
+        self.date_kind = ""  # one of KINDS
+        self.date_format = ""  # empty for ISO
+        self.date_order = ""  # whether the day or the month comes first
 
-    def names(self) -> list[str]:
-        """The names under which the model knows this column."""
+    def for_model(self, values: Sequence[float]) -> Any:
+        if self.kind == DATE:
+            return Dates(values, self.date_kind, self.date_format or None)
         if self.kind != TEXT:
-            return [self.name]
-        return [f"{self.name}={category}" for category in self._with_dummies()]
-
-    def expand(self, values: array[float]) -> list[array[float]]:
-        """The values for each of `names`: one 0/1 dummy per category, or the column itself."""
-        if self.kind != TEXT:
-            return [values]
-        dummies = [array("d", [0.0]) * len(values) for _ in self._with_dummies()]
-        by_code = {self.categories[c]: dummy for c, dummy in zip(self._with_dummies(), dummies)}
-        for row, code in enumerate(map(int, values)):
-            if code in by_code:
-                by_code[code][row] = 1.0
-        return dummies
-
-    def _with_dummies(self) -> list[str]:
-        return sorted(self.categories.keys() - {self.baseline})
+            return values
+        # Whole numbers are sorted by value, as they are from Python.
+        are_whole = all(re.fullmatch("0|-?[1-9][0-9]{0,14}", str(c)) for c in self.categories)
+        categories = map(int, self.categories) if are_whole else self.categories
+        return Categorical(values, categories, ordered=False)
 
 
-def model_input(
-    columns: Sequence[Column], values: Sequence[array[float]]
-) -> dict[str, array[float]]:
-    return {
-        name: numbers
-        for column, cells in zip(columns, values)
-        for name, numbers in zip(column.names(), column.expand(cells))
-    }
+class Converter:
+    def __init__(self, table: Table, columns: Sequence[Column]) -> None:
+        self.table, self.columns, self.options = table, columns, table.options
+        self.decimal = self.options.decimal or ""  # empty until a cell shows it
+        self.usual_decimal: str | None = None  # what to assume if none does; None: by the separator
+        self.missing = table.body.missing
+        self._codes = {x for text in self.options.missing for x in cells.readings(text).values()}
 
+    def convert(self, batch: Batch) -> tuple[Batch, list[array[float]]]:
+        """The rows that are kept, and their values in each column."""
+        for column in self.columns:
+            if not column.kind:
+                self._learn_kind(column, cells_of(batch.columns[column.position]))
+        self.decimal = self.decimal or self._find_decimal(batch)
+        plain = {column: self._plain(column, batch) for column in self.columns}
+        texts = {c: cells_of(batch.columns[c.position]) for c in plain if plain[c] is None}
+        if wanted := self._complete_rows(batch, texts):
+            batch = batch.only(wanted)
+            return self.convert(batch) if batch.lines else (batch, [array("d") for _ in plain])
+        return batch, [plain[c] or self._studied(c, texts[c], batch) for c in self.columns]
 
-def kind_of(cell: str, date_format: str | None) -> str:
-    if is_number(cell):
-        return NUMBER
-    is_date = dates.looks_like_date(cell) or dates.read_date(cell, date_format)
-    return DATE if is_date else TEXT
+    def _present(self, texts: Iterable[str]) -> list[str]:
+        """The different cells that are not missing."""
+        return [cell for cell in map(str.strip, dict.fromkeys(texts)) if cell not in self.missing]
 
+    def _learn_kind(self, column: Column, texts: list[str]) -> None:
+        some = self._present(texts)[:_WITNESSES]
+        if not some:
+            return
+        formats = self.options.date_format
+        column.kind, column.symbol = cells.usual_kind(some, formats)
+        if all(map(dates.is_compact, some)):
+            column.kind = DATE
+        elif len(some) <= cells.FEW and not column.symbol:  # The rarer kind is the stray one.
+            words = {cell for cell in some if cells.kind_of(cell, formats) == TEXT}
+            if 2 * sum(cell.strip() in words for cell in texts) > len(texts):
+                column.kind = TEXT
 
-def usual_kind(cells: Sequence[str], date_format: str | None) -> str:
-    """The kind of most cells, so that a message blames the odd one out wherever it stands."""
-    if all(map(dates.is_compact_date, cells)):
-        return DATE
-    counts = Counter(kind_of(cell, date_format) for cell in cells)
-    return max((NUMBER, DATE, TEXT), key=counts.__getitem__)
+    def _find_decimal(self, batch: Batch) -> str:
+        """Learn the mark from cells that can be read in only one way, such as 0,5 or 1,234.5."""
+        numbers = (batch.columns[c.position] for c in self.columns if c.kind == NUMBER)
+        marked = [self._present(cells_of(text)) for text in numbers if "." in text or "," in text]
+        every = [cell for cell in itertools.chain(*marked) if "." in cell or "," in cell]
+        marks = (cells.readings(split_symbol(cell)[0]) for cell in every)
+        witnesses = itertools.islice((found for found in marks if len(found) == 1), _WITNESSES)
+        for mark, _ in Counter(itertools.chain(*witnesses)).most_common(1):
+            return mark
+        if not every:
+            return ""
+        # Only cells like 1.200 and 1,200 are left, which may well be whole numbers.
+        if self.usual_decimal is not None:
+            return self.usual_decimal
+        if self.table.separator == ",":
+            is_point = all("," not in cell or re.search(cells.CURRENCY, cell) for cell in every)
+        else:  # A program that aligns columns gives all their numbers the same decimals.
+            is_aligned = all("." in cell for cell in itertools.chain(*marked))
+            is_point = is_aligned and self.table.separator == WHITE_SPACE
+        return "." if is_point else ""
+
+    def _plain(self, column: Column, batch: Batch) -> array[float] | None:
+        """The values of a column that needs no study."""
+        text, rows = batch.columns[column.position], len(batch.lines)
+        if column.kind == TEXT:
+            known = list(map(str, column.categories))
+            return None if any(map(self._is_missing, known)) else look_up(text, rows, known)
+        if column.kind != NUMBER or column.symbol or (not self.decimal and "." in text):
+            return None
+        values = parse_numbers(text, rows, self.decimal or ".")
+        return None if values and any(code in values for code in self._codes) else values
+
+    def _is_missing(self, cell: str) -> bool:
+        """The number of --missing=-999 is missing in any spelling, such as -999.0."""
+        if cell in self.missing or not self._codes:
+            return cell in self.missing
+        values = self._meanings(split_symbol(cell)[0])
+        return bool(values) and values <= self._codes
+
+    def _meanings(self, number: str) -> set[float]:
+        return {x for mark, x in cells.readings(number).items() if self.decimal in ("", mark)}
+
+    def _complete_rows(self, batch: Batch, texts: dict[Column, list[str]]) -> list[bool]:
+        """Which rows miss no value, if the others may be dropped. Empty if there are no others."""
+        present = {}
+        for column, some in texts.items():
+            if gaps := {cell for cell in set(some) if self._is_missing(cell.strip())}:
+                present[column] = [cell not in gaps for cell in some]
+        if present and not self.options.drop_missing:
+            column = min(present, key=lambda column: present[column].index(False))
+            raise self._gap(batch, column, present[column])
+        return list(map(all, zip(*present.values())))
+
+    def _studied(self, column: Column, texts: list[str], batch: Batch) -> array[float]:
+        """Read each different cell once."""
+        read = {NUMBER: self._number, DATE: self._days, TEXT: self._code}[column.kind]
+        values = dict.fromkeys(texts, 0.0)
+        if column.kind == DATE and not column.date_order:
+            column.date_order = dates.find_order(map(str.strip, values), self._formats(column))
+        for cell in values:
+            try:
+                values[cell] = read(column, cell.strip())
+            except InputError as fault:
+                row = texts.index(cell)
+                advice = self._ways_out(batch, row, column) if type(fault) is _Stray else ""
+                raise type(fault)(f"{self._place(batch, row, column)} {fault}{advice}") from None
+        return array("d", map(values.__getitem__, texts))
+
+    def _number(self, column: Column, cell: str) -> float:
+        if column.is_trained and cell.lower() in ("true", "false"):  # numbers, to a Python user
+            return float(cell.lower() == "true")
+        number, symbol = split_symbol(cell)
+        readings, values = cells.readings(number), self._meanings(number)
+        if not readings or (symbol != column.symbol and (symbol or not column.is_trained)):
+            raise _Stray("is not a number" + f" in {column.symbol}" * bool(column.symbol))
+        if not values:
+            raise _Stray(
+                f"is a number only with the decimal {_MARK_NAMES[min(readings)]}, but the table "
+                f"is being read with the decimal {_MARK_NAMES[self.decimal]}"
+            )
+        if len(values) > 1:
+            raise Ambiguous(
+                f"is ambiguous. It is {readings['.']:.15g} with --decimal point, "
+                f"and {readings[',']:.15g} with --decimal comma"
+            )
+        if not all(map(math.isfinite, values)):
+            raise _Stray("is too large: the limit is 1.8e308")
+        return values.pop()
+
+    def _formats(self, column: Column) -> list[str]:
+        trained = [column.date_format] if column.is_trained and column.date_format else []
+        return [*trained, *self.options.date_format]
+
+    def _days(self, column: Column, cell: str) -> float:
+        found = dates.readings(cell, self._formats(column))
+        found = {form: found[form] for form in dates.in_order(found, column.date_order)}
+        if len(set(found.values())) != 1:
+            raise self._not_one_date(column, cell, list(found))
+        form, (days, kind) = next(iter(found.items()))
+        column.date_kind = column.date_kind or kind
+        if kind != column.date_kind:
+            raise _Stray(f"is {KINDS[kind]}, where the column has {KINDS[column.date_kind]}")
+        if not column.is_trained:
+            column.date_format = column.date_format or form
+        return days
+
+    def _not_one_date(self, column: Column, cell: str, formats: list[str]) -> InputError:
+        order = "" if column.is_trained else column.date_order
+        advised = formats or dates.in_order(dates.formats_for(cell), order)
+        ways = [flag("--date-format", form) for form in advised]
+        if formats:
+            return Ambiguous(f"is ambiguous. Say how to read it with {' or '.join(ways)}")
+        if not ways:
+            return _Stray("is not a date" + f" with the {order}" * bool(order))
+        if not column.is_trained:
+            other = "--numeric" if dates.is_compact(cell) else "--categorical"
+            ways.append(self.table.flag(other, column.position))
+        return InputError(f"may be a date. Say how to read it with {' or '.join(ways)}")
+
+    def _code(self, column: Column, cell: str) -> float:
+        known = column.categories
+        if column.is_trained:
+            code = known[cell] if cell in known else place_among(list(known), [cell])[0]
+            if code is None:
+                had = listed(list(map(str, known)))
+                raise _Stray(f"is a category unseen in training, which had {had}")
+            return code
+        if known.setdefault(cells.normal(cell), len(known)) == MOST_CATEGORIES:
+            raise InputError(
+                f"takes the column past the limit of {MOST_CATEGORIES:,} categories. If it holds "
+                f"names, leave it out with {self.table.flag('--ignore', column.position)}"
+            )
+        return known[cells.normal(cell)]
+
+    def _place(self, batch: Batch, row: int, column: Column) -> str:
+        cell = batch.row(row)[column.position]
+        shown = quoted(cell) if cell else "the empty cell"
+        return f"line {batch.lines[row]}, {self.table.describe(column.position)}: {shown}"
+
+    def _gap(self, batch: Batch, column: Column, present: list[bool]) -> InputError:
+        row = present.index(False)
+        line, advice = batch.lines[row], "--drop-missing leaves such rows out"
+        if self.table.body.tally(Row(line, "", batch.row(row)))[1]:
+            advice += f". If the line holds units, totals or a note, use {skip(line, line)}"
+        elif not (any(present) or column.is_trained):
+            advice = f"{self.table.flag('--ignore', column.position)} leaves the column out"
+            advice += ", and --drop-missing such rows"
+        return InputError(f"{self._place(batch, row, column)} is a missing value. {advice}")
+
+    def _ways_out(self, batch: Batch, row: int, column: Column) -> str:
+        line, texts = batch.lines[row], batch.row(row)
+        cell, this_row = texts[column.position], skip(line, line + "".join(texts).count("\n"))
+        kinds = {cells.kind_of(split_symbol(text)[0]) for text in texts}
+        if kinds == {TEXT} and len(texts) > 1 and column.kind != TEXT:
+            advice = f". If the line holds units, names or a note, leave it out with {this_row}"
+            if line == self.table.first_line > 1:
+                advice += f". If it is the true header, use {skip(1, line - 1)}"
+            return advice
+        can_be_typed = cell.isprintable() and len(cell) <= 60
+        way = f"{flag('--missing', cell)} --drop-missing" if can_be_typed else this_row
+        advice = f". Correct it, or leave such rows out with {way}"
+        if not column.is_trained:
+            advice += f". For categories, use {self.table.flag('--categorical', column.position)}"
+        return advice

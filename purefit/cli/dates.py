@@ -1,84 +1,90 @@
-"""Dates and times, as days since 1970-01-01."""
+"""Which formats of `strptime` a cell could be written in. The library does the reading."""
 
 from __future__ import annotations
 
+import functools
 import re
-from datetime import datetime, timedelta, timezone
+from collections.abc import Iterable, Sequence
 
-EPOCH = datetime(1970, 1, 1)
-DAY = timedelta(days=1)
+from ..tables.date_text import read_date
 
-# datetime.fromisoformat reads more forms with each version of Python. These are read by all.
-_TIME = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>[.,]\d+)?)?"
-_ZONE = r"(?P<zone>Z|UTC|(?P<sign>[-+])(?P<hours>[01]\d)(?::?(?P<minutes>[0-5]\d))?)"
-_ISO_TIME = re.compile(_TIME)
-_ISO_DATE = re.compile(
-    rf"(?P<year>\d{{4}})-(?P<month>\d\d)(?:-(?P<day>\d\d)(?:[T ]{_TIME} ?{_ZONE}?)?)?"
-)
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_MONTH_NAME = rf"{_MONTH}(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
-_DATE_LIKE = re.compile(
-    r"\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}(?:[T ,].*)?"  # 31/01/2024, with any time
-    r"|\d{4}[-/]\d\d?|\d\d?/\d{4}|\d{4}\u5e74.*"  # 2024/01, 1/2024, the Chinese and Japanese form
-    r"|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|Z|[-+][\d:]+)?"  # 9:30 pm
-    rf"|(?:[a-z]+,? )?(?:\d\d?[-. ]*{_MONTH_NAME}|{_MONTH_NAME}[- ]\d+)(?:[-, ]*\d.*)?",  # 31 Jan
-    re.IGNORECASE,
-)
+_ZEROS = str.maketrans("123456789", "0" * 9)
+_FIELD = r"(0{1,4}|[a-z]{3,9})"
+_DAY = rf"{_FIELD}([-/., 年]+){_FIELD}(?:([-/., 月]+)(0{{1,4}}))?([.月日]?)"
+_CLOCK = r"00?:00(:00(?:[.,]0+)?)?( ?[ap]m)?( ?(?:Z|[-+]00:?00))?"
+_SHAPE = re.compile(rf"(?:{_DAY}(?:(T|,? )(?=0)|\Z))?({_CLOCK})?", re.IGNORECASE)
 _COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 
-KINDS = {"date": "a date without a time zone", "zoned": "a time with a zone", "time": "a bare time"}
+
+def readings(cell: str, stated: Sequence[str] = ()) -> dict[str, tuple[float, str]]:
+    """The days and their kind in each `stated` format that fits; else in each that could be meant.
+
+    ISO has the format "". A year of two digits is read only if stated, since it has no century.
+    """
+    found = {form: date for form in stated or [""] if (date := read_date(cell, form))}
+    if found:
+        return found
+    guesses = (form for form in _formats(cell.translate(_ZEROS)) if "%y" not in form)
+    return {form: date for form in guesses if (date := read_date(cell, form))}
 
 
-def looks_like_date(cell: str) -> bool:
-    """Whether a person would take the cell for a date or time, ISO or not."""
-    return bool(_DATE_LIKE.fullmatch(cell))
+def formats_for(cell: str) -> list[str]:
+    """The values of --date-format that would read a cell which is not ISO."""
+    guesses = ["%Y%m%d"] if is_compact(cell) else _formats(cell.translate(_ZEROS))
+    return [form for form in guesses if read_date(cell, form)]
 
 
-def is_compact_date(cell: str) -> bool:
+def is_compact(cell: str) -> bool:
     """Whether a number could as well be a date, like 20240131."""
     return bool(_COMPACT.fullmatch(cell))
 
 
-def read_date(cell: str, date_format: str | None) -> tuple[float, str] | None:
-    """The days in a cell and which of KINDS it is. None unless it fits the format or is ISO."""
-    return (_formatted(cell, date_format) if date_format else None) or _iso(cell)
+def order_of(form: str) -> str:
+    """Whether a format in figures has the "day first" or the "month first". Else, ""."""
+    orders = {"%d": "day first", "%m": "month first"}
+    return orders.get(form[:2], "") if "%d" in form and "%m" in form else ""
 
 
-def _formatted(cell: str, date_format: str) -> tuple[float, str] | None:
-    try:
-        moment = datetime.strptime(cell, date_format)
-    except ValueError:
-        return None
-    if moment.tzinfo:
-        return (moment - EPOCH.replace(tzinfo=timezone.utc)) / DAY, "zoned"
-    if not re.search("%[YyGcxmbBdj]", date_format):
-        return (moment - datetime(1900, 1, 1)) / DAY, "time"  # strptime's date when none is given
-    return (moment - EPOCH) / DAY, "date"
+def find_order(cells: Iterable[str], stated: Sequence[str]) -> str:
+    """The order of a column, if some cell tells it, as 15/01/2024 does."""
+    for cell in cells:
+        orders = set(map(order_of, readings(cell, stated) or formats_for(cell)))
+        if len(orders) == 1 or len(orders - {""}) == 1:
+            return max(orders)
+    return ""
 
 
-def _iso(cell: str) -> tuple[float, str] | None:
-    found = _ISO_DATE.fullmatch(cell) or _ISO_TIME.fullmatch(cell)
-    if not found:
-        return None
-    part = {name: text for name, text in found.groupdict().items() if text}
-    year, month, day = part.get("year", 1970), part.get("month", 1), part.get("day", 1)
-    hour, minute, second = (int(part.get(name, 0)) for name in ("hour", "minute", "second"))
-    try:
-        elapsed = datetime(int(year), int(month), int(day), hour, minute, second) - EPOCH
-    except ValueError:
-        return None
-    if "fraction" in part:
-        elapsed += timedelta(seconds=float("0." + part["fraction"][1:]))
-    if "sign" in part:
-        offset = timedelta(hours=int(part["hours"]), minutes=int(part.get("minutes", 0)))
-        elapsed -= offset if part["sign"] == "+" else -offset
-    return elapsed / DAY, "zoned" if "zone" in part else "date" if "year" in part else "time"
+def in_order(formats: Iterable[str], order: str) -> list[str]:
+    return [form for form in formats if not order or order_of(form) in ("", order)]
 
 
-def suggest_formats(cell: str) -> list[str]:
-    """The common formats that fit a cell, for a message. Nothing is ever read by them unasked."""
-    orders = (["%d", "%m", "%Y"], ["%m", "%d", "%Y"], ["%d", "%m", "%y"], ["%m", "%d", "%y"])
-    days = [mark.join(order) for order in (*orders, ["%Y", "%m", "%d"]) for mark in "/.-"]
-    days += ["%Y%m%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"]
-    formats = [day + time for day in days for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p")]
-    return [date_format for date_format in formats if _formatted(cell, date_format)]
+@functools.lru_cache(maxsize=256)
+def _formats(shape: str) -> list[str]:
+    """The formats that give a shape, such as %d/%m/%Y and %m/%d/%Y for 00/00/0000."""
+    found = _SHAPE.fullmatch(shape)
+    if not (shape and found):
+        return []
+    first, gap, second, other_gap, third, end, link, clock, seconds, half, zone = found.groups("")
+    if clock:
+        clock = ("%I:%M" if half else "%H:%M") + re.sub("0+", "%f", seconds.replace(":00", ":%S"))
+        clock += re.sub(r"\S+", "%p", half) + re.sub(r"\S+", "%z", zone)
+    if not first:
+        return [clock]
+    fields = [first, second, third] if third else [first, second]
+    formats = []
+    for order in ("dmy", "mdy", "ymd") if third else ("my", "ym"):
+        codes = list(map(_code, order, fields))
+        # Two small numbers, as in 18-24, are no date.
+        if all(codes) and (third or {"%y", "%m"} != set(codes)):
+            day = codes[0] + gap + other_gap.join(codes[1:]) + end
+            formats.append(day + link + clock)
+    return formats
+
+
+def _code(part: str, field: str) -> str:
+    """The code that reads a field as the "d"ay, the "m"onth or the "y"ear, or "" if none does."""
+    if field.isalpha():
+        return ("%b" if len(field) == 3 else "%B") if part == "m" else ""
+    if part == "y":
+        return {2: "%y", 4: "%Y"}.get(len(field), "")
+    return f"%{part}" if len(field) <= 2 else ""

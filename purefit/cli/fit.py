@@ -10,21 +10,17 @@ from argparse import Namespace
 from typing import Any
 
 from .. import DataError
-from ..tables.terms import HIGHEST_POWER
-from . import report
-from .arguments import MODELS, PARAMETERS, flag_for
-from .columns import TEXT
+from ..tables.categories import Categorical
+from . import doubts, report
+from .arguments import MODELS, PARAMETERS, SWITCHES, Options, flag_for
+from .cells import TEXT
 from .dataset import Dataset
-from .doubts import check_categories, check_totals
-from .files import check_outputs, check_stdout
-from .layout import find_layout
-from .messages import InputError, tell
-from .problem import Problem, pose
-from .progress import progress_bar
-from .recipe import Recipe, to_json
-from .roles import Roles, assign_roles
-from .source import fraction_read, open_bytes, read_chunks
-from .table import Options, Table, take_sample
+from .layout import find_layout, take_sample
+from .messages import InputError, progress_bar, quoted, tell
+from .outputs import check_outputs, check_stdout
+from .results import is_classifier
+from .source import open_bytes, read_chunks
+from .table import Table
 
 
 def run(arguments: Namespace) -> int:
@@ -32,44 +28,42 @@ def run(arguments: Namespace) -> int:
     with open_bytes(arguments.file) as stream:
         check_outputs({"--save": arguments.save, "--plot": arguments.plot}, stream.fileno())
         check_stdout(stream.fileno())
-        data, roles = read_table(stream, arguments)
-    problem = pose(data, roles, model)
-    _fit(model, problem)
-    if arguments.json:
-        result = report.as_json(arguments.model, model, problem)
-    else:
-        result = report.as_text(model, problem)
+        data = read_table(stream, arguments)
+    _fit(model, data)
+    as_json = arguments.json
+    result = (
+        report.as_json(arguments.model, model, data) if as_json else report.as_text(model, data)
+    )
     if arguments.plot is not None:
         from ..storage import write_atomically
         from .plot import draw
 
-        write_atomically(arguments.plot, draw(model, problem))
+        write_atomically(arguments.plot, draw(model, data))
     if arguments.save is not None:
-        _save(model, problem, arguments)
-    for note in roles.notes + data.converter.notes():
+        from ..storage import save
+        from .recipe import to_json
+
+        save(model, arguments.save, table=to_json(data))
+    for note in data.notes():
         tell(note)
     sys.stdout.write(result + "\n")
     return 0
 
 
-def read_table(stream: io.BufferedReader, arguments: Namespace) -> tuple[Dataset, Roles]:
+def read_table(stream: io.BufferedReader, arguments: Namespace) -> Dataset:
     options = Options.from_flags(arguments)
-    sample, rest = take_sample(read_chunks(stream, options.encoding, options.skip))
-    table = Table(find_layout(sample, options.separator, options.header), sample, rest)
-    roles = assign_roles(table, arguments)
-    data = Dataset(table, roles.columns(), options)
     with progress_bar("reading") as progress:
-        data.read(lambda: progress(fraction_read(stream)))
-    if not arguments.keep_totals:
-        check_totals(data)
-    for column in roles.columns():
-        check_categories(data, column)
-    return data, roles
+        sample, chunks = take_sample(read_chunks(stream, options, progress))
+        table = Table(find_layout(sample, options))
+        data = Dataset(table, arguments)
+        data.read(table.batches(chunks))
+    doubts.check(data, arguments.keep_totals)
+    return data
 
 
 def _build_model(arguments: Namespace) -> Any:
     model = getattr(importlib.import_module("..", __package__), MODELS[arguments.model])()
-    known = (*PARAMETERS, "terms", "fit_intercept")
+    known = (*PARAMETERS, *SWITCHES, "terms")
     given = {name: value for name, value in vars(arguments).items() if name in known}
     for name in given:
         if name not in model.get_params():
@@ -80,43 +74,43 @@ def _build_model(arguments: Namespace) -> Any:
     return model.set_params(**given)
 
 
-def _fit(model: Any, problem: Problem) -> None:
-    _spare_dummies(model, problem.roles)
+def _fit(model: Any, data: Dataset) -> None:
+    X = {column.name: column.for_model(data.values[column]) for column in data.features}
+    weights = data.values[data.weights[0]] if data.weights else None
+    if data.baselines:
+        names = {column.position: column.name for column in data.features}
+        for position in data.baselines.keys() - names.keys():
+            raise InputError(
+                f"--baseline names {data.table.describe(position)}, which is no feature"
+            )
+        model.set_params(baseline={names[p]: category for p, category in data.baselines.items()})
     with warnings.catch_warnings(record=True) as caught, progress_bar("fitting") as progress:
         warnings.simplefilter("always")
         try:
-            model.fit(problem.features, problem.y, problem.weights, progress=progress)
+            data.apply_target_term()
+            model.fit(X, _target(model, data), weights, progress=progress)
         except DataError as error:
             if error.row is None:
                 raise
-            raise InputError(f"line {problem.data.line_of(error.row)}: {error.reason}") from None
+            raise InputError(f"line {data.line_of(error.row)}: {error.reason}") from None
         except TypeError as error:  # a word for a parameter that takes only numbers
             raise InputError(str(error)) from None
     for warning in caught:
         tell(f"warning: {warning.message}")
 
 
-def _spare_dummies(model: Any, roles: Roles) -> None:
-    """Take powers of the numbers only: a power of a 0/1 column is that column again."""
-    parameters = model.get_params()
-    numbers = [column.name for column in roles.features if column.kind != TEXT]
-    has_powers = "terms" in parameters and 1 < parameters["degree"] <= HIGHEST_POWER
-    if has_powers and len(numbers) < len(roles.features):
-        exponents = range(2, parameters["degree"] + 1)
-        powers = [f"`{name}`^{exponent}" for name in numbers for exponent in exponents]
-        model.set_params(degree=1, terms=[*powers, *parameters["terms"]])
-
-
-def _save(model: Any, problem: Problem, arguments: Namespace) -> None:
-    from ..storage import save
-
-    table = problem.data.table
-    recipe = Recipe(
-        problem.roles.features,
-        [column.name for column in problem.roles.targets],
-        table.layout.has_header,
-        table.width,
-        table.layout.separator,
-        arguments.date_format,
-    )
-    save(model, arguments.save, table=to_json(recipe))
+def _target(model: Any, data: Dataset) -> Any:
+    first, *others = data.targets
+    if is_classifier(model):
+        if others:
+            raise InputError("--model logistic takes one --target")
+        values = data.values[first]
+        return Categorical(values, first.categories, False) if first.kind == TEXT else values
+    for column in data.targets:
+        if column.kind == TEXT:
+            raise InputError(
+                f"{data.place(column, 0)}: the target holds text, such as "
+                f"{quoted(next(iter(column.categories)))}. Classify it with --model logistic, "
+                "or choose another column with --target"
+            )
+    return {c.name: data.values[c] for c in data.targets} if others else data.values[first]

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import sys
+import time
+from collections.abc import Callable, Iterator
 
 # Characters that steer a terminal, reorder the text around them, or are illegal in XML.
 UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
 )
+PATIENCE = 1.0  # seconds of work before a progress bar is worth showing
+_REDRAW = 0.1  # seconds
+_CELLS = 20
 
 
 class InputError(ValueError):
@@ -20,12 +26,8 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 3] + "..."
-
-
 def quoted(text: str) -> str:
-    return f"'{shortened(text, 60)}'"
+    return f"'{text if len(text) <= 60 else text[:57] + '...'}'"
 
 
 def listed(texts: list[str], limit: int = 12) -> str:
@@ -38,13 +40,39 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
-def as_argument(text: str) -> str:
-    """Write text as it would be typed after a flag."""
+def flag(name: str, value: str) -> str:
+    """A flag with its value, as it must be typed."""
     import shlex
 
-    return shlex.quote(shortened(text, 60))
+    return name + ("=" if value.startswith("-") else " ") + shlex.quote(value)
+
+
+def skip(first: int, last: int) -> str:
+    return f"--skip {first}" + (f"-{last}" if last > first else "")
 
 
 def tell(message: str) -> None:
     """Print one line on standard error, which keeps standard output for the result."""
     print(f"purefit: {printable(message)}", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def progress_bar(label: str, *, wanted: bool = True) -> Iterator[Callable[[float], None]]:
+    """Give a function to call with the fraction done. The bar is wiped when the work ends."""
+    is_seen = wanted and sys.stderr.isatty()
+    due = time.monotonic() + PATIENCE
+    shown = ""
+
+    def update(fraction: float) -> None:
+        nonlocal due, shown
+        if is_seen and time.monotonic() >= due:
+            due = time.monotonic() + _REDRAW
+            shown = f"{label} [{'#' * int(fraction * _CELLS):.<{_CELLS}}] {fraction:4.0%}"
+            print("\r" + shown, end="", file=sys.stderr, flush=True)
+
+    try:
+        yield update
+    finally:
+        if shown:
+            # Two more spaces cover the ^C that the terminal echoes.
+            print("\r" + " " * (len(shown) + 2), end="\r", file=sys.stderr, flush=True)

@@ -1,48 +1,91 @@
-"""The quick way through plain numbers. Anything else is answered with None, to be studied."""
+"""The quick way through plain text: a few loops, each with a twin in C.
+
+A column travels as one string, with a NUL after each cell, so that a cell costs no Python object.
+Text that is not plain is answered with None, to be studied cell by cell. The twins answer None
+more often: for a quotation mark within a quoted cell, or a number whose rounding they cannot prove.
+"""
 
 from __future__ import annotations
 
+import csv
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, cast
 
 from ..backends import backend
-from .rows import WHITE_SPACE
+from .source import WHITE_SPACE
 
-# Loading the C loop takes as long as reading this many characters without it.
-_WORTH_THE_KERNEL = 10_000
-
-
-def plain_table(text: str, separator: str, decimal: str, width: int) -> list[array[float]] | None:
-    """`parse_numbers`, in C where that is at hand and pays."""
-    if decimal and len(text) >= _WORTH_THE_KERNEL and backend() == "c":
-        from ..fast import numbers
-
-        return numbers.parse_numbers(text, separator, decimal, width)
-    return parse_numbers(text, separator, decimal, width)
+Loop = TypeVar("Loop", bound=Callable[..., Any])
+# Loading the twins takes as long as reading this many characters without them.
+_WORTH_THE_KERNEL = 1_000
 
 
-def plain_column(cells: Sequence[str], decimal: str) -> array[float] | None:
-    columns = plain_table("\n".join(cells) + "\n", ";", decimal, 1)
-    # A quoted cell may hold a line end, and would count as two.
-    return columns[0] if columns and len(columns[0]) == len(cells) else None
+def joined(cells: Iterable[str]) -> str:
+    return "\0".join([*cells, ""])
 
 
-def parse_numbers(text: str, separator: str, decimal: str, width: int) -> list[array[float]] | None:
-    """The columns of lines that each hold `width` finite numbers, with no mark but `decimal`.
+def cells_of(column: str) -> list[str]:
+    return column.split("\0")[:-1]
 
-    This defines the C loop of the same name, which also answers None for the rare number whose
-    rounding it cannot prove.
-    """
-    allowed = "0123456789+-eE \n" + decimal + separator
-    if not text.isascii() or text.encode().translate(None, allowed.encode()):
+
+def _twinned(loop: Loop) -> Loop:
+    def run(data: Any, *arguments: Any) -> Any:
+        if len(data) >= _WORTH_THE_KERNEL and backend() == "c":
+            from ..fast import numbers
+
+            return getattr(numbers, loop.__name__)(data, *arguments)
+        return loop(data, *arguments)
+
+    return cast(Loop, run)
+
+
+@_twinned
+def split_columns(text: str, separator: str, width: int) -> list[str] | None:
+    """The columns of lines that each hold a row of `width` cells, not all of them empty."""
+    lines = text.split("\n")[:-1]
+    if separator == WHITE_SPACE:
+        if "\t" in text and '"' in text:
+            return None
+        lines = [line.replace("\t", " ").strip(" ") for line in lines]
+    try:
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
         return None
-    lines = text.replace(decimal or ".", ".").split("\n")[:-1]
-    rows = [line.split(None if separator == WHITE_SPACE else separator) for line in lines]
-    if set(map(len, rows)) != {width}:
+    if len(rows) < len(lines) or set(map(len, rows)) != {width} or not all(map(any, rows)):
+        return None
+    return list(map(joined, zip(*rows)))
+
+
+@_twinned
+def parse_numbers(text: str, count: int, decimal: str) -> array[float] | None:
+    """A column of `count` finite numbers that have no mark but `decimal`."""
+    if not text.isascii() or text.encode().translate(None, b"0123456789+-eE \0" + decimal.encode()):
         return None
     try:
-        columns = [array("d", map(float, cells)) for cells in zip(*rows)]
+        values = array("d", map(float, cells_of(text.replace(decimal, "."))))
     except ValueError:
         return None
-    return columns if all(all(map(math.isfinite, column)) for column in columns) else None
+    return values if len(values) == count and all(map(math.isfinite, values)) else None
+
+
+@_twinned
+def look_up(text: str, count: int, keys: list[str]) -> array[float] | None:
+    """The place of each of `count` cells among the keys, if all are among them."""
+    places = {key: float(place) for place, key in enumerate(keys)}
+    try:
+        values = array("d", map(places.__getitem__, cells_of(text)))
+    except KeyError:
+        return None
+    return values if len(values) == count else None
+
+
+@_twinned
+def join_rows(first: str, *others: str) -> str:
+    """Lines with a cell of each column, apart by commas."""
+    return "".join(",".join(row) + "\n" for row in zip(*map(cells_of, (first, *others))))
+
+
+@_twinned
+def survey(values: array[float]) -> tuple[float, float, float]:
+    return min(values), max(values), sum(values)

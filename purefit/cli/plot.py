@@ -11,9 +11,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .axes import axis_for
-from .columns import NUMBER, TEXT, Column
-from .problem import Problem, is_classifier, label_text, predicted_columns
-from .progress import progress_bar
+from .cells import NUMBER, TEXT
+from .columns import Column
+from .dataset import Dataset
+from .messages import progress_bar
+from .results import is_classifier, label_text, predicted_columns
 from .svg import Panel, figure
 
 MAX_OUTPUTS = 8  # targets or classes. More rows of panels would not be looked at.
@@ -30,27 +32,27 @@ class _Output(NamedTuple):
     kind: str = NUMBER
 
 
-def draw(model: Any, problem: Problem) -> str:
-    panels = _fit_panels(model, problem)
+def draw(model: Any, data: Dataset) -> str:
+    panels = _fit_panels(model, data)
     if getattr(model, "learning_rate_", None) is not None:
         panels.append(_loss_panel(model.loss_steps_, model.loss_history_))
-    names = ", ".join(column.name for column in problem.roles.targets)
+    names = ", ".join(column.name for column in data.targets)
     return figure(f"{type(model).__name__} of {names}", panels)
 
 
-def _fit_panels(model: Any, problem: Problem) -> list[Panel]:
-    rows: Sequence[int] = range(problem.data.rows)
-    if problem.weights and 0 in problem.weights:
-        rows = list(itertools.compress(rows, problem.weights))
+def _fit_panels(model: Any, data: Dataset) -> list[Panel]:
+    rows: Sequence[int] = range(data.rows)
+    for column in data.weights:
+        rows = list(itertools.compress(rows, data.values[column]))
     sample, note = rows, ""
     if not hasattr(model, "coef_") and len(rows) > _MAX_LOCAL_ROWS:
         sample = sorted(random.Random(0).sample(rows, _MAX_LOCAL_ROWS))
         note = f" ({len(sample):,} sampled rows)"
-    features = {name: _pick(values, sample) for name, values in problem.features.items()}
+    features = {c.name: c.for_model(_pick(data.values[c], sample)) for c in data.features}
     with progress_bar("plotting") as progress:
         predictions = _predict(model, features, progress=progress)
-    outputs = _outputs(model, problem)
-    curves = _curve_panels(model, problem, rows, outputs)
+    outputs = _outputs(model, data)
+    curves = _curve_panels(model, data, rows, outputs)
     panels = []
     for output, predicted, curve in zip(outputs, predictions, curves or itertools.repeat(None)):
         output = output._replace(actual=_pick(output.actual, sample))
@@ -68,13 +70,19 @@ def _drawn(model: Any) -> slice:
     return slice(1, 2) if len(getattr(model, "classes_", ())) == 2 else slice(MAX_OUTPUTS)
 
 
-def _outputs(model: Any, problem: Problem) -> list[_Output]:
-    targets = problem.roles.targets
+def _outputs(model: Any, data: Dataset) -> list[_Output]:
+    targets = data.targets
     if not is_classifier(model):
-        return [_Output(c.name, problem.data.values[c], c.kind) for c in targets[_drawn(model)]]
+        return [
+            _Output(c.name, data.values[c], c.date_kind or NUMBER) for c in targets[_drawn(model)]
+        ]
+    (target,) = targets
+    codes = {label: target.categories.get(label, label) for label in model.classes_[_drawn(model)]}
     return [
-        _Output(f"P({targets[0].name}={label_text(c)})", [float(y == c) for y in problem.y])
-        for c in model.classes_[_drawn(model)]
+        _Output(
+            f"P({target.name}={label_text(c)})", [float(y == code) for y in data.values[target]]
+        )
+        for c, code in codes.items()
     ]
 
 
@@ -84,13 +92,13 @@ def _predict(model: Any, features: Any, **options: Any) -> list[Sequence[float]]
 
 
 def _curve_panels(
-    model: Any, problem: Problem, rows: Sequence[int], outputs: list[_Output]
+    model: Any, data: Dataset, rows: Sequence[int], outputs: list[_Output]
 ) -> list[Panel]:
     """The data with the fitted curve, for each output. None unless there is just one feature."""
-    feature, *others = problem.roles.features
+    feature, *others = data.features
     if others or feature.kind == TEXT:
         return []
-    xs = _pick(problem.data.values[feature], rows)
+    xs = _pick(data.values[feature], rows)
     low, high = min(xs), max(xs)
     shares = (step / (_CURVE_POINTS - 1) for step in range(_CURVE_POINTS))
     grid = [min(max(low * (1 - share) + high * share, low), high) for share in shares]
@@ -124,7 +132,7 @@ def _curve_panel(
 ) -> Panel:
     panel = Panel(
         "Data and fit" + ", with 95% confidence band" * bool(band),
-        axis_for(feature.name, [xs], feature.kind),
+        axis_for(feature.name, [xs], feature.date_kind or NUMBER),
         axis_for(output.name, [output.actual, fitted, *band], output.kind),
     )
     if band:

@@ -2,96 +2,146 @@
 
 from __future__ import annotations
 
-import io
-import itertools
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from typing import Any
 
 from ..storage import load_with_table
 from .answers import Answers
-from .convert import Converter
-from .files import check_stdout
-from .layout import Layout, find_layout, find_named_layout
-from .messages import InputError, counted, listed, tell
-from .progress import progress_bar
+from .arguments import Options
+from .cells import is_number
+from .layout import Body, Layout, find_layout, find_named_layout, take_sample
+from .messages import InputError, counted, listed, progress_bar, tell
+from .outputs import check_stdout
 from .recipe import Recipe, recipe_for
-from .source import Chunk, fraction_read, open_bytes, read_chunks
-from .table import Options, Table, take_sample
-from .typed import answer_typed
+from .source import WHITE_SPACE, Chunk, Row, open_bytes, read_chunks, split_rows
+from .table import Batch, Table
+
+# A person who mistypes tries again. So many bad lines in a row are the wrong file in a pipe.
+_MAX_FAULTS_IN_A_ROW = 10
 
 
 def run(arguments: Namespace) -> int:
     model, stored = load_with_table(arguments.model)
     recipe = recipe_for(model, stored)
-    options = Options.from_flags(arguments)
-    options = options._replace(date_format=options.date_format or recipe.date_format)
+    options = recipe.with_flags(Options.from_flags(arguments))
+    for column in recipe.features if arguments.date_format else ():
+        column.date_format = column.date_order = ""
     is_typed = arguments.file is None
-    with open_bytes("-" if is_typed else arguments.file) as stream:
+    # Rows that scroll past on a terminal show the progress by themselves.
+    bar = progress_bar("predicting", wanted=not (is_typed or sys.stdout.isatty()))
+    with open_bytes("-" if is_typed else arguments.file) as stream, bar as progress:
         check_stdout(stream.fileno(), arguments.model)
         if is_typed and stream.isatty():
             tell(f"type {listed(recipe.names())} on each line. Ctrl-D ends")
-        chunks = read_chunks(stream, options.encoding, options.skip)
-        sample, rest = _sample_without_waiting(chunks) if is_typed else take_sample(chunks)
-        layout = _named_layout(sample, recipe, options)
+            options = options._replace(encoding=arguments.encoding)
+        sample, chunks = take_sample(read_chunks(stream, options, progress), wait=not is_typed)
+        # The separator that `fit` was told comes first, but this file may have another.
+        found = options._replace(separator=arguments.separator)
+        options = options if (options.separator or "") in sample.text else found
+        layout = _named_layout(sample, recipe, options) or _named_layout(sample, recipe, found)
         if is_typed and not (layout or options.header):
-            return answer_typed(model, recipe, options, itertools.chain([sample], rest))
-        layout = layout or find_layout(sample, options.separator, options.header)
-        table = _match_columns(Table(layout, sample, rest), recipe)
-        _answer_table(Answers(model, recipe, Converter(table, recipe.features, options)), stream)
-    return 0
-
-
-def _sample_without_waiting(chunks: Iterator[Chunk]) -> tuple[Chunk, Iterator[Chunk]]:
-    first = itertools.islice((chunk for chunk in chunks if chunk.text.strip()), 1)
-    sample, rest = take_sample(first)
-    return sample, itertools.chain(rest, chunks)
-
-
-def _named_layout(sample: Chunk, recipe: Recipe, options: Options) -> Layout | None:
-    if options.header is False:
-        return None
-    return find_named_layout(sample, options.separator, recipe.names())
-
-
-def _match_columns(table: Table, recipe: Recipe) -> Table:
-    """Point each feature at its column in this table: by name if both sides have names."""
-    absent = [name for name in recipe.names() if not table.named(name)]
-    if not absent:
-        for column in recipe.features:
-            column.position = table.find(column.name)
-    elif table.layout.has_header and recipe.has_header:
-        raise InputError(
-            f"the model needs {listed(absent)}, but the columns are {listed(table.names)}"
-        )
-    else:
-        _match_by_position(table, recipe)
-    return table
-
-
-def _match_by_position(table: Table, recipe: Recipe) -> None:
-    """Take the features alone in training order, or else the training table's own layout."""
-    start = int(table.layout.has_labels)
-    shape = table.layout.has_header, table.width, table.layout.separator
-    if table.width - start == len(recipe.features):
-        for position, column in enumerate(recipe.features, start):
-            column.position = position
-    elif shape != (recipe.has_header, recipe.width, recipe.separator):
-        raise InputError(
-            f"the model needs {counted(len(recipe.features), 'column')}, {listed(recipe.names())}, "
-            f"but the table has {table.width}, and they cannot be matched by name. "
-            "If that count is wrong, state the --separator"
-        )
-
-
-def _answer_table(answers: Answers, stream: io.BufferedReader) -> None:
-    table = answers.converter.table
-    # Rows that scroll past on a terminal show the progress by themselves.
-    with progress_bar("predicting", wanted=not sys.stdout.isatty()) as progress:
-        for chunk in table.chunks:
-            answers.write(table.rows(chunk))
-            progress(fraction_read(stream))
-    for note in answers.converter.notes():
+            return _answer_typed(model, recipe, options, chunks)
+        table = Table(layout or find_layout(sample, options, recipe.flags.get("header")))
+        _match_columns(table, recipe)
+        answers = Answers(model, recipe, table)
+        # Where no cell shows the decimal mark, a file of the same make has that of training.
+        if recipe.decimal and (table.separator == recipe.separator or table.width == 1):
+            answers.converter.usual_decimal = recipe.decimal
+        elif recipe.decimal == "," or table.width == 1:
+            answers.converter.usual_decimal = "" if recipe.decimal else "."
+        for batch in table.batches(chunks, keep_empty=True):
+            answers.write(batch)
+    for note in table.notes(answers.dropped):
         tell(note)
     if not answers.count:
         raise InputError("the table has no rows to answer")
+    return 0
+
+
+def _named_layout(sample: Chunk, recipe: Recipe, options: Options) -> Layout | None:
+    return None if options.header is False else find_named_layout(sample, options, recipe.names())
+
+
+def _match_columns(table: Table, recipe: Recipe) -> None:
+    """Point each feature at its column in this table: by name if both sides have names.
+
+    Otherwise take the features alone in training order, or else the training table's own layout.
+    """
+    names, start = recipe.names(), int(table.has_labels)
+    shape = bool(table.header), table.width, table.separator
+    if not (absent := [name for name in names if not table.named(name)]):
+        positions = list(map(table.find, names))
+    elif table.header and recipe.has_header:
+        known = listed(table.names)
+        raise InputError(f"the model needs {listed(absent)}, but the columns are {known}")
+    elif table.width - start == len(names):
+        positions = list(range(start, table.width))
+    elif shape == (recipe.has_header, recipe.width, recipe.separator):
+        return
+    else:
+        raise InputError(
+            f"the model needs {counted(len(names), 'column')}, {listed(names)}, but the table has "
+            f"{table.width}, and they cannot be matched by name. If that count is wrong, state "
+            "the --separator"
+        )
+    for column, position in zip(recipe.features, positions):
+        column.position = position
+
+
+def _answer_typed(model: Any, recipe: Recipe, options: Options, chunks: Iterator[Chunk]) -> int:
+    """A bad line gets a message and the next is still answered. The status is then 1."""
+    # One typed line is too little to learn the decimal mark from.
+    options = options._replace(decimal=options.decimal or recipe.decimal or ".")
+    for position, column in enumerate(recipe.features):
+        column.position = position
+    body = Body(Chunk(1, ""), WHITE_SPACE, options)
+    answers = Answers(model, recipe, Table(Layout(body, Row(0, "", recipe.names()), 1)))
+    status = faults = 0
+    for chunk in chunks:
+        lines = enumerate(chunk.text.split("\n"), chunk.line)
+        for fault in _answer(answers, [Chunk(n, text + "\n") for n, text in lines if text.strip()]):
+            faults = faults + 1 if fault else 0
+            if fault:
+                status = 1
+                tell(f"error: {fault}")
+            if faults == _MAX_FAULTS_IN_A_ROW:
+                raise InputError(f"stopped after {faults} bad lines in a row")
+    for note in answers.table.notes(answers.dropped):
+        tell(note)
+    return status
+
+
+def _answer(answers: Answers, lines: list[Chunk]) -> Iterator[InputError | None]:
+    """Answer all lines at once if that works, and else each half, to find the bad ones."""
+    try:
+        if lines:
+            answers.write(Batch.of([_split_typed(line, answers.table) for line in lines]))
+            yield None
+    except InputError as fault:
+        if len(lines) == 1:
+            yield fault
+        else:
+            yield from _answer(answers, lines[: len(lines) // 2])
+            yield from _answer(answers, lines[len(lines) // 2 :])
+
+
+def _split_typed(line: Chunk, table: Table) -> Row:
+    """Split a line in the first way that gives one cell per feature."""
+    stated, commas = table.options.separator, "" if table.options.decimal == "," else ","
+    ways = [(line, mark) for mark in stated or "\t;" + commas + WHITE_SPACE if mark in line.text]
+    if commas and not stated:
+        ways.append((line._replace(text=line.text.replace(",", " ")), WHITE_SPACE))
+    for text, separator in [*ways, (line, "\t")]:
+        row = next(split_rows(text, separator)).stripped()
+        # Here a space or a comma parts values, so "1 234" is two of them.
+        is_joined = any(set(cell) & set(" " + commas) and is_number(cell) for cell in row.cells)
+        if len(row.cells) == table.width and not (
+            row.is_broken or (is_joined and '"' not in line.text)
+        ):
+            return row
+    raise InputError(
+        f"line {line.line}: give {counted(table.width, 'value')}, "
+        f"apart by spaces or commas: {listed(table.names)}"
+    )

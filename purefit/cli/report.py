@@ -4,38 +4,38 @@ from __future__ import annotations
 
 from typing import Any
 
-from .columns import DATE, NUMBER, TEXT
+from .dataset import Dataset
 from .messages import printable, quoted
-from .problem import Problem, is_classifier, label_text, plain
+from .results import is_classifier, label_text, plain
 
 WIDTH = 80
-_FITTED = ("alpha_", "tau_", "learning_rate_", "n_iter_", "rank_")
+_FITTED = ("alpha_", "gamma_", "tau_", "learning_rate_", "n_iter_", "rank_")
 _UNITS = {
-    DATE: "days since 1970-01-01",
+    "date": "days since 1970-01-01",
     "zoned": "days since 1970-01-01 UTC",
     "time": "days since midnight",
 }
 
 
-def as_text(model: Any, problem: Problem) -> str:
+def as_text(model: Any, data: Dataset) -> str:
     parts = [
-        _equations(model, problem) + _caution(model, problem),
-        _legend(problem),
+        _equations(model, data) + _caution(model, data),
+        _legend(model, data),
         [str(model.summary())],
     ]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
-def as_json(name: str, model: Any, problem: Problem) -> str:
+def as_json(name: str, model: Any, data: Dataset) -> str:
     """With several targets or over two classes, each coefficient is a list in their order."""
     import json
 
     result: dict[str, Any] = {
         "model": name,
-        "targets": [column.name for column in problem.roles.targets],
-        "features": list(problem.features),
-        "rows": problem.data.rows,
-        "dropped_rows": problem.data.converter.dropped,
+        "targets": [column.name for column in data.targets],
+        "features": [name for feature in model.features_ for name in feature.column_names()],
+        "rows": data.rows,
+        "dropped_rows": data.dropped,
     }
     if is_classifier(model):
         result["classes"] = [int(c) if isinstance(c, float) else c for c in plain(model.classes_)]
@@ -57,11 +57,11 @@ def _coefficients(model: Any) -> tuple[list[float], list[list[float]]]:
     return intercept if isinstance(intercept, list) else [intercept] * len(rows), rows
 
 
-def _equations(model: Any, problem: Problem) -> list[str]:
+def _equations(model: Any, data: Dataset) -> list[str]:
     if not hasattr(model, "coef_"):
         return []
     lines = []
-    for left, intercept, row in zip(_left_sides(model, problem), *_coefficients(model)):
+    for left, intercept, row in zip(_left_sides(model, data), *_coefficients(model)):
         terms = [(intercept, "")] + [(c, f" * {name}") for c, name in zip(row, model.term_names_)]
         parts = [f"{'-' if c < 0 else '+'} {abs(c):.6g}{factor}" for c, factor in terms if c]
         first, *rest = parts or ["+ 0"]
@@ -69,18 +69,18 @@ def _equations(model: Any, problem: Problem) -> list[str]:
     return lines
 
 
-def _caution(model: Any, problem: Problem) -> list[str]:
+def _caution(model: Any, data: Dataset) -> list[str]:
     """Of six digits, an intercept a thousand times the target leaves three at most."""
     if is_classifier(model) or not hasattr(model, "coef_"):
         return []
-    for column, intercept in zip(problem.roles.targets, _coefficients(model)[0]):
-        if intercept and all(1000 * abs(y) < abs(intercept) for y in problem.data.values[column]):
+    for column, intercept in zip(data.targets, _coefficients(model)[0]):
+        if intercept and all(1000 * abs(y) < abs(intercept) for y in data.values[column]):
             return ["The terms nearly cancel: compute with purefit predict, not from these digits."]
     return []
 
 
-def _left_sides(model: Any, problem: Problem) -> list[str]:
-    names = [column.name for column in problem.roles.targets]
+def _left_sides(model: Any, data: Dataset) -> list[str]:
+    names = [column.name for column in data.targets]
     if not is_classifier(model):
         return names
     classes = [f"{names[0]}={label_text(label)}" for label in plain(model.classes_)]
@@ -99,12 +99,12 @@ def _wrap(parts: list[str]) -> list[str]:
     return lines
 
 
-def _legend(problem: Problem) -> list[str]:
-    """How the columns that were not numbers have been turned into them."""
-    lines = []
-    for column in problem.roles.features + problem.roles.targets:
-        if column.kind not in (NUMBER, TEXT):
-            lines.append(f"{column.name} is in {_UNITS[column.kind]}")
-        elif column.baseline is not None:
-            lines.append(f"{column.name} is compared with its baseline, {quoted(column.baseline)}")
+def _legend(model: Any, data: Dataset) -> list[str]:
+    """How the columns that were not bare numbers have been turned into them."""
+    units = {column.name: _UNITS.get(column.date_kind, column.symbol) for column in data.values}
+    lines = [f"{name} is in {unit}" for name, unit in units.items() if unit]
+    for feature in model.features_:
+        if feature.baseline is not None:
+            baseline = quoted(str(feature.baseline))
+            lines.append(f"{feature.name} is compared with its baseline, {baseline}")
     return list(map(printable, lines))

@@ -1,27 +1,50 @@
-"""A file or standard input, read as chunks of whole lines."""
+"""A file or standard input, from bytes to chunks of whole lines, and from those to rows."""
 
 from __future__ import annotations
 
 import codecs
+import functools
 import io
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from .arguments import Options
 from .messages import InputError
 
 # Large enough to hide the cost per chunk, small enough that its cells stay in the cache.
-CHUNK_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 19
 # Room for 40,000 numbers at full precision. Without a limit, one line could fill the memory.
 MAX_LINE = 1_000_000
+WHITE_SPACE = " "  # as a separator: any run of spaces and tabs
 
 
 class Chunk(NamedTuple):
     line: int  # the number of its first line, counted from 1
     text: str  # every line ends in "\n"
 
-    def lines(self) -> list[str]:
-        return self.text.split("\n")[:-1]
+    def from_line(self, line: int) -> Chunk:
+        count = max(line - self.line, 0)
+        return Chunk(self.line + count, self.text.split("\n", count)[-1])
+
+
+class Row(NamedTuple):
+    line: int
+    text: str  # as it is in the file
+    cells: list[str]
+    is_broken: bool = False  # whether a quotation mark in it is not closed
+
+    def end(self) -> int:
+        """Its last line. A quoted cell may hold line ends."""
+        return self.line + self.text.count("\n") - 1
+
+    def stripped(self) -> Row:
+        return self._replace(cells=[cell.strip() for cell in self.cells])
+
+    def extent(self) -> int:
+        """The number of cells up to the last one that is not empty."""
+        return max((place for place, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
 
 
 def open_bytes(path: str) -> io.BufferedReader:
@@ -29,38 +52,32 @@ def open_bytes(path: str) -> io.BufferedReader:
     return open(0, "rb", closefd=False) if path == "-" else open(path, "rb")
 
 
-def fraction_read(stream: io.BufferedReader) -> float:
-    """How far the reading has come. A pipe has no size, and stays at 0."""
-    size = os.fstat(stream.fileno()).st_size
-    return stream.tell() / size if size and stream.seekable() else 0.0
-
-
 def read_chunks(
-    stream: io.BufferedReader, encoding: str, skip: Sequence[range] = ()
+    stream: io.BufferedReader, options: Options, progress: Callable[[float], None]
 ) -> Iterator[Chunk]:
-    """Yield lines as soon as they arrive. Lines in `skip` come empty, to keep the numbering."""
+    """Yield lines as soon as they arrive. Skipped lines come empty, to keep the numbering."""
+    encoding, skip = options.encoding or "utf-8", options.skip
+    pieces = codecs.iterdecode(iter(lambda: stream.read1(CHUNK_BYTES), b""), encoding)
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    size = os.fstat(stream.fileno()).st_size if stream.seekable() else 0  # A pipe has none.
     line, rest = 1, ""
     try:
-        for piece in _decode(stream, encoding):
-            text = rest + piece
+        for piece in pieces:
+            text = rest + newlines.decode(piece)
+            text = text.lstrip("\ufeff") if line == 1 else text
             _check(Chunk(line, text))
             end = text.rfind("\n") + 1
             text, rest = text[:end], text[end:]
             if text:
-                yield _without(skip, Chunk(line, text.lstrip("\ufeff") if line == 1 else text))
+                yield _without(skip, Chunk(line, text))
                 line += text.count("\n")
+            progress(stream.tell() / size if size else 0.0)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
         raise _not_text(line, f"is not {encoding} text") from None
     if rest:
-        yield _without(skip, Chunk(line, rest.lstrip("\ufeff") + "\n"))
-
-
-def _decode(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    for piece in codecs.iterdecode(iter(lambda: stream.read1(CHUNK_BYTES), b""), encoding):
-        yield newlines.decode(piece)
+        yield _without(skip, Chunk(line, rest + "\n"))
 
 
 def _check(chunk: Chunk) -> None:
@@ -80,10 +97,37 @@ def _not_text(line: int, fault: str) -> InputError:
 
 
 def _without(skip: Sequence[range], chunk: Chunk) -> Chunk:
-    if not skip:
+    if all(span.stop <= chunk.line for span in skip):
         return chunk
-    lines = chunk.lines()
+    lines = chunk.text.split("\n")[:-1]
     for span in skip:
         for line in range(max(span.start, chunk.line), min(span.stop, chunk.line + len(lines))):
             lines[line - chunk.line] = ""
     return Chunk(chunk.line, "\n".join(lines) + "\n")
+
+
+def split_rows(chunk: Chunk, separator: str) -> Iterator[Row]:
+    """Every row, the empty ones too. Spaces before a cell, or around its quotes, are dropped."""
+    text, line, start = chunk.text, chunk.line, 0
+    while start < len(text):
+        line_end = text.index("\n", start) + 1
+        # A quotation mark in a comment opens no cell that would run on into the data.
+        limit = line_end if text.startswith(("# ", "% "), start) else len(text)
+        cells, at, is_ended = [], start, False
+        while not is_ended and (found := _cell(separator).match(text, at, limit)):
+            cells.append(found["bare"] or (found["quoted"] or "").replace('""', '"'))
+            at, is_ended = found.end(), bool(found["end"])
+        end = at if is_ended else line_end
+        row = Row(line, text[start:end], cells if is_ended else [*cells, '"'], not is_ended)
+        yield row
+        line, start = row.end() + 1, end
+
+
+@functools.cache
+def _cell(separator: str) -> re.Pattern[str]:
+    """A cell, with the separator or the line end that follows it."""
+    marks = " \t" if separator == WHITE_SPACE else re.escape(separator)
+    cell = f'(?:"(?P<quoted>[^"]*(?:""[^"]*)*)"|(?P<bare>[^" {marks}\n][^{marks}\n]*)|)'
+    if separator == WHITE_SPACE:
+        return re.compile(f"[ \t]*(?![ \t]){cell}(?:[ \t]*(?P<end>\n)|[ \t])")
+    return re.compile(f" *(?! ){cell} *(?:(?P<end>\n)|{marks})")

@@ -1,106 +1,187 @@
-"""A table being read: its layout, its columns by name, and its rows."""
+"""A table being read: its columns by name, and its rows in batches.
+
+Every line below the header ends up in a batch, or is counted in `left_out`, or is refused.
+"""
 
 from __future__ import annotations
 
 import csv
 import itertools
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .cells import caseless, normal
-from .layout import Layout
-from .messages import InputError, counted, listed, quoted
-from .rows import WHITE_SPACE, Row, split_rows
-from .source import MAX_LINE, Chunk
+from .cells import normal
+from .layout import COMMENT_MARKS, Layout, name_key
+from .messages import InputError, counted, flag, listed, quoted, skip
+from .plain import cells_of, joined, split_columns
+from .source import MAX_LINE, WHITE_SPACE, Chunk, Row, split_rows
 
-# Enough lines to outweigh any title, few enough to study in some milliseconds.
-SAMPLE_LINES = 200
+_LABEL_NAMES = ("", "Unnamed: 0", "rownames")  # what R and pandas put above their row labels
 
 
-class Options(NamedTuple):
-    """What the user has stated about the input. Each field is the flag of that name."""
+class Batch(NamedTuple):
+    """Some rows, as a string of cells for each column."""
 
-    encoding: str = "utf-8"
-    separator: str | None = None
-    decimal: str | None = None
-    header: bool | None = None
-    skip: Sequence[range] = ()
-    missing: Sequence[str] = ()
-    drop_missing: bool = False
-    date_format: str | None = None
+    lines: Sequence[int]
+    columns: list[str]
 
     @classmethod
-    def from_flags(cls, arguments: Namespace) -> Options:
-        return cls(*(getattr(arguments, name) for name in cls._fields))
+    def of(cls, rows: Sequence[Row]) -> Batch:
+        return cls([row.line for row in rows], list(map(joined, zip(*(r.cells for r in rows)))))
 
+    def row(self, index: int) -> list[str]:
+        return [cells_of(column)[index].strip() for column in self.columns]
 
-def take_sample(chunks: Iterator[Chunk]) -> tuple[Chunk, Iterator[Chunk]]:
-    """Part the first lines from the rest, at a place that does not depend on how they arrived."""
-    taken: list[str] = []
-    start = filled = size = 0
-    for chunk in chunks:
-        lines = chunk.lines()
-        for count, line in enumerate(lines, 1):
-            if not (start or line):
-                continue
-            start = start or chunk.line + count - 1
-            taken.append(line + "\n")
-            filled, size = filled + bool(line.strip()), size + len(line) + 1
-            if filled == SAMPLE_LINES or size > 4 * MAX_LINE:
-                rest = _from_line(chunk, chunk.line + count)
-                return Chunk(start, "".join(taken)), itertools.chain([rest], chunks)
-    return Chunk(start, "".join(taken)), chunks
-
-
-def _from_line(chunk: Chunk, line: int) -> Chunk:
-    return Chunk(line, "".join(text + "\n" for text in chunk.lines()[line - chunk.line :]))
+    def only(self, wanted: Sequence[bool]) -> Batch:
+        columns = [joined(itertools.compress(cells_of(column), wanted)) for column in self.columns]
+        return Batch(list(itertools.compress(self.lines, wanted)), columns)
 
 
 class Table:
-    def __init__(self, layout: Layout, sample: Chunk, rest: Iterator[Chunk]) -> None:
-        self.layout = layout
-        self.width = len(layout.names)
+    def __init__(self, layout: Layout) -> None:
+        self.body, self.header, self.first_line = layout
+        self.separator, self.options = self.body.separator, self.body.options
+        given = list(map(normal, self.header.cells)) if self.header else []
+        self.width = max(self.header.extent(), self.body.width) if self.header else self.body.width
+        self.given = (given + [""] * self.width)[: self.width]  # the names, empty where none is
         # A gap in a header gets a name, so that a saved model can find that column again.
         self.names = [
-            name or (f"column{number}" if layout.has_header else "")
-            for number, name in enumerate(layout.names, 1)
+            name or (f"column{number}" if self.header else "")
+            for number, name in enumerate(self.given, 1)
         ]
-        self.chunks = itertools.chain([_from_line(sample, layout.first_line)], rest)
+        self.has_labels = bool(self.header) and self.given[0] in _LABEL_NAMES
+        # For each reason: how many lines, and the first of them.
+        self.left_out: dict[str, tuple[int, int]] = {}
+        top = self.header.line if self.header else self.first_line
+        for row in self.body.sample:
+            if row.line < top:
+                self._leave_out(row, "above the table")
 
-    def rows(self, chunk: Chunk) -> list[Row]:
-        """The rows of one of `chunks`, each with one cell per column."""
-        rows = split_rows(chunk, self.layout.separator, self.chunks)
-        for row in rows:
-            if len(row.cells) != self.width:
-                if len(row.cells) < self.width or row.extent() > self.width:
-                    raise self._ragged(row)
-                del row.cells[self.width :]
-        return rows
+    def batches(self, chunks: Iterator[Chunk], *, keep_empty: bool = False) -> Iterator[Batch]:
+        """The rows of data. With `keep_empty`, so is a row of empty cells that others follow."""
+        held = Chunk(self.first_line, "")  # lines that cannot be judged without the next ones
+        for chunk in itertools.chain(chunks, [None]):
+            if chunk is not None:
+                held = Chunk(held.line, held.text + chunk.from_line(self.first_line).text)
+            if self._is_plain(held.text) and (
+                columns := split_columns(held.text, self.separator, self.width)
+            ):
+                lines = range(held.line, held.line + columns[0].count("\0"))
+                held = Chunk(lines.stop, "")
+                yield Batch(lines, columns)
+                continue
+            rows, held = self._split(held, is_last=chunk is None)
+            if rows := self._data_among(rows, keep_empty):
+                yield Batch.of(rows)
 
-    def _ragged(self, row: Row) -> InputError:
-        found = counted(min(len(row.cells), max(row.extent(), self.width)), "cell")
-        separator = self.layout.separator
-        holding = "a space" if separator == WHITE_SPACE else quoted(separator)
-        return InputError(
-            f"line {row.line} has {found}, but the table has {counted(self.width, 'column')}. "
-            f"Put quotes around any name or cell that holds {holding}, state the --separator, "
-            f"or leave the line out with --skip {row.line}"
+    def _is_plain(self, text: str) -> bool:
+        """Whether no line can be a comment."""
+        marks = [mark for mark in COMMENT_MARKS if mark in text and self.body.comments is not False]
+        return not marks or not any(
+            line.lstrip(" ").startswith(COMMENT_MARKS) for line in text.split("\n")
         )
 
-    def describe(self, position: int) -> str:
-        name = self.layout.names[position]
-        return f"column {quoted(name) if name else position + 1}"
+    def _split(self, chunk: Chunk, *, is_last: bool) -> tuple[list[Row], Chunk]:
+        """The rows of a chunk, and its last lines if they are empty or within an open quote."""
+        rows = list(split_rows(chunk, self.separator))
+        end = len(rows)
+        while end and not (rows[end - 1].extent() or '"' in rows[end - 1].text):
+            end -= 1
+        if is_last:
+            for row in rows[end:]:
+                if row.text.strip():
+                    self._leave_out(row, "without a value")
+            return rows[:end], Chunk(0, "")
+        broken = (i for i, row in enumerate(rows) if row.is_broken and not self.body.is_marked(row))
+        first_broken = next(broken, end)
+        if sum(len(row.text) for row in rows[first_broken:]) < MAX_LINE:
+            end = first_broken
+        line = rows[end - 1].end() + 1 if end else chunk.line
+        return rows[:end], chunk.from_line(line)
 
-    def argument(self, position: int) -> str:
-        """How a flag would name this column: by number, unless the name is easy to type."""
-        name = self.layout.names[position]
-        is_easy = name.isidentifier() and self.layout.names.count(name) == 1
-        return name if is_easy else str(position + 1)
+    def _data_among(self, rows: list[Row], keep_empty: bool) -> list[Row]:
+        data = []
+        for index, row in enumerate(rows):
+            if not row.text.strip(" \n" + "\t" * (self.separator != "\t")):
+                if not any(row.line in span for span in self.options.skip):
+                    self._leave_out(row, "without a value")
+            elif not (keep_empty or any(map(str.strip, row.cells))):
+                self._leave_out(row, "without a value")
+            elif self.body.is_marked(row) and self.body.is_comment(row.stripped()):
+                self._leave_out(row, "of comments")
+            elif fault := self._fault(row):
+                odd = itertools.takewhile(self._is_ragged, rows[index:])
+                last = max((other.end() for other in odd), default=row.end())
+                raise InputError(
+                    f"line {row.line} {fault}, or leave it out with {skip(row.line, last)}"
+                )
+            else:
+                data.append(row)
+        return data
+
+    def _fault(self, row: Row) -> str:
+        """What keeps a row from being read, and a way to mend it."""
+        if row.is_broken:
+            return "has a quotation mark that is not closed at the end of its cell. Correct it"
+        if self._is_ragged(row):
+            found = counted(min(len(row.cells), max(row.extent(), self.width)), "cell")
+            holding = {WHITE_SPACE: "a space", "\t": "a tab"}.get(
+                self.separator, f"'{self.separator}'"
+            )
+            return (
+                f"has {found}, but the table has {counted(self.width, 'column')}. Put quotes "
+                f"around any name or cell that holds {holding}, state the --separator"
+            )
+        if self.body.is_marked(row):
+            return "could be a comment or a row of data. Say which with --comments or --no-comments"
+        if row.end() > row.line and self._swallows_rows(row):
+            return (
+                f"has a quotation mark that joins it to line {row.end()}, though each looks like "
+                "a row. If it is a ditto mark, write the value out"
+            )
+        del row.cells[self.width :]
+        return ""
+
+    def _is_ragged(self, row: Row) -> bool:
+        return len(row.cells) < self.width or any(map(str.strip, row.cells[self.width :]))
+
+    def _swallows_rows(self, row: Row) -> bool:
+        first, *_, last = split_rows(Chunk(row.line, row.text.replace('"', "'")), self.separator)
+        ends = first.stripped(), last.stripped()
+        return self.width > 1 and all(
+            self.body.spans(end) and self.body.tally(end)[1] <= end.text.count("'") for end in ends
+        )
+
+    def _leave_out(self, row: Row, reason: str) -> None:
+        count, first = self.left_out.get(reason, (0, row.line))
+        self.left_out[reason] = count + row.text.count("\n"), first
+
+    def notes(self, dropped: int) -> list[str]:
+        """What has been left out, with the rows that were `dropped` for a missing value."""
+        notes = [
+            f"left out {counted(count, 'line')} {reason} ({'from ' * (count > 1)}line {first})"
+            for reason, (count, first) in self.left_out.items()
+        ]
+        if self.options.drop_missing:
+            notes.append(f"dropped {counted(dropped, 'row')} with a missing value")
+        return notes
+
+    def describe(self, position: int) -> str:
+        return f"column {quoted(self.given[position]) if self.given[position] else position + 1}"
+
+    def flag(self, name: str, *positions: int) -> str:
+        """A flag that names these columns: by name if that is easy to type, or else by number."""
+
+        def reference(position: int) -> str:
+            name, number = self.given[position], str(position + 1)
+            is_easy = name.isidentifier() and self.given.count(name) == 1
+            return name if is_easy or self.named(number) else number
+
+        return flag(name, ",".join(map(reference, positions)))
 
     def named(self, name: str) -> list[int]:
         """The columns of exactly that name or, failing that, of that name in any letter case."""
-        spelling = normal if normal(name) in self.names else caseless
+        spelling = normal if normal(name) in self.names else name_key
         wanted = spelling(name)
         return [p for p, known in enumerate(self.names) if known and spelling(known) == wanted]
 
@@ -115,7 +196,7 @@ class Table:
         if reference.strip().isdecimal() and 1 <= int(reference) <= self.width:
             return int(reference) - 1
         known = f"The columns are {listed(self.names)}"
-        if not self.layout.has_header:
+        if not self.header:
             known = f"The table has no header: choose by number, from 1 to {self.width}"
         raise InputError(f"there is no column {quoted(reference)}. {known}")
 

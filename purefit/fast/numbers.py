@@ -1,8 +1,9 @@
-"""The C twin of `purefit.cli.plain.parse_numbers`."""
+"""The C twins of the loops in `purefit.cli.plain`."""
 
 from __future__ import annotations
 
 from array import array
+from itertools import accumulate
 
 from .library import ffi, lib
 
@@ -20,17 +21,52 @@ def _power_of_ten(power: int) -> tuple[int, int, int]:
 
 
 _POWERS = ffi.new("power_of_ten[]", [_power_of_ten(p) for p in range(-MAX_POWER, MAX_POWER + 1)])
+_new = ffi.new_allocator(should_clear_after_alloc=False)
 
 
-def parse_numbers(text: str, separator: str, decimal: str, width: int) -> list[array[float]] | None:
-    rows = text.count("\n")
-    if not text.isascii() or 2 * rows * width > len(text):  # too short: allocate nothing for it
+def split_columns(text: str, separator: str, width: int) -> list[str] | None:
+    rows, data = text.count("\n"), text.encode()
+    if not 0 < rows * width <= len(data):  # too short: allocate nothing for it
         return None
-    values = array("d", [0.0]) * (rows * width)
-    marks = separator.encode(), decimal.encode()
-    columns = ffi.from_buffer("double[]", values)
-    if not lib.parse_numbers(
-        text.encode(), len(text), *marks, width, rows, _POWERS, MAX_POWER, columns
-    ):
+    cells, joined = _new("text_span[]", rows * width), _new("char[]", len(data))
+    if not lib.find_cells(data, len(data), separator.encode(), width, cells, len(cells)):
         return None
-    return [values[start : start + rows] for start in range(0, len(values), rows)]
+    columns = []
+    for start in range(0, len(cells), rows):
+        column = cells[start : start + rows]
+        size = lib.join_cells(data, len(data), column, len(column), joined, len(joined))
+        columns.append(str(ffi.buffer(joined, size), "utf-8"))
+    return columns
+
+
+def parse_numbers(text: str, count: int, decimal: str) -> array[float] | None:
+    data, values = text.encode(), array("d", [0.0]) * count
+    out = ffi.from_buffer("double[]", values)
+    if lib.parse_numbers(data, len(data), decimal.encode(), _POWERS, len(_POWERS), out, len(out)):
+        return values
+    return None
+
+
+def look_up(text: str, count: int, keys: list[str]) -> array[float] | None:
+    data, known = text.encode(), "\0".join([*keys, ""]).encode()
+    slots, places = _new("hash_slot[]", 4 * len(keys) + 61), array("d", [0.0]) * count
+    out = ffi.from_buffer("double[]", places)
+    if lib.look_up(data, len(data), known, len(known), slots, len(slots), out, len(out)):
+        return places
+    return None
+
+
+def join_rows(first: str, *others: str) -> str:
+    columns = [column.encode() for column in (first, *others)]
+    starts = ffi.new("size_t[]", [0, *accumulate(map(len, columns[:-1]))])
+    data = b"".join(columns)
+    lines = _new("char[]", len(data))
+    if not lib.join_rows(data, len(data), starts, len(starts), lines, len(lines)):
+        raise ValueError("the columns differ in length")
+    return str(ffi.buffer(lines), "utf-8")
+
+
+def survey(values: array[float]) -> tuple[float, float, float]:
+    doubles = ffi.from_buffer("double[]", values)
+    found = lib.survey(doubles, len(doubles))
+    return found.least, found.greatest, found.sum

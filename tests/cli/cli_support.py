@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from purefit.cli import main
 from purefit.cli.arguments import build_parser
-from purefit.cli.columns import TEXT
+from purefit.cli.cells import TEXT
 from purefit.cli.fit import read_table
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -79,7 +79,7 @@ def run_process(*arguments, text=None, **streams):
 def read(path, *flags):
     """The features and targets that `fit` reads: name to values, with categories as their text."""
     with open(path, "rb") as stream:
-        data, _ = read_table(stream, build_parser().parse_args(["fit", str(path), *flags]))
+        data = read_table(stream, build_parser().parse_args(["fit", str(path), *flags]))
     return {
         column.name: (
             [list(column.categories)[int(code)] for code in values]

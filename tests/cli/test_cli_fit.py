@@ -1,6 +1,7 @@
 """`purefit fit` gives the library's answer, and guards what it writes."""
 
 import csv
+import math
 import os
 import subprocess
 
@@ -8,7 +9,7 @@ import pytest
 from cli_support import ENGEL, STACKLOSS, run, run_process, write
 
 import purefit
-from purefit.cli.arguments import MODELS, PARAMETERS
+from purefit.cli.arguments import MODELS, PARAMETERS, SWITCHES
 
 # price = 10 + 2 area + 5 if the city is Oslo, + 0.5 for each day after 1970-01-01
 HOUSES = """\
@@ -62,7 +63,7 @@ def test_json_holds_the_bits_of_the_library(flags, model):
 
 def test_every_parameter_of_every_model_has_a_flag():
     parameters = {p for name in MODELS.values() for p in getattr(purefit, name)().get_params()}
-    assert parameters == {*PARAMETERS, "terms", "fit_intercept", "categorical", "baseline"}
+    assert parameters == {*PARAMETERS, *SWITCHES, "terms", "categorical", "baseline"}
 
 
 def test_the_original_program_on_standard_input():
@@ -88,8 +89,43 @@ def test_dates_and_categories(tmp_path):
 def test_degree_leaves_dummies_alone(tmp_path):
     rows = "".join(f"{x},{'ab'[x % 2]},{x * x + 3 * (x % 2)}\n" for x in range(8))
     result = run("fit", write(tmp_path, "floor area,c,y\n" + rows), "--degree", 2, "--json")
-    assert list(result.json()["coefficients"].values()) == pytest.approx([0, 3, 1], abs=1e-9)
+    expected = {"floor area": 0, "floor area^2": 1, "c=b": 3}
+    assert result.json()["coefficients"] == pytest.approx(expected, abs=1e-9)
     assert result.err == ""
+
+
+def test_a_baseline_and_number_codes(tmp_path):
+    path = write(tmp_path, "race,y\n10,7\n2,3\n10,7\n2,3\n1,4\n1,4\n")
+    result = run("fit", path, "--categorical", "race", "--json").json()
+    assert list(result["coefficients"]) == ["race=2", "race=10"]
+    result = run("fit", path, "--baseline", "RACE=2", "--json").json()
+    assert result["coefficients"] == pytest.approx({"race=1": 1, "race=10": 4})
+    assert "'5'" in run("fit", path, "--baseline", "race=5").refusal()
+    assert "no feature" in run("fit", path, "--baseline", "y=3").refusal()
+    assert "city=Oslo" in run("fit", path, "--baseline", "race").refusal()
+
+
+def test_terms_alone_leave_the_other_columns_unread(tmp_path):
+    rows = "".join(f"n{x},{x},{'ab'[x % 2]},{1 + 6 / x + 2 * x * (x % 2)}\n" for x in range(1, 7))
+    flags = ["--degree", 0, "--term", "x^-1", "--term", "x*c", "--json"]
+    result = run("fit", write(tmp_path, "name,x,c,y\n" + rows), *flags).json()
+    assert result["coefficients"] == pytest.approx({"x^-1": 6, "x*c=b": 2})
+
+
+def test_a_term_as_the_target(tmp_path):
+    path, model = write(tmp_path, "price,x\n1,0\n2,1\n8,3\n"), tmp_path / "model.json"
+    result = run("fit", path, "--target", "log(price)", "--json", "--save", model).json()
+    assert result["targets"] == ["log(price)"]
+    assert result["coefficients"] == pytest.approx({"x": math.log(2)})
+    assert run("predict", model, path).rows()[0] == ["price", "x", "predicted_log(price)"]
+    assert "only --target" in run("fit", path, "--target", "log(price)", "--target", "x").refusal()
+    path = write(tmp_path, "price,x\n1,0\n0,1\n8,3\n")
+    assert "line 3" in run("fit", path, "--target", "log(price)").refusal()
+
+
+def test_a_symbol_is_noted(tmp_path):
+    result = run("fit", write(tmp_path, 'x,y\n1 kg,"$110,000"\n2 kg,"$120,000"\n4 kg,"$140,000"\n'))
+    assert result.out.startswith("y = 100000 + 10000 * x\n\nx is in kg\ny is in $\n")
 
 
 def test_an_equation_that_rounding_ruins_says_so(tmp_path):
@@ -172,6 +208,19 @@ def test_no_output_overwrites_the_input(tmp_path, flag):
     with open(path) as file:
         assert "would overwrite" in run_process("fit", "-", flag, path, stdin=file).refusal()
     assert path.read_text() == HOUSES
+
+
+@pytest.mark.parametrize(("flag", "other"), [("--save", "--plot"), ("--plot", "--save")])
+def test_an_output_replaces_only_a_writable_file_of_its_own_kind(tmp_path, flag, other):
+    table, out = write(tmp_path, HOUSES), write(tmp_path, "", "out")
+    assert run("fit", ENGEL, flag, out).status == run("fit", table, flag, out).status == 0
+    written = out.read_text()
+    assert "is not a" in run("fit", ENGEL, other, out).refusal()
+    assert "is not a" in run("fit", ENGEL, flag, table).refusal()
+    assert "is not a" in run_process("fit", "-", flag, table, text=HOUSES).refusal()
+    out.chmod(0o444)
+    assert "read-only" in run("fit", ENGEL, flag, out).refusal()
+    assert (table.read_text(), out.read_text()) == (HOUSES, written)
 
 
 def test_outputs_are_checked_before_the_work(tmp_path):

@@ -1,69 +1,112 @@
-"""The C number loop gives the bits of its Python form, or hands the text back."""
+"""The C loops give the bits of their Python forms, or hand the text back."""
 
-import importlib
 import math
 import random
 import struct
+from array import array
 from decimal import Decimal
 
 import pytest
 
 from purefit.cli import plain
+from purefit.cli.plain import joined
+from purefit.cli.source import Chunk, split_rows
 
 
 @pytest.fixture
-def parse_numbers(backend):
-    module = importlib.import_module("purefit.fast.numbers") if backend == "c" else plain
-    return module.parse_numbers
+def loops(backend, monkeypatch):
+    monkeypatch.setattr(plain, "_WORTH_THE_KERNEL", 0)
+    return plain
 
 
-def bits(columns):
-    return [column.tobytes() for column in columns]
+@pytest.mark.parametrize("decimal", ".,")
+def test_everyday_numbers_are_exact(loops, decimal):
+    rng = random.Random(decimal)
+    forms = ["{!r}", "{:.18e}", "{:.3f}", "{:+.6E}", " {:.0f} ", "{:g}"] * 2_000
+    cells = [form.format(rng.gauss(0, 1) * 10.0 ** rng.randint(-12, 12)) for form in forms]
+    cells += ["-0", ".5", "5.", "0e0", "1e-288", "0000000000000000000000.25"]
+    values = loops.parse_numbers(joined(cells).replace(".", decimal), len(cells), decimal)
+    assert values.tobytes() == struct.pack(f"{len(cells)}d", *map(float, cells))
 
 
-@pytest.mark.parametrize(("separator", "decimal"), [",.", ";,", "\t.", " .", " ,"])
-def test_everyday_numbers_are_exact(parse_numbers, separator, decimal):
-    rng = random.Random(separator + decimal)
-    forms = ["{!r}", "{:.18e}", "{:.3f}", "{:+.6E}", " {:.0f} ", "{:g}"]
-    rows = [
-        [form.format(rng.gauss(0, 1) * 10.0 ** rng.randint(-12, 12)) for form in forms]
-        for _ in range(2_000)
-    ]
-    rows.append(["-0", ".5", "5.", "0e0", "1e-288", "0000000000000000000000.25"])
-    text = "".join(separator.join(c.replace(".", decimal) for c in row) + "\n" for row in rows)
-    expected = [struct.pack(f"{len(rows)}d", *map(float, column)) for column in zip(*rows)]
-    assert bits(parse_numbers(text, separator, decimal, len(forms))) == expected
-
-
-def test_numbers_near_halfway_are_exact_or_handed_back(parse_numbers):
+def test_numbers_near_halfway_are_exact_or_handed_back(loops):
     rng = random.Random(0)
     cells = ["9007199254740993", "9007199254740992.5", "1e23", "5e-324", "1.7976931348623157e308"]
     cells += ["0.9999999999999999999", "18446744073709551616", "4503599627370497.5"]
     for _ in range(3_000):
         value = math.ldexp(1 + rng.random(), rng.randint(-860, 1000))
         cells.append(f"{(Decimal(value) + Decimal(math.nextafter(value, 0))) / 2:.18e}")
-    answers = {cell: parse_numbers(cell + "\n", ",", ".", 1) for cell in cells}
-    assert all(answer[0][0] == float(cell) for cell, answer in answers.items() if answer)
+    answers = {cell: loops.parse_numbers(joined([cell]), 1, ".") for cell in cells}
+    assert all(answer[0] == float(cell) for cell, answer in answers.items() if answer)
     assert sum(map(bool, answers.values())) > 0.95 * len(cells)
 
 
-RAGGED = ["", "1", "1,", ",1", "1,2,3", "1 2,3", "1,2\n", "1,2\n3\n4"]
-NOT_PLAIN = [".", "-", "1e", "e1", "nan", "inf", "1e999", "1_0", "0x1", '"2"', "2.5.1", "\u0663"]
+def test_anything_else_is_handed_back(loops):
+    for cell in [
+        "",
+        ".",
+        "-",
+        "1e",
+        "e1",
+        "nan",
+        "inf",
+        "1e999",
+        "1_0",
+        "0x1",
+        "1 2",
+        "1,2",
+        "\u0663",
+    ]:
+        assert loops.parse_numbers(joined(["10.5", cell]), 2, ".") is None
 
 
-@pytest.mark.parametrize("line", RAGGED + [f"1,{cell}" for cell in NOT_PLAIN])
-def test_anything_else_is_handed_back(parse_numbers, line):
-    assert parse_numbers(f"10.5,20.5\n{line}\n", ",", ".", 2) is None
-
-
-def test_random_text_never_gets_another_answer(parse_numbers):
+def test_random_lines_split_as_they_do_row_by_row(loops):
     rng = random.Random(0)
     answered = 0
-    for _ in range(20_000):
-        separator = rng.choice(", ")
-        text = "".join(rng.choices("01234567 ,,.e-+\n", k=rng.randint(0, 8))) + "\n"
-        answer = parse_numbers(text, separator, ".", 2)
-        if answer is not None:
+    for _ in range(10_000):
+        separator = rng.choice(",\t ")
+        text = "".join(rng.choices('aé1 ,,\t""\n', k=rng.randint(0, 9))) + "\n"
+        if columns := loops.split_columns(text, separator, 2):
             answered += 1
-            assert bits(answer) == bits(plain.parse_numbers(text, separator, ".", 2))
+            rows = list(split_rows(Chunk(1, text), separator))
+            assert not any(row.is_broken or any(row.cells[2:]) for row in rows)
+            assert columns == [joined(row.cells[j] for row in rows) for j in (0, 1)], text
     assert answered > 300
+
+
+def test_look_up(loops):
+    rng = random.Random(0)
+    keys = [f"é{i}" for i in range(999)] + [""]
+    places = [rng.randrange(len(keys)) for _ in range(3_000)]
+    cells = [keys[place] for place in places]
+    assert list(loops.look_up(joined(cells), len(cells), keys)) == places
+    assert loops.look_up(joined([*cells, "é"]), len(cells) + 1, keys) is None
+    assert loops.look_up(joined(cells), len(cells) - 1, keys) is None
+    assert loops.look_up(joined(cells), len(cells), []) is None
+
+
+def test_join_rows(loops):
+    assert loops.join_rows(joined(["é", ""]), joined(["", "b"]), joined("12")) == "é,,1\n,b,2\n"
+
+
+def test_survey(loops):
+    assert loops.survey(array("d", [2, -1.5, 8, 0])) == (-1.5, 8, 8.5)
+
+
+@pytest.mark.kernel
+def test_the_c_loops_refuse_buffers_that_are_too_small():
+    from purefit.fast.numbers import _POWERS, ffi, lib
+
+    cells, out = ffi.new("text_span[]", 4), ffi.new("char[]", 8)
+    assert not lib.find_cells(b"a,b\nc,d\n", 8, b",", 2, cells, 3)
+    assert not lib.find_cells(b"a,b\nc,d", 7, b",", 2, cells, 4)
+    assert lib.find_cells(b"a,b\nc,d\n", 8, b",", 2, cells, 4)
+    assert not lib.join_cells(b"a,b\nc,d\n", 8, cells, 4, out, 7)
+    assert not lib.join_cells(b"a,b\n", 4, cells, 4, out, 8)
+    for starts, room in ([0, 2], 3), ([0, 9], 4), ([0, 2], 8):
+        assert not lib.join_rows(b"a\0b\0", 4, ffi.new("size_t[]", starts), 2, out, room)
+    slots, places = ffi.new("hash_slot[]", 2), ffi.new("double[]", 1)
+    assert not lib.look_up(b"a\0", 2, b"a\0b\0", 4, slots, 2, places, 1)
+    values = ffi.new("double[]", 2)
+    assert not lib.parse_numbers(b"1\x002\x00", 4, b".", _POWERS, len(_POWERS), values, 1)
+    assert list(values) == [1, 0]

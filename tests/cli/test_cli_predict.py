@@ -1,5 +1,6 @@
 """`purefit predict`, on tables and on typed lines."""
 
+import datetime
 import json
 import signal
 import sys
@@ -56,6 +57,8 @@ def test_columns_are_matched(tmp_path, houses, text):
         ("area,city\n,Bern\n", "--drop-missing"),
         ("area,area,city\n1,2,Bern\n", "columns 1 and 2"),
         ("area,city\n", "no rows"),
+        ("area,city\n1,Bern\n,\n2,Bern\n", "line 3, column 'area': the empty cell is a missing"),
+        ("1,Bern\n2,Bern\narea,city\n3,Bern\n", "line 3 is text"),
     ],
 )
 def test_refusals(tmp_path, houses, text, cause):
@@ -89,6 +92,58 @@ def test_the_date_format_is_remembered(tmp_path):
     model = saved(tmp_path, "d,y\n01/01/1970,0\n11/01/1970,20\n", "--date-format", "%d/%m/%Y")
     result = run("predict", model, write(tmp_path, "d\n01/02/1970\n1970-01-02\n"))
     assert result.answers() == pytest.approx([62, 2])
+
+
+def test_the_reading_flags_are_remembered(tmp_path):
+    table = "x|c|y\n1.000|é|1\n2.000|é|2\n4.000|a|5\n1.000|a|2\n".encode("cp1252")
+    flags = "--decimal comma --missing=-999 --separator | --encoding cp1252"
+    model = saved(tmp_path, table, *flags.split())
+    new = write(tmp_path, "x|c\n1.200|é\n-999|a\n".encode("cp1252"))
+    assert "line 3, column 'x': '-999' is a missing value" in run("predict", model, new).refusal()
+    assert run("predict", model, new, "--drop-missing").answers() == pytest.approx([1.2])
+    new = write(tmp_path, "x,c\n1200.5,a\n")
+    assert run("predict", model, new, "--decimal", "point").answers() == pytest.approx([2.2005])
+
+
+def test_what_the_training_table_settled_is_remembered(tmp_path):
+    model = saved(tmp_path, "d;x;y\n13/01/1970;0,5 kg;12,5\n1/1/1970;2 kg;2\n3/1/1970;0 kg;2\n")
+    result = run("predict", model, write(tmp_path, "d;x\n01/02/1970;1.200 kg\n1970-01-02;3\n"))
+    assert result.answers() == pytest.approx([1231, 4])
+    for text, cause in [
+        ("d,x\n1970-01-02,1.200\n", "is ambiguous"),
+        ("d,x\n1970-01-02,5 g\n", "not a number in kg"),
+        ("d,x\n1/13/1970,5\n", "--date-format %m/%d/%Y"),
+    ]:
+        assert cause in run("predict", model, write(tmp_path, text)).refusal()
+    result = run("predict", model, tmp_path / "table.csv", "--date-format", "%m/%d/%Y")
+    assert result.answers() == pytest.approx([17])
+
+
+def test_an_empty_cell_in_a_lone_column_is_missing(tmp_path):
+    model = saved(tmp_path, "x,y\n0,0\n1,2\n")
+    for text in ('x\n1.0\n""\n3.0\n', 'x\n1.0\n""\n'):
+        assert "line 3, column 'x'" in run("predict", model, write(tmp_path, text)).refusal()
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+def test_cells_are_copied_unchanged(tmp_path, houses, backend, repeats):
+    for cell in ('"pipe 5"" , steel"', '" a, b "', "é  x"):
+        path = write(tmp_path, "area,city,note\n" + f"1,Bern,{cell}\n" * repeats)
+        copied = [line.rpartition(",")[0] for line in run("predict", houses, path).out.splitlines()]
+        assert copied == path.read_text(encoding="utf-8").splitlines()
+
+
+def test_raw_columns_pass_between_python_and_the_command(tmp_path):
+    days = [datetime.date(1970, 1, day) for day in (1, 2, 4, 8, 9, 11)]
+    X = {"d": days, "race": [1, 2, 1, 2, 1, 2], "old": [True, True, False, False, True, False]}
+    model = purefit.LinearRegression(categorical=["race"]).fit(X, [3, 1, 4, 1, 5, 9])
+    purefit.save(model, tmp_path / "python.json")
+    rows = "".join(f"{d},{race},{old},{y}\n" for d, race, old, y in zip(*X.values(), "314159"))
+    expected = pytest.approx(model.predict(X))
+    table = write(tmp_path, "d,race,old,y\n" + rows)
+    assert run("predict", tmp_path / "python.json", table).answers() == expected
+    path = saved(tmp_path, table.read_text(), "--categorical", "race")
+    assert purefit.load(path).predict(X) == expected
 
 
 def test_a_row_that_the_model_refuses_is_named_by_its_line(tmp_path):

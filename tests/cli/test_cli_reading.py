@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import re
 
 import pytest
 from cli_support import read, run, write
@@ -41,6 +42,16 @@ SAME_TABLE = {
     "R write.csv": '"","x","y"\n"a",1.5,10\n"b",2,-20.5\n"c",3.25,4000\n',
     "R write.table": '"x" "y"\n"1" 1.5 10\n"2" 2 -20.5\n"3" 3.25 4000\n',
     "printed frame": "      x     y\n0   1.5    10\n1     2 -20.5\n2  3.25  4000\n",
+    "comments": '# Since 1998\n% 12,5\nx,y\n1.5,10\n#7,8\n2,-20.5\n% 1 "a\n3.25,4000\n# end\n',
+    "commented header": "# Run 7, 12 May\n# x,y\n1.5,10\n2,-20.5\n3.25,4000\n",
+    "commented header, no space": "#x\ty\n1.5\t10\n2\t-20.5\n3.25\t4000\n",
+    "Octave header": "% x y\n1.5 10\n2 -20.5\n3.25 4000\n",
+    "R's row names": "rownames,x,y\n1,1.5,10\n2,2,-20.5\n3,3.25,4000\n",
+    "symbols": 'x,y\n1.5 kg,$10\n2 kg,-$20.50\n3.25kg,"$4,000"\n',
+    "per cent and euros": "x;y\n1,5 %;10 €\n2 %;-20,5 €\n3,25 %;4.000 €\n",
+    "a mark that other cells settle": 'x,y\n"1,5",10\n2,"-20,5"\n"3,25",4.000\n',
+    "a small table": "Run 7 of 12\nn,mean,sd\n3,2.2,0.9\n\nx,y\n1.5,10\n2,-20.5\n3.25,4000\n",
+    "a long preamble": "Some words on it.\n" * 300 + "x,y\n1.5,10\n2,-20.5\n3.25,4000\n",
     "starting at B2": ",,\n,x,y\n,1.5,10\n,2,-20.5\n,3.25,4000\n",
 }
 
@@ -101,10 +112,10 @@ DOUBTS = {
         {"x": [1, 2], "y": [950, 1234]},
     ),
     "1,234": (
-        'x,y\n1.5,"1,234"\n2,7\n',
+        'x,y\n1,"1,234"\n2,7\n',
         "line 2, column 'y': '1,234' is ambiguous",
         ["--decimal", "point"],
-        {"x": [1.5, 2], "y": [1234, 7]},
+        {"x": [1, 2], "y": [1234, 7]},
     ),
     "day or month first": (
         "d,y\n01/02/1970,1\n01/02/1970,2\n",
@@ -125,10 +136,130 @@ DOUBTS = {
         {"x": [1, 2, 4], "y": [2, 3, 4]},
     ),
     "units": (
-        "term,y\n36 months,1\n60 months,2\n36 months,4\n60 months,5\n",
-        "line 2, column 'term': '36 months' is a number with a unit",
-        ["--categorical", "term"],
-        {"term": ["36 months", "60 months"] * 2, "y": [1, 2, 4, 5]},
+        "mass,y\n2 kg,1\n600 g,2\n3 kg,4\n",
+        "line 2, column 'mass': '2 kg' is one of many numbers whose units differ",
+        ["--categorical", "mass"],
+        {"mass": ["2 kg", "600 g", "3 kg"], "y": [1, 2, 4]},
+    ),
+    "a full stop": (
+        "c,y\nred,1\nred,2\nred.,4\n",
+        "line 4, column 'c': 'red.' differs from 'red'",
+        ["--categorical", "c"],
+        {"c": ["red", "red", "red."], "y": [1, 2, 4]},
+    ),
+    "wide letters": (
+        "c,y\nred,1\nred,2\nｒｅｄ,4\n",
+        "line 4, column 'c': 'ｒｅｄ' differs from 'red'",
+        ["--categorical", "c"],
+        {"c": ["red", "red", "ｒｅｄ"], "y": [1, 2, 4]},
+    ),
+    "ditto marks": (
+        'site,x,y\nOslo,1,2\n",2,4.1\n",3,6\nOslo,4,8.3\n',
+        "line 3 has a quotation mark that joins it to line 4",
+        ["--skip", "3-4"],
+        {"site": ["Oslo"] * 2, "x": [1, 4], "y": [2, 8.3]},
+    ),
+    "0, 1, 2 above whole numbers": (
+        "0,1,2\n3,1,8\n1,5,2\n",
+        "line 1 could be the columns' names",
+        ["--header"],
+        {"0": [3, 1], "1": [1, 5], "2": [8, 2]},
+    ),
+    "decades as names": (
+        "1990,2000,2010\n1.5,2,3\n2.5,4.5,1\n",
+        "line 1 could be the columns' names",
+        ["--header"],
+        {"1990": [1.5, 2.5], "2000": [2, 4.5], "2010": [3, 1]},
+    ),
+    "wavelengths as names": (
+        "400.5,412.5\n0.1,0.3\n0.2,0.1\n",
+        "line 1 could be the columns' names",
+        ["--header"],
+        {"400.5": [0.1, 0.2], "412.5": [0.3, 0.1]},
+    ),
+    "1.200 among tabs": (
+        "x\ty\n1\t950\n2\t1.200\n",
+        "line 3, column 'y': '1.200' is ambiguous",
+        ["--decimal", "comma"],
+        {"x": [1, 2], "y": [950, 1200]},
+    ),
+    "1.200 among spaces": (
+        "x y\n1 950\n2 1.200\n",
+        "line 3, column 'y': '1.200' is ambiguous",
+        ["--decimal", "comma"],
+        {"x": [1, 2], "y": [950, 1200]},
+    ),
+    "a code for missing": (
+        "t,rh\n10,70\n-200,-200\n30,50\n69,11\n-200,-200\n",
+        "line 3, column 't': -200 lies so far",
+        ["--missing=-200", "--drop-missing"],
+        {"t": [10, 30, 69], "rh": [70, 50, 11]},
+    ),
+    "a value like a code": (
+        "x,y\n1,9999\n9999,2\n3,5\n4,7\n",
+        "line 3, column 'x': 9999 lies so far",
+        ["--numeric", "x,y"],
+        {"x": [1, 9999, 3, 4], "y": [9999, 2, 5, 7]},
+    ),
+    "totals first": (
+        "c,x,y\nTotal,10,21\na,1,2\na,2,4\nb,3,6\nb,4,9\n",
+        "line 2 looks like a row of totals",
+        ["--skip", "2"],
+        {"c": list("aabb"), "x": [1, 2, 3, 4], "y": [2, 4, 6, 9]},
+    ),
+    "totals among the rows": (
+        "x,y\n1,2\n2,4\n10,21\n3,6\n4,9\n",
+        "line 4 looks like a row of totals",
+        ["--skip", "4"],
+        {"x": [1, 2, 3, 4], "y": [2, 4, 6, 9]},
+    ),
+    "a row commented out": (
+        "c,y\na,1\n#a,70\na,2\n",
+        "line 3 could be a comment or a row of data",
+        ["--comments"],
+        {"c": ["a", "a"], "y": [1, 2]},
+    ),
+    "a row that opens like a comment": (
+        "c,y\na,1\n#1,70\na,2\n",
+        "line 3 could be a comment or a row of data",
+        ["--no-comments"],
+        {"c": ["a", "#1", "a"], "y": [1, 70, 2]},
+    ),
+    "the header again": (
+        "x,y\n1,2\n\nx,y\n2,5\n4,6\n5,9\n",
+        "line 4, column 'x'",
+        ["--skip", "4"],
+        {"x": [1, 2, 4, 5], "y": [2, 5, 6, 9]},
+    ),
+    "the header again, in a table of text": (
+        "c,d\na,u\na,v\nc,d\na,u\na,v\n",
+        "'c' repeats the header",
+        ["--skip", "4"],
+        {"c": list("aaaa"), "d": list("uvuv")},
+    ),
+    "a small table of the same width above": (
+        "n,mean\n3,2.5\nThe data follow.\nx,y\n1,2\n2,5\n4,6\n5,9\n",
+        "line 4 is text, with what looks like data above it",
+        ["--skip", "1-3"],
+        {"x": [1, 2, 4, 5], "y": [2, 5, 6, 9]},
+    ),
+    "prose above a table without names": (
+        "Made in 1998 by us\nB0 1.5 0.2\nData: y x\n1 2\n2 5\n4 6\n",
+        "line 3 names 3 columns",
+        ["--skip", "1-3"],
+        {"x1": [1, 2, 4], "y": [2, 5, 6]},
+    ),
+    "notes below": (
+        "x,y\n1,2\n2,5\n4,6\nSource: us\nMade in 1998\n",
+        "line 5 has 1 cell",
+        ["--skip", "5-6"],
+        {"x": [1, 2, 4], "y": [2, 5, 6]},
+    ),
+    "a year of two digits": (
+        "d,y\n1/2/70,1\n1/21/70,2\n",
+        "line 2, column 'd': '1/2/70' may be a date",
+        ["--date-format", "%m/%d/%y"],
+        {"d": [1, 20], "y": [1, 2]},
     ),
     "letter case": (
         "c,y\nred,1\nred,2\nRed,4\n",
@@ -238,7 +369,8 @@ REFUSALS = {
     "bare decimal commas": ("x,y\n1,2,5\n2,3,5\n", "line 1 names 2 columns, but the rows have 3"),
     "no such day": ("d,y\n2023-02-28,1\n2023-02-29,2\n", "line 3, column 'd'"),
     "some zones": ("d,y\n2024-01-01T00:00Z,1\n2024-01-02T00:00,2\n", "without a time zone"),
-    "money": ("p,y\n$5,1\n$6,2\n$5,4\n$6,5\n", "a unit or symbol"),
+    "one symbol": ("p,y\n5,1\n$6,2\n7,4\n", "line 3, column 'p': '$6' is not a number"),
+    "both orders": ("d,y\n13/1/1970,1\n1/13/1970,2\n", "not a date with the day first"),
     "NUL": ("x,y\n1,2\n3,\0\n", "line 3 holds a NUL"),
     "long line": ("x,y\n" + "1" * 1_100_000, "line 2 is longer than the limit"),
     "many columns": ("1," * 20_001 + "1\n", "limit of 20,000"),
@@ -262,13 +394,36 @@ def test_refusals(tmp_path, text, cause):
         ("1970-01-02T06:00:00+06:00", 1),
         ("1970-01-02T06:00-0600", 1.5),
         ("18:00:00", 0.75),
+        ("6:00 pm", 0.75),
+        ("15/01/1970", 14),
+        ("1/15/1970 6:00 AM", 14.25),
+        ("15.01.1970 06:00:00", 14.25),
+        ("1970/01/15", 14),
+        ("15 Jan 1970", 14),
+        ("15-January-1970", 14),
+        ('"May 2, 1970"', 121),
+        ("Feb 1970", 31),
+        ("1970年1月15日", 14),
     ],
 )
-def test_iso_dates_become_days(tmp_path, cell, days):
+def test_dates_become_days(tmp_path, cell, days):
     assert read(write(tmp_path, f"d,y\n{cell},1\n"))["d"] == [days]
 
 
-@pytest.mark.parametrize("pair", [("1st", "2nd"), ("Q1", "Q2"), ("18-24", "25-34"), ("May", "Na")])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("1st", "2nd"),
+        ("Q1", "Q2"),
+        ("18-24", "25-34"),
+        ("May", "Na"),
+        ("1. Single", "2. Married"),
+        ("Good", "Average"),
+        ("2", "3+"),
+        ("4WD", "FWD"),
+        ("#FF0000", "#00FF00"),
+    ],
+)
 def test_categories_that_resemble_something_else(tmp_path, pair):
     text = "c,y\n" + "".join(f"{cell},{i}.5\n" for i, cell in enumerate(pair * 3))
     assert read(write(tmp_path, text))["c"] == list(pair * 3)
@@ -381,3 +536,60 @@ def test_a_number_that_marks_missing_values_in_any_spelling(tmp_path):
 def test_a_last_row_of_averages_is_no_data(tmp_path):
     path = write(tmp_path, "name,x,y\na,1,2\nb,2,5\nc,3,5\nAverage,2,4\n")
     assert "--skip 5" in run("fit", path, "--ignore", "name").err
+
+
+def test_a_rating_of_average_averages_nothing(tmp_path):
+    path = write(tmp_path, "name,x,y\nGood,1,2\nGood,2,5\nPoor,3,5\nPoor,4,8\nAverage,9,7\n")
+    assert read(path)["x"] == [1, 2, 3, 4, 9]
+
+
+def test_rows_with_gaps_are_never_taken_for_titles(tmp_path):
+    path = write(tmp_path, "x,z,y\n1,,2\n2,,4.1\n3,,6\n\nx,z,y\n4,1,8\n5,2,9\n6,1,13\n7,3,14\n")
+    assert "--skip 6" in run("fit", path, "--features", "x").refusal()
+    assert read(path, "--features", "x", "--skip", "6")["x"] == [1, 2, 3, 4, 5, 6, 7]
+
+
+def test_spaces_and_then_a_tab(tmp_path):
+    path = write(tmp_path, '18.0   8   3.5\t"a name"\n15.0   6   2.5\t"a name"\n')
+    expected = {"x1": [18, 15], "x2": [8, 6], "x3": [3.5, 2.5], "y": ["a name"] * 2}
+    assert read(path) == expected
+
+
+def test_a_missing_word_in_the_first_row_is_data(tmp_path):
+    path = write(tmp_path, "3,?,aa,10\n4,1,aa,12\n5,2,aa,15\n")
+    assert read(path, "--missing", "?", "--ignore", "2")["y"] == [10, 12, 15]
+
+
+def test_spreadsheet_errors_are_missing(tmp_path):
+    path = write(tmp_path, "x,y\n#DIV/0!,1\n2,#VALUE!\n3,4\n#REF!,5\n")
+    assert read(path, "--drop-missing") == {"x": [3], "y": [4]}
+
+
+def test_years_beside_a_name_are_a_header(tmp_path):
+    path = write(tmp_path, "land,1990,2000\na,1.5,2\na,3,4\n")
+    assert read(path) == {"land": ["a", "a"], "1990": [1.5, 3], "2000": [2, 4]}
+
+
+def test_each_column_takes_its_own_date_format(tmp_path):
+    path = write(tmp_path, "d,t,y\n02/01/1970,06.00.00,1\n13/01/1970,18.00.00,2\n")
+    columns = read(path, "--date-format", "%d/%m/%Y", "--date-format", "%H.%M.%S")
+    assert (columns["d"], columns["t"]) == ([1, 12], [0.25, 0.75])
+
+
+def test_a_late_row_settles_the_earlier_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "CHUNK_BYTES", 500)
+    path = write(tmp_path, "d;y\n" + "02/01/1970;1.200\n" * 400 + "13/01/1970;0,5\n")
+    assert read(path) == {"d": [1] * 400 + [12], "y": [1200] * 400 + [0.5]}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_line_is_fitted_or_counted(tmp_path, monkeypatch, backend, seed):
+    rng = random.Random(seed)
+    monkeypatch.setattr(source, "CHUNK_BYTES", rng.choice([50, 1500, 1 << 19]))
+    odd = ["", ",,", "# 1,2,3", "%a note", "NA,a,1", '7,"two\nlines",8']
+    lines = [rng.choice(odd) if rng.random() < 0.02 else f"{i},a,{i % 7}" for i in range(900)]
+    path = write(tmp_path, "\n".join(["Title", "x,note,y", *lines, "1,a,2\n"]))
+    result = run("fit", path, "--ignore", "note", "--drop-missing", "--json")
+    counted = sum(map(int, re.findall(r"(?:left out|dropped) (\d+)", result.err)))
+    assert result.json()["rows"] == sum(line[:1].isdigit() for line in lines) + 1
+    assert result.json()["rows"] + counted == len(lines) + 2

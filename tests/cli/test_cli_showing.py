@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from cli_support import ENGEL, STACKLOSS, run, write
 
-from purefit.cli import progress
+from purefit.cli import messages
 from purefit.cli.axes import axis_for
 from purefit.cli.svg import Panel
 
@@ -119,8 +119,8 @@ def test_dates_get_calendar_ticks(kind, ends, labels):
 def test_the_bar_is_for_long_work_on_a_terminal(monkeypatch, is_terminal, patience, is_shown):
     screen = type("Screen", (io.StringIO,), {"isatty": lambda self: is_terminal})()
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(progress, "PATIENCE", patience)
-    with progress.progress_bar("fitting") as update:
+    monkeypatch.setattr(messages, "PATIENCE", patience)
+    with messages.progress_bar("fitting") as update:
         update(0.5)
     bar = "fitting [##########..........]  50%"
     assert screen.getvalue() == (f"\r{bar}\r{' ' * (len(bar) + 2)}\r" if is_shown else "")
