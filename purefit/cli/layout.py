@@ -293,7 +293,12 @@ def _numbers_in(body: Body, rows: list[Row]) -> list[list[float]]:
     places = [p for p, cell in enumerate(rows[0].cells) if p in body.kinds and is_number(cell)]
     table = ([row.cells[p] for p in places] for row in rows if len(row.cells) > max([0, *places]))
     whole = (cells for cells in table if all(map(is_number, cells)))
-    return [[min(readings(cell).values(), key=abs) for cell in cells] for cells in whole]
+    return [list(map(_value, cells)) for cells in whole]
+
+
+def _value(cell: str) -> float:
+    """An int if the cell is written as one."""
+    return int(cell) if cell.isdecimal() and len(cell) < 16 else min(readings(cell).values())
 
 
 def _is_numbering(top: list[float], rest: list[list[float]]) -> bool:
@@ -314,7 +319,7 @@ def _is_series(numbers: list[float]) -> bool:
 def _stands_out(number: float, others: Sequence[float]) -> bool:
     low, high = min(others), max(others)
     is_far = not low - 3 * (high - low) <= number <= high + 3 * (high - low)
-    return is_far or (number.is_integer() and not any(map(float.is_integer, others)))
+    return is_far or (type(number) is int and int not in map(type, others))
 
 
 def _check_one_table(body: Body, rows: list[Row], start: int) -> None:
