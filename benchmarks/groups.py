@@ -76,8 +76,8 @@ BESIDE_PEERS: dict[str, Cases] = {
     },
     "Predict one row": on(["Boston", "diamonds"], peers.predict, 1),
     "Predict every row": on(["Boston", "diamonds", "flights"], peers.predict),
-    "A stream of 200 rows": on(["concrete", "Boston", "Wage"], peers.stream, "c"),
-    "A stream in pure Python": on(["concrete", "Boston", "Wage"], peers.stream, "python"),
+    "A stream of 200 rows": on(["concrete", "Boston", "CPS1988"], peers.stream, "c"),
+    "A stream in pure Python": on(["concrete", "Boston", "CPS1988"], peers.stream, "python"),
     "Pure Python": {
         f"{model}, {name}": partial(peers.pure_python, model, name)
         for name in ("1,000 x 10", "10,000 x 10", "50,000 x 10")

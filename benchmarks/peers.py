@@ -26,7 +26,7 @@ from .tables import counted, dummies, frame, labelled, standardised, table, wave
 from .timing import Case, Way, in_python
 
 #: An iterative peer gets the first of these at which it agrees with purefit.
-TOLERANCES = [1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12]
+TOLERANCES = [1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12, 1e-14]
 #: Searches for a penalty try different values, so their fits can only be close.
 CLOSE = 0.2
 
@@ -48,7 +48,7 @@ def fits(
 
 def glmnet_fits(X: Any, y: Any, strength: float, **options: Any) -> list[Way]:
     """Its threshold is on the square of a step."""
-    path = partial(glmnet, X, y, lambda_=[strength], standardize=False, **options)
+    path = partial(glmnet, X, y, lambda_=[strength], standardize=False, maxit=10**6, **options)
     return [Way(partial(path, thresh=tol**2), lambda path: path.predict(X)) for tol in TOLERANCES]
 
 
@@ -155,7 +155,7 @@ def elastic_net(name: str, l1_ratio: float = 1.0) -> Case:
     wide = X.shape[1] > len(y)
     alpha = np.abs(y @ X).max() / len(y) / l1_ratio / (20 if wide else 100)
     ours = purefit.Lasso(alpha) if l1_ratio == 1 else purefit.ElasticNet(alpha, l1_ratio=l1_ratio)
-    options = {"alpha": alpha, "l1_ratio": l1_ratio, "precompute": not wide, "max_iter": 100_000}
+    options = {"alpha": alpha, "l1_ratio": l1_ratio, "precompute": not wide, "max_iter": 10**6}
     peers = {
         "glmnet-rs": glmnet_fits(X, y, alpha, alpha=l1_ratio),
         "scikit-learn": fits(sk.ElasticNet, X, y, **options),

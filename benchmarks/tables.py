@@ -37,7 +37,7 @@ PUBLISHED = {
     "Petersen": ("sandwich", "PetersenCL", "y", "year"),
     # More columns than rows.
     "permeability": ("modeldata", "permeability_qsar", "permeability", ""),
-    "NCI60": ("ISLR", "NCI60", "data.1", "labs"),
+    "NCI60": ("ISLR", "NCI60", "data.4701", "labs"),
 }
 
 

@@ -11,11 +11,15 @@ from typing import Any
 
 def prepare(environment: dict[str, str], variant: str | None) -> None:
     os.environ.update(environment)  # Before NumPy and polars are imported, which read it once.
-    warnings.simplefilter("ignore")
     if variant:
         from purefit.fast import library
 
         library.c.use(variant)
+
+
+def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
+    warnings.simplefilter("ignore")  # Only now, as statsmodels adds its own filters on import.
+    return function(*arguments)
 
 
 class Worker:
@@ -28,7 +32,7 @@ class Worker:
 
     def call(self, limit: float, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return self.pool.apply_async(function, arguments).get(limit)
+            return self.pool.apply_async(quietly, (function, *arguments)).get(limit)
         except multiprocessing.TimeoutError:
             self.pool.terminate()
             self.start()
