@@ -74,13 +74,13 @@ def follow_advice(path: Path) -> tuple[Dataset | None, list[str]]:
 def misreads(data: Dataset, path: Path) -> list[str]:
     """The columns that pandas reads as other numbers."""
     frame = pandas.read_csv(path, low_memory=False)
-    if data.rows + data.dropped != len(frame) and not data.table.options.skip:
-        return [f"MISREAD: {data.rows} + {data.dropped} rows of {len(frame)}"]
+    if data.rows + data.table.dropped != len(frame) and not data.table.options.skip:
+        return [f"MISREAD: {data.rows} + {data.table.dropped} rows of {len(frame)}"]
     return [
         f"MISREAD: column {column.name!r}"
-        for column, values in data.values.items()
+        for column in data.columns
         if (theirs := frame.iloc[:, column.position]).dtype.kind in "if"
-        and not (column.kind != NUMBER or numpy.isin(values, theirs).all())
+        and not (column.kind != NUMBER or numpy.isin(column.values, theirs).all())
     ]
 
 

@@ -2,8 +2,8 @@
 
 A table passes through these modules in turn:
 
-    source    bytes to lines, and lines to rows     layout    the separator, preamble and header
-    table     batches of rows, columns by name      columns   cells to values (`cells`, `dates`)
+    source   bytes to lines, and lines to rows    body, layout   the separator, and the header
+    table    batches of rows, columns by name     columns        cells to values
 
 `fit` gathers the values in a `dataset`, checks its `doubts`, and shows a `report` and a `plot`.
 `predict` reads by the saved `recipe`, and writes `answers`.
@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except MemoryError:
         tell("error: there is not enough memory. Use fewer rows, columns or terms")
-    except (ValueError, ImportError) as error:
+    except (ValueError, TypeError, ImportError) as error:
         tell(f"error: {error}")
     return 1
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from .. import __version__
@@ -80,6 +80,8 @@ PARAMETERS: dict[str, tuple[Any, str, str]] = {
 }
 # Those that take no value: what they set it to, and why.
 SWITCHES = {"fit_intercept": (False, "fit no constant term")}
+# The flags that name a column with a value for each row: the keyword of `fit`, and the help.
+PER_ROW = {"weights": ("sample_weight", "the weight of each row")}
 
 
 def flag_for(parameter: str) -> str:
@@ -95,21 +97,15 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _separator(text: str) -> str:
-    names = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
-    separator = names.get(text, text)
-    if not re.fullmatch(r"[\t ,;:|^~!/#]", separator):
-        raise argparse.ArgumentTypeError(
-            "give comma, semicolon, tab, space or one of : | ^ ~ ! / #"
-        )
-    return separator
+def _mark(names: dict[str, str], marks: str) -> Callable[[str], str]:
+    """The type of a flag that takes one of some characters, or its name."""
 
+    def read(text: str) -> str:
+        if names.get(text, text) not in set(marks):
+            raise argparse.ArgumentTypeError(f"give {', '.join(names)}, or one of {marks.strip()}")
+        return names.get(text, text)
 
-def _decimal(text: str) -> str:
-    mark = {"point": ".", "comma": ","}.get(text, text)
-    if mark not in (".", ","):
-        raise argparse.ArgumentTypeError("give point or comma")
-    return mark
+    return read
 
 
 def _date_format(text: str) -> str:
@@ -166,15 +162,13 @@ def _column_flags(parser: argparse.ArgumentParser) -> None:
         ("--target", "COL", "what to predict, by default the last; or a term: 'log(price)'"),
         ("--features", "COL,...", "what to predict it from, by default all the others"),
         ("--ignore", "COL,...", "columns to leave out"),
-        ("--weights", "COL", "the weight of each row"),
+        *((f"--{flag}", "COL", text) for flag, (_, text) in PER_ROW.items()),
         ("--categorical", "COL,...", "read as categories, whatever they look like"),
         ("--baseline", "COL=CATEGORY", "the category that the others are compared with"),
         ("--numeric", "COL,...", "read as numbers, whatever they look like"),
     ):
         group.add_argument(flag, metavar=metavar, action="append", default=[], help=text)
-    group.add_argument(
-        "--keep-totals", action="store_true", help="fit a row that looks like totals"
-    )
+    group.add_argument("--keep-totals", action="store_true", help="fit even a row of totals")
 
 
 def _model_flags(parser: argparse.ArgumentParser) -> None:
@@ -198,13 +192,15 @@ def _output_flags(parser: argparse.ArgumentParser) -> None:
 def _reading_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the table").add_argument
     repeated: dict[str, Any] = {"action": "append", "default": []}
+    names = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+    separator, decimal = _mark(names, "\t ,;:|^~!/#"), _mark({"point": ".", "comma": ","}, ".,")
     either = argparse.BooleanOptionalAction
     add("--drop-missing", action="store_true", help="leave out the rows that miss a value")
     add("--missing", metavar="TEXT", type=str.strip, help="this too is missing", **repeated)
     add("--skip", metavar="LINES", type=_lines, action="extend", default=[], help="as in 1-3,25")
     add("--encoding", metavar="NAME", type=_encoding, help="utf-8 by default")
-    add("--separator", metavar="SEP", type=_separator, help="comma, semicolon, tab, space or '|'")
-    add("--decimal", metavar="point|comma", type=_decimal, help="the decimal mark")
+    add("--separator", metavar="SEP", type=separator, help="comma, semicolon, tab, space or '|'")
+    add("--decimal", metavar="point|comma", type=decimal, help="the decimal mark")
     add("--date-format", metavar="FORMAT", type=_date_format, help="as in %%d/%%m/%%y", **repeated)
     add("--header", action=either, help="whether a row names the columns")
     add("--comments", action=either, help="whether lines that open with # or %% are left out")

@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..tables.date_text import DAY, EPOCH
-from .cells import DATE, NUMBER
 from .messages import InputError
 
 _MARGIN = 0.04  # of the range, so that no point sits on the frame
@@ -28,18 +27,18 @@ class Axis(NamedTuple):
     label: str
     low: float
     high: float
-    kind: str = NUMBER  # of the column, which may be one of dates
+    kind: str = ""  # of dates, if the column holds them
 
     def share(self, value: float) -> float:
         """How far along the axis a value lies, from 0 to 1."""
         return (value - self.low) / (self.high - self.low)
 
     def ticks(self, most: int) -> list[Tick]:
-        ticks = [] if self.kind == NUMBER else _date_ticks(self, most)
+        ticks = _date_ticks(self, most) if self.kind else []
         return ticks or _number_ticks(self.low, self.high, most)
 
 
-def axis_for(label: str, series: Iterable[Sequence[float]], kind: str = NUMBER) -> Axis:
+def axis_for(label: str, series: Iterable[Sequence[float]], kind: str = "") -> Axis:
     """An axis that holds every value of every series."""
     ends = [end(values) for values in series for end in (min, max)]
     low, high = min(ends), max(ends)
@@ -82,7 +81,7 @@ def _date_ticks(axis: Axis, most: int) -> list[Tick]:
         moments = [EPOCH + count * step for count in counts]
     except OverflowError:  # the margin reaches outside the years 1 to 9999
         return []
-    day = "%Y-%m-%d" if axis.kind in (DATE, "zoned") else ""
+    day = "%Y-%m-%d" if axis.kind != "time" else ""
     clock = "" if step >= DAY else "%H:%M:%S" if step.seconds % 60 else "%H:%M"
     form = f"{day} {clock}".strip()
     return [Tick((m - EPOCH) / DAY, m.strftime(form)) for m in moments] if len(moments) > 1 else []

@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from . import dates
+from .dates import is_date
 
 NUMBER, DATE, TEXT = "number", "date", "text"
 FEW = 10  # so many different cells may be categories, whatever they look like
@@ -64,9 +64,7 @@ def split_symbol(cell: str) -> tuple[str, str]:
 
 
 def kind_of(cell: str, date_formats: Sequence[str] = ()) -> str:
-    if is_number(cell):
-        return NUMBER
-    return DATE if dates.readings(cell, date_formats) or dates.formats_for(cell) else TEXT
+    return NUMBER if is_number(cell) else DATE if is_date(cell, date_formats) else TEXT
 
 
 def usual_kind(cells: Collection[str], date_formats: Sequence[str] = ()) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..tables.categories import MOST_CATEGORIES, Categorical, place_among
+from ..tables.date_text import read_date
 from ..tables.dates import KINDS, Dates
 from . import cells, dates
 from .cells import DATE, NUMBER, TEXT, split_symbol
@@ -40,10 +41,10 @@ class Column:
         self.is_stated = bool(kind)
         self.is_trained = False  # true at predict, where a new category has no coefficient
         self.symbol = ""  # what stands beside each number, such as $ or kg
+        self.values = array("d")  # of the whole table, at fit
         self.categories: dict[Any, int] = {}  # the code of each
         self.date_kind = ""  # one of KINDS
-        self.date_format = ""  # empty for ISO
-        self.date_order = ""  # whether the day or the month comes first
+        self.date_format: str | None = None  # empty for ISO
 
     def for_model(self, values: Sequence[float]) -> Any:
         if self.kind == DATE:
@@ -60,7 +61,7 @@ class Converter:
     def __init__(self, table: Table, columns: Sequence[Column]) -> None:
         self.table, self.columns, self.options = table, columns, table.options
         self.decimal = self.options.decimal or ""  # empty until a cell shows it
-        self.usual_decimal: str | None = None  # what to assume if none does; None: by the separator
+        self.usual_decimal = ""  # what to assume if none does. Else the separator decides.
         self.missing = table.body.missing
         self._codes = {x for text in self.options.missing for x in cells.readings(text).values()}
 
@@ -103,17 +104,16 @@ class Converter:
         witnesses = itertools.islice((found for found in marks if len(found) == 1), _WITNESSES)
         for mark, _ in Counter(itertools.chain(*witnesses)).most_common(1):
             return mark
-        if not every:
-            return ""
         # Only cells like 1.200 and 1,200 are left, which may well be whole numbers.
-        if self.usual_decimal is not None:
-            return self.usual_decimal
-        if self.table.separator == ",":
-            is_point = all("," not in cell or re.search(cells.CURRENCY, cell) for cell in every)
-        else:  # A program that aligns columns gives all their numbers the same decimals.
-            is_aligned = all("." in cell for cell in itertools.chain(*marked))
-            is_point = is_aligned and self.table.separator == WHITE_SPACE
-        return "." if is_point else ""
+        separator = self.table.separator
+        is_aligned = separator == WHITE_SPACE and all("." in x for x in itertools.chain(*marked))
+        is_point = all(
+            re.search(cells.CURRENCY, cell) and separator != ";"  # Money has no three decimals.
+            if "," in cell
+            else separator == "," or is_aligned
+            for cell in every
+        )
+        return (self.usual_decimal or "." * is_point) if every else ""
 
     def _plain(self, column: Column, batch: Batch) -> array[float] | None:
         """The values of a column that needs no study."""
@@ -144,21 +144,23 @@ class Converter:
                 present[column] = [cell not in gaps for cell in some]
         if present and not self.options.drop_missing:
             column = min(present, key=lambda column: present[column].index(False))
-            raise self._gap(batch, column, present[column])
+            row = present[column].index(False)
+            advice = self._ways_out(batch, row, column)
+            raise InputError(f"{self._place(batch, row, column)} is a missing value. {advice}")
         return list(map(all, zip(*present.values())))
 
     def _studied(self, column: Column, texts: list[str], batch: Batch) -> array[float]:
         """Read each different cell once."""
         read = {NUMBER: self._number, DATE: self._days, TEXT: self._code}[column.kind]
         values = dict.fromkeys(texts, 0.0)
-        if column.kind == DATE and not column.date_order:
-            column.date_order = dates.find_order(map(str.strip, values), self._formats(column))
+        if column.kind == DATE and column.date_format is None:
+            self._learn_date_format(column, texts, batch)
         for cell in values:
             try:
                 values[cell] = read(column, cell.strip())
             except InputError as fault:
                 row = texts.index(cell)
-                advice = self._ways_out(batch, row, column) if type(fault) is _Stray else ""
+                advice = f". {self._ways_out(batch, row, column)}" * (type(fault) is _Stray)
                 raise type(fault)(f"{self._place(batch, row, column)} {fault}{advice}") from None
         return array("d", map(values.__getitem__, texts))
 
@@ -183,35 +185,31 @@ class Converter:
             raise _Stray("is too large: the limit is 1.8e308")
         return values.pop()
 
-    def _formats(self, column: Column) -> list[str]:
-        trained = [column.date_format] if column.is_trained and column.date_format else []
-        return [*trained, *self.options.date_format]
+    def _learn_date_format(self, column: Column, texts: list[str], batch: Batch) -> None:
+        """A year of two digits, or 20240131, is read only if that is stated."""
+        stated = self.options.date_format
+        best = dates.best_formats(self._present(texts), stated)
+        if len(best) == 1 and (best[0] in stated or not re.search("%y|%Y%m", best[0])):
+            column.date_format = best[0]
+            return
+        ways = " or ".join(flag("--date-format", form) for form in best)
+        if not column.is_trained:
+            other = "--numeric" if best == ["%Y%m%d"] else "--categorical"
+            ways += f", or if it is no date, with {self.table.flag(other, column.position)}"
+        doubt = Ambiguous if len(best) > 1 else InputError
+        raise doubt(f"{self._place(batch, 0, column)} is ambiguous. Say how to read it with {ways}")
 
     def _days(self, column: Column, cell: str) -> float:
-        found = dates.readings(cell, self._formats(column))
-        found = {form: found[form] for form in dates.in_order(found, column.date_order)}
-        if len(set(found.values())) != 1:
-            raise self._not_one_date(column, cell, list(found))
-        form, (days, kind) = next(iter(found.items()))
+        days, kind = read_date(cell, column.date_format) or (0.0, "")
+        if not kind and column.is_trained and dates.is_date(cell):
+            ways = " or ".join(flag("--date-format", form) for form in dates.best_formats([cell]))
+            raise InputError(f"is not written as in training. Say how to read it with {ways}")
+        if not kind:
+            raise _Stray(f"is not a date like {column.date_format or '2024-01-31'}")
         column.date_kind = column.date_kind or kind
         if kind != column.date_kind:
             raise _Stray(f"is {KINDS[kind]}, where the column has {KINDS[column.date_kind]}")
-        if not column.is_trained:
-            column.date_format = column.date_format or form
         return days
-
-    def _not_one_date(self, column: Column, cell: str, formats: list[str]) -> InputError:
-        order = "" if column.is_trained else column.date_order
-        advised = formats or dates.in_order(dates.formats_for(cell), order)
-        ways = [flag("--date-format", form) for form in advised]
-        if formats:
-            return Ambiguous(f"is ambiguous. Say how to read it with {' or '.join(ways)}")
-        if not ways:
-            return _Stray("is not a date" + f" with the {order}" * bool(order))
-        if not column.is_trained:
-            other = "--numeric" if dates.is_compact(cell) else "--categorical"
-            ways.append(self.table.flag(other, column.position))
-        return InputError(f"may be a date. Say how to read it with {' or '.join(ways)}")
 
     def _code(self, column: Column, cell: str) -> float:
         known = column.categories
@@ -233,28 +231,25 @@ class Converter:
         shown = quoted(cell) if cell else "the empty cell"
         return f"line {batch.lines[row]}, {self.table.describe(column.position)}: {shown}"
 
-    def _gap(self, batch: Batch, column: Column, present: list[bool]) -> InputError:
-        row = present.index(False)
-        line, advice = batch.lines[row], "--drop-missing leaves such rows out"
-        if self.table.body.tally(Row(line, "", batch.row(row)))[1]:
-            advice += f". If the line holds units, totals or a note, use {skip(line, line)}"
-        elif not (any(present) or column.is_trained):
-            advice = f"{self.table.flag('--ignore', column.position)} leaves the column out"
-            advice += ", and --drop-missing such rows"
-        return InputError(f"{self._place(batch, row, column)} is a missing value. {advice}")
-
     def _ways_out(self, batch: Batch, row: int, column: Column) -> str:
+        """How to get past a cell that is missing, or unlike its column."""
         line, texts = batch.lines[row], batch.row(row)
         cell, this_row = texts[column.position], skip(line, line + "".join(texts).count("\n"))
-        kinds = {cells.kind_of(split_symbol(text)[0]) for text in texts}
-        if kinds == {TEXT} and len(texts) > 1 and column.kind != TEXT:
-            advice = f". If the line holds units, names or a note, leave it out with {this_row}"
-            if line == self.table.first_line > 1:
+        values, words = self.table.body.tally(Row(line, "", texts))
+        is_missing = self._is_missing(cell)
+        if len(texts) > 1 and words and (not values or (is_missing and not column.is_trained)):
+            advice = f"If the line holds units, totals or a note, leave it out with {this_row}"
+            if line == self.table.first_line > 1 and not values:
                 advice += f". If it is the true header, use {skip(1, line - 1)}"
-            return advice
-        can_be_typed = cell.isprintable() and len(cell) <= 60
-        way = f"{flag('--missing', cell)} --drop-missing" if can_be_typed else this_row
-        advice = f". Correct it, or leave such rows out with {way}"
-        if not column.is_trained:
-            advice += f". For categories, use {self.table.flag('--categorical', column.position)}"
-        return advice
+            return advice + ". Else --drop-missing leaves such rows out" * is_missing
+        if is_missing:
+            is_empty = not (
+                column.is_trained or self._present(cells_of(batch.columns[column.position]))
+            )
+            ignore = f"{self.table.flag('--ignore', column.position)} leaves the column out, and "
+            return ignore * is_empty + "--drop-missing leaves such rows out"
+        way = f"{flag('--missing', cell)} --drop-missing" if cell.isprintable() else this_row
+        categories = f". For categories, use {self.table.flag('--categorical', column.position)}"
+        return f"Correct it, or leave such rows out with {way}" + categories * (
+            not column.is_trained
+        )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ..tables.date_text import read_date
 
@@ -16,22 +16,8 @@ _SHAPE = re.compile(rf"(?:{_DAY}(?:(T|,? )(?=0)|\Z))?({_CLOCK})?", re.IGNORECASE
 _COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 
 
-def readings(cell: str, stated: Sequence[str] = ()) -> dict[str, tuple[float, str]]:
-    """The days and their kind in each `stated` format that fits; else in each that could be meant.
-
-    ISO has the format "". A year of two digits is read only if stated, since it has no century.
-    """
-    found = {form: date for form in stated or [""] if (date := read_date(cell, form))}
-    if found:
-        return found
-    guesses = (form for form in _formats(cell.translate(_ZEROS)) if "%y" not in form)
-    return {form: date for form in guesses if (date := read_date(cell, form))}
-
-
-def formats_for(cell: str) -> list[str]:
-    """The values of --date-format that would read a cell which is not ISO."""
-    guesses = ["%Y%m%d"] if is_compact(cell) else _formats(cell.translate(_ZEROS))
-    return [form for form in guesses if read_date(cell, form)]
+def is_date(cell: str, stated: Sequence[str] = ()) -> bool:
+    return any(read_date(cell, form) for form in ("", *stated, *_formats(cell.translate(_ZEROS))))
 
 
 def is_compact(cell: str) -> bool:
@@ -39,23 +25,16 @@ def is_compact(cell: str) -> bool:
     return bool(_COMPACT.fullmatch(cell))
 
 
-def order_of(form: str) -> str:
-    """Whether a format in figures has the "day first" or the "month first". Else, ""."""
-    orders = {"%d": "day first", "%m": "month first"}
-    return orders.get(form[:2], "") if "%d" in form and "%m" in form else ""
-
-
-def find_order(cells: Iterable[str], stated: Sequence[str]) -> str:
-    """The order of a column, if some cell tells it, as 15/01/2024 does."""
-    for cell in cells:
-        orders = set(map(order_of, readings(cell, stated) or formats_for(cell)))
-        if len(orders) == 1 or len(orders - {""}) == 1:
-            return max(orders)
-    return ""
-
-
-def in_order(formats: Iterable[str], order: str) -> list[str]:
-    return [form for form in formats if not order or order_of(form) in ("", order)]
+def best_formats(cells: Sequence[str], stated: Sequence[str] = ()) -> list[str]:
+    """The formats that read the most cells: stated ones if they can, or else ISO, which is ""."""
+    if not stated and all(map(read_date, cells)):
+        return [""]
+    guesses = (form for cell in cells[:100] for form in _formats(cell.translate(_ZEROS)))
+    forms = dict.fromkeys(["", *stated, *guesses, *["%Y%m%d"] * is_compact(cells[0])])
+    fits = {form: sum(read_date(cell, form) is not None for cell in cells) for form in forms}
+    best = [form for form in fits if fits[form] == max(fits.values())]
+    told = [form for form in best if form in stated]
+    return (told if len(told) == 1 else [""]) if "" in best else told or best
 
 
 @functools.lru_cache(maxsize=256)

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from array import array
 from collections import Counter
-from typing import NamedTuple
 
 from .cells import FEW, NUMBER, TEXT, kind_of, loose, split_symbol, usual_kind
 from .columns import Column
@@ -19,19 +17,47 @@ _AVERAGE = re.compile(r"(average|avg\.?|mean):?", re.IGNORECASE)
 _NINES = re.compile(r"-9+(\.9+)?|9{2,}(\.9+)?")
 
 
-class _Numbers(NamedTuple):
-    values: array[float]
-    least: float
-    greatest: float
-    sum: float
+class _Numbers:
+    def __init__(self, column: Column) -> None:
+        self.column, self.values = column, column.values
+        self.least, self.greatest, self.sum = survey(column.values)
+
+    def is_total(self, value: float) -> bool:
+        """A total is half the sum of its column, and unique. 1, 2, 3 are too few to prove one."""
+        is_half = math.isclose(2 * value, self.sum, rel_tol=1e-6)  # allows for rounded cells
+        values = self.values
+        return is_half and values.count(value) == 1 and len(values) - values.count(0.0) > 3
+
+    def is_largest(self, value: float) -> bool:
+        return abs(value) == max(-self.least, self.greatest)
+
+    def is_mean(self, value: float) -> bool:
+        """Whether a value is the rounded mean of the other rows, of which one may be a total."""
+        rest, count = self.sum - value, len(self.values)
+        means = (rest / (count - 1), rest / 2 / (count - 2))
+        return any(math.isclose(round(mean, d), value) for mean in means for d in range(16))
+
+    def is_code(self, value: float) -> bool:
+        """A code for missing is all nines, or whole, negative and repeated; and it stands apart."""
+        nines = _NINES.fullmatch(f"{value:.15g}")
+        if not (nines or (value == self.least < 0 and value.is_integer())):
+            return False
+        others = set(self.values) - {value}
+        if len(others) < 3 or not (self.values.count(value) > 1 or (nines and abs(value) > 99)):
+            return False
+        low, high = min(others), max(others)
+        # Among values that are never negative, -99 stands apart however large they are.
+        return max(low - value, value - high) > high - low or bool(
+            nines and value <= -99 <= 0 <= low
+        )
 
 
 def check(data: Dataset, keep_totals: bool) -> None:
-    numbers = {c: _Numbers(v, *survey(v)) for c, v in data.values.items() if c.kind == NUMBER}
-    if numbers and not keep_totals:
-        _check_totals(data, list(numbers.values()))
-    _check_codes(data, {column: n for column, n in numbers.items() if not column.is_stated})
-    for column in data.values:
+    numbers = [_Numbers(column) for column in data.columns if column.kind == NUMBER]
+    if numbers and data.rows > 2 and not keep_totals:
+        _check_totals(data, numbers)
+    _check_codes(data, [n for n in numbers if not n.column.is_stated])
+    for column in data.columns:
         if column.kind == TEXT and not column.is_stated and (doubt := _doubt_of(data, column)):
             category, fault = doubt
             as_they_are = data.table.flag("--categorical", column.position)
@@ -41,24 +67,23 @@ def check(data: Dataset, keep_totals: bool) -> None:
             )
 
 
-def _check_totals(data: Dataset, columns: list[_Numbers]) -> None:
-    """Refuse a row that adds up the others. At either end, a label makes less evidence enough."""
-    first, last = data.ends
-    ends = {data.rows - k: (last, -k) for k in (1, 2, 3) if k <= len(last.lines)} | {0: (first, 0)}
-    # A total is half the sum of its column.
-    halves = [n.values.index(n.greatest) for n in columns if _is_half(n.greatest, n.sum)]
-    for row in [*ends, *halves]:
-        sums = sum(_adds_up(n, row) for n in columns)
-        is_total = sums >= (min(len(columns), 2) if row in (0, data.rows - 1) else 2)
-        is_total &= row == data.rows - 1 or data.rows > 4
-        if row in ends and data.rows > 2:
+def _check_totals(data: Dataset, numbers: list[_Numbers]) -> None:
+    """Refuse a row that adds up the others. At either end, less evidence is enough."""
+    ends = {data.rows - 1: (data.ends[1], -1), 0: (data.ends[0], 0)}
+    within = [
+        n.values.index(n.greatest) for n in numbers if data.rows > 4 and n.is_total(n.greatest)
+    ]
+    for row in [*ends, *within]:
+        totals = sum(n.is_total(n.values[row]) for n in numbers)
+        is_total = totals >= 2 or (row in ends and totals == len(numbers))
+        if row in ends:
             batch, index = ends[row]
             for column, label in zip(batch.columns, batch.row(index)):
                 if _TOTAL.fullmatch(label):
-                    greatest = [abs(n.values[row]) == max(-n.least, n.greatest) for n in columns]
-                    is_total |= bool(sums) or 2 * sum(greatest) > len(columns)
+                    largest = sum(n.is_largest(n.values[row]) for n in numbers)
+                    is_total |= totals > 0 or 2 * largest > len(numbers)
                 elif _AVERAGE.fullmatch(label) and cells_of(column).count(label) == 1:
-                    is_total |= 2 * sum(_is_mean(n, row) for n in columns) > len(columns)
+                    is_total |= 2 * sum(n.is_mean(n.values[row]) for n in numbers) > len(numbers)
         if is_total:
             line = data.line_of(row)
             raise InputError(
@@ -67,33 +92,8 @@ def _check_totals(data: Dataset, columns: list[_Numbers]) -> None:
             )
 
 
-def _is_half(value: float, total: float) -> bool:
-    return value != 0 and math.isclose(2 * value, total, rel_tol=1e-6)  # allows for rounded cells
-
-
-def _adds_up(column: _Numbers, row: int) -> bool:
-    # Two terms prove nothing: 1, 2, 3 is no total. Nor is a value that other rows have too.
-    values, value = column.values, column.values[row]
-    is_half = _is_half(value, column.sum)
-    return is_half and values.count(value) == 1 and len(values) - values.count(0.0) > 3
-
-
-def _is_mean(column: _Numbers, row: int) -> bool:
-    """Whether a value is the mean, to some digits, of the rows but itself or but a total too."""
-    value, count = column.values[row], len(column.values)
-    rest = column.sum - value
-    means = (rest / (count - 1), rest / 2 / (count - 2))
-    return any(math.isclose(round(mean, digits), value) for mean in means for digits in range(16))
-
-
-def _check_codes(data: Dataset, numbers: dict[Column, _Numbers]) -> None:
-    """Refuse a value such as -999 that stands for none."""
-    codes = {
-        column: end
-        for column, found in numbers.items()
-        for end in (found.least, found.greatest)
-        if _is_code(end, found)
-    }
+def _check_codes(data: Dataset, numbers: list[_Numbers]) -> None:
+    codes = {n.column: end for n in numbers for end in (n.least, n.greatest) if n.is_code(end)}
     for column, code in codes.items():
         keep = data.table.flag("--numeric", *(other.position for other in codes))
         raise InputError(
@@ -101,21 +101,6 @@ def _check_codes(data: Dataset, numbers: dict[Column, _Numbers]) -> None:
             f"looks like a code for a missing one. Leave such rows out with "
             f"{flag('--missing', f'{code:.15g}')} --drop-missing, or keep the value with {keep}"
         )
-
-
-def _is_code(value: float, column: _Numbers) -> bool:
-    """A code is all nines, or a round negative number that recurs, apart from every other value."""
-    nines = _NINES.fullmatch(f"{value:.15g}")
-    is_round = value == column.least < 0 and value.is_integer()
-    if not (nines or is_round):
-        return False
-    others = set(column.values) - {value}
-    if len(others) < 3 or (column.values.count(value) < 2 and not (nines and abs(value) > 99)):
-        return False
-    low, high = min(others), max(others)
-    gap = max(low - value, value - high)
-    # Among values that are never negative, -99 stands out however large they are.
-    return gap > high - low or bool(nines and value <= -99 and low >= 0)
 
 
 def _doubt_of(data: Dataset, column: Column) -> tuple[str, str] | None:
@@ -127,7 +112,7 @@ def _doubt_of(data: Dataset, column: Column) -> tuple[str, str] | None:
         return values[0], f"is a {kind} in a column of text. Correct it"
     amounts = [cell for cell in categories if split_symbol(cell)[1]]
     # A row alone in its category is fitted exactly, and says nothing about the other columns.
-    counts = Counter(data.values[column] if 2 * len(categories) > data.rows else ())
+    counts = Counter(column.values if 2 * len(categories) > data.rows else ())
     lone = [category for category, code in categories.items() if counts[code] == 1]
     are_names = 2 * len(lone) > data.rows
     if 2 * len(amounts) > len(categories) and (are_names or len(amounts) > FEW):
@@ -138,8 +123,8 @@ def _doubt_of(data: Dataset, column: Column) -> tuple[str, str] | None:
             "is unique, as most cells of the column are, so they look like names and not "
             f"categories. Leave the column out with {ignore}"
         )
-    if all(other.name in other.categories for other in data.values):
-        line = data.line_of(data.values[column].index(categories[column.name]))
+    if all(other.name in other.categories for other in data.columns):
+        line = data.line_of(column.values.index(categories[column.name]))
         return column.name, f"repeats the header. Leave it out with --skip {line}, say --no-header"
     spellings: dict[str, str] = {}
     for category in categories:

@@ -9,17 +9,17 @@ import warnings
 from argparse import Namespace
 from typing import Any
 
-from .. import DataError
 from ..tables.categories import Categorical
+from ..tables.layout import evaluate_term
+from ..tables.terms import names_in
 from . import doubts, report
 from .arguments import MODELS, PARAMETERS, SWITCHES, Options, flag_for
-from .cells import TEXT
+from .columns import Column
 from .dataset import Dataset
-from .layout import find_layout, take_sample
-from .messages import InputError, progress_bar, quoted, tell
+from .layout import find_layout
+from .messages import InputError, by_line, progress_bar, quoted, tell
 from .outputs import check_outputs, check_stdout
-from .results import is_classifier
-from .source import open_bytes, read_chunks
+from .source import open_bytes, read_chunks, take_sample
 from .table import Table
 
 
@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
         from .recipe import to_json
 
         save(model, arguments.save, table=to_json(data))
-    for note in data.notes():
+    for note in data.notes + data.table.notes():
         tell(note)
     sys.stdout.write(result + "\n")
     return 0
@@ -75,42 +75,37 @@ def _build_model(arguments: Namespace) -> Any:
 
 
 def _fit(model: Any, data: Dataset) -> None:
-    X = {column.name: column.for_model(data.values[column]) for column in data.features}
-    weights = data.values[data.weights[0]] if data.weights else None
+    X = {column.name: column.for_model(column.values) for column in data.features}
+    per_row = {keyword: column.values for keyword, column in data.per_row.items()}
+    names = {column.position: column.name for column in data.features}
+    for position in data.baselines.keys() - names.keys():
+        raise InputError(f"--baseline names {data.table.describe(position)}, which is no feature")
     if data.baselines:
-        names = {column.position: column.name for column in data.features}
-        for position in data.baselines.keys() - names.keys():
-            raise InputError(
-                f"--baseline names {data.table.describe(position)}, which is no feature"
-            )
         model.set_params(baseline={names[p]: category for p, category in data.baselines.items()})
     with warnings.catch_warnings(record=True) as caught, progress_bar("fitting") as progress:
         warnings.simplefilter("always")
-        try:
-            data.apply_target_term()
-            model.fit(X, _target(model, data), weights, progress=progress)
-        except DataError as error:
-            if error.row is None:
-                raise
-            raise InputError(f"line {data.line_of(error.row)}: {error.reason}") from None
-        except TypeError as error:  # a word for a parameter that takes only numbers
-            raise InputError(str(error)) from None
+        with by_line(data.line_of):
+            model.fit(X, _target(model, data), **per_row, progress=progress)
     for warning in caught:
         tell(f"warning: {warning.message}")
 
 
 def _target(model: Any, data: Dataset) -> Any:
+    if data.term:  # Its value takes the place of the columns that it names.
+        X = {name: c.for_model(c.values) for name, c in zip(names_in(data.term), data.targets)}
+        data.targets = [Column(data.term, data.targets[0].position)]
+        data.targets[0].values.extend(evaluate_term(data.term, X))
     first, *others = data.targets
-    if is_classifier(model):
+    if report.is_classifier(model):
         if others:
             raise InputError("--model logistic takes one --target")
-        values = data.values[first]
-        return Categorical(values, first.categories, False) if first.kind == TEXT else values
+        return (
+            Categorical(first.values, first.categories, False) if first.categories else first.values
+        )
     for column in data.targets:
-        if column.kind == TEXT:
+        for category in column.categories:
             raise InputError(
-                f"{data.place(column, 0)}: the target holds text, such as "
-                f"{quoted(next(iter(column.categories)))}. Classify it with --model logistic, "
-                "or choose another column with --target"
+                f"{data.place(column, 0)}: the target holds text, such as {quoted(category)}. "
+                "Classify it with --model logistic, or choose another column with --target"
             )
-    return {c.name: data.values[c] for c in data.targets} if others else data.values[first]
+    return {column.name: column.values for column in data.targets} if others else first.values

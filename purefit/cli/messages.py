@@ -8,6 +8,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
+from ..reference.errors import DataError
+
 # Characters that steer a terminal, reorder the text around them, or are illegal in XML.
 UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
@@ -19,6 +21,17 @@ _CELLS = 20
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause and the way out."""
+
+
+@contextlib.contextmanager
+def by_line(line_of: Callable[[int], int]) -> Iterator[None]:
+    """Where the library names a row, name its line of the file."""
+    try:
+        yield
+    except DataError as error:
+        if error.row is None:
+            raise
+        raise InputError(f"line {line_of(error.row)}: {error.reason}") from None
 
 
 def printable(text: str) -> str:

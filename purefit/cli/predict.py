@@ -10,12 +10,13 @@ from typing import Any
 from ..storage import load_with_table
 from .answers import Answers
 from .arguments import Options
+from .body import Body
 from .cells import is_number
-from .layout import Body, Layout, find_layout, find_named_layout, take_sample
+from .layout import Layout, find_layout, find_named_layout
 from .messages import InputError, counted, listed, progress_bar, tell
 from .outputs import check_stdout
-from .recipe import Recipe, recipe_for
-from .source import WHITE_SPACE, Chunk, Row, open_bytes, read_chunks, split_rows
+from .recipe import Recipe
+from .source import WHITE_SPACE, Chunk, Row, open_bytes, read_chunks, split_rows, take_sample
 from .table import Batch, Table
 
 # A person who mistypes tries again. So many bad lines in a row are the wrong file in a pipe.
@@ -24,10 +25,10 @@ _MAX_FAULTS_IN_A_ROW = 10
 
 def run(arguments: Namespace) -> int:
     model, stored = load_with_table(arguments.model)
-    recipe = recipe_for(model, stored)
+    recipe = Recipe(model, stored)
     options = recipe.with_flags(Options.from_flags(arguments))
     for column in recipe.features if arguments.date_format else ():
-        column.date_format = column.date_order = ""
+        column.date_format = None
     is_typed = arguments.file is None
     # Rows that scroll past on a terminal show the progress by themselves.
     bar = progress_bar("predicting", wanted=not (is_typed or sys.stdout.isatty()))
@@ -47,13 +48,11 @@ def run(arguments: Namespace) -> int:
         _match_columns(table, recipe)
         answers = Answers(model, recipe, table)
         # Where no cell shows the decimal mark, a file of the same make has that of training.
-        if recipe.decimal and (table.separator == recipe.separator or table.width == 1):
-            answers.converter.usual_decimal = recipe.decimal
-        elif recipe.decimal == "," or table.width == 1:
-            answers.converter.usual_decimal = "" if recipe.decimal else "."
+        if table.width == 1 or table.separator == recipe.separator:
+            answers.converter.usual_decimal = recipe.decimal or "." * (table.width == 1)
         for batch in table.batches(chunks, keep_empty=True):
             answers.write(batch)
-    for note in table.notes(answers.dropped):
+    for note in table.notes():
         tell(note)
     if not answers.count:
         raise InputError("the table has no rows to answer")
@@ -86,7 +85,7 @@ def _match_columns(table: Table, recipe: Recipe) -> None:
             f"{table.width}, and they cannot be matched by name. If that count is wrong, state "
             "the --separator"
         )
-    for column, position in zip(recipe.features, positions):
+    for column, position in zip(recipe.columns(), positions):
         column.position = position
 
 
@@ -94,7 +93,7 @@ def _answer_typed(model: Any, recipe: Recipe, options: Options, chunks: Iterator
     """A bad line gets a message and the next is still answered. The status is then 1."""
     # One typed line is too little to learn the decimal mark from.
     options = options._replace(decimal=options.decimal or recipe.decimal or ".")
-    for position, column in enumerate(recipe.features):
+    for position, column in enumerate(recipe.columns()):
         column.position = position
     body = Body(Chunk(1, ""), WHITE_SPACE, options)
     answers = Answers(model, recipe, Table(Layout(body, Row(0, "", recipe.names()), 1)))
@@ -108,7 +107,7 @@ def _answer_typed(model: Any, recipe: Recipe, options: Options, chunks: Iterator
                 tell(f"error: {fault}")
             if faults == _MAX_FAULTS_IN_A_ROW:
                 raise InputError(f"stopped after {faults} bad lines in a row")
-    for note in answers.table.notes(answers.dropped):
+    for note in answers.table.notes():
         tell(note)
     return status
 

@@ -5,53 +5,34 @@ The model itself knows its features' kinds and categories.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..tables.dates import KINDS
-from ..tables.features import CATEGORY, UNUSED, Feature
+from ..tables.features import CATEGORY, UNUSED, Feature, simple
 from .arguments import Options
 from .cells import DATE, NUMBER, TEXT
 from .columns import Column
 from .dataset import Dataset
-from .dates import order_of
 from .messages import InputError
 
-# The flags that hold for any file from the same source, and their types when given.
-_REMEMBERED = {
-    "encoding": str,
-    "separator": str,
-    "decimal": str,
-    "header": bool,
-    "comments": bool,
-    "missing": list,
-    "date_format": list,
+# The flags that hold for any file from the same source, and their types.
+_FLAGS = {
+    **dict.fromkeys(["encoding", "separator", "decimal"], str),
+    **dict.fromkeys(["header", "comments"], bool),
+    **dict.fromkeys(["missing", "date_format"], list),
 }
 
 
-class Recipe(NamedTuple):
-    features: list[Column]  # each at its position in the training table
-    targets: list[str]  # empty if they are not known
-    has_header: bool
-    width: int
-    separator: str
-    decimal: str  # empty if no cell showed it
-    flags: dict[str, Any]
-
-    def names(self) -> list[str]:
-        return [column.name for column in self.features]
-
-    def with_flags(self, options: Options) -> Options:
-        """The flags of `fit`, unless `predict` is given its own. Missing words add up."""
-        unset = {name: x for name, x in self.flags.items() if getattr(options, name) in (None, [])}
-        missing = [*options.missing, *self.flags.get("missing", ())]
-        return options._replace(**{**unset, "missing": missing, "header": options.header})
-
-
 def to_json(data: Dataset) -> dict[str, Any]:
+    def place(column: Column) -> dict[str, Any]:
+        return {"position": column.position, "symbol": column.symbol}
+
     table = data.table
-    flags = {name: getattr(table.options, name) for name in _REMEMBERED}
+    exposure = [column for keyword, column in data.per_row.items() if keyword == "exposure"]
+    flags = {name: getattr(table.options, name) for name in _FLAGS}
     return {
-        "features": [{"position": c.position, "symbol": c.symbol} for c in data.features],
+        "features": list(map(place, data.features)),
+        "exposure": [{"name": c.name, **place(c)} for c in exposure],
         "targets": [column.name for column in data.targets],
         "has_header": bool(table.header),
         "width": table.width,
@@ -61,46 +42,54 @@ def to_json(data: Dataset) -> dict[str, Any]:
     }
 
 
-def recipe_for(model: Any, stored: Any) -> Recipe:
-    """The stored recipe, checked against the model. A model from the library has none."""
-    features = model.features_
-    if stored is None:
-        columns = [_column(f, j) for j, f in enumerate(features) if f.kind != UNUSED]
-        return Recipe(columns, [], hasattr(model, "feature_names_in_"), len(features), ",", "", {})
-    places = _field(stored, "features", list)
-    recipe = Recipe(
-        [
-            _column(feature, _field(place, "position", int), _field(place, "symbol", str, ""))
-            for feature, place in zip(features, places)
-        ],
-        _field(stored, "targets", list),
-        _field(stored, "has_header", bool),
-        _field(stored, "width", int),
-        _field(stored, "separator", str),
-        _field(stored, "decimal", str, ""),
-        _field(stored, "flags", dict, {}),
-    )
-    positions = {
-        column.position for column in recipe.features if 0 <= column.position < recipe.width
-    }
-    _require(len(positions) == len(features) == len(places))
-    _require(all(type(value) is _REMEMBERED.get(name) for name, value in recipe.flags.items()))
-    lists = [recipe.targets, *(value for value in recipe.flags.values() if type(value) is list)]
-    _require(all(type(text) is str for texts in lists for text in texts))
-    _require({recipe.decimal, recipe.flags.get("decimal", "")} <= {"", ".", ","})
-    _require(len(recipe.flags.get("separator", ",")) == 1)
-    return recipe
+class Recipe:
+    """What `to_json` stored, checked against the model. A model from the library has nothing."""
+
+    def __init__(self, model: Any, stored: Any) -> None:
+        features = model.features_
+        if stored is None:
+            places = [{"position": position} for position in range(len(features))]
+            stored = {"features": places, "targets": [], "width": len(places), "separator": ","}
+            stored["has_header"] = hasattr(model, "feature_names_in_")
+        places = _field(stored, "features", list)
+        _require(len(places) == len(features))
+        self.features = [_column(*pair) for pair in zip(features, places) if pair[0].kind != UNUSED]
+        exposures = _field(stored, "exposure", list, [])  # one or none
+        self.exposure = [_column(simple(_field(x, "name", str)), x) for x in exposures]
+        self.targets: list[str] = _field(stored, "targets", list)  # empty if they are not known
+        self.has_header: bool = _field(stored, "has_header", bool)
+        self.width: int = _field(stored, "width", int)
+        self.separator: str = _field(stored, "separator", str)
+        self.decimal: str = _field(stored, "decimal", str, "")  # empty if no cell showed it
+        self.flags: dict[str, Any] = _field(stored, "flags", dict, {})
+        _require(all(0 <= column.position < self.width for column in self.columns()))
+        _require(all(type(value) is _FLAGS.get(name) for name, value in self.flags.items()))
+        lists = [self.targets, *(value for value in self.flags.values() if type(value) is list)]
+        _require(all(type(text) is str for texts in lists for text in texts))
+        _require({self.decimal, self.flags.get("decimal", "")} <= {"", ".", ","})
+        _require(len(self.flags.get("separator", ",")) == 1)
+
+    def columns(self) -> list[Column]:
+        return self.features + self.exposure
+
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns()]
+
+    def with_flags(self, options: Options) -> Options:
+        """The flags of `fit`, unless `predict` is given its own. Missing words add up."""
+        unset = {name: x for name, x in self.flags.items() if getattr(options, name) in (None, [])}
+        missing = [*options.missing, *self.flags.get("missing", ())]
+        return options._replace(**{**unset, "missing": missing, "header": options.header})
 
 
-def _column(feature: Feature, position: int, symbol: str = "") -> Column:
-    is_date = feature.kind in KINDS and feature.kind != "duration"  # That is a number of days.
-    column = Column(feature.name, position, TEXT if feature.kind == CATEGORY else NUMBER)
-    column.is_trained, column.symbol = True, symbol
-    column.categories = {category: code for code, category in enumerate(feature.categories)}
-    if is_date:
+def _column(feature: Feature, place: object) -> Column:
+    column = Column(feature.name, _field(place, "position", int), NUMBER)
+    column.is_trained, column.symbol = True, _field(place, "symbol", str, "")
+    if feature.kind == CATEGORY:
+        column.kind, column.categories = TEXT, {c: k for k, c in enumerate(feature.categories)}
+    elif feature.kind in KINDS and feature.kind != "duration":  # which is a number of days
         column.kind, column.date_kind = DATE, feature.kind
-        column.date_format = feature.text_format or ""
-        column.date_order = order_of(column.date_format)
+        column.date_format = feature.text_format
     return column
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from .dataset import Dataset
 from .messages import printable, quoted
-from .results import is_classifier, label_text, plain
 
 WIDTH = 80
 _FITTED = ("alpha_", "gamma_", "tau_", "learning_rate_", "n_iter_", "rank_")
@@ -15,6 +15,26 @@ _UNITS = {
     "zoned": "days since 1970-01-01 UTC",
     "time": "days since midnight",
 }
+
+
+def is_classifier(model: Any) -> bool:
+    return hasattr(model, "predict_proba")
+
+
+def label_text(label: object) -> str:
+    """A class as the table wrote it: 1, not the 1.0 that it was read as."""
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+
+
+def plain(value: Any) -> Any:
+    """A list in place of the array that a classifier gives once scikit-learn is loaded."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def predicted_columns(predictions: Any) -> list[Sequence[float]]:
+    """What a model has predicted, as one column for each value in a row."""
+    rows = plain(predictions)
+    return list(zip(*rows)) if isinstance(rows[0], (list, tuple)) else [rows]
 
 
 def as_text(model: Any, data: Dataset) -> str:
@@ -35,7 +55,7 @@ def as_json(name: str, model: Any, data: Dataset) -> str:
         "targets": [column.name for column in data.targets],
         "features": [name for feature in model.features_ for name in feature.column_names()],
         "rows": data.rows,
-        "dropped_rows": data.dropped,
+        "dropped_rows": data.table.dropped,
     }
     if is_classifier(model):
         result["classes"] = [int(c) if isinstance(c, float) else c for c in plain(model.classes_)]
@@ -74,7 +94,7 @@ def _caution(model: Any, data: Dataset) -> list[str]:
     if is_classifier(model) or not hasattr(model, "coef_"):
         return []
     for column, intercept in zip(data.targets, _coefficients(model)[0]):
-        if intercept and all(1000 * abs(y) < abs(intercept) for y in data.values[column]):
+        if intercept and all(1000 * abs(y) < abs(intercept) for y in column.values):
             return ["The terms nearly cancel: compute with purefit predict, not from these digits."]
     return []
 
@@ -101,7 +121,7 @@ def _wrap(parts: list[str]) -> list[str]:
 
 def _legend(model: Any, data: Dataset) -> list[str]:
     """How the columns that were not bare numbers have been turned into them."""
-    units = {column.name: _UNITS.get(column.date_kind, column.symbol) for column in data.values}
+    units = {column.name: _UNITS.get(column.date_kind, column.symbol) for column in data.columns}
     lines = [f"{name} is in {unit}" for name, unit in units.items() if unit]
     for feature in model.features_:
         if feature.baseline is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import functools
 import io
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +18,8 @@ from .messages import InputError
 CHUNK_BYTES = 1 << 19
 # Room for 40,000 numbers at full precision. Without a limit, one line could fill the memory.
 MAX_LINE = 1_000_000
+# Enough lines to outweigh a preamble, few enough to study in some milliseconds.
+SAMPLE_LINES = 200
 WHITE_SPACE = " "  # as a separator: any run of spaces and tabs
 
 
@@ -104,6 +107,22 @@ def _without(skip: Sequence[range], chunk: Chunk) -> Chunk:
         for line in range(max(span.start, chunk.line), min(span.stop, chunk.line + len(lines))):
             lines[line - chunk.line] = ""
     return Chunk(chunk.line, "\n".join(lines) + "\n")
+
+
+def take_sample(chunks: Iterator[Chunk], *, wait: bool = True) -> tuple[Chunk, Iterator[Chunk]]:
+    """The first lines, or without `wait` those that have arrived, and the whole input again."""
+    text, end, worth = "", 0, 0.0
+    while worth < SAMPLE_LINES and end < 4 * MAX_LINE:
+        if end == len(text):
+            chunk = next(chunks, None) if wait or not text.strip() else None
+            if chunk is None:
+                break
+            text += chunk.text
+        start, end = end, text.index("\n", end) + 1
+        # Prose and comments count for little, and empty lines, such as skipped ones, for nothing.
+        if end > start + 1:
+            worth += 1 if re.match(r"(?![#%]).*\d", text[start:end]) else 0.1
+    return Chunk(1, text[:end]), itertools.chain([Chunk(1, text)], chunks)
 
 
 def split_rows(chunk: Chunk, separator: str) -> Iterator[Row]:

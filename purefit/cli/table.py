@@ -10,11 +10,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from .body import COMMENT_MARKS
 from .cells import normal
-from .layout import COMMENT_MARKS, Layout, name_key
+from .layout import Layout, name_key
 from .messages import InputError, counted, flag, listed, quoted, skip
 from .plain import cells_of, joined, split_columns
-from .source import MAX_LINE, WHITE_SPACE, Chunk, Row, split_rows
+from .source import MAX_LINE, Chunk, Row, split_rows
 
 _LABEL_NAMES = ("", "Unnamed: 0", "rownames")  # what R and pandas put above their row labels
 
@@ -50,6 +51,7 @@ class Table:
             for number, name in enumerate(self.given, 1)
         ]
         self.has_labels = bool(self.header) and self.given[0] in _LABEL_NAMES
+        self.dropped = 0  # rows, for a missing value
         # For each reason: how many lines, and the first of them.
         self.left_out: dict[str, tuple[int, int]] = {}
         top = self.header.line if self.header else self.first_line
@@ -63,9 +65,8 @@ class Table:
         for chunk in itertools.chain(chunks, [None]):
             if chunk is not None:
                 held = Chunk(held.line, held.text + chunk.from_line(self.first_line).text)
-            if self._is_plain(held.text) and (
-                columns := split_columns(held.text, self.separator, self.width)
-            ):
+            is_plain = not self._may_hold_comments(held.text)
+            if is_plain and (columns := split_columns(held.text, self.separator, self.width)):
                 lines = range(held.line, held.line + columns[0].count("\0"))
                 held = Chunk(lines.stop, "")
                 yield Batch(lines, columns)
@@ -74,11 +75,10 @@ class Table:
             if rows := self._data_among(rows, keep_empty):
                 yield Batch.of(rows)
 
-    def _is_plain(self, text: str) -> bool:
-        """Whether no line can be a comment."""
-        marks = [mark for mark in COMMENT_MARKS if mark in text and self.body.comments is not False]
-        return not marks or not any(
-            line.lstrip(" ").startswith(COMMENT_MARKS) for line in text.split("\n")
+    def _may_hold_comments(self, text: str) -> bool:
+        has_marks = self.body.comments is not False and any(map(text.__contains__, COMMENT_MARKS))
+        return has_marks and any(
+            line.lstrip().startswith(COMMENT_MARKS) for line in text.split("\n")
         )
 
     def _split(self, chunk: Chunk, *, is_last: bool) -> tuple[list[Row], Chunk]:
@@ -102,10 +102,9 @@ class Table:
     def _data_among(self, rows: list[Row], keep_empty: bool) -> list[Row]:
         data = []
         for index, row in enumerate(rows):
-            if not row.text.strip(" \n" + "\t" * (self.separator != "\t")):
-                if not any(row.line in span for span in self.options.skip):
-                    self._leave_out(row, "without a value")
-            elif not (keep_empty or any(map(str.strip, row.cells))):
+            if any(row.line in span for span in self.options.skip):
+                continue
+            if not (any(map(str.strip, row.cells)) or (keep_empty and row.text.strip(" \n"))):
                 self._leave_out(row, "without a value")
             elif self.body.is_marked(row) and self.body.is_comment(row.stripped()):
                 self._leave_out(row, "of comments")
@@ -125,12 +124,9 @@ class Table:
             return "has a quotation mark that is not closed at the end of its cell. Correct it"
         if self._is_ragged(row):
             found = counted(min(len(row.cells), max(row.extent(), self.width)), "cell")
-            holding = {WHITE_SPACE: "a space", "\t": "a tab"}.get(
-                self.separator, f"'{self.separator}'"
-            )
             return (
                 f"has {found}, but the table has {counted(self.width, 'column')}. Put quotes "
-                f"around any name or cell that holds {holding}, state the --separator"
+                "around any name or cell that holds the separator, state the --separator"
             )
         if self.body.is_marked(row):
             return "could be a comment or a row of data. Say which with --comments or --no-comments"
@@ -146,25 +142,30 @@ class Table:
         return len(row.cells) < self.width or any(map(str.strip, row.cells[self.width :]))
 
     def _swallows_rows(self, row: Row) -> bool:
-        first, *_, last = split_rows(Chunk(row.line, row.text.replace('"', "'")), self.separator)
-        ends = first.stripped(), last.stripped()
-        return self.width > 1 and all(
-            self.body.spans(end) and self.body.tally(end)[1] <= end.text.count("'") for end in ends
-        )
+        """Whether its first line and its last are rows, with quotation marks for missing values."""
+        first, *_, last = split_rows(Chunk(row.line, row.text.replace('"', "NA")), self.separator)
+        return self.width > 1 and all(self.body.is_data(end.stripped()) for end in (first, last))
 
     def _leave_out(self, row: Row, reason: str) -> None:
         count, first = self.left_out.get(reason, (0, row.line))
         self.left_out[reason] = count + row.text.count("\n"), first
 
-    def notes(self, dropped: int) -> list[str]:
-        """What has been left out, with the rows that were `dropped` for a missing value."""
+    def notes(self) -> list[str]:
         notes = [
             f"left out {counted(count, 'line')} {reason} ({'from ' * (count > 1)}line {first})"
             for reason, (count, first) in self.left_out.items()
         ]
         if self.options.drop_missing:
-            notes.append(f"dropped {counted(dropped, 'row')} with a missing value")
+            notes.append(f"dropped {counted(self.dropped, 'row')} with a missing value")
         return notes
+
+    def unused_by_default(self) -> dict[int, str]:
+        """The columns that a fit leaves out unasked, each with a note."""
+        data = [row.cells for row in self.body.sample if row.line >= self.first_line]
+        unnamed = (place for place, name in enumerate(self.given) if not name)
+        blank = (p for p in unnamed if not any(any(cells[p : p + 1]) for cells in data))
+        labels = {0: "left out column 1 as the labels of the rows"} if self.has_labels else {}
+        return labels | {place: f"left out column {place + 1}, which is empty" for place in blank}
 
     def describe(self, position: int) -> str:
         return f"column {quoted(self.given[position]) if self.given[position] else position + 1}"

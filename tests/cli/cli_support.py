@@ -82,9 +82,9 @@ def read(path, *flags):
         data = read_table(stream, build_parser().parse_args(["fit", str(path), *flags]))
     return {
         column.name: (
-            [list(column.categories)[int(code)] for code in values]
+            [list(column.categories)[int(code)] for code in column.values]
             if column.kind == TEXT
-            else list(values)
+            else list(column.values)
         )
-        for column, values in data.values.items()
+        for column in data.columns
     }

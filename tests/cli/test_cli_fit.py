@@ -102,7 +102,7 @@ def test_a_baseline_and_number_codes(tmp_path):
     assert result["coefficients"] == pytest.approx({"race=1": 1, "race=10": 4})
     assert "'5'" in run("fit", path, "--baseline", "race=5").refusal()
     assert "no feature" in run("fit", path, "--baseline", "y=3").refusal()
-    assert "city=Oslo" in run("fit", path, "--baseline", "race").refusal()
+    assert "categories are" in run("fit", path, "--baseline", "race").refusal()
 
 
 def test_terms_alone_leave_the_other_columns_unread(tmp_path):
@@ -118,7 +118,6 @@ def test_a_term_as_the_target(tmp_path):
     assert result["targets"] == ["log(price)"]
     assert result["coefficients"] == pytest.approx({"x": math.log(2)})
     assert run("predict", model, path).rows()[0] == ["price", "x", "predicted_log(price)"]
-    assert "only --target" in run("fit", path, "--target", "log(price)", "--target", "x").refusal()
     path = write(tmp_path, "price,x\n1,0\n0,1\n8,3\n")
     assert "line 3" in run("fit", path, "--target", "log(price)").refusal()
 

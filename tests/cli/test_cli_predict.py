@@ -57,6 +57,7 @@ def test_columns_are_matched(tmp_path, houses, text):
         ("area,city\n,Bern\n", "--drop-missing"),
         ("area,area,city\n1,2,Bern\n", "columns 1 and 2"),
         ("area,city\n", "no rows"),
+        ("city,area\nBern,1,5\n", "line 1 names 2 columns, but the rows have 3"),
         ("area,city\n1,Bern\n,\n2,Bern\n", "line 3, column 'area': the empty cell is a missing"),
         ("1,Bern\n2,Bern\narea,city\n3,Bern\n", "line 3 is text"),
     ],
@@ -110,7 +111,7 @@ def test_what_the_training_table_settled_is_remembered(tmp_path):
     result = run("predict", model, write(tmp_path, "d;x\n01/02/1970;1.200 kg\n1970-01-02;3\n"))
     assert result.answers() == pytest.approx([1231, 4])
     for text, cause in [
-        ("d,x\n1970-01-02,1.200\n", "is ambiguous"),
+        ("d\tx\n1970-01-02\t1.200\n", "is ambiguous"),
         ("d,x\n1970-01-02,5 g\n", "not a number in kg"),
         ("d,x\n1/13/1970,5\n", "--date-format %m/%d/%Y"),
     ]:

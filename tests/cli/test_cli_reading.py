@@ -257,7 +257,7 @@ DOUBTS = {
     ),
     "a year of two digits": (
         "d,y\n1/2/70,1\n1/21/70,2\n",
-        "line 2, column 'd': '1/2/70' may be a date",
+        "line 2, column 'd': '1/2/70' is ambiguous",
         ["--date-format", "%m/%d/%y"],
         {"d": [1, 20], "y": [1, 2]},
     ),
@@ -370,7 +370,7 @@ REFUSALS = {
     "no such day": ("d,y\n2023-02-28,1\n2023-02-29,2\n", "line 3, column 'd'"),
     "some zones": ("d,y\n2024-01-01T00:00Z,1\n2024-01-02T00:00,2\n", "without a time zone"),
     "one symbol": ("p,y\n5,1\n$6,2\n7,4\n", "line 3, column 'p': '$6' is not a number"),
-    "both orders": ("d,y\n13/1/1970,1\n1/13/1970,2\n", "not a date with the day first"),
+    "both orders": ("d,y\n13/1/1970,1\n1/13/1970,2\n", "'13/1/1970' is ambiguous"),
     "NUL": ("x,y\n1,2\n3,\0\n", "line 3 holds a NUL"),
     "long line": ("x,y\n" + "1" * 1_100_000, "line 2 is longer than the limit"),
     "many columns": ("1," * 20_001 + "1\n", "limit of 20,000"),
@@ -566,8 +566,8 @@ def test_spreadsheet_errors_are_missing(tmp_path):
 
 
 def test_years_beside_a_name_are_a_header(tmp_path):
-    path = write(tmp_path, "land,1990,2000\na,1.5,2\na,3,4\n")
-    assert read(path) == {"land": ["a", "a"], "1990": [1.5, 3], "2000": [2, 4]}
+    path = write(tmp_path, "rownames,1990,2000\n1,1.5,2\n2,3,4\n")
+    assert read(path) == {"1990": [1.5, 3], "2000": [2, 4]}
 
 
 def test_each_column_takes_its_own_date_format(tmp_path):
