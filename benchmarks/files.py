@@ -2,9 +2,9 @@
 
     python -m benchmarks.files [FOLDER]
 
-A user is played who follows the first advice of each refusal, until the table is read. A refusal is
-a false alarm if pandas' view of the table does not bear it out. The table that is read at last must
-equal pandas'. FOLDER keeps the files for the next run.
+A user is played who follows the first advice of each refusal, until the table is read. Refusals that
+state one of FACTS are counted, and the others are listed, to be judged by hand. So are advice that
+fails, and numbers that differ from pandas'. FOLDER keeps the files for the next run.
 """
 
 from __future__ import annotations
@@ -32,8 +32,8 @@ MOST_ROWS = 2_000
 MOST_REFUSALS = 40  # of one table
 VALUE = r"""(?:'(?:[^']|'"'"')*'|[^\s']*[^\s'.,])"""
 ADVICE = re.compile(
-    rf"--(?:ignore|missing|categorical|numeric|date-format|skip|decimal)[ =]{VALUE}"
-    r"|--(?:no-)?(?:header|comments)"
+    rf"--(?:ignore|missing|categorical|numeric|date-format|skip)[ =]{VALUE}"
+    r"|--(?:no-)?(?:header|comments)|(?<!only with )--decimal \w+"
 )
 # The refusals that state a plain fact about a column, and so need no second opinion.
 FACTS = {
@@ -95,10 +95,9 @@ def main(folder: Path) -> None:
             for text in refusals
         }
         counts.update(reasons.keys() or ["read at once"])
-        failures = [text for text in refusals if text.startswith("ADVICE")]
-        for text in [*[reasons.get("other")] * ("other" in reasons), *failures]:
-            print(f"{path.stem}: {text}")
-        for text in misreads(data, path) if data else ():
+        listed = [reasons["other"]] if "other" in reasons else []
+        listed += [text for text in refusals if text.startswith("ADVICE")]
+        for text in listed + (misreads(data, path) if data else []):
             print(f"{path.stem}: {text}")
     print(f"{len(paths)} tables:", dict(counts.most_common()))
 

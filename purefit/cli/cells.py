@@ -39,7 +39,7 @@ _AMOUNT = re.compile(
     rf"({_SIGN})(?:({CURRENCY})\s?)?({_SIGN}[.,]?\d(?:[\d.,{_SPACERS}]*\d)?(?:[eE]{_SIGN}\d+)?)"
     r"\s?(?!(?:st|nd|rd|th)\b)((?:[^\d\s.,:+()-][^\d\s]{0,11}(?:(?<=[mt])[23])?)?)"
 )
-_BIN = re.compile(r"(?:[<>≤≥]=? ?)?\d{1,2}(?:\+| or \w+)?")
+_LEVEL = re.compile(r"(?:[<>≤≥]=? ?)?\d{1,2}(?:\+| (?:or|and) \w+)?|[A-Z]")
 
 
 def readings(cell: str) -> dict[str, float]:
@@ -79,8 +79,9 @@ def usual_kind(cells: Collection[str], date_formats: Sequence[str] = ()) -> tupl
         symbols = {split_symbol(cell)[1] for cell in cells}
         if len(symbols) == 1 and "" not in symbols:
             return NUMBER, symbols.pop()
-    are_bins = words > 0 and len(cells) <= FEW and all(map(_BIN.fullmatch, cells))
-    if not values or words >= max(values, 2) or are_bins:
+    are_levels = len(cells) <= 2 * FEW and all(map(_LEVEL.fullmatch, cells))
+    is_lone_letter = words == 1 and any(map(str.isalpha, cells))  # It may stand for missing.
+    if not values or words >= max(values, 2) or (are_levels and words and not is_lone_letter):
         return TEXT, ""
     return (NUMBER if kinds[NUMBER] >= kinds[DATE] else DATE), ""
 

@@ -21,7 +21,6 @@ from .source import WHITE_SPACE, Row
 from .table import Batch, Table
 
 _WITNESSES = 200  # so many different cells are asked for a column's kind, or the decimal mark
-_MARK_NAMES = {".": "point", ",": "comma"}
 
 
 class Ambiguous(InputError):
@@ -172,10 +171,8 @@ class Converter:
         if not readings or (symbol != column.symbol and (symbol or not column.is_trained)):
             raise _Stray("is not a number" + f" in {column.symbol}" * bool(column.symbol))
         if not values:
-            raise _Stray(
-                f"is a number only with the decimal {_MARK_NAMES[min(readings)]}, but the table "
-                f"is being read with the decimal {_MARK_NAMES[self.decimal]}"
-            )
+            needed, used = ("point", "comma") if self.decimal == "," else ("comma", "point")
+            raise _Stray(f"is a number only with --decimal {needed}, but the mark here is a {used}")
         if len(values) > 1:
             raise Ambiguous(
                 f"is ambiguous. It is {readings['.']:.15g} with --decimal point, "
@@ -237,19 +234,16 @@ class Converter:
         cell, this_row = texts[column.position], skip(line, line + "".join(texts).count("\n"))
         values, words = self.table.body.tally(Row(line, "", texts))
         is_missing = self._is_missing(cell)
-        if len(texts) > 1 and words and (not values or (is_missing and not column.is_trained)):
-            advice = f"If the line holds units, totals or a note, leave it out with {this_row}"
-            if line == self.table.first_line > 1 and not values:
-                advice += f". If it is the true header, use {skip(1, line - 1)}"
-            return advice + ". Else --drop-missing leaves such rows out" * is_missing
-        if is_missing:
-            is_empty = not (
-                column.is_trained or self._present(cells_of(batch.columns[column.position]))
-            )
-            ignore = f"{self.table.flag('--ignore', column.position)} leaves the column out, and "
-            return ignore * is_empty + "--drop-missing leaves such rows out"
+        aside = f"If the line holds units, totals or a note, leave it out with {this_row}"
+        if self._is_missing(cell):
+            advice = "--drop-missing leaves such rows out"
+            if not column.kind:  # No cell has a value yet.
+                advice += f", and {self.table.flag('--ignore', column.position)} the column"
+            return f"{advice}. {aside}" if words else advice
+        if words > 1 and not values:
+            is_first = line == self.table.first_line > 1
+            return f"{aside}. If it is the header, use {skip(1, line - 1)}" if is_first else aside
         way = f"{flag('--missing', cell)} --drop-missing" if cell.isprintable() else this_row
-        categories = f". For categories, use {self.table.flag('--categorical', column.position)}"
-        return f"Correct it, or leave such rows out with {way}" + categories * (
-            not column.is_trained
-        )
+        if not column.is_trained:
+            way += f". For categories, use {self.table.flag('--categorical', column.position)}"
+        return f"Correct it, or leave such rows out with {way}"

@@ -18,6 +18,7 @@ from .source import WHITE_SPACE, Chunk, Row, split_rows
 
 MAX_COLUMNS = 20_000  # more than a spreadsheet holds (16,384)
 _HEADER_MARK = re.compile(r"\A *(?:#+(?= |\w)|%+(?= ))(?! of\b) *")  # as in "# x y", but not "%fat"
+LABEL_NAMES = ("", "Unnamed: 0", "rownames")  # what R and pandas put above their row labels
 _YEARS = range(1800, 2101)
 
 
@@ -122,7 +123,8 @@ def _is_header(body: Body, rows: list[Row], usual: bool | None) -> bool:
     recurring = sum(any(row.cells[p : p + 1] == [cell] for row in below) for p, cell in texts)
     if body.kinds:
         values, words = body.tally(first)
-        signs = words + _is_numbering(body, first, list(filter(body.is_data, below)))
+        is_numbering = _is_numbering(body, first, list(filter(body.is_data, below)))
+        signs = words + is_numbering + (is_numbering and first.cells[0] in LABEL_NAMES)
         are_distinct = len(set(first.cells)) == len(first.cells) and not recurring
         is_data, is_names = not signs, are_distinct and signs > bool(values)
     else:  # A column "smoker" may hold that word, but most names do not recur.

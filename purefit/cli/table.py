@@ -12,12 +12,10 @@ from typing import NamedTuple
 
 from .body import COMMENT_MARKS
 from .cells import normal
-from .layout import Layout, name_key
+from .layout import LABEL_NAMES, Layout, name_key
 from .messages import InputError, counted, flag, listed, quoted, skip
 from .plain import cells_of, joined, split_columns
 from .source import MAX_LINE, Chunk, Row, split_rows
-
-_LABEL_NAMES = ("", "Unnamed: 0", "rownames")  # what R and pandas put above their row labels
 
 
 class Batch(NamedTuple):
@@ -50,7 +48,7 @@ class Table:
             name or (f"column{number}" if self.header else "")
             for number, name in enumerate(self.given, 1)
         ]
-        self.has_labels = bool(self.header) and self.given[0] in _LABEL_NAMES
+        self.has_labels = bool(self.header) and self.given[0] in LABEL_NAMES
         self.dropped = 0  # rows, for a missing value
         # For each reason: how many lines, and the first of them.
         self.left_out: dict[str, tuple[int, int]] = {}
