@@ -2,9 +2,9 @@
 
     python -m benchmarks.files [FOLDER]
 
-A user is played who follows the first advice of each refusal, until the table is read. Refusals that
-state one of FACTS are counted, and the others are listed, to be judged by hand. So are advice that
-fails, and numbers that differ from pandas'. FOLDER keeps the files for the next run.
+It plays a user who follows the first advice of each refusal, until the table is read. Refusals that
+state one of FACTS are counted. The others are listed, to be judged by hand, as are advice that
+fails and numbers that differ from pandas'. FOLDER keeps the files for the next run.
 """
 
 from __future__ import annotations

@@ -233,7 +233,6 @@ class Converter:
         line, texts = batch.lines[row], batch.row(row)
         cell, this_row = texts[column.position], skip(line, line + "".join(texts).count("\n"))
         values, words = self.table.body.tally(Row(line, "", texts))
-        is_missing = self._is_missing(cell)
         aside = f"If the line holds units, totals or a note, leave it out with {this_row}"
         if self._is_missing(cell):
             advice = "--drop-missing leaves such rows out"
