@@ -1,4 +1,4 @@
-/* The compiled twins of the kernels in purefit/reference/. cffi reads this file too.
+/* The compiled twins of the kernels in purefit/numerics/. cffi reads this file too.
  *
  * A twin has the name of the Python function that defines it, and its arguments in their order.
  * After them come the piece of the work to do, [start, stop), and the place for the result.
@@ -19,7 +19,7 @@ typedef struct {
     const void *const *columns;
 } pf_table;
 
-/* The records of the same names in the reference. */
+/* The records of the same names in Python. */
 typedef struct {
     const pf_table *X, *Y;
     const double *w;
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     ptrdiff_t count;
-    int plain;
+    int intercept, plain; /* plain terms need none of the following */
     const int *starts, *factors; /* product k is factors[starts[k]] .. factors[starts[k + 1] - 1] */
     const int *unshifted;
 } pf_terms;
@@ -37,24 +37,15 @@ typedef struct {
 typedef struct {
     const pf_terms *terms;
     const double *shift, *scale;
+    ptrdiff_t replaced; /* replacement k is of columns[k], by the kth vector of `multiples` */
+    const int64_t *columns;
+    const double *multiples;
 } pf_basis;
 
 typedef struct {
-    ptrdiff_t classes;
-    const pf_table *P;
-} pf_loss;
-
-typedef struct {
-    const pf_table *X;
-    const double *y, *w;
-    ptrdiff_t classes;
-    const pf_table *A;
-    const double *c;
-    double constant;
-    const double *ridge, *lasso;
-    double n;
-    ptrdiff_t m; /* the length of theta */
-} pf_slope;
+    const pf_table *M; /* packed */
+    const double *y, *l1, *l2, *positive, *noise;
+} pf_problem;
 
 /* A kernel with `sums` adds its piece to them: `size` numbers, and then the `size` errors of their
  * rounding. If `out` is not NULL, it goes on to write the result there.
@@ -77,47 +68,67 @@ typedef struct {
     void (*dummy_columns)(const double *codes, ptrdiff_t n, const double *wanted, ptrdiff_t count,
                           ptrdiff_t start, ptrdiff_t stop, double *out);
 
-    /* design.c */
-    int (*design_columns)(const pf_data *data, const pf_basis *basis, ptrdiff_t start,
+    /* design.c: B and `low` are packed */
+    int (*design)(const pf_data *data, const pf_basis *basis, int weighted, ptrdiff_t start,
+                  ptrdiff_t stop, double *out);
+    int (*precise_design)(const pf_data *data, const pf_basis *basis, ptrdiff_t start,
                           ptrdiff_t stop, double *out);
-    int (*combine)(const pf_data *data, const pf_basis *basis, const pf_table *B /* packed */,
-                   ptrdiff_t start, ptrdiff_t stop, double *out);
-    int (*exact_combine)(const pf_data *data, const pf_basis *basis, const pf_table *B /* packed */,
-                         const pf_table *rest /* packed */, ptrdiff_t start, ptrdiff_t stop,
-                         double *out);
-    void (*weighted_sum)(const double *shares, ptrdiff_t count,
-                         const pf_table *vectors /* packed */, double *out);
-    int (*leave_one_out)(const pf_data *data, const pf_basis *basis,
-                         const pf_table *root /* packed */, const pf_table *solutions /* packed */,
-                         double floor, ptrdiff_t start, ptrdiff_t stop, double *sums,
-                         double *out);
+    int (*moments)(const pf_data *data, const pf_basis *basis, ptrdiff_t start, ptrdiff_t stop,
+                   double *sums, double *out);
+    int (*combine)(const pf_data *data, const pf_basis *basis, const pf_table *B, ptrdiff_t start,
+                   ptrdiff_t stop, double *out);
+    int (*precise_combine)(const pf_data *data, const pf_basis *basis, const pf_table *B,
+                           const pf_table *low, ptrdiff_t start, ptrdiff_t stop, double *out);
+    int (*squared_norms)(const pf_data *data, const pf_basis *basis, const pf_table *B,
+                         ptrdiff_t start, ptrdiff_t stop, double *out);
+    int (*residual_products)(const pf_data *data, const pf_basis *basis, const pf_table *B,
+                             const pf_table *low, ptrdiff_t start, ptrdiff_t stop, double *sums,
+                             double *out);
 
     /* cross_products.c */
     int (*cross_products)(const pf_data *data, const pf_basis *basis, ptrdiff_t start,
                           ptrdiff_t stop, double *sums, double *out);
-    int (*exact_cross_products)(const pf_data *data, const pf_basis *basis, ptrdiff_t start,
-                                ptrdiff_t stop, double *sums, double *out);
-    ptrdiff_t (*blocks_size)(ptrdiff_t q); /* the `size` of their sums, for q columns */
+    ptrdiff_t (*products_size)(ptrdiff_t p, ptrdiff_t q);
     void (*add_sums)(double *sums, const double *more, ptrdiff_t size);
 
-    /* solvers.c */
-    int (*gauss_jordan)(const pf_table *S /* packed */, const double *ridge, ptrdiff_t p,
-                        double floor, ptrdiff_t start, ptrdiff_t stop, double *out);
-    void (*coordinate_sweeps)(const pf_table *A /* packed */, double *pull,
-                              const double *penalties, ptrdiff_t p, double *x, ptrdiff_t sweeps);
+    /* algebra.c, elimination.c, active_set.c, descent.c: all tables are packed */
+    void (*weighted_sum)(const double *shares, const pf_table *vectors, double *out);
+    void (*dots)(const pf_table *vectors, const double *other, double *out);
+    void (*matrix_sum)(const pf_table *A, double factor, const pf_table *B, double *out);
+    void (*scaled_columns)(const pf_table *A, const double *factors, double *out);
+    int (*gauss_jordan)(const pf_table *S, const double *noise, double resolution, ptrdiff_t start,
+                        ptrdiff_t stop, double *out);
+    double (*coordinate_descent)(const pf_problem *problem, double l1_strength, double l2_strength,
+                                 double *c, double *residuals, double *objective);
+    int (*active_set)(const pf_problem *problem, const double *l1_strengths,
+                      const double *l2_strengths, double *c, double gradient_noise, double tied,
+                      ptrdiff_t most, ptrdiff_t patience, ptrdiff_t start, ptrdiff_t stop,
+                      double *C, double *fitted, double *rss);
+    ptrdiff_t (*descend)(const pf_table *X, const double *y, const double *w, double n,
+                         const double *ridge, double *theta, double rate, double eps,
+                         ptrdiff_t limit, double *room, double *losses);
 
-    /* log_loss.c */
-    int (*logistic_pass)(const pf_data *data, const pf_basis *basis, const pf_loss *loss,
-                         const double *theta, ptrdiff_t m, ptrdiff_t start, ptrdiff_t stop,
-                         double *sums, double *out, double *margins);
-    int (*softmax)(const pf_table *scores /* packed */, int logarithm, ptrdiff_t start,
-                   ptrdiff_t stop, double *out);
-    void (*most_likely)(const pf_table *scores /* packed */, ptrdiff_t start, ptrdiff_t stop,
+    /* likelihood.c: Y, P and the scores are packed */
+    int (*likelihood)(const pf_data *data, const pf_basis *basis, int counts, ptrdiff_t scores,
+                      const double *theta, const pf_table *P, int hessian, ptrdiff_t start,
+                      ptrdiff_t stop, double *sums, double *out);
+    ptrdiff_t (*likelihood_size)(ptrdiff_t p, ptrdiff_t scores, int hessian);
+    int (*count_totals)(const pf_data *data, ptrdiff_t start, ptrdiff_t stop, double *sums,
                         double *out);
+    void (*margins)(const pf_table *scores, const double *y, int counts, ptrdiff_t start,
+                    ptrdiff_t stop, double *out);
+    int (*softmax)(const pf_table *scores, int logarithm, ptrdiff_t start, ptrdiff_t stop,
+                   double *out);
+    void (*most_likely)(const pf_table *scores, ptrdiff_t start, ptrdiff_t stop, double *out);
 
-    /* descent.c */
-    int (*descend)(const pf_slope *slope, double *theta, double rate, double eps, ptrdiff_t limit,
-                   double ceiling, double *losses, ptrdiff_t *count_and_small);
+    /* ridge_path.c: all tables are packed */
+    int (*leave_one_out)(const pf_data *data, const double *one_less_leverage,
+                         const pf_table *shares, const pf_table *projections, ptrdiff_t start,
+                         ptrdiff_t stop, double *sums, double *out);
+    void (*complement_of_leverage)(const pf_data *data, double constant, ptrdiff_t start,
+                                   ptrdiff_t stop, double *out);
+    int (*jacobi)(double *B, ptrdiff_t m, ptrdiff_t count, double orthogonal, ptrdiff_t start,
+                  ptrdiff_t stop, double *squares);
 
     /* local.c, rotations.c, lowess.c: all tables are packed */
     int (*local_fits)(const pf_data *data, int degree, const double *held, const double *tau,

@@ -19,8 +19,10 @@ _HOMES = {
     "LinearRegression": "models.linear",
     "Ridge": "models.linear",
     "Lasso": "models.lasso",
+    "ElasticNet": "models.lasso",
     "GradientDescentRegressor": "models.descent",
     "LogisticRegression": "models.logistic",
+    "PoissonRegression": "models.poisson",
     "LocallyWeightedRegression": "models.local",
     "Lowess": "models.local",
     "Summary": "models.summary",
@@ -40,6 +42,7 @@ __all__ = [
     "Categorical",
     "ConvergenceError",
     "DataError",
+    "ElasticNet",
     "GradientDescentRegressor",
     "Lasso",
     "LinearRegression",
@@ -47,6 +50,7 @@ __all__ = [
     "LogisticRegression",
     "Lowess",
     "NotFittedError",
+    "PoissonRegression",
     "RankWarning",
     "Ridge",
     "SeparationError",
@@ -61,10 +65,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .backends import backend, use_backend
     from .models.descent import GradientDescentRegressor
-    from .models.lasso import Lasso
+    from .models.lasso import ElasticNet, Lasso
     from .models.linear import LinearRegression, Ridge
     from .models.local import LocallyWeightedRegression, Lowess
     from .models.logistic import LogisticRegression
+    from .models.poisson import PoissonRegression
     from .models.scikit_learn import NotFittedError
     from .models.summary import Summary
     from .reference.errors import ConvergenceError, DataError, RankWarning, SeparationError

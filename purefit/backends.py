@@ -5,35 +5,17 @@ from __future__ import annotations
 import os
 from contextvars import ContextVar
 
+from .numerics.backend import Backend as Backend
 from .numerics.kernels import Setting, setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
-    from typing import Any, Literal
+    from typing import Literal
 
     from .numerics.kernels import Item
-    from .numerics.records import Matrix, Vector
 
     Progress = Callable[[float], object]
-
-
-class Backend(Setting):
-    """The Python kernels, which want lists. The methods turn doubles into what the kernels want."""
-
-    name = "python"
-
-    def of_array(self, array: Any) -> Matrix:
-        """From an aligned NumPy array of floats or doubles, with one or two dimensions."""
-        return array.T.tolist() if array.ndim == 2 else [array.tolist()]
-
-    def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
-        numbers: Any = memoryview(doubles).cast("B").cast("d")
-        return [numbers[j::width].tolist() for j in range(width)]
-
-    def of_columns(self, vectors: Sequence[Vector]) -> Matrix:
-        """From lists of floats, or contiguous memoryviews of doubles."""
-        return [list(column) for column in vectors]
 
 
 class Watcher(Setting):
@@ -43,15 +25,16 @@ class Watcher(Setting):
         super().__init__(backend.twins)
         self.progress, self.done, self.end, self.reported = progress, 0.0, 1.0, 0.0
 
-    def watch(self, items: Sequence[Item], share: float) -> Iterable[Item]:
+    def watch(self, items: Sequence[Item], share: float, typical: int) -> Iterable[Item]:
         # Splitting spans finer than they are reported would only cost time.
-        return self.turns(items, share) if self.end - self.done > 1e-4 else items
+        return self.turns(items, share, typical) if self.end - self.done > 1e-4 else items
 
-    def turns(self, items: Sequence[Item], share: float) -> Iterator[Item]:
+    def turns(self, items: Sequence[Item], share: float, typical: int) -> Iterator[Item]:
         start, end = self.done, self.end
         try:
             for turn, item in enumerate(items, 1):
-                self.end = reached = start + (end - start) * share * turn / len(items)
+                whole = turn + typical if typical else len(items)
+                self.end = reached = start + (end - start) * share * turn / whole
                 yield item
                 self.done = reached
                 if self.reported + 1e-3 <= reached < 1:

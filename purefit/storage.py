@@ -20,8 +20,10 @@ MODELS = (
     "LinearRegression",
     "Ridge",
     "Lasso",
+    "ElasticNet",
     "GradientDescentRegressor",
     "LogisticRegression",
+    "PoissonRegression",
     "LocallyWeightedRegression",
     "Lowess",
 )

@@ -54,6 +54,21 @@ def digits(found, exact):
     return -math.log10(max(*errors, Fraction(1, 10**17)))
 
 
+def effect_digits(found, exact, Z):
+    """The correct digits of the largest effect, which is a coefficient times its term's spread.
+
+    The intercept is held to the digits of the largest sum that it is a part of.
+    """
+    spreads = [max(z) - min(z) or abs(z[0]) for z in zip(*Z)]
+    errors = [abs(Fraction(f) - e) for f, e in zip(flat(found), exact)]
+    largest = max(abs(e) * spread for e, spread in zip(exact[1:], spreads))
+    gross = largest + max(abs(e * z) for e, z in zip(exact, [1, *Z[0]]))
+    worst = max(
+        errors[0] / gross, *(e * spread / largest for e, spread in zip(errors[1:], spreads))
+    )
+    return -math.log10(max(worst, Fraction(1, 10**17)))
+
+
 def distance(found, expected):
     """The greatest difference, relative to the greatest entry."""
     found, expected = flat(found), flat(expected)

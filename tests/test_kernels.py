@@ -14,8 +14,11 @@ from oracles import distance, flat, labelled, weights
 import purefit
 from purefit import numerics
 from purefit.backends import compiled, run
-from purefit.numerics.active_set import coordinate_sweeps
+from purefit.numerics import algebra, design
+from purefit.numerics.active_set import TOLERANCES, Problem, active_set, coordinate_descent
+from purefit.numerics.basis import identity_basis, scaled_basis
 from purefit.numerics.columns import (
+    FUNCTIONS,
     apply_function,
     ranges,
     sort_order,
@@ -23,21 +26,22 @@ from purefit.numerics.columns import (
     take,
     transpose,
 )
-from purefit.numerics.descent import Slope, descend
-from purefit.numerics.design import (
-    as_it_is,
-    combine,
-    cross_products,
-    design_columns,
-    exact_combine,
-    exact_cross_products,
-    weighted_sum,
+from purefit.numerics.design import Precise
+from purefit.numerics.dummies import dummy_columns
+from purefit.numerics.elimination import gauss_jordan
+from purefit.numerics.least_squares_descent import descend
+from purefit.numerics.likelihood import (
+    Family,
+    count_totals,
+    likelihood,
+    margins,
+    most_likely,
+    softmax,
 )
-from purefit.numerics.gauss_jordan import gauss_jordan
-from purefit.numerics.log_loss import Loss, logistic_pass, most_likely, softmax
-from purefit.numerics.records import Data, Record
-from purefit.numerics.terms import arrange, choose_basis
-from purefit.numerics.tuning import leave_one_out
+from purefit.numerics.records import Data, DesignRows, Record
+from purefit.numerics.ridge_path import complement_of_leverage, leave_one_out
+from purefit.numerics.singular_values import jacobi
+from purefit.numerics.terms import arrange
 
 pytestmark = pytest.mark.kernel
 SHAPES = [(1, 1), (2, 3), (7, 2), (33, 5), (70, 9), (257, 4), (530, 17)]
@@ -67,13 +71,13 @@ def in_c(function, *arguments):
     return run(lambda _: function(*arguments), None)
 
 
-def agree(function, *arguments, tolerance=1e-12):
+def agree(function, *arguments, tolerance=1e-14):
     found, expected = in_c(function, *arguments), function(*arguments)
-    if isinstance(expected, Record):
-        found, expected = ([getattr(x, name) for name in x.fields] for x in (found, expected))
-    elif not isinstance(expected, tuple):
+    if not isinstance(expected, tuple):
         found, expected = [found], [expected]
     for a, b in zip(found, expected):
+        if isinstance(b, Precise):
+            a, b = a.high, b.high
         assert flat(a) == flat(b) or distance(a, b) <= tolerance
 
 
@@ -81,27 +85,36 @@ def columns(rng, n, m):
     return [[rng.gauss(j, 1) for _ in range(n)] for j in range(m)]
 
 
-def problem(n, m, products=False):
+def problem(n, m, kind="plain"):
     rng = random.Random(n + m)
     data = Data(columns(rng, n, m), columns(rng, n, 1 + n % 2), weights(0, n) if m % 2 else None, n)
-    extra = [(0, 0), (0, 0, 0), (0, 0, 0, 0, m - 1)] * products
-    terms = arrange([(j,) for j in range(m)] + extra, m, n != 33)
-    return rng, data, choose_basis(terms, ranges(data, 1)), len(terms.products) + 1
+    extra = [(0, 0), (0, 0, 0), (0, 0, 0, 0, m - 1)] * (kind == "products")
+    basis = scaled_basis(arrange([(j,) for j in range(m)] + extra, m, n != 33), ranges(data, 1))
+    p = basis.terms.size
+    if kind in ("replaced", "design rows"):
+        steps = [
+            (j, [rng.random() if k < j else float(k == j) for k in range(p)]) for j in (p - 1, 0)
+        ]
+        basis = basis.replace(replacements=steps)
+    if kind == "design rows":
+        X = columns(rng, n, p)
+        data = DesignRows(X, data.Y, data.w, n, [[x * 1e-17 for x in column] for column in X])
+    return rng, data, basis, p
+
+
+KINDS = ["plain", "products", "replaced", "design rows"]
 
 
 def test_every_kernel_has_a_twin_with_its_arguments():
-    modules = pkgutil.iter_modules(numerics.__path__, "purefit.numerics.")
+    modules = pkgutil.walk_packages(numerics.__path__, "purefit.numerics.")
     members = [x for info in modules for x in vars(importlib.import_module(info.name)).values()]
     kernels = {
         x.__name__: x for x in members if inspect.isfunction(x) and hasattr(x, "__wrapped__")
     }
-    twins = fast("twins").TWINS
+    twins = fast("checks").TWINS
     assert kernels.keys() == twins.keys()
     for name, function in kernels.items():
-        arguments = getattr(twins[name], "arguments", None)
-        assert list(inspect.signature(function).parameters) == (
-            arguments or list(inspect.signature(twins[name]).parameters)
-        )
+        assert list(inspect.signature(function).parameters) == twins[name].arguments
 
 
 def test_the_twins_are_what_runs():
@@ -126,7 +139,9 @@ def test_every_layout_is_read_alike(n, m, code, layout):
     fields = (base + first * size, n, m, down * size, across * size, code == "f")
     table = fast("buffers").Table(base, fields, False)
     lent, listed = data.replace(X=table), data.replace(X=X)
-    assert flat(in_c(design_columns, lent, basis)) == flat(design_columns(listed, basis))
+    assert flat(in_c(design.design, lent, basis, False)) == flat(
+        design.design(listed, basis, False)
+    )
     assert in_c(ranges, lent, 1) == ranges(listed, 1)
     assert flat(in_c(transpose, table)) == flat(transpose(X))
     assert flat(table) == flat(X)
@@ -149,79 +164,195 @@ def test_tables(n, m):
         assert all(map(math.isnan, in_c(ranges, data.replace(X=X), 1)[0][:m]))
 
 
-@shapes
-@pytest.mark.parametrize("products", [False, True])
-def test_design(n, m, products):
-    rng, data, basis, p = problem(n, m, products)
-    agree(design_columns, data, basis)
-    agree(cross_products, data, basis, tolerance=1e-14)
-    found, exact = in_c(exact_cross_products, data, basis), exact_cross_products(data, basis)
-    for j, row in enumerate(exact):
-        for k, s in enumerate(row):
-            assert (found[j][k] - s) ** 2 <= Fraction(2, 10**30) ** 2 * row[j] * exact[k][k]
-    B = columns(rng, p, 3)
-    agree(combine, data.replace(Y=[]), basis, B)
-    agree(
-        exact_combine,
-        data.replace(Y=[]),
-        basis,
-        B,
-        [[x * 1e-17 for x in b] for b in B],
-        tolerance=2e-16,
-    )
-    agree(weighted_sum, B[0], data.X)
-    root = [[x / 500 * (j <= k) for j, x in enumerate(r)] for k, r in enumerate(columns(rng, p, p))]
-    agree(leave_one_out, data, basis, root, B[: len(data.Y)], 0.99999, tolerance=1e-10)
+def design_calls(n, m, kind):
+    rng, data, basis, p = problem(n, m, kind)
+    B = columns(rng, p, 6)
+    triangle = [[x * (j <= k) for j, x in enumerate(b)] for k, b in enumerate(B)]
+    solutions = B[: len(data.Y)]
+    precise = Precise(solutions, [[x * 1e-17 for x in b] for b in solutions])
+    return [
+        (design.design, data, basis, True),
+        (design.precise_design, data, basis),
+        (design.cross_products, data, basis),
+        (design.moments, data, basis),
+        (design.combine, data, basis, B),
+        (design.combine, data, basis, columns(rng, p + len(data.Y), 1)),
+        (design.precise_combine, data, basis, precise),
+        (design.squared_norms, data, basis, triangle),
+        (design.residual_products, data, basis, precise),
+    ]
 
 
-def test_cross_products_of_more_columns_than_a_panel():
-    _, data, basis, _ = problem(9, 135)
-    agree(cross_products, data, basis, tolerance=1e-14)
+def exactly(result):
+    return [Fraction(a) + Fraction(b) for a, b in zip(flat(result.high), flat(result.low))]
+
+
+@pytest.mark.parametrize(("n", "m"), SHAPES[:-1])
+@pytest.mark.parametrize("kind", KINDS)
+def test_design(n, m, kind):
+    for function, *arguments in design_calls(n, m, kind):
+        found, expected = in_c(function, *arguments), function(*arguments)
+        if function is design.residual_products:
+            assert distance(found[1], expected[1]) < 1e-14
+            found, expected = found[0], expected[0]
+        if isinstance(expected, Precise):
+            assert distance(exactly(found), exactly(expected)) < 1e-29
+        else:
+            agree(function, *arguments)
+
+
+@pytest.mark.parametrize(("m", "targets"), [(135, 1), (3, 130), (7, 9)])
+def test_cross_products_of_many_columns(m, targets):
+    rng, data, _, _ = problem(9, m)
+    data = data.replace(Y=columns(rng, 9, targets))
+    basis = scaled_basis(arrange([(j,) for j in range(m)], m, True), ranges(data, 1))
+    agree(design.cross_products, data, basis)
 
 
 def test_sums_of_more_pieces_than_slots(monkeypatch):
     monkeypatch.setattr(fast("threads"), "LONGEST", 1)
-    rng, data, basis, p = problem(17_000, 1)
+    _, data, basis, _ = problem(17_000, 1)
     assert len(fast("threads").pieces(data.n, 1)) > 64
-    agree(cross_products, data, basis, tolerance=1e-14)
-    agree(leave_one_out, data, basis, [[1e-3] * p], [[0.5] * p], 1e-5)
-    labels = data.replace(Y=[[float(rng.randrange(2)) for _ in range(data.n)]])
-    agree(logistic_pass, labels, basis, Loss(2, [[1.0, 0.0], [0.0, 1.0]], []), [0.5] * p)
+    agree(design.cross_products, data, basis)
 
 
 def test_the_error_of_cross_products_does_not_grow_with_the_rows(monkeypatch):
     monkeypatch.setattr(fast("threads"), "SHORTEST", 10**9)
-    n, x = 256 * 2000, 0.7853981633974483
-    data = Data([memoryview(array("d", [x]) * n)], [], None, n)
-    tile = in_c(cross_products, Data([[x] * 256], [], None, 256), as_it_is(data))[1][1]
-    assert in_c(cross_products, data, as_it_is(data))[1][1] == pytest.approx(
-        2000 * tile, rel=3e-16, abs=0
-    )
+
+    def square(n):
+        data = Data([memoryview(array("d", [0.7853981633974483]) * n)], [], None, n)
+        return in_c(design.cross_products, data, identity_basis(1))[1][0]
+
+    assert square(256 * 2000) == pytest.approx(2000 * square(256), rel=3e-16, abs=0)
+
+
+def matrix_calls(n, m):
+    rng, data, _, _ = problem(n, m)
+    A, y, ones = data.X, data.Y[0], [1.0] * m
+    shares = [[rng.random() for _ in range(m)] for _ in range(5)]
+    small = data.replace(X=[[x / 40 for x in column] for column in A])
+    return [
+        (algebra.weighted_sum, weights(1, m), A),
+        (algebra.dots, A, y),
+        (algebra.squared_lengths, A),
+        (algebra.product, A, shares),
+        (algebra.matrix_sum, A, -0.3, A[: m // 2 + 1]),
+        (algebra.scaled_columns, A, weights(2, m)),
+        (algebra.sparse_matrix, n, m, [(n - 1, 0, 2.0), (0, m - 1, 3.0)]),
+        (descend, A, y, data.weights(), 2.0 * n, ones, ones, 1e-4, 0.0, 6),
+        (descend, A, y, data.weights(), 2.0 * n, ones, ones, 1e-4, 10.0, 6),
+        (complement_of_leverage, small, 0.01),
+        (leave_one_out, small, weights(3, n), shares, shares[: len(data.Y)]),
+    ]
+
+
+@shapes
+def test_matrices(n, m):
+    for function, *arguments in matrix_calls(n, m):
+        agree(function, *arguments)
+
+
+def solver_calls(m):
+    _, data, basis, p = problem(41, m)
+    data = data.replace(X=[*data.X[:-1], data.X[0]]) if m % 2 else data
+    basis = scaled_basis(basis.terms, ranges(data, 1))
+    Z, zeros, l1 = design.design(data, basis, True), [0.0] * p, [0.0, *weights(1, m)]
+    lasso = Problem(Z[:p], Z[p], l1, l1, [0.0] + [float(m % 3 == 0)] * m, [1e-11] * p)
+    strengths = [0.3, 0.1, 0.01]
+    return [
+        (gauss_jordan, design.cross_products(data, basis)[0], [1e-28] * p, 1e-13),
+        (coordinate_descent, lasso, 0.1, 0.1, 1e-2, 7),
+        (active_set, lasso, strengths, [0.0] * 3, zeros, *TOLERANCES),
+        (active_set, lasso, strengths, strengths, weights(2, p), *TOLERANCES),
+        (jacobi, data.X[: m // 2 + 1], 1e-12, 2),
+    ]
 
 
 @pytest.mark.parametrize("m", [1, 2, 7, 8, 9, 21])
 def test_solvers(m):
-    rng, data, basis, p = problem(101, m)
-    data = data.replace(X=[*data.X[:-1], data.X[0]]) if m % 2 else data
-    S = cross_products(data, basis)
-    for ridge in ([0.0] * p, [math.inf, *weights(0, m)]):
-        agree(gauss_jordan, S, ridge, 1e-10, tolerance=1e-10)
-    agree(coordinate_sweeps, S, S[p][:p], [rng.random() for _ in range(p)], [0.1] * p, 7)
+    for function, *arguments in solver_calls(m):
+        agree(function, *arguments, tolerance=1e-12)
+
+
+def likelihood_calls(n, m, family):
+    rng, data, basis, p = problem(n, min(m, 5), KINDS[m % 3])
+    y = [
+        float(rng.randrange(600 if family.counts else family.scores + 1)) * (i > 0)
+        for i in range(n)
+    ]
+    data = data.replace(Y=[y, weights(1, n)] if family.counts and n % 2 else [y])
+    size = p * family.scores
+    P = [[0.5 ** abs(j - k) for k in range(size)] for j in range(size)]
+    scores = columns(rng, n, family.scores)
+    return [
+        *(
+            (likelihood, data, basis, family, [rng.gauss(0, spread) for _ in P], penalty, hessian)
+            for spread, penalty, hessian in ((0, P, True), (1, P, False), (3, [], True))
+        ),
+        (count_totals, data),
+        (margins, scores, y, family.counts),
+        (softmax, scores, True),
+        (softmax, scores, False),
+        (most_likely, [[float(round(s)) for s in column] for column in scores]),
+    ]
 
 
 @shapes
-@pytest.mark.parametrize(("classes", "vectors"), [(2, 1), (3, 2), (4, 4)])
-def test_log_loss(n, m, classes, vectors):
-    rng, data, basis, p = problem(n, min(m, 5), m == 2)
-    data = data.replace(Y=[[float(rng.randrange(classes)) for _ in range(n)]])
-    P = [[0.5 ** abs(j - k) for k in range(p * vectors)] for j in range(p * vectors)]
-    for size, penalty in ((0, P), (1, P), (30, [])):
-        theta = [rng.gauss(0, size) for _ in P]
-        agree(logistic_pass, data, basis, Loss(classes, penalty, []), theta)
-    scores = columns(rng, n, 1 if classes == 2 else classes)
-    agree(softmax, scores, True)
-    agree(softmax, scores, False)
-    agree(most_likely, [[float(round(s)) for s in column] for column in scores], tolerance=0)
+@pytest.mark.parametrize("family", [Family(True, 1), Family(False, 1), Family(False, 3)], ids=str)
+def test_likelihood(n, m, family):
+    for function, *arguments in likelihood_calls(n, m, family):
+        agree(function, *arguments, tolerance=1e-13)
+
+
+def test_a_mean_beyond_the_doubles_has_no_finite_loss():
+    arguments = Data([[1.0, 800.0]], [[1.0, 1.0]], None, 2), identity_basis(1), Family(True, 1)
+    for loss in (likelihood, lambda *x: in_c(likelihood, *x)):
+        assert not loss(*arguments, [1.0], [], False)[0] < math.inf
+
+
+def spoiled(value, rng):
+    """The value with one size, index or count changed, somewhere inside it."""
+    if isinstance(value, Record):
+        field = rng.choice(value.fields)
+        return value.replace(**{field: spoiled(getattr(value, field), rng)})
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int):
+        return rng.choice([-1, 0, value - 1, value + 1, value + 300])
+    if not isinstance(value, (list, tuple)) or not value:
+        return rng.choice([math.nan, math.inf, None, [], [[1.0]]])
+    place, kind = rng.randrange(len(value)), type(value)
+    deeper = [*value[:place], spoiled(value[place], rng), *value[place + 1 :]]
+    ways = [[], value[:-1], value[:1], [*value, value[0]], [*value] * 40, deeper, deeper]
+    if isinstance(value[0], list):
+        ways += [[part[:-1] for part in value], [part * 9 for part in value]]
+    return kind(rng.choice(ways))
+
+
+def test_no_mistake_in_the_arguments_reaches_c():
+    """A twin refuses, or stays within its buffers. The gate runs this under the sanitizers."""
+    rng, data, _, _ = problem(9, 3)
+    calls = [call for kind in KINDS for call in design_calls(9, 3, kind)]
+    calls += likelihood_calls(9, 3, Family(True, 1)) + likelihood_calls(9, 4, Family(False, 2))
+    calls += matrix_calls(9, 3) + solver_calls(4)
+    calls += [(ranges, data, 2), (sort_order, data.X), (take, data.X, [8, 0]), (transpose, data.X)]
+    calls += [(apply_function, FUNCTIONS[0], data.Y[0]), (sum_of_logs, data.w)]
+    calls += [(dummy_columns, [0.0, 1.0, 2.0], [1.0, 2.0])]
+    refused = 0
+    for function, *arguments in calls:
+        for _ in range(60):
+            place, changed = rng.randrange(len(arguments)), list(arguments)
+            changed[place] = spoiled(changed[place], rng)
+            try:
+                in_c(function, *changed)
+            except (ValueError, TypeError, IndexError, KeyError, AttributeError, OverflowError):
+                refused += 1
+    assert refused > 20 * len(calls)
+
+
+def test_sizes_that_differ_are_named():
+    with pytest.raises(fast("checks").Mismatch, match="both 2 and 1 as its size k"):
+        in_c(algebra.weighted_sum, [1.0, 2.0], [[1.0]])
 
 
 def test_exp_and_log_keep_their_stated_error():
@@ -235,22 +366,6 @@ def test_exp_and_log_keep_their_stated_error():
     assert tiny[1] == 0
 
 
-@shapes
-@pytest.mark.parametrize("classes", [0, 2, 3])
-@pytest.mark.parametrize("form", ["rows", "hoisted", "both"])
-def test_descend(n, m, classes, form):
-    rng, data, _, _ = problem(min(n, 300), min(m, 9))
-    size, w = len(data.X) * max(classes - 1, 1), data.w or [1.0] * data.n
-    y = [float(rng.randrange(classes or 9)) for _ in w]
-    A = [] if form == "rows" else [[0.5 ** abs(j - k) for k in range(size)] for j in range(size)]
-    vectors = [weights(seed, size) for seed in range(3)]
-    lasso = vectors[2] if m % 2 else [0.0] * size
-    X = [] if form == "hoisted" else data.X
-    slope = Slope(X, y, w, classes, A, vectors[0], 50.0, vectors[1], lasso, sum(w))
-    for rate, eps, ceiling in ((0.003, 0.0, 1e9), (0.003, 0.01, 1e9), (50.0, 0.0, 1e3)):
-        agree(descend, slope, [0.0] * size, rate, eps, 6, ceiling)
-
-
 @pytest.mark.parametrize(
     ("model", "m", "classes"),
     [
@@ -258,6 +373,8 @@ def test_descend(n, m, classes, form):
         (purefit.Ridge("auto"), 5, 5),
         (purefit.Ridge(), 90, 5),
         (purefit.Lasso("auto"), 3, 5),
+        (purefit.ElasticNet(0.05), 90, 5),
+        (purefit.PoissonRegression("l1", gamma=1), 3, 5),
         (purefit.GradientDescentRegressor(), 5, 5),
         (purefit.GradientDescentRegressor(learning_rate=1.0, eps=1e-4, scale=None), 5, 5),
         (purefit.LogisticRegression(), 5, 2),

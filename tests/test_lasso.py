@@ -49,11 +49,11 @@ def test_very_wide_data():
         assert abs(pull - 0.5 * c / abs(c)) < 1e-9 if c else abs(pull) <= 0.5
 
 
-def test_equal_columns_share_and_constants_get_nothing():
+def test_the_first_of_equal_columns_gets_all_and_constants_nothing():
     X, y = table(0, 20, 1)
     alone = Lasso(0.1).fit(X, y)
     model = Lasso(0.1).fit([[x, x, 0.1] for (x,) in X], y)
-    assert digits(coefficients(model), [alone.intercept_, *[alone.coef_[0] / 2] * 2, 0]) >= 9
+    assert digits(coefficients(model), [alone.intercept_, alone.coef_[0], 0, 0]) >= 9
 
 
 def test_several_targets_and_the_history():

@@ -1,16 +1,11 @@
 """Logistic regression against its optimality conditions."""
 
 import math
-import random
 
 import pytest
 from oracles import coefficients, digits, distance, dot, flat, labelled, weights
 
 from purefit import ConvergenceError, DataError, LogisticRegression, RankWarning, SeparationError
-from purefit.backends import run
-from purefit.numerics.log_loss import Loss, logistic_pass
-from purefit.numerics.records import Data
-from purefit.numerics.terms import plain_terms, unit_basis
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 
@@ -57,26 +52,6 @@ def test_descent_agrees_with_newton(classes, penalty, gamma, rate):
     assert distance(coefficients(model.fit(X, y, w)), coefficients(newton)) < 2e-9
     assert digits(model.loss_history_[-1], newton.loss_history_[-1]) >= 10
     assert model.n_iter_[0] > newton.n_iter_[0]
-
-
-@pytest.mark.parametrize(("classes", "vectors"), [(2, 1), (3, 2), (3, 3)])
-def test_derivatives_against_finite_differences(classes, vectors):
-    (X, y), rng = labelled(0, 25, 2, classes), random.Random(0)
-    data = Data([list(column) for column in zip(*X)], [list(map(float, y))], weights(0, 25), 25)
-    theta, h = [rng.gauss(0, 1) for _ in range(3 * vectors)], 1e-5
-    P = [[0.5 ** abs(j - k) for k in range(len(theta))] for j in range(len(theta))]
-
-    def at(j, step):
-        moved = [k + step * (i == j) for i, k in enumerate(theta)]
-        basis = unit_basis(plain_terms(2, True), 0)
-        return run(lambda _: logistic_pass(data, basis, Loss(classes, P, []), moved), None)
-
-    *H, down = at(0, 0).system
-    for j in range(len(theta)):
-        after, before = at(j, h), at(j, -h)
-        assert -down[j] == pytest.approx((after.loss - before.loss) / (2 * h), abs=1e-7)
-        change = [(b - a) / (2 * h) for a, b in zip(after.system[-1], before.system[-1])]
-        assert list(H[j][:-1]) == pytest.approx(change[:-1], abs=1e-7)
 
 
 @pytest.mark.parametrize("seed", range(12))

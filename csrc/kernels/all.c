@@ -5,9 +5,12 @@
 
 #include "cross_products.c"
 #include "design.c"
-#include "exact.c"
-#include "log_loss.c"
-#include "solvers.c"
+
+#include "active_set.c"
+#include "algebra.c"
+#include "elimination.c"
+#include "likelihood.c"
+#include "ridge_path.c"
 #include "tables.c"
 
 #include "dummies.c"
@@ -26,21 +29,33 @@ const pf_kernels VARIANT = {
     .all_within = all_within,
     .sum_of_logs = sum_of_logs,
     .dummy_columns = dummy_columns,
-    .design_columns = design_columns,
+    .design = design,
+    .precise_design = precise_design,
+    .moments = moments,
     .combine = combine,
-    .exact_combine = exact_combine,
-    .weighted_sum = weighted_sum,
-    .leave_one_out = leave_one_out,
+    .precise_combine = precise_combine,
+    .squared_norms = squared_norms,
+    .residual_products = residual_products,
     .cross_products = cross_products,
-    .exact_cross_products = exact_cross_products,
-    .blocks_size = blocks_size,
+    .products_size = products_size,
     .add_sums = add_sums,
+    .weighted_sum = weighted_sum,
+    .dots = dots,
+    .matrix_sum = matrix_sum,
+    .scaled_columns = scaled_columns,
     .gauss_jordan = gauss_jordan,
-    .coordinate_sweeps = coordinate_sweeps,
-    .logistic_pass = logistic_pass,
+    .coordinate_descent = coordinate_descent,
+    .active_set = active_set,
+    .descend = descend,
+    .likelihood = likelihood,
+    .likelihood_size = likelihood_size,
+    .count_totals = count_totals,
+    .margins = margins,
     .softmax = softmax,
     .most_likely = most_likely,
-    .descend = descend,
+    .leave_one_out = leave_one_out,
+    .complement_of_leverage = complement_of_leverage,
+    .jacobi = jacobi,
     .local_fits = local_fits,
     .rotate_rows = rotate_rows,
     .lowess_fits = lowess_fits,

@@ -1,4 +1,4 @@
-/* Twins of design.cross_products and design.exact_cross_products.
+/* The twin of design.cross_products.
  *
  * The upper triangle is cut into strips of BLOCK rows, each stored by columns from the diagonal
  * on. A block is a few columns of a strip, whose sums stay in registers down a tile. Tiles are
@@ -49,14 +49,15 @@ INLINE void multiply_block(idx rows, const double *a, const double *b, int width
     }
 }
 
-/* Add the products of the first q columns, weighted if there is a `w`. Needs BLOCK columns `wz`. */
+/* Add the products of the terms with the first q columns, weighted if there is a `w`. Needs BLOCK
+ * columns `wz`. */
 static void add_products(const tile *t, idx q, const double *w, double *wz, double *blocks,
                          idx size)
 {
     const idx rows = t->rows;
     for (idx first = 0; first < q; first += PANEL) {
         const idx last = round_up(least(first + PANEL, q), NARROW);
-        for (idx j = 0; j < last; j += BLOCK) {
+        for (idx j = 0; j < least(last, t->p); j += BLOCK) {
             const double *a = w ? wz : t->z + j * PITCH;
             for (idx i = 0; w && i < rows; i += LANES) {
                 const vec weight = load(w + i);
@@ -80,36 +81,50 @@ static void add_products(const tile *t, idx q, const double *w, double *wz, doub
     }
 }
 
-/* Write the blocks as a symmetric q x q matrix with rows `pitch` apart; and what rounding took
- * from it, if there is a `rest`. */
-static void write_blocks(const double *blocks, idx size, idx q, double *out, double *rest,
-                         idx pitch)
+/* Write the blocks as q columns of p numbers, `pitch` apart. The first p columns are symmetric. */
+static void write_blocks(const double *blocks, idx size, idx p, idx q, double *out, idx pitch)
 {
-    for (idx corner = 0; corner < q; corner += BLOCK) {
+    for (idx corner = 0; corner < p; corner += BLOCK) {
         const double *column = blocks + position(q, corner, corner);
         for (idx k = corner; k < q; k++, column += BLOCK)
-            for (idx j = corner; j < least(k + 1, corner + BLOCK); j++) {
-                const double *sum = column + (j - corner);
-                const double whole = sum[0] + sum[size];
-                out[j * pitch + k] = out[k * pitch + j] = whole;
-                if (rest)
-                    rest[j * pitch + k] = rest[k * pitch + j] = sum[size] - (whole - sum[0]);
+            for (idx j = corner; j < least(least(k + 1, p), corner + BLOCK); j++) {
+                out[k * pitch + j] = column[j - corner] + column[size + j - corner];
+                if (k < p)
+                    out[j * pitch + k] = out[k * pitch + j];
             }
     }
 }
 
+/* The `size` of the sums for p terms and q columns: the strips of the terms, and a square for each
+ * target. The products of one target with another are not needed. */
+static idx products_size(idx p, idx q)
+{
+    return blocks_size(q) - blocks_size(q - least(round_up(p, BLOCK), q)) + (q - p);
+}
+
+/* `out` is the matrix, and then the q squares. */
 static int cross_products(const pf_data *data, const pf_basis *basis, idx start, idx stop,
                           double *sums, double *out)
 {
     tile t;
     if (open_tile(&t, data, basis, 0, BLOCK * PITCH))
         return 1;
+    const idx p = t.p, q = t.q, size = products_size(p, q);
     for (; start < stop; start += TILE) {
         fill_tile(&t, start, stop);
-        add_products(&t, t.q, data->w ? t.w : NULL, t.spare, sums, blocks_size(t.q));
+        add_products(&t, q, data->w ? t.w : NULL, t.spare, sums, size);
+        for (idx k = p; k < q; k++) {
+            const double *y = t.z + k * PITCH;
+            if (data->w)
+                tile_multiply(t.rows, t.w, y, t.spare);
+            add_to_sums(sums, size, size - q + k, tile_dot(t.rows, data->w ? t.spare : y, y));
+        }
     }
-    if (out)
-        write_blocks(sums, blocks_size(t.q), t.q, out, NULL, t.q);
+    if (out) {
+        write_blocks(sums, size, p, q, out, p);
+        for (idx k = 0; k < q; k++)
+            out[q * p + k] = k < p ? out[k * p + k] : sums[size - q + k] + sums[2 * size - q + k];
+    }
     free(t.block);
     return 0;
 }

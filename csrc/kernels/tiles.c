@@ -12,12 +12,13 @@
 typedef struct {
     const pf_data *data;
     const pf_basis *basis;
-    idx p, q;         /* the columns without the targets, and with them */
-    idx count, rows;  /* the rows of data, and with the padding */
-    double *z, *low;  /* column j is at z + j * PITCH; `low` is its error, in an exact tile */
-    double *w;        /* the weights, 0 in the padding */
-    double *factors;  /* the columns of X, scaled and not shifted */
-    double *spare;    /* the caller's */
+    idx p, q;        /* the columns without the targets, and with them */
+    idx count, rows; /* the rows of data, and with the padding */
+    double *z, *low; /* column j is at z + j * PITCH; `low` is its error, in a precise tile */
+    double *ones;    /* 1 in the rows of data, and 0 in the padding */
+    double *w;       /* the weights, likewise */
+    double *factors; /* the columns of X, scaled and not shifted */
+    double *spare;   /* the caller's */
     void *block;
 } tile;
 
@@ -121,36 +122,36 @@ static void read_rows(const pf_table *table, idx start, idx count, const double 
 }
 
 /* Returns 1 if there is no memory. Otherwise the caller must free(t->block). */
-static int open_tile(tile *t, const pf_data *data, const pf_basis *basis, int exact, idx spare)
+static int open_tile(tile *t, const pf_data *data, const pf_basis *basis, int precise, idx spare)
 {
+    precise |= basis->replaced > 0;
     t->data = data;
     t->basis = basis;
-    t->p = 1 + basis->terms->count;
+    t->p = basis->terms->intercept + basis->terms->count;
     t->q = t->p + data->Y->width;
     t->count = -1;
     idx columns = round_up(t->q, BLOCK), factors = basis->terms->plain ? 0 : data->X->width;
-    t->z = scratch(&t->block, ((1 + exact) * columns + 1 + factors) * PITCH + spare);
+    t->z = scratch(&t->block, ((1 + precise) * columns + 2 + factors) * PITCH + spare);
     if (!t->z)
         return 1;
-    t->low = exact ? t->z + columns * PITCH : NULL;
-    t->w = t->z + (1 + exact) * columns * PITCH;
+    t->low = precise ? t->z + columns * PITCH : NULL;
+    t->ones = t->z + (1 + precise) * columns * PITCH;
+    t->w = t->ones + PITCH;
     t->factors = t->w + PITCH;
     t->spare = t->factors + factors * PITCH;
     memset(t->z + t->q * PITCH, 0, (size_t)(columns - t->q) * PITCH * sizeof(double));
-    if (exact)
-        memset(t->low, 0, (size_t)columns * PITCH * sizeof(double));
     return 0;
 }
 
-/* Column k as the product of its factors: design.assemble. */
-static void multiply_factors(tile *t, idx k)
+/* Column k of the tile as the product of the factors of a term: design.multiply_out. */
+static void multiply_factors(tile *t, idx term, idx k)
 {
     const pf_terms *terms = t->basis->terms;
     double *z = t->z + k * PITCH;
-    for (int f = 0; f < terms->starts[k] - terms->starts[k - 1]; f++) {
-        const int c = terms->factors[terms->starts[k - 1] + f];
-        const double *x = t->factors + c * PITCH, *so_far = f ? z : t->z;
-        double shift = f < terms->unshifted[k - 1] ? 0 : t->basis->shift[c];
+    for (int f = 0; f < terms->starts[term + 1] - terms->starts[term]; f++) {
+        const int c = terms->factors[terms->starts[term] + f];
+        const double *x = t->factors + c * PITCH, *so_far = f ? z : t->ones;
+        double shift = f < terms->unshifted[term] ? 0 : t->basis->shift[c];
         vec minus = splat(-shift * t->basis->scale[c]);
         for (idx i = 0; i < t->rows; i += LANES) {
             if (!t->low) {
@@ -160,6 +161,7 @@ static void multiply_factors(tile *t, idx k)
             double *low = t->low + k * PITCH + i;
             pair product = {load(so_far + i), f ? load(low) : splat(0)};
             product = pair_product(product, two_sum(load(x + i), minus));
+            product = two_sum(product.high, product.low);
             store(z + i, product.high);
             store(low, product.low);
         }
@@ -173,10 +175,43 @@ static void read_shifted(tile *t, const pf_table *table, idx start, idx c, idx k
     read_rows(table, start, t->count, t->low ? NULL : shift, scale, t->z + k * PITCH);
     for (idx j = 0; t->low && j < table->width; j++) {
         double *z = t->z + (k + j) * PITCH, *low = t->low + (k + j) * PITCH;
-        for (idx i = 0; i < t->rows; i += LANES) {
-            pair exact = two_sum(load(z + i), load(t->z + i) * (-shift[j] * scale[j]));
+        const vec minus = splat(-shift[j] * scale[j]);
+        for (idx i = 0, rows = t->rows; i < rows; i += LANES) {
+            pair exact = two_sum(load(z + i), load(t->ones + i) * minus);
             store(z + i, exact.high);
             store(low + i, exact.low);
+        }
+    }
+}
+
+INLINE void clear_low(tile *t, idx first, idx last)
+{
+    for (idx j = first; t->low && j < last; j++)
+        memset(t->low + j * PITCH, 0, (size_t)t->rows * sizeof(double));
+}
+
+/* Z * (b + b_low) in double length, for the first `length` columns; b_low may be NULL. If
+ * `sparse`, zeros in b are passed over, and a NaN in those columns then does not show. */
+static void precise_times(const tile *t, const double *b, const double *b_low, idx length,
+                          int sparse, double *out, double *out_low)
+{
+    for (idx i = 0; i < t->rows; i += 2 * LANES) {
+        pair sums[2] = {{splat(0), splat(0)}, {splat(0), splat(0)}};
+        for (idx j = 0; j < length; j++) {
+            if (sparse && b[j] == 0)
+                continue;
+            const pair factor = {splat(b[j]), splat(b_low ? b_low[j] : 0)};
+            for (int k = 0; k < 2; k++) {
+                const idx at = j * PITCH + i + k * LANES;
+                pair product = pair_product(factor, (pair){load(t->z + at), load(t->low + at)});
+                pair sum = two_sum(sums[k].high, product.high);
+                sums[k] = (pair){sum.high, sums[k].low + (sum.low + product.low)};
+            }
+        }
+        for (int k = 0; k < 2; k++) {
+            const pair whole = two_sum(sums[k].high, sums[k].low);
+            store(out + i + k * LANES, whole.high);
+            store(out_low + i + k * LANES, whole.low);
         }
     }
 }
@@ -185,29 +220,45 @@ static void read_shifted(tile *t, const pf_table *table, idx start, idx c, idx k
 static void fill_tile(tile *t, idx start, idx stop)
 {
     const pf_data *data = t->data;
-    const idx count = least(TILE, stop - start);
+    const pf_basis *basis = t->basis;
+    const idx count = least(TILE, stop - start), first = basis->terms->intercept;
     t->rows = round_up(count, GROUP);
     for (idx i = 0; count != t->count && i < t->rows; i += LANES) {
-        store(t->z + i, first_lanes(count - i));
+        store(t->ones + i, first_lanes(count - i));
         store(t->w + i, first_lanes(count - i));
     }
     t->count = count;
     if (data->w)
         memcpy(t->w, data->w + start, (size_t)count * sizeof(double));
-    if (t->basis->terms->plain) {
-        read_shifted(t, data->X, start, 0, 1);
+    if (data->low) { /* DesignRows */
+        read_rows(data->X, start, count, NULL, NULL, t->z);
+        read_rows(data->Y, start, count, NULL, NULL, t->z + t->p * PITCH);
+        if (t->low)
+            read_rows(data->low, start, count, NULL, NULL, t->low);
+        clear_low(t, data->low->width, t->q);
     } else {
-        read_rows(data->X, start, count, NULL, t->basis->scale, t->factors);
-        for (idx k = 1; k < t->p; k++)
-            multiply_factors(t, k);
+        memcpy(t->z, t->ones, (size_t)(first * t->rows) * sizeof(double));
+        clear_low(t, 0, first);
+        if (basis->terms->plain) {
+            read_shifted(t, data->X, start, 0, first);
+        } else {
+            read_rows(data->X, start, count, NULL, basis->scale, t->factors);
+            for (idx term = 0; term < basis->terms->count; term++)
+                multiply_factors(t, term, first + term);
+        }
+        read_shifted(t, data->Y, start, data->X->width, t->p);
     }
-    read_shifted(t, data->Y, start, data->X->width, t->p);
+    for (idx k = 0; k < basis->replaced; k++) {
+        const idx j = basis->columns[k];
+        const double *multiples = basis->multiples + k * t->p;
+        precise_times(t, multiples, NULL, j + 1, 1, t->z + j * PITCH, t->low + j * PITCH);
+    }
 }
 
-/* out = z * b, for `length` columns from z on. */
-static void tile_times(const tile *t, const double *z, const double *b, idx length, double *out)
+/* out = Z * b, for `length` columns from z on. */
+static void tile_times(idx rows, const double *z, const double *b, idx length, double *out)
 {
-    for (idx i = 0; i < t->rows; i += GROUP) {
+    for (idx i = 0; i < rows; i += GROUP) {
         vec sums[4] = {splat(0), splat(0), splat(0), splat(0)};
         for (idx j = 0; j < length; j++)
             for (int k = 0; k < 4; k++)
@@ -217,10 +268,58 @@ static void tile_times(const tile *t, const double *z, const double *b, idx leng
     }
 }
 
+/* The same for `count` vectors b, of at most BLOCK, into as many columns. Four share each load. */
+static void tile_times_each(idx rows, const double *z, const double *const *b, idx count,
+                            idx length, double *out)
+{
+    for (idx v = 0; count < BLOCK && v < count; v++)
+        tile_times(rows, z, b[v], length, out + v * PITCH);
+    for (idx i = 0; count == BLOCK && i < rows; i += 2 * LANES) {
+        vec sums[BLOCK][2];
+        for (int v = 0; v < BLOCK; v++)
+            sums[v][0] = sums[v][1] = splat(0);
+        for (idx j = 0; j < length; j++) {
+            const vec x = load_once(z + j * PITCH + i), y = load_once(z + j * PITCH + i + LANES);
+            for (int v = 0; v < BLOCK; v++) {
+                sums[v][0] = mul_add(splat(b[v][j]), x, sums[v][0]);
+                sums[v][1] = mul_add(splat(b[v][j]), y, sums[v][1]);
+            }
+        }
+        for (int v = 0; v < BLOCK; v++) {
+            store(out + v * PITCH + i, sums[v][0]);
+            store(out + v * PITCH + i + LANES, sums[v][1]);
+        }
+    }
+}
+
+/* The dot product of two columns of a tile. */
+INLINE double tile_dot(idx rows, const double *a, const double *b)
+{
+    vec sums[4] = {splat(0), splat(0), splat(0), splat(0)};
+    for (idx i = 0; i < rows; i += GROUP)
+        for (int k = 0; k < 4; k++)
+            sums[k] = mul_add(load(a + i + k * LANES), load(b + i + k * LANES), sums[k]);
+    return total((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+/* out = a * b, for each row. */
+INLINE void tile_multiply(idx rows, const double *a, const double *b, double *out)
+{
+    for (idx i = 0; i < rows; i += LANES)
+        store(out + i, load(a + i) * load(b + i));
+}
+
 /* Add x to sums[i], keeping the error of the addition in sums[size + i]. */
 INLINE void add_to_sums(double *sums, idx size, idx i, double x)
 {
     double sum = sums[i] + x, part = sum - sums[i];
     sums[size + i] += (sums[i] - (sum - part)) + (x - part);
     sums[i] = sum;
+}
+
+/* The sums with their errors added in. */
+INLINE void write_sums(const double *sums, idx size, double *out)
+{
+    for (idx i = 0; out && i < size; i++)
+        out[i] = sums[i] + sums[size + i];
 }

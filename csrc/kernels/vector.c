@@ -131,7 +131,7 @@ INLINE vec lane_sums(vec *v)
 #define LN2 0x1.62e42fefa39efp-1
 #define LN2_REST 0x1.abc9e3b39803fp-56
 
-/* x = exp(e) for e = times * x <= 0, to a relative 5e-16; 0 below -707.7, where it is all but
+/* x = exp(e) for e = times * x <= 709, to a relative 5e-16; 0 below -707.7, where it is all but
  * subnormal. `times` is a constant power of two, of either sign, which goes into the coefficients.
  * Each step waits for the one before, so up to WAYS vectors take their steps in turn. */
 INLINE void exp_each(vec *x, double times, int ways)
@@ -312,16 +312,33 @@ INLINE void add_multiple(double *y, double a, const double *x, idx n)
 
 INLINE double dot(const double *a, const double *b, idx n)
 {
-    vec even = splat(0), odd = splat(0);
+    vec sums[4] = {splat(0), splat(0), splat(0), splat(0)};
     double rest = 0;
     idx i = 0;
-    for (; i + 2 * LANES <= n; i += 2 * LANES) {
-        even = mul_add(load(a + i), load(b + i), even);
-        odd = mul_add(load(a + i + LANES), load(b + i + LANES), odd);
-    }
+    for (; i + 4 * LANES <= n; i += 4 * LANES)
+        for (int k = 0; k < 4; k++)
+            sums[k] = mul_add(load(a + i + k * LANES), load(b + i + k * LANES), sums[k]);
+    for (; i + LANES <= n; i += LANES)
+        sums[0] = mul_add(load(a + i), load(b + i), sums[0]);
     for (; i < n; i++)
         rest += a[i] * b[i];
-    return total(even + odd) + rest;
+    return total((sums[0] + sums[1]) + (sums[2] + sums[3])) + rest;
+}
+
+/* x, y = cosine * x + sine * y, cosine * y - sine * x */
+INLINE void rotate_pair(double *x, double *y, double cosine, double sine, idx n)
+{
+    idx i = 0;
+    for (; i + LANES <= n; i += LANES) {
+        const vec a = load(x + i), b = load(y + i);
+        store(x + i, mul_add(splat(sine), b, cosine * a));
+        store(y + i, mul_add(splat(-sine), a, cosine * b));
+    }
+    for (; i < n; i++) {
+        const double a = x[i], b = y[i];
+        x[i] = cosine * a + sine * b;
+        y[i] = cosine * b - sine * a;
+    }
 }
 
 /* Room for `count` doubles at the start of a cache line. free(*block) gives it back. */

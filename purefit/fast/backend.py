@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from ..backends import Backend
-from . import columns, dummies, smoothers, twins  # noqa: F401  They add their twins to TWINS.
+from ..numerics.backend import Backend
+
+# These add their twins to TWINS.
+from . import algebra, columns, design, dummies, likelihood, smoothers, solvers  # noqa: F401
 from .buffers import Table, borrowed, is_aligned, table
 from .checks import TWINS
 from .library import ffi

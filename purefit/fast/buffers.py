@@ -1,8 +1,8 @@
-"""The reference's tables and records, as C sees them."""
+"""Tables and vectors, as C sees them."""
 
 from __future__ import annotations
 
-from itertools import accumulate, chain
+from itertools import chain
 
 from .library import c, ffi
 
@@ -11,10 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import Any, TypeVar, overload
 
-    from ..numerics.descent import Slope
-    from ..numerics.log_loss import Loss
-    from ..numerics.records import Data, Matrix, Record, Vector
-    from ..numerics.terms import Basis, Terms
+    from ..numerics.records import Matrix, Record, Vector
 
     Columns = Sequence[Vector]
     Kind = TypeVar("Kind", bound=Record)
@@ -67,7 +64,8 @@ class Table(Columns):
 
     def part(self, which: slice) -> Table:
         (start, stop, step), t = which.indices(self.width), self.c
-        assert step == 1
+        if step != 1:
+            raise ValueError("a table's columns can be sliced only in order")
         base = ffi.cast(BYTES, t.base) + start * t.column_step
         columns = t.columns + start if t.columns else NULL
         layout = (base, t.rows, max(stop - start, 0), t.row_step, t.column_step, t.single, columns)
@@ -162,60 +160,3 @@ def remembered(make: Callable[[Kind], tuple[Any, ...]]) -> Callable[[Kind], Any]
 
     name = make.__name__
     return recall
-
-
-@remembered
-def data_of(data: Data) -> tuple[Any, ...]:
-    X, Y, w = table(data.X), table(data.Y), NULL if data.w is None else doubles(data.w)
-    return new(DATA, (X.c, Y.c, w, data.n)), X, Y, w
-
-
-@remembered
-def packed_data_of(data: Data) -> tuple[Any, ...]:
-    whole = data.replace(X=packed(data.X), Y=packed(data.Y))
-    return data_of(whole), whole
-
-
-@remembered
-def labelled_data_of(data: Data) -> tuple[Any, ...]:
-    whole = data.replace(Y=packed(data.Y))
-    return data_of(whole), whole
-
-
-@remembered
-def terms_of(terms: Terms) -> tuple[Any, ...]:
-    starts, factors = [0, *accumulate(map(len, terms.products))], list(chain(*terms.products))
-    parts = [new("int[]", part) for part in (starts, factors, terms.unshifted)]
-    return new("pf_terms *", (len(terms.products), terms.plain, *parts)), parts
-
-
-@remembered
-def basis_of(basis: Basis) -> tuple[Any, ...]:
-    shift, scale = new(DOUBLES, basis.shift), new(DOUBLES, basis.scale)
-    return new(BASIS, (terms_of(basis.terms), shift, scale)), shift, scale
-
-
-@remembered
-def loss_of(loss: Loss) -> tuple[Any, ...]:
-    P = packed(loss.P)
-    return new("pf_loss *", (loss.classes, P.c)), P
-
-
-@remembered
-def slope_of(slope: Slope) -> tuple[Any, ...]:
-    X, A = table(slope.X), packed(slope.A)
-    y, w, c, ridge, lasso = map(doubles, (slope.y, slope.w, slope.c, slope.ridge, slope.lasso))
-    fields = (
-        X.c,
-        y,
-        w,
-        slope.classes,
-        A.c,
-        c,
-        slope.constant,
-        ridge,
-        lasso,
-        slope.n,
-        len(slope.ridge),
-    )
-    return new("pf_slope *", fields), fields, X, A

@@ -11,10 +11,11 @@ and the arguments in the form that C takes. So no mistake in Python can corrupt 
 from __future__ import annotations
 
 import operator
+from itertools import accumulate, chain
 
 from ..numerics.records import DesignRows
 from . import buffers
-from .buffers import DATA, NOTHING, NULL, doubles, new, remembered, row_numbers
+from .buffers import BASIS, DATA, DOUBLES, NOTHING, NULL, doubles, new, remembered, row_numbers
 from .library import c
 
 TYPE_CHECKING = False
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
+    from ..numerics.basis import Basis
     from ..numerics.records import Data, Matrix, Vector
+    from ..numerics.terms import Terms
 
     Sizes = dict[str, int]
     #: Checks an argument against the sizes so far, adds its own, and returns its C form.
@@ -65,6 +68,11 @@ def agree(size: Sizes, name: str, value: int) -> None:
 def number(size: Sizes, value: float) -> float:
     """A number or a flag that is no size or index."""
     return float(value)
+
+
+def unseen(size: Sizes, value: object) -> object:
+    """What C never sees."""
+    return value
 
 
 def whole(least: int, most: str | None = None, name: str | None = None) -> Kind:
@@ -146,7 +154,7 @@ def lend_data(data: Data) -> tuple[Any, ...]:
     X, Y = buffers.table(data.X), buffers.table(data.Y)
     low = buffers.table(data.low) if isinstance(data, DesignRows) else NOTHING
     require(n >= 0 and all(part.rows == n for part in (X, Y, low) if part.width), "the rows")
-    require(low.width in (0, X.width), "the low parts")
+    require(low.width <= X.width + Y.width, "the low parts")
     require(data.w is None or len(data.w) == n, "the weights")
     w = NULL if data.w is None else doubles(data.w)
     shape = ("n", n), ("m", X.width), ("t", Y.width), ("design", int(design))
@@ -156,3 +164,43 @@ def lend_data(data: Data) -> tuple[Any, ...]:
 @remembered
 def pack_data(data: Data) -> tuple[Any, ...]:
     return (data.replace(X=buffers.packed(data.X), Y=buffers.packed(data.Y)),)
+
+
+def basis(size: Sizes, value: Basis) -> Any:
+    """After `rows`: a basis of "p" terms, for those features and at least "t" targets."""
+    lent, p, width, columns = lend_basis(value)
+    agree(size, "p", p)
+    if size["design"]:
+        require(size["m"] == p, "the terms")
+    else:
+        require(size["m"] == width and width + size["t"] <= columns, "the basis")
+    return lent
+
+
+@remembered
+def lend_basis(value: Basis) -> tuple[Any, ...]:
+    terms, p, width = lend_terms(value.terms)
+    shift, scale = new(DOUBLES, value.shift), new(DOUBLES, value.scale)
+    fields: tuple[Any, ...] = (terms, shift, scale)
+    if value.replacements:
+        columns = indices("d", "p")({"p": p}, [j for j, _ in value.replacements])
+        require(all(len(t) == p for _, t in value.replacements), "a replacement")
+        multiples = new(DOUBLES, list(chain.from_iterable(t for _, t in value.replacements)))
+        fields += len(columns), columns, multiples
+    return (new(BASIS, fields), p, width, min(len(shift), len(scale))), fields, value.terms
+
+
+@remembered
+def lend_terms(terms: Terms) -> tuple[Any, ...]:
+    count, width, intercept = len(terms.products), len(terms.movable), bool(terms.intercept)
+    parts = []
+    if terms.plain:
+        require(count == width, "the terms")
+    else:
+        factors = list(chain(*terms.products))
+        require(all(terms.products) and all(0 <= j < width for j in factors), "a term")
+        require(len(terms.unshifted) == count, "the terms")
+        starts = [0, *accumulate(map(len, terms.products))]
+        parts = [new("int[]", part) for part in (starts, factors, terms.unshifted)]
+    lent = new("pf_terms *", (count, intercept, bool(terms.plain), *parts))
+    return (lent, intercept + count, width), parts

@@ -5,14 +5,18 @@ A cost is a rough number of nanoseconds for each row; see `threads`.
 
 from __future__ import annotations
 
-from ..numerics.kernels import watched
+from ..numerics.kernels import Setting, setting, watched
 from .buffers import DOUBLES, NULL, Table, new, wrapped
+from .checks import TWINS, number, twin, unseen
 from .library import c
 from .threads import pieces, share
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
+
+    from .checks import Sizes
 
 
 def check(status: int | None) -> None:
@@ -56,3 +60,20 @@ def add_up(
         c.add_sums(slots[0], slot, size)
     check(function(*arguments, n, n, slots[0], out))
     return out
+
+
+@twin(task=unseen, items=unseen, cost=number)
+def side_by_side(size: Sizes, task: Callable[[Any], Any], items: Any, cost: float) -> list[Any]:
+    if len(pieces(len(items), cost, 1)) == 1:
+        return list(map(task, items))
+    results: list[Any] = [None] * len(items)
+
+    def run(k: int) -> None:
+        token = setting.set(Setting(TWINS))  # The other threads have none, and report no progress.
+        try:
+            results[k] = task(items[k])
+        finally:
+            setting.reset(token)
+
+    share(run, len(items), 0.5)
+    return results

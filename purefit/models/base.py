@@ -10,10 +10,7 @@ from _thread import RLock
 
 from ..backends import run
 from ..numerics.columns import ranges, take
-from ..numerics.design import cross_products, weighted_sum
-from ..numerics.exact import doubled_float
 from ..numerics.records import Data, Record
-from ..numerics.terms import choose_basis, plain_terms
 from ..reference.errors import DataError, RankWarning
 from ..tables.containers import NoRows, open_table
 from ..tables.discovery import Choices, check_baseline, check_categorical, discover
@@ -34,7 +31,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.records import Matrix
     from .fields import Document
     from .summary import Summary
 
@@ -370,7 +367,7 @@ class Model:
         """`evaluate` on X, if all is finite. NaN and infinity in X always show in the result."""
         try:
             columns = evaluate(X.fitted.result, X.columns, X.rows)
-        except ValueError:  # Also how integers refuse NaN.
+        except ValueError:
             locate(X, "X")
             raise
         except OverflowError:
@@ -393,6 +390,8 @@ class Model:
         return as_rows(self._outputs(given, self._evaluate), state.flat, given.array)
 
     def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
+        from ..numerics.moments import centred_r_squared
+
         features = self._features(backend, X, self._state)
         targets = self._targets(backend, y, features.rows, features.fitted)
         locate(targets, "y")
@@ -402,7 +401,11 @@ class Model:
                 f"y has {len(targets.columns)} targets, but the model has {len(fitted)}"
             )
         data = self._weighted(backend, features.replace(columns=fitted), targets, w).data
-        return sum(r_squared(f, y, data) for f, y in zip(data.X, data.Y)) / len(fitted)
+        scores = centred_r_squared(data, data.X)
+        for t, r2 in enumerate(scores):
+            if math.isnan(r2):  # y is constant: 1 for a perfect fit and else 0, as in scikit-learn.
+                scores[t] = float(list(data.X[t]) == list(data.Y[t]))
+        return sum(scores) / len(scores)
 
     def _attribute(self, value: Any, dtype: type = float) -> Any:
         """A fitted attribute as a list or an array, as the input of `fit` was."""
@@ -424,14 +427,3 @@ def as_rows(columns: Matrix, flat: bool, array: bool) -> Any:
     return (
         numpy.asarray(columns[0]) if flat else numpy.column_stack(list(map(numpy.asarray, columns)))
     )
-
-
-def r_squared(fitted: Vector, y: Vector, data: Data) -> float:
-    """1 - RSS / TSS. For a constant y: 1 if the fit is perfect, else 0, as in scikit-learn."""
-    both = Data([weighted_sum([0.5, -0.5], [y, fitted])], [y], data.w, data.n)
-    low, middle, high = ranges(both, 1)
-    basis = choose_basis(plain_terms(1, True), (low, [0.0, middle[1]], high))
-    S = cross_products(both, basis)
-    rss, tss = 4 * S[1][1], S[2][2] - S[0][2] ** 2 / S[0][0]
-    residual, target = (math.frexp(scale)[1] for scale in basis.scale)
-    return 1 - doubled_float(rss / tss, 2 * (target - residual)) if tss > 0 else float(not rss)

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from ..numerics.descent_fit import Settings, scaled_by, scaled_inside
-from ..numerics.wide import narrowed
+from ..numerics.coefficients import predict
+from ..numerics.descent import Settings
+from ..numerics.least_squares_descent import scaled_by, standardised
+from ..numerics.moments import centred_r_squared
+from ..reference.descent import MOST_DESCENT_STEPS
 from ..tables.parameters import is_auto, number, number_or_auto, numbers, whole
-from .linear import Seen, solved
-from .parametric import (
-    NO_DETAILS,
-    Iterative,
-    Result,
-    explained_on,
-    for_weights,
-    representable,
-    traced,
-)
+from .fields import nullable
+from .parametric import Iterative, Result, Trace, for_weights
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,12 +19,20 @@ if TYPE_CHECKING:
     from ..tables.inputs import Input
     from ..tables.weights import Weighted
     from .base import Fitted
+    from .fields import Document, Fields
+    from .summary import Summary
+
+
+class Descent(Result):
+    traces: list[Trace]
+    r_squared: list[float]
+    decorrelated: bool
 
 
 class GradientDescentRegressor(Iterative):
     """Minimises what `Ridge` does, by batch gradient descent.
 
-    By default it scales inside, picks a safe rate, and ends within `tol` of the optimum. Given
+    By default it standardises, uses momentum, and ends within `tol` of the optimum. Given
     numbers, it follows the classic procedure: a `learning_rate` is tried from zero, and cut to a
     tenth after divergence or `max_iter` steps; `eps` stops when every component of the step is
     below it; `scale` multiplies the constant, each term and the target, and None scales nothing.
@@ -64,42 +67,49 @@ class GradientDescentRegressor(Iterative):
     @property
     def learning_rate_(self) -> Any:
         """The rate that worked."""
-        return self._traced(trace.rate for trace in self._result.details.traces)
+        return self._traced(trace.rate for trace in self._result.traces)
 
     @property
     def rank_(self) -> int:
-        return self._result.rank
+        return self._result.fit.rank  # type: ignore[no-any-return]
 
-    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Result:
+    def summary(self, level: float = 0.95) -> Summary:
+        """The coefficients, R², and how the descent went."""
+        result, parts = self._result, []
+        for r2, trace in zip(result.r_squared, result.traces):
+            figures = {"r_squared": r2, "alpha": result.penalty, "n_iter": trace.steps}
+            figures.update({"learning_rate": trace.rate} if trace.rate else {})
+            figures.update({"decorrelated": True} if result.decorrelated else {})
+            parts.append(figures)
+        return self._summary(level, [({}, figures) for figures in parts])
+
+    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Descent:
         alpha = number("alpha", self.alpha)
         settings = Settings(
             number_or_auto("learning_rate", self.learning_rate, True),
             number("tol", self.tol, True),
             None if self.eps is None else number("eps", self.eps, True),
-            100_000 if self.max_iter is None else whole("max_iter", self.max_iter, 1),
+            MOST_DESCENT_STEPS if self.max_iter is None else whole("max_iter", self.max_iter, 1),
         )
         layout, data = self._laid_out(X, weighted)
-        terms, count = layout.terms, len(layout.names) + 2
-        penalty = for_weights(alpha, weighted.doublings)
-        narrow = narrowed(data, terms) if is_auto(self.scale) else None
-        if narrow:
-            done = scaled_inside(narrow.data, narrow.terms, penalty, settings)
-            done = done.replace(fit=narrow.widen(done.fit, penalty))
-        elif is_auto(self.scale):
-            done = scaled_inside(data, terms, penalty, settings)
+        penalty, count = for_weights(alpha, weighted.doublings), len(layout.names) + 2
+        if is_auto(self.scale):
+            fit, runs, decorrelated = standardised(data, layout.terms, penalty, settings)
         else:
             meaning = 'for the constant, each term and the target; or "auto", or None'
-            factors = (
-                [1.0] * count
-                if self.scale is None
-                else numbers("scale", self.scale, count, meaning)
-            )
-            done = scaled_by(data, terms, penalty, factors, settings)
-            if done.fit.rank < 0:
-                direct = solved(layout, Seen(data, 0, 0.0), 0.0)
-                done = done.replace(fit=done.fit.replace(rank=direct.rank, tangled=direct.tangled))
-        f = representable(done.fit.function)
-        details = NO_DETAILS.replace(
-            traces=list(map(traced, done.runs)), r_squared=explained_on(data, f)
-        )
-        return Result(layout, f, alpha, done.fit.rank, done.fit.tangled, details)
+            given = [1.0] * count if self.scale is None else self.scale
+            factors = numbers("scale", given, count, meaning)
+            fit, runs, decorrelated = scaled_by(data, layout.terms, penalty, factors, settings)
+        traces = [Trace.of(run.history, run.rate) for run in runs]
+        r2 = centred_r_squared(data, predict(fit.predictor, data.X, data.n))
+        return Descent(layout, fit, alpha, [], traces, r2, decorrelated)
+
+    def _to_document(self, result: Any) -> Document:
+        own = {"r_squared": nullable(result.r_squared), "decorrelated": result.decorrelated}
+        return {**super()._to_document(result), **own}
+
+    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Descent, int]:
+        common = self._result_from_document(fields, fitted)
+        count = len(common.fit.predictor.b)
+        own = self._traces_from_document(fields, count), fields.with_gaps("r_squared", count)
+        return Descent(*common, *own, fields.get("decorrelated", bool)), count  # type: ignore[call-arg]

@@ -6,14 +6,12 @@ import math
 from array import array
 
 from ..numerics.records import Data
-from ..numerics.terms import Basis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from ..numerics.records import Matrix, Vector
-    from ..numerics.terms import Terms
 
     Document = dict[str, Any]
 
@@ -30,10 +28,6 @@ def nullable(values: Vector) -> list[float | None]:
 
 def of_data(data: Data) -> Document:
     return {"X": lists(data.X), "Y": lists(data.Y), "w": None if data.w is None else list(data.w)}
-
-
-def of_basis(basis: Basis, count: int) -> Document:
-    return {"shift": list(basis.shift[:count]), "scale": list(basis.scale[:count])}
 
 
 class Fields:
@@ -57,6 +51,9 @@ class Fields:
 
     def part(self, key: str) -> Fields:
         return Fields(self.get(key, dict), f"{self.name}.{key}")
+
+    def parts(self, key: str, length: int | None) -> list[Fields]:
+        return [Fields(part, f"{self.name}.{key}") for part in self.items(key, length, dict)]
 
     def whole(self, key: str, least: int, most: int = 2**62) -> int:
         self.require(key, least <= self.get(key, int) <= most)
@@ -83,12 +80,17 @@ class Fields:
 
     def positive(self, key: str, length: int) -> list[float]:
         values = self.vector(key, length)
-        self.require(key, min(values) > 0)
+        self.require(key, min(values, default=1) > 0)
         return values
 
     def with_gaps(self, key: str, length: int | None) -> list[float]:
-        values = self.items(key, length, float, int, type(None))
-        return [math.nan if x is None else self.numbers(key, [x], 1)[0] for x in values]
+        return self.gapped(key, self.get(key, list), length)
+
+    def gapped(self, key: str, values: Any, length: int | None) -> list[float]:
+        """Numbers, with NaN for each null."""
+        values = self.each(key, values, length, float, int, type(None))
+        known = iter(self.numbers(key, [x for x in values if x is not None], None))
+        return [math.nan if x is None else next(known) for x in values]
 
     def matrix(self, key: str, count: int | None, length: int) -> list[list[float]]:
         return [self.numbers(key, row, length) for row in self.items(key, count, list)]
@@ -107,11 +109,6 @@ class Fields:
         part.require("Y", Y)
         w = compact(part.positive("w", n)) if part.has("w") else None
         return Data(list(map(compact, X)), list(map(compact, Y)), w, n)
-
-    def basis(self, terms: Terms, count: int) -> Basis:
-        scale = self.positive("scale", count)
-        self.require("scale", all(math.frexp(s)[0] == 0.5 for s in scale))
-        return Basis(terms, self.vector("shift", count), scale)
 
 
 def compact(column: list[float]) -> Vector:

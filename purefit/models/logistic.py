@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 
 from ..backends import run
-from ..numerics.descent_fit import Settings
-from ..numerics.exact import doubled_float
-from ..numerics.log_loss import most_likely, softmax
-from ..numerics.logistic import NEWTON_STEPS, Goal, logistic
-from ..numerics.wide import narrowed
+from ..numerics.likelihood import Family, most_likely, softmax
 from ..reference.errors import DataError
 from ..tables.inputs import Input, read
-from ..tables.parameters import choice, number, number_or_auto, whole
+from ..tables.parameters import choice, number_or_auto
 from . import scikit_learn
 from .base import Fitted, as_rows, to_numpy
+from .glm import Generalised, GeneralisedLinear, trace_of
 from .labels import Labels, as_label_array, encode
-from .parametric import NO_DETAILS, Iterative, Result, for_weights, representable, traced
+from .parametric import Trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,27 +22,35 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from ..backends import Backend, Progress
+    from ..numerics import glm
+    from ..numerics.newton import Optimum
+    from ..numerics.records import Data
     from ..tables.weights import Weighted
+    from .fields import Fields
     from .summary import Summary
 
 
-class LogisticRegression(Iterative):
+MOST_DESCENT_STEPS = 1_000_000
+
+
+class LogisticRegression(GeneralisedLinear):
     """Minimises Σ wᵢ·log-lossᵢ + gamma·(‖coef‖²/2 or ‖coef‖₁); softmax beyond two classes.
 
     gamma is scikit-learn's 1/C. Without it, classes that a boundary separates have no optimum.
+    "auto" cross-validates it. With `standardize`, the penalty is on each coefficient times its
+    term's standard deviation.
 
     >>> model = LogisticRegression(gamma=1).fit([1, 2, 3, 4], ["no", "no", "yes", "yes"])
     >>> [str(label) for label in model.predict([0, 5])]
     ['no', 'yes']
     """
 
-    _several_targets = False
-
     def __init__(
         self,
         penalty: Literal["l2", "l1"] = "l2",
         *,
-        gamma: float = 0.0,
+        gamma: float | Literal["auto"] = 0.0,
+        standardize: bool = False,
         solver: Literal["newton", "gradient-descent"] = "newton",
         learning_rate: float | Literal["auto"] = "auto",
         tol: float = 1e-9,
@@ -55,7 +61,12 @@ class LogisticRegression(Iterative):
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
     ) -> None:
-        self.penalty, self.gamma, self.solver = penalty, gamma, solver
+        self.penalty, self.gamma, self.standardize, self.solver = (
+            penalty,
+            gamma,
+            standardize,
+            solver,
+        )
         self.learning_rate, self.tol, self.max_iter = learning_rate, tol, max_iter
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
@@ -78,27 +89,24 @@ class LogisticRegression(Iterative):
 
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients; for two classes and no penalty, with their inference."""
-        from .reports import describe_classifier
-
-        return describe_classifier(self, level)
+        classes = [str(label) for label in self.classes_]
+        if len(classes) == 2:
+            return self._described(level, [f"log-odds of {classes[1]} against {classes[0]}"])
+        return self._described(level, [f"class {label}" for label in classes])
 
     @property
     def classes_(self) -> Any:
-        classes = self._result.details.classes
+        classes = self._result.classes
         return as_label_array(classes) if self._wants_arrays() else as_list(classes)
 
     @property
     def n_iter_(self) -> Any:
-        return self._attribute([self._result.details.traces[0].steps], int)
+        return self._attribute([self._result.traces[0].steps], int)
 
     @property
     def learning_rate_(self) -> float | None:
         """The rate that worked, or None for Newton's method."""
-        return self._result.details.traces[0].rate
-
-    @property
-    def rank_(self) -> int:
-        return self._result.rank
+        return self._result.traces[0].rate  # type: ignore[no-any-return]
 
     def _wants_arrays(self) -> bool:
         return self._state.arrays or scikit_learn.is_loaded()  # Its scorers need arrays.
@@ -106,16 +114,7 @@ class LogisticRegression(Iterative):
     def _read_target(self, backend: Backend, y: Any, fitted: Fitted | None) -> Input:
         return encode(backend, y)
 
-    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Result:
-        l1, gamma = choice("penalty", self.penalty, "l2", "l1") == "l1", number("gamma", self.gamma)
-        descent = choice("solver", self.solver, "newton", "gradient-descent") != "newton"
-        usual = 1_000_000 if descent else NEWTON_STEPS
-        settings = Settings(
-            number_or_auto("learning_rate", self.learning_rate, True),
-            number("tol", self.tol, True),
-            None,
-            usual if self.max_iter is None else whole("max_iter", self.max_iter, 1),
-        )
+    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Generalised:
         layout, data = self._laid_out(X, weighted)
         assert isinstance(y, Labels)
         classes = y.classes
@@ -129,20 +128,39 @@ class LogisticRegression(Iterative):
             raise DataError(
                 f"y has only one class, {as_list(classes)[0]!r}: a classifier needs two or more"
             )
-        penalty = for_weights(gamma, weighted.doublings)
-        narrow = None if l1 and gamma else narrowed(data, layout.terms)
-        problem = (narrow.data, narrow.terms) if narrow else (data, layout.terms)
-        done = logistic(*problem, Goal(len(classes), penalty, l1 and gamma > 0), settings, descent)
-        fit = narrow.widen(done.fit, penalty) if narrow else done.fit
-        details = NO_DETAILS.replace(traces=[traced(done.run)], classes=classes)
-        if not gamma:
-            total = data.total()
-            loss = doubled_float(done.run.history[-1][1] * total, weighted.doublings)
-            root = [] if narrow else done.root
-            if weighted.doublings:
-                root = [[x * 0.5 ** (weighted.doublings // 2) for x in r] for r in root]
-            details = details.replace(root=root, log_likelihood=-loss)
-        return Result(layout, representable(fit.function), gamma, fit.rank, fit.tangled, details)
+        if self.gamma == "auto" and 1 in Counter(data.Y[0]).values():
+            raise DataError('gamma="auto" needs two rows of each class, to hold one of them out')
+        family = Family(False, len(classes) - 1)
+        return self._fitted_to(layout, data, family, weighted.doublings, classes)
+
+    def _optimum(self, data: Data, model: glm.Model, gamma: float) -> tuple[Optimum, Trace, bool]:
+        rate = number_or_auto("learning_rate", self.learning_rate, True)
+        if choice("solver", self.solver, "newton", "gradient-descent") == "newton":
+            return super()._optimum(data, model, gamma)
+        from ..numerics.descent import Settings
+        from ..numerics.logistic_descent import descended
+
+        tol, max_iter = self._limits(MOST_DESCENT_STEPS)
+        found, run, decorrelated = descended(
+            data, model, gamma, Settings(rate, tol, None, max_iter)
+        )
+        return (
+            found,
+            Trace.of(run.history, run.rate) if run else trace_of(found, data),
+            decorrelated,
+        )
+
+    def _no_optimum(self, columns: str, rows: str) -> str:
+        return (
+            f"the classes are separated: {rows} can be classified without error by {columns}, so "
+            "the coefficients would grow without end. Leave out such a column"
+        )
+
+    def _classes_from_document(self, fields: Fields, outputs: int) -> Any:
+        classes = fields.document.get("classes")
+        sized = hasattr(classes, "__len__") and not isinstance(classes, (str, dict))
+        fields.require("classes", sized and outputs != 2 and len(classes) == max(outputs, 2))
+        return classes
 
     def _scores(self, backend: Backend, X: Any, logarithm: bool | None) -> Any:
         """The probabilities, their logarithms, or for None the scores."""
@@ -152,7 +170,8 @@ class LogisticRegression(Iterative):
         return as_rows(columns, len(columns) == 1, given.array or scikit_learn.is_loaded())
 
     def _predict(self, backend: Backend, X: Any) -> Any:
-        given, classes = self._features(backend, X, self._state), self._result.details.classes
+        given = self._features(backend, X, self._state)
+        classes = given.fitted.result.classes
         numbers = most_likely(self._outputs(given, self._evaluate))
         if given.array or scikit_learn.is_loaded():
             return as_label_array(classes)[to_numpy().asarray(numbers).astype(int)]
@@ -162,7 +181,7 @@ class LogisticRegression(Iterative):
         features = self._features(backend, X, self._state)
         labels = self._targets(backend, y, features.rows, None)
         assert isinstance(labels, Labels)
-        known = {label: k for k, label in enumerate(as_list(self._result.details.classes))}
+        known = {label: k for k, label in enumerate(as_list(features.fitted.result.classes))}
         numbers = [known.get(label) for label in as_list(labels.classes)]
         chosen = most_likely(self._outputs(features, self._evaluate))
         right = [float(k == numbers[int(label)]) for k, label in zip(chosen, labels.columns[0])]

@@ -2,11 +2,125 @@
 
 from __future__ import annotations
 
+import math
+from decimal import Decimal, localcontext
+
+from ..backends import run
+from ..numerics.basis import Basis
+from ..numerics.dependence import rounding_noise
+from ..numerics.double_length import ldexp
+from ..numerics.least_squares import solve
+from ..numerics.moments import column_moments
+from ..numerics.normal_equation import orthogonalised, summed
+from ..numerics.records import DesignRows
+from ..numerics.streaming import reduced
+from ..numerics.terms import plain_terms
+from ..tables.layout import MOST_TERMS, lay_out
+from .fields import Fields
+from .saved import of_reduced, to_basis
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..numerics.terms import Terms
     from .fields import Document
+
+#: Format 1 held cross-products as integers in this unit.
+ONE = 2**256
 
 
 def from_format_1(fit: Document) -> Document:
     """The field `fit` of format 1, in format 2."""
-    return fit
+    fields = Fields(fit, "fit")
+    if "predictor" not in fit:  # A smoother.
+        return fit
+    width, intercept = fields.whole("features", 1, MOST_TERMS), fields.get("fit_intercept", bool)
+    parameters = fields.get("degree", int), fields.items("terms", None, str), intercept
+    terms = lay_out(fields.names("feature_names", width), width, *parameters, None).terms
+    old, p = fields.part("predictor"), len(terms.products) + 1
+
+    def vectors(part: Fields, key: str) -> list[list[float]]:
+        """They had an entry for the constant even without an intercept."""
+        return [vector[not intercept :] for vector in part.matrix(key, None, p)]
+
+    basis = {"shift": old.get("shift", list), "scale": old.get("scale", list), "replacements": []}
+    predictor = {**basis, "b": vectors(old, "b"), "low": vectors(old, "rest")}
+    new = {**fit, "predictor": predictor, "path": [], "decorrelated": False}
+    if fields.has("seen"):
+        targets, alpha = len(fields.get("coefficients", list)), fields.number("penalty")
+        return {
+            **new,
+            **of_seen(fields.part("seen"), terms, targets, alpha, fields.whole("rows", 1)),
+        }
+    root, likelihood = vectors(fields, "covariance_root"), None
+    if fields.has("log_likelihood"):
+        # The history of the loss is for each unit of weight. The null deviance was not kept.
+        loss, (trace,) = -fields.number("log_likelihood"), fields.parts("traces", 1)
+        last = trace.with_gaps("losses", None)[-1:]
+        weight = loss / last[0] if last and last[0] > 0 else fields.whole("rows", 1)
+        likelihood = [-loss, 2 * loss, None, weight]
+    covariance = {**basis, "root": root, "null": []} if root else None
+    return {**new, "covariance": covariance, "likelihood": likelihood, "weight_doublings": 0}
+
+
+def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> Document:
+    """What least squares kept of the rows."""
+    doublings, width = seen.whole("weight_doublings", -1024, 1024), len(terms.movable)
+    new: Document = {"standardize": False, "positive": False, "residuals": [], "reduced": None}
+    new.update(weight_doublings=doublings, log_weights=seen.number("log_weights"), moments=None)
+    if "data" in seen.document:
+        data = seen.data(width, targets, n).replace(X=[])
+        moments = run(lambda _: column_moments(data, plain_terms(0, True)), None)
+        return {**new, "data": seen.document["data"], "moments": dict(zip(moments.fields, moments))}
+    key, q = "cross_products", len(terms.products) + 1 + targets
+    S = [seen.each(key, row, q, int) for row in seen.items(key, q, list)]
+    seen.require(key, S[0][0] > 0 and all(abs(s) < ONE**5 for row in S for s in row))
+    basis = to_basis(Fields({**seen.document, "replacements": []}, seen.name), terms, targets)
+    extent, weight = seen.matrix("ranges", 3, width + targets), S[0][0] / ONE
+    if not terms.intercept:  # The constant is now the last target, and its sums give the moments.
+        sums = [
+            (S[0][k], S[k][k], scale) for k, (_, scale) in enumerate(basis.targets(), q - targets)
+        ]
+        means = [total / S[0][0] / scale for total, _, scale in sums]
+        squares = [(max(b * S[0][0] - a * a, 0) / S[0][0] ** 2, scale) for a, b, scale in sums]
+        deviations = [math.sqrt(variance) / scale for variance, scale in squares]
+        new["moments"] = {"weight": weight, "means": means, "deviations": deviations}
+        S = [row[1:] + row[:1] for row in S[1:] + S[:1]]
+        basis = Basis(terms, [*basis.shift, 0.0], [*basis.scale, 1.0], [])
+        extent = [[*part, 1.0] for part in extent]
+    ridge = [min(ldexp(alpha, -doublings), 1e300)] * len(terms.products) if alpha else []
+    margin = 1e-32 if seen.get("literal", bool) else 1.0  # It had found that noise hid some rows.
+
+    def solved(_: object) -> Document:
+        rows = rows_with(S, terms.size)
+        sums = summed([rows], basis)
+        lengths = [math.sqrt(square) for square in sums.squares[: terms.size]]
+        noise = [margin * x for x in rounding_noise(basis, lengths, not ridge)]
+        equation = orthogonalised(
+            [rows], (extent[0], extent[1], extent[2]), ridge, basis, sums, noise
+        )
+        return of_reduced(reduced(solve(equation), weight))
+
+    return {**new, "reduced": run(solved, None)}
+
+
+def rows_with(S: list[list[int]], p: int) -> DesignRows:
+    """Rows with these cross-products, by Cholesky's method on the greatest pivot left."""
+    with localcontext() as context:
+        context.prec, q, rows = 90, len(S), []
+        M = [[Decimal(entry) / ONE for entry in row] for row in S]
+        diagonal = [M[j][j] for j in range(q)]
+        left = [j for j in range(q) if diagonal[j] > 0]
+        while left:
+            j = max(left, key=lambda k: M[k][k] / diagonal[k])
+            if M[j][j] <= diagonal[j] / 10**60:
+                break
+            root = M[j][j].sqrt()
+            row = [M[j][k] / root if k in left else Decimal(0) for k in range(q)]
+            rows.append(row)
+            left.remove(j)
+            for k in left:
+                M[k] = [entry - row[k] * other for entry, other in zip(M[k], row)]
+        columns = list(zip(*rows))
+        high = [list(map(float, column)) for column in columns]
+        low = [[float(x - Decimal(float(x))) for x in column] for column in columns]
+    return DesignRows(high[:p], high[p:], None, len(rows), low)

@@ -1,27 +1,128 @@
-"""What the five models with coefficients share."""
+"""What the models with coefficients share."""
 
 from __future__ import annotations
 
-import math
-
-from ..numerics.exact import doubled_float
-from ..numerics.linear import Linear, predict
-from ..numerics.records import Data, Record
-from ..reference.errors import DataError
-from ..tables.layout import Layout, with_functions
-from .base import r_squared
+from ..numerics.coefficients import predict
+from ..numerics.double_length import ldexp
+from ..numerics.records import Record
+from ..tables.layout import with_functions
 from .terms import WithTerms, layout_to_document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..numerics.descent import Run
+    from ..numerics.coefficients import Fit
     from ..numerics.records import Matrix
+    from ..numerics.tuning import Trial
+    from ..tables.layout import Layout
     from .base import Fitted
     from .fields import Document, Fields
-    from .linear import Seen
     from .summary import Summary
+
+
+class Result(Record):
+    """Each model's own result adds to this."""
+
+    layout: Layout
+    fit: Fit
+    penalty: float  # The alpha or gamma that was used.
+    path: list[Trial]  # Empty unless that was "auto".
+
+
+class Path:
+    """How "auto" chose a penalty. Each attribute has an entry for each of the strengths tried.
+
+    `strengths` fall from the strongest. `coefficients` are those on all the rows, shaped like
+    `coef_`. `errors` are held out, for each unit of weight: squared errors, or else the deviance.
+    `std_errors` are theirs.
+    """
+
+    def __init__(self, strengths: Any, coefficients: Any, errors: Any, std_errors: Any) -> None:
+        self.strengths, self.coefficients = strengths, coefficients
+        self.errors, self.std_errors = errors, std_errors
+
+    def __repr__(self) -> str:
+        first, last = self.strengths[0], self.strengths[-1]
+        return f"<path of {len(self.strengths)} strengths, from {first:.3g} to {last:.3g}>"
+
+
+class Parametric(WithTerms):
+    @property
+    def coef_(self) -> Any:
+        """The coefficient of each term, in the units of the data; a row for each target."""
+        rows = [c[1:] for c in self._result.fit.predictor.coefficients]
+        return self._attribute(rows[0] if self._state.flat else rows)
+
+    @property
+    def intercept_(self) -> Any:
+        values = [c[0] for c in self._result.fit.predictor.coefficients]
+        return values[0] if self._state.flat else self._attribute(values)
+
+    @property
+    def term_names_(self) -> list[str]:
+        return list(self._result.layout.names)
+
+    @property
+    def path_(self) -> Path:
+        """The penalties that "auto" tried, with their coefficients and held-out errors."""
+        if not self._result.path:
+            raise AttributeError('there is no path_: the penalty was not "auto"')
+        strengths, C, errors, std_errors = map(list, zip(*self._result.path))
+        C = [list(c[0]) if self._state.flat else list(map(list, c)) for c in C]
+        return Path(*map(self._attribute, (strengths, C, errors, std_errors)))
+
+    @property
+    def _result(self) -> Any:
+        return self._state.result
+
+    def _evaluate(self, result: Result, X: Matrix, n: int) -> Matrix:
+        return predict(result.fit.predictor, with_functions(result.layout, X, n), n)
+
+    def _warning(self, result: Result) -> str:
+        names = [repr(result.layout.names[j - 1]) for j in result.fit.unidentified if j]
+        if not names:
+            return ""
+        return (
+            f"the data do not fix the coefficients of {listed(names)}: they are constant or "
+            f"collinear (rank {result.fit.rank} of {len(result.layout.names)}). "
+            "The least-norm solution is given"
+        )
+
+    def _summary(
+        self,
+        level: float,
+        parts: list[tuple[dict[str, Any], dict[str, Any]]],
+        statistic: str = "",
+        titles: list[str] | None = None,
+    ) -> Summary:
+        """The coefficients, with the further (columns, figures) of each target or class."""
+        from .summary import Section, Summary, checked
+
+        state, sections = self._state, []
+        result, first = state.result, not state.result.layout.terms.intercept
+        if titles is None:
+            names = state.target_names or [f"y{t + 1}" for t in range(len(parts))]
+            titles = [f"target {name}" for name in names] if len(parts) > 1 else [""]
+        for c, (columns, figures), title in zip(result.fit.predictor.coefficients, parts, titles):
+            columns = {"coefficients": c[first:], **columns}
+            sections.append(Section(title, columns, {"n_rows": state.rows, **figures}))
+        names = ["intercept", *result.layout.names][first:]
+        return Summary(type(self).__name__, names, sections, checked(level), statistic)
+
+    def _to_document(self, result: Result) -> Document:
+        from .saved import of_fit, of_path
+
+        common = {"penalty": result.penalty, "path": of_path(result.path)}
+        return {**layout_to_document(result.layout), **of_fit(result.fit), **common}
+
+    def _result_from_document(self, fields: Fields, fitted: Fitted) -> Result:
+        from .saved import to_fit, to_path
+
+        layout = self._layout_from_document(fields, fitted)
+        fit = to_fit(fields, layout.terms)
+        path = to_path(fields, len(fit.predictor.b), len(layout.names))
+        return Result(layout, fit, fields.number("penalty"), path)
 
 
 class Trace(Record):
@@ -32,117 +133,59 @@ class Trace(Record):
     loss_steps: list[int]
     losses: list[float]
 
-
-class Result(Record):
-    layout: Layout
-    function: Linear
-    penalty: float  # The alpha or gamma that was used.
-    rank: int
-    tangled: list[int]  # The coefficients that the data do not fix; 0 is the intercept.
-    details: Details
-
-
-class Details(Record):
-    """What only some of the models have. The others leave it empty."""
-
-    traces: list[Trace]
-    r_squared: list[float]
-    seen: Seen | None  # What least squares keeps of the rows.
-    classes: Any
-    root: Matrix  # Of the covariance of an unpenalised classifier.
-    log_likelihood: float | None
-
-
-NO_DETAILS = Details([], [], None, None, [], None)
-
-
-class Parametric(WithTerms):
-    @property
-    def coef_(self) -> Any:
-        """The coefficient of each term, in the units of the data; a row for each target."""
-        rows = [c[1:] for c in self._result.function.coefficients]
-        return self._attribute(rows[0] if self._state.flat else rows)
-
-    @property
-    def intercept_(self) -> Any:
-        values = [c[0] for c in self._result.function.coefficients]
-        return values[0] if self._state.flat else self._attribute(values)
-
-    @property
-    def term_names_(self) -> list[str]:
-        return list(self._result.layout.names)
-
-    def summary(self, level: float = 0.95) -> Summary:
-        """The coefficients and the quality of the fit. It prints as a table."""
-        from .reports import describe_coefficients
-
-        return describe_coefficients(self, level, self._result.details.r_squared)
-
-    @property
-    def _result(self) -> Result:
-        return self._state.result  # type: ignore[no-any-return]
-
-    def _evaluate(self, result: Result, X: Matrix, n: int) -> Matrix:
-        return predict(result.function, with_functions(result.layout, X, n), n)
-
-    def _to_document(self, result: Result) -> Document:
-        from .documents import of_result
-
-        return {**layout_to_document(result.layout), **of_result(result)}
-
-    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Result, int]:
-        from .documents import to_result
-
-        result = to_result(fields, self, self._layout_from_document(fields, fitted), fitted.rows)
-        return result, len(result.function.b)
-
-    def _warning(self, result: Result) -> str:
-        names = [repr(result.layout.names[j - 1]) for j in result.tangled if j]
-        if not names:
-            return ""
-        listed = ", ".join(names[:20]) + f" and {len(names) - 20:,} more" * (len(names) > 20)
-        return (
-            f"the data do not fix the coefficients of {listed}: they are constant or collinear "
-            f"(rank {result.rank} of {len(result.layout.names)}). The least-norm solution is given"
-        )
+    @staticmethod
+    def of(history: list[tuple[int, float]], rate: float | None = None) -> Trace:
+        """From the pairs of a step and the loss after it."""
+        return Trace(history[-1][0], rate, [k for k, _ in history], [x for _, x in history])
 
 
 class Iterative(Parametric):
-    """For several targets, each of these attributes is a list with one entry for each."""
+    """Its result has `traces`. With several targets, each attribute has an entry for each."""
 
     @property
     def n_iter_(self) -> Any:
-        return self._traced(trace.steps for trace in self._result.details.traces)
+        return self._traced(trace.steps for trace in self._result.traces)
 
     @property
     def loss_history_(self) -> Any:
         """The objective, per unit of weight, after the steps `loss_steps_`."""
-        return self._traced(list(trace.losses) for trace in self._result.details.traces)
+        return self._traced(list(trace.losses) for trace in self._result.traces)
 
     @property
     def loss_steps_(self) -> Any:
-        return self._traced(list(trace.loss_steps) for trace in self._result.details.traces)
+        return self._traced(list(trace.loss_steps) for trace in self._result.traces)
 
     def _traced(self, each: Any) -> Any:
         values = list(each)
         return values if len(values) > 1 else values[0]
 
+    def _to_document(self, result: Any) -> Document:
+        from .fields import nullable
 
-def traced(run: Run) -> Trace:
-    return Trace(run.steps, run.rate or None, *map(list, zip(*run.history)))
+        traces = [
+            {"steps": steps, "rate": rate, "loss_steps": loss_steps, "losses": nullable(losses)}
+            for steps, rate, loss_steps, losses in result.traces
+        ]
+        return {**super()._to_document(result), "traces": traces}
+
+    def _traces_from_document(self, fields: Fields, count: int) -> list[Trace]:
+        traces = []
+        for part in fields.parts("traces", count):
+            steps = part.items("loss_steps", None, int)
+            rate = part.number("rate") if part.has("rate") else None
+            losses = part.with_gaps("losses", len(steps))
+            traces.append(Trace(part.whole("steps", 0), rate, steps, losses))
+        return traces
 
 
-def explained_on(data: Data, f: Linear) -> list[float]:
-    return [r_squared(*pair, data) for pair in zip(predict(f, data.X, data.n), data.Y)]
-
-
-def representable(f: Linear) -> Linear:
-    for row in f.coefficients + f.b:
-        if not (math.isfinite(sum(row)) or all(map(math.isfinite, row))):
-            raise DataError("a coefficient is too large for floating point: change the units")
-    return f
+def listed(names: list[str]) -> str:
+    return ", ".join(names[:20]) + f" and {len(names) - 20:,} more" * (len(names) > 20)
 
 
 def for_weights(penalty: float, doublings: int) -> float:
     """The penalty that goes with weights that were halved so many times."""
-    return min(doubled_float(penalty, -doublings), 1e300) if doublings else penalty
+    return min(ldexp(penalty, -doublings), 1e300) if doublings else penalty
+
+
+def for_user_weights(path: list[Trial], doublings: int) -> list[Trial]:
+    return [each.replace(strength=for_weights(each.strength, -doublings)) for each in path]

@@ -1,171 +1,244 @@
-"""Minimise ½xᵀAx - sideᵀx + Σ λⱼ|xⱼ|: the lasso, and the Newton step under an L1 penalty.
+"""The exact minimum of ‖y - M·c‖²/2 + Σ (l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2), where some cⱼ may not be negative.
 
-Call side - A·x the pull. At the optimum
+Coordinate descent soon shows which coefficients are not zero, the active set, but on correlated
+columns it only creeps towards their values. With that set and its signs s known, the values solve
 
-    pullⱼ = λⱼ·sign(xⱼ) where xⱼ ≠ 0,    |pullⱼ| ≤ λⱼ elsewhere.
+    (MᵀM + diag(l2))·c = Mᵀy - l1·s,    for the active columns alone.
 
-Coordinate descent meets the condition for one xⱼ at a time. It finds nearly the right signs at
-once, but crawls on correlated columns. With the signs fixed, though, the condition is a linear
-system. So the finish solves that, drops a coefficient that changes sign on the way, or admits
-one whose pull is too strong, and repeats. The objective falls each time, and the end is exact.
+So solve that. If a coefficient would change its sign, stop where it reaches 0 and drop it. Then add
+a column that coordinate descent would move from 0, and go on until there is none (the active-set
+method of Lawson and Hanson, and of Osborne, Presnell and Turlach).
 
->>> problem = Quadratic([[2.0, 1.0], [1.0, 2.0]], [5.0, 2.0])
->>> [round(x, 12) for x in problem.minimise([1.0, 1.0], [0.0, 0.0])]
-[2.0, 0.0]
+The active columns are kept as Q·R, with Q orthonormal and R triangular. Unlike MᵀM, that holds its
+digits even on the powers of a timestamp.
+
+>>> problem = Problem([[1.0, 0.0], [1.0, 1.0]], [3.0, 1.0], [1.0, 1.0], [0, 0], [0, 0], [0, 0])
+>>> [round(c, 12) for c in active_set(problem, [1.0], [0.0], [0.0, 0.0], *TOLERANCES)[0][0]]
+[1.0, 1.0]
 """
 
 from __future__ import annotations
 
 import math
-from operator import sub
 
-from .columns import dot, submatrix
-from .design import weighted_sum
-from .exact import ONE, fixed, mix, quotient
-from .gauss_jordan import Elimination, gauss_jordan, inflation
+from ..reference.arithmetic import dot, multiply
+from ..reference.lasso import soft_threshold, sweep
+from ..reference.matrices import add_multiple, norm
+from .elimination import MOST_UNKNOWNS
 from .kernels import kernel, watched
-from .records import Ints, Matrix, Vector
-from .systems import System
+from .records import Matrix, Record, Vector
 
-Signs = dict[int, float]
+#: A gradient is uncertain by this share of the lengths that it is made from.
+GRADIENT_NOISE = 1e-13
+#: A column that the active ones span ties with them, unless it lowers the penalty by this share.
+TIED = 1e-9
+#: After so many rounds that do not show in the objective, only rounding is swapping the columns.
+PATIENCE = 30
+TOLERANCES = GRADIENT_NOISE, TIED, MOST_UNKNOWNS + 1, PATIENCE
 
-#: A solve in doubles keeps 10 digits up to this variance inflation, with the ridge below.
-TRUSTED = 1e4
-#: A ridge of the size of rounding makes dependent columns solvable, so that one can leave.
-RIDGE = 1e-14
+
+class Problem(Record):
+    M: Matrix
+    y: Vector
+    l1: Vector
+    l2: Vector
+    positive: Vector  # 1 for each coefficient that may not be negative.
+    noise: Vector  # What is left of a column after regression on others is 0 below this length.
+
+
+class Minima(Record):
+    """One entry for each strength of the penalty. NaN shows that the active set grew too large."""
+
+    C: Matrix
+    fitted: Matrix  # M·c, without its cancellation.
+    rss: list[float]
 
 
 @kernel
-def coordinate_sweeps(
-    A: Matrix, pull: Vector, penalties: Vector, start: Vector, sweeps: int
-) -> list[float]:
-    """Minimise over each xⱼ in turn, by soft thresholding."""
-    x = list(start)
-    for _ in range(sweeps):
-        for j, penalty in enumerate(penalties):
-            free = pull[j] + A[j][j] * x[j]  # The pull that there would be with xⱼ = 0.
-            moves = abs(free) > penalty and A[j][j] > 0
-            new = (free - math.copysign(penalty, free)) / A[j][j] if moves else 0.0
-            if new != x[j]:
-                pull = [g - (new - x[j]) * a for g, a in zip(pull, A[j])]
-                x[j] = new
-    return x
+def coordinate_descent(
+    problem: Problem, l1_strength: float, l2_strength: float, negligible: float, limit: int
+) -> tuple[list[float], list[float]]:
+    """From zero, until no move is more than `negligible`: c, and the objective after each sweep."""
+    l1, l2 = [l1_strength * x for x in problem.l1], [l2_strength * x for x in problem.l2]
+    c, residuals, objectives = [0.0] * len(l1), list(problem.y), []
+    for _ in range(limit):
+        move = sweep(problem.M, residuals, c, l1, l2, problem.positive)
+        objectives.append(dot(residuals, residuals) / 2 + penalty(c, l1, l2))
+        if move <= negligible:
+            break
+    return c, objectives
 
 
-def l1_norm(x: Vector, penalties: Vector) -> float:
-    return sum(penalty * abs(a) for penalty, a in zip(penalties, x) if a)
+def penalty(c: Vector, l1: Vector, l2: Vector) -> float:
+    return sum((a + b * abs(c_j) / 2) * abs(c_j) for c_j, a, b in zip(c, l1, l2) if c_j)
 
 
-def crossings(penalties: Vector, signs: Signs, x: Vector) -> list[int]:
-    """The penalised coefficients that do not have the sign which was assumed."""
-    return [j for j, sign in signs.items() if x[j] * sign <= 0 and penalties[j] > 0]
+@kernel
+def active_set(
+    problem: Problem,
+    l1_strengths: Vector,
+    l2_strengths: Vector,
+    start: Vector,
+    gradient_noise: float,
+    tied: float,
+    most: int,
+    patience: int,
+) -> tuple[Matrix, Matrix, list[float]]:
+    """The `Minima` for each pair of strengths in turn. Each starts from the one before.
+
+    `most` limits the active columns.
+    """
+    c, C, fitted, rss = list(start), [], [], []
+    for k, (l1_strength, l2_strength) in enumerate(zip(watched(l1_strengths), l2_strengths)):
+        if not k or l2_strength != l2_strengths[k - 1]:
+            active = ActiveSet(problem, [l2_strength * x for x in problem.l2], c, most)
+        active.l1 = [l1_strength * x for x in problem.l1]
+        active.minimise()
+        idle, best = 0, active.gain()
+        while idle < patience and not active.too_large and active.improve(gradient_noise, tied):
+            idle, best = idle + (active.gain() <= best), max(best, active.gain())
+        C.append(c.copy())
+        fitted.append(active.fitted())
+        residuals = add_multiple(problem.y, -1, fitted[-1])
+        rss.append(math.nan if active.too_large else dot(residuals, residuals))
+    return C, fitted, rss
 
 
-class Quadratic:
-    """The problem in doubles. An infinite penalty holds a coefficient at zero."""
+class ActiveSet:
+    """The L2 penalty is one more row for each active column, which holds √l2ⱼ in that column."""
 
-    def __init__(self, A: Matrix, side: Vector, origin: Vector = ()) -> None:
-        """With an `origin`, `side` is the pull there, and small steps from it keep their digits."""
-        self.A, self.side, self.origin = A, list(side), origin
-        self.history: list[float] = []  # The objective after each round, if there is no origin.
-        self.settled = False  # Whether the last search came to an end.
-        self.inflation = 1.0  # Of its last solve.
-        self.tied = False  # Whether rounding decided there that a coefficient is zero.
-        self.inverted: tuple[list[int], Elimination] | None = None
+    def __init__(self, problem: Problem, l2: Vector, c: list[float], most: int) -> None:
+        self.problem, self.l2, self.c, self.most, self.too_large = problem, l2, c, most, False
+        self.l1: Vector = []
+        self.lengths, self.ridged = list(map(norm, problem.M)), any(l2)
+        self.columns: list[int] = []
+        self.signs: list[float] = []
+        self.Q: list[list[float]] = []
+        self.R: list[list[float]] = []  # By columns.
+        self.projections: list[float] = []  # Qᵀy.
+        self.shrinkage: list[float] = []  # R⁻ᵀ·(l1·s), so that R·c = Qᵀy - shrinkage.
+        for j in range(len(c)):
+            along, residual, length = self.regress(j) if c[j] else ([], [], 0.0)
+            if not (length and self.append(j, math.copysign(1, c[j]), along, residual, length)):
+                c[j] = 0.0
 
-    def pull(self, x: Vector) -> list[float]:
-        x = list(map(sub, x, self.origin)) or x
-        return list(map(sub, self.side, weighted_sum(x, self.A)))
+    def regress(self, j: int) -> tuple[list[float], list[float], float]:
+        """Column j along each column of Q, what is left of it, and the length of that (or 0).
 
-    def block(self, active: list[int]) -> Matrix:
-        return submatrix(self.A, active)
+        Gram-Schmidt is repeated for as long as it cancels most of the column.
+        """
+        k, residual = len(self.Q), list(self.problem.M[j])
+        if self.ridged:
+            residual += [0.0] * k + [math.sqrt(self.l2[j])]
+        along, length, before = [0.0] * k, norm(residual), math.inf
+        while self.problem.noise[j] < length < before / 2:
+            for i, q in enumerate(self.Q):
+                share = dot(q, residual)
+                along[i] += share
+                residual[: len(q)] = add_multiple(residual, -share, q)
+            before, length = length, norm(residual)
+        independent = length > self.problem.noise[j] and k < len(residual)
+        return along, residual, length if independent else 0.0
 
-    def value(self, x: Vector, pull: Vector) -> float:
-        """½xᵀAx - sideᵀx."""
-        return -(dot(x, self.side) + dot(x, pull)) / 2
+    def append(
+        self, j: int, sign: float, along: list[float], residual: Vector, length: float
+    ) -> bool:
+        """A dependent column gets a minute pivot. The next solution then lies far along the null
+        vector, and the first coefficient that reaches 0 on the way there is dropped."""
+        if len(self.Q) == self.most:
+            self.too_large = True
+            return False
+        for q in self.Q if self.ridged else ():
+            q.append(0.0)
+        self.columns.append(j)
+        self.signs.append(sign)
+        self.Q.append([x / length if length else 0.0 for x in residual])
+        self.R.append([*along, length or 2.0**-100 * self.lengths[j]])
+        self.projections.append(dot(self.Q[-1], self.problem.y))
+        return True
 
-    def approach(self, penalties: Vector, x: list[float]) -> list[float]:
-        """Sweep, ten at a time, until the signs stand still."""
-        pull = self.pull(x)
-        for _ in watched(range(100), 0.3):
-            before, x = x, coordinate_sweeps(self.A, pull, penalties, x, 10)
-            pull = self.pull(x)
-            self.history.append(self.value(x, pull) + l1_norm(x, penalties))
-            if all(a * b > 0 or a == b for a, b in zip(before, x)):
-                break
-        return x
+    def drop(self, place: int) -> None:
+        """Without that column R has entries below its diagonal, which Givens rotations clear."""
+        Q, R, z = self.Q, self.R, self.projections
+        self.c[self.columns.pop(place)] = 0.0
+        del self.signs[place], R[place]
+        for i in range(place, len(R)):
+            length = math.hypot(R[i][i], R[i][i + 1])
+            cos, sin = R[i][i] / length, R[i][i + 1] / length
+            for v in [*R[i:], z]:
+                v[i], v[i + 1] = cos * v[i] + sin * v[i + 1], cos * v[i + 1] - sin * v[i]
+            first, second = Q[i], Q[i + 1]
+            Q[i] = [cos * a + sin * b for a, b in zip(first, second)]
+            Q[i + 1] = [cos * b - sin * a for a, b in zip(first, second)]
+            R[i].pop()
+        del Q[-1], z[-1]
+        for q in Q if self.ridged else ():
+            del q[len(self.problem.y) + place]
 
-    def inverse(self, active: list[int]) -> Elimination:
-        """Of the active block. Along a path of penalties it is mostly the same as last time."""
-        if not self.inverted or self.inverted[0] != active:
-            A = self.block(active)
-            self.inverted = active, gauss_jordan(A, [RIDGE * A[j][j] for j in range(len(A))], 0.0)
-        return self.inverted[1]
+    def solve(self) -> list[float]:
+        """The minimum for these columns and signs: by substitution forwards, and then back."""
+        self.shrinkage = []
+        for j, sign, r in zip(self.columns, self.signs, self.R):
+            self.shrinkage.append((self.l1[j] * sign - dot(r, self.shrinkage)) / r[-1])
+        side, solution = add_multiple(self.projections, -1, self.shrinkage), []
+        for r in reversed(self.R):
+            solution.append(side.pop() / r[-1])
+            side = add_multiple(side, -solution[-1], r)
+        return solution[::-1]
 
-    def solve(self, penalties: Vector, signs: Signs, start: Vector) -> tuple[list[float], Signs]:
-        """The optimum for these signs, and the excess of each pull that is too strong there."""
-        active, x, self.inflation = sorted(signs), list(start), 1.0
-        if active:
-            pull, done = self.pull(x), self.inverse(active)
-            unmet = [pull[j] - penalties[j] * signs[j] for j in active]
-            for j, change in zip(active, weighted_sum(unmet, done.inverse)):
-                x[j] += change
-            self.inflation = inflation(done)
-        pull, excess, self.tied = self.pull(x), {}, False
-        if not crossings(penalties, signs, x):
-            self.history.append(self.value(x, pull) + l1_norm(x, penalties))
-        for j in set(range(len(x))).difference(signs):
-            # A pull is known to about 12 digits of the numbers that cancelled in it.
-            over, doubt = abs(pull[j]) - penalties[j], 1e-12 * (abs(self.side[j]) + abs(pull[j]))
-            if over > doubt:
-                excess[j] = math.copysign(over, pull[j])
-            self.tied |= abs(over) < doubt
-        return x, excess
+    def minimise(self) -> None:
+        """Move c towards that minimum, and drop each coefficient that reaches 0 on the way."""
+        c = self.c
+        while True:
+            goal, first, share = self.solve(), None, math.inf
+            for place, (j, sign, end) in enumerate(zip(self.columns, self.signs, goal)):
+                if sign * end <= 0 and (self.l1[j] or self.problem.positive[j]):
+                    reached = c[j] / (c[j] - end) if sign * c[j] > 0 else 0.0
+                    first, share = (place, reached) if reached < share else (first, share)
+            for j, end in zip(self.columns, goal):
+                c[j] = end if first is None else c[j] + share * (end - c[j])
+            if first is None:
+                return
+            self.drop(first)
 
-    def minimise(self, penalties: Vector, x: list[float]) -> list[float]:
-        signs = {j: math.copysign(1, a) for j, a in enumerate(x) if a or not penalties[j]}
-        self.settled = False
-        for _ in range(100 + 10 * len(x)):  # Only rounding could make it go on for longer.
-            goal, excess = self.solve(penalties, signs, x)
-            if crossing := crossings(penalties, signs, goal):
-                way, j = min((x[j] / (x[j] - goal[j]) if x[j] else 0.0, j) for j in crossing)
-                x = [a + way * (b - a) for a, b in zip(x, goal)]
-                x[j] = 0.0
-                del signs[j]
-            elif excess:
-                x, j = goal, max(excess, key=lambda j: abs(excess[j]))
-                signs[j] = math.copysign(1, excess[j])
-            else:
-                self.settled = self.inflation < math.inf
-                return goal
-        return x
+    def gain(self) -> float:
+        """Twice what the objective is below that of c = 0."""
+        side = add_multiple(self.projections, -1, self.shrinkage)
+        return dot(side, side)
 
+    def fitted(self) -> list[float]:
+        total = [0.0] * len(self.problem.y)
+        for q, projection, shrinkage in zip(self.Q, self.projections, self.shrinkage):
+            total = add_multiple(total, projection - shrinkage, q)
+        return total
 
-class ExactQuadratic(Quadratic):
-    """The same in fixed point. The optimum is `whole` / `one`; doubles only steer the search."""
+    def improve(self, gradient_noise: float, tied: float) -> bool:
+        """Take in the columns that promise over half as much as the best; failing that, any one.
 
-    def __init__(self, A: Ints, side: list[int], ridge: list[int]) -> None:
-        super().__init__([], [])
-        self.exact, self.exact_side, self.ridge = A, side, ridge
+        Returns whether one was taken.
+        """
+        M, y, positive = self.problem.M, self.problem.y, self.problem.positive
+        residuals, noise = add_multiple(y, -1, self.fitted()), gradient_noise * norm(y)
+        promise = [0.0] * len(M)
+        for j in set(range(len(M))).difference(self.columns):
+            if self.lengths[j]:
+                slope = dot(M[j], residuals)
+                excess = (slope if positive[j] else abs(slope)) - self.l1[j]
+                promise[j] = excess / self.lengths[j] + noise
+        half = max(0.0, *promise) / 2
+        taken = [self.take_in(j, noise, tied) for j, x in enumerate(promise) if x > half]
+        rest = (j for j, x in enumerate(promise) if 0 < x <= half)
+        return any(taken) or any(self.take_in(j, noise, tied) for j in rest)
 
-    def is_biased(self, penalties: Vector, x: Vector) -> bool:
-        """Whether the ridge pulls at x with more than 1e-10 of a penalty."""
-        pulls = (r / ONE * abs(a) for r, a in zip(self.ridge, x))
-        return any(pull > 1e-10 * cost > 0 for pull, cost in zip(pulls, penalties))
-
-    def solve(self, penalties: Vector, signs: Signs, start: Vector) -> tuple[list[float], Signs]:
-        active, self.whole, self.one = sorted(signs), [0] * len(start), ONE
-        if active:
-            A = [[self.exact[j][k] + self.ridge[j] * (j == k) for k in active] for j in active]
-            system = System(A, [0.0] * len(A))
-            side = [self.exact_side[j] - fixed(penalties[j] * signs[j]) for j in active]
-            for j, value in zip(active, system.solve(side)):
-                self.whole[j], self.one = value, system.one
-        excess = {}
-        for j, (c, a) in enumerate(zip(self.exact_side, mix(self.whole, self.exact))):
-            pull = c - a // self.one
-            cost = fixed(min(penalties[j], 1e300))
-            over = abs(pull) - cost
-            if over > cost // 10**30 and j not in signs:  # Less is beyond the digits of a solve.
-                excess[j] = math.copysign(over / ONE, pull / ONE)
-        return [quotient(a, self.one) for a in self.whole], excess
+    def take_in(self, j: int, noise: float, tied: float) -> bool:
+        """Add column j if it lowers the objective. Its slope is found without cancellation."""
+        along, residual, length = self.regress(j)
+        parts = multiply(along, self.shrinkage)
+        slope = sum(parts) + (dot(residual, self.problem.y) if length else 0.0)
+        uncertain = noise * length if length else tied * sum(map(abs, parts))
+        move = soft_threshold(slope, self.l1[j] + uncertain, bool(self.problem.positive[j]))
+        before = len(self.columns)
+        if not (move and self.append(j, math.copysign(1, move), along, residual, length)):
+            return False
+        self.minimise()
+        return self.c[j] != 0 or len(self.columns) < before

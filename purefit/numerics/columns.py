@@ -10,8 +10,6 @@
 from __future__ import annotations
 
 import math
-from itertools import islice
-from operator import mul
 
 from ..reference.errors import DataError
 from .kernels import kernel
@@ -26,15 +24,6 @@ Ranges = tuple[list[float], list[float], list[float]]
 #: The median of this many rows is near enough to the middle of a column, and costs nothing.
 SAMPLE = 15
 FUNCTIONS = ("sin", "cos", "exp", "log", "sqrt", "reciprocal")
-
-
-def dot(a: Vector, b: Vector) -> float:
-    """Σ aᵢbᵢ, in short sums that `fsum` joins, so that the error does not grow with the length."""
-    products = map(mul, a, b)
-    if len(a) <= 64:
-        return sum(products)
-    parts = [sum(islice(products, 64)) for _ in range(0, len(a), 64)]
-    return math.fsum(parts) if sum(map(abs, parts)) < math.inf else math.nan
 
 
 @kernel
@@ -100,11 +89,6 @@ def sum_of_logs(column: Vector) -> float:
 def select(data: Data, rows: Sequence[int]) -> Data:
     w = None if data.w is None else take([data.w], rows)[0]
     return Data(take(data.X, rows), take(data.Y, rows), w, len(rows))
-
-
-def submatrix(A: Matrix, which: Sequence[int]) -> Matrix:
-    """These rows and columns of a symmetric matrix."""
-    return take(transpose(take(A, which)), which)
 
 
 def copy_of(data: Data) -> Data:

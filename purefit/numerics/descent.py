@@ -1,109 +1,103 @@
-"""Batch gradient descent on J(θ) = (Σ wᵢ·lossᵢ + ½Σ λⱼθⱼ²) / n, where n = Σ wᵢ.
+"""Running gradient descent: its rate, when it has arrived, and the history of its loss.
 
-    stepⱼ = rate · (Σᵢ wᵢ·(h(xᵢ) - yᵢ)·xᵢⱼ + λⱼ·θⱼ) / n,    θ ← θ - step,
+A small step does not show that the optimum is near: in a flat valley every step is small. But if
+the curvature is at least μ in every direction, the distance left is at most ‖gradient‖ / μ. So
+descent stops by that bound, unless `eps` asks for the classic test of the step.
 
-with λ₀ = 0 for the constant. h is θ·x for least squares and the probability for classes. For
-least squares the sum over the rows is linear in θ, A·θ - c with A = XᵀWX and c = XᵀWy, and can be
-hoisted out of the loop: the same iterates, for m² operations a step instead of n·m.
+With no rate given it takes 1 / L, where L is the greatest curvature, and uses momentum. It then
+needs some 25·√(L/μ) steps.
 
->>> X, y = [[1.0] * 10, [float(x) for x in range(1, 11)]], [x / 2 + 2 for x in range(1, 11)]
->>> line = over_rows(Data(X, [y], None, 10), [0.0, 0.0])
->>> run = minimise(line, back_off(1.0), 100_000, 1e-4, None)
->>> run.rate, [round(k, 3) for k in run.theta]
-(0.01, [1.952, 0.507])
+>>> back_off(1.0)
+[1.0, 0.1, 0.01, 0.001]
 """
 
 from __future__ import annotations
 
 import math
 
+from ..reference.descent import descent_steps
 from ..reference.errors import ConvergenceError
-from .columns import dot
-from .design import weighted_sum
-from .kernels import kernel, watched
-from .log_loss import gradient_of, log_probabilities, score_rows, total_loss
-from .records import Data, Matrix, Record, Vector
+from .algebra import product, scaled_columns, squared_lengths
+from .kernels import watched
+from .records import Matrix, Record, Vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Iterator
 
 #: With a rate that works the loss falls from the start. This far above it, the run is lost.
 DIVERGED = 1e3
-#: The loss history is thinned to at most this many entries.
-HISTORY = 1000
+#: Beyond this L/μ, the rounding of the gradient hides an error of 1e-9, and steps run to 10,000.
+MOST_CONDITION = 1e5
 
 
-class Slope(Record):
-    """What to descend: a sum over rows, a hoisted quadratic, or both. Either may be empty."""
-
-    X: Matrix
-    y: Vector
-    w: Vector
-    classes: int  # 0 for least squares.
-    A: Matrix  # The quadratic is ½θᵀAθ - cᵀθ + constant.
-    c: Vector
-    constant: float
-    ridge: Vector  # λ.
-    lasso: Vector  # An L1 penalty for each coefficient.
-    n: float
-
-
-def hoisted(A: Matrix, c: Vector, y_square: float, ridge: Vector, n: float) -> Slope:
-    return Slope([], [], [], 0, A, c, y_square / 2, ridge, [0.0] * len(c), n)
-
-
-def over_rows(data: Data, ridge: Vector) -> Slope:
-    zeros = [0.0] * len(ridge)
-    return Slope(data.X, data.Y[0], data.weights(), 0, [], zeros, 0.0, ridge, zeros, data.total())
+class Settings(Record):
+    rate: float | None  # None: a safe one, with momentum.
+    tol: float
+    eps: float | None  # None: stop by `tol`.
+    max_iter: int
 
 
 class Run(Record):
-    theta: list[float]
+    theta: Vector
     rate: float
-    steps: int
-    history: list[tuple[int, float]]  # (steps taken, J).
+    history: list[
+        tuple[int, float]
+    ]  # (steps taken, loss for each unit of weight). The last is θ's.
 
 
-def sum_over_rows(slope: Slope, theta: Vector) -> tuple[float, list[float]]:
-    """Σ wᵢ·lossᵢ and its gradient."""
-    X, y, w = slope.X, slope.y, slope.w
-    if not slope.classes:
-        errors = [h - y_i for h, y_i in zip(weighted_sum(theta, X), y)]
-        weighted = [w_i * error for w_i, error in zip(w, errors)]
-        return dot(weighted, errors) / 2, [dot(weighted, x) for x in X]
-    logs = [log_probabilities(row) for row in score_rows(X, theta, slope.classes)]
-    free = range(slope.classes - len(theta) // len(X), slope.classes)
-    return total_loss(logs, y, w), gradient_of(logs, X, y, w, free)
+class Problem:
+    """What to descend. Loss, gradient and curvatures are for each unit of weight."""
+
+    l1: Vector  # The L1 penalty on each coefficient.
+
+    def loss(self, theta: Vector) -> float:
+        """With the penalties."""
+        raise NotImplementedError
+
+    def gradient(self, theta: Vector) -> Vector:
+        """Without the L1 penalty."""
+        raise NotImplementedError
+
+    def greatest_curvature(self) -> float:
+        raise NotImplementedError
+
+    def least_curvature(self, theta: Vector, steps: int) -> float:
+        """Near θ, which descent has reached after so many steps."""
+        raise NotImplementedError
+
+    def small_step(self, theta: Vector, steps: int, rate: float, settings: Settings) -> float:
+        """Descent has arrived once every component of its step is below this."""
+        if settings.eps is not None:
+            return settings.eps
+        # Two digits more, where rounding allows, serve the smaller coefficients too.
+        bound = settings.tol * self.least_curvature(theta, steps)
+        slope = min(bound, max(bound / 100, 1e-15 * self.greatest_curvature()))
+        return rate * slope * max(math.hypot(*theta), self.least_size) / math.sqrt(len(theta))
+
+    least_size = 1e-4  # Standardised, an optimum below this has no size of its own.
+
+    def attempt(self, rate: float, settings: Settings) -> Iterator[tuple[int, Vector, float, bool]]:
+        """Descend from zero. At each checkpoint: the steps, θ, the loss, whether it is there."""
+        theta: Vector = [0.0] * len(self.l1)
+        yield 0, theta, self.loss(theta), False
+        iterates, steps = descent_steps(self.gradient, self.l1, rate, settings.rate is None), 0
+        for checkpoint in checkpoints(settings.max_iter):
+            small, arrived = self.small_step(theta, steps, rate, settings), False
+            while steps < checkpoint and not arrived:
+                (theta, step), steps = next(iterates), steps + 1
+                arrived = max(map(abs, step)) <= small
+            yield steps, theta, self.loss(theta), arrived
 
 
-@kernel
-def descend(
-    slope: Slope, start: Vector, rate: float, eps: float, limit: int, ceiling: float
-) -> tuple[list[float], list[float], bool]:
-    """Take up to `limit` steps. Return θ, J before each step, and whether a step was below eps."""
-    theta, losses = list(start), []
-    for _ in range(limit):
-        loss, gradient = sum_over_rows(slope, theta) if slope.X else (0.0, [0.0] * len(theta))
-        if slope.A:
-            hoisted = [dot(row, theta) - c for row, c in zip(slope.A, slope.c)]
-            loss += (dot(theta, hoisted) - dot(theta, slope.c)) / 2 + slope.constant
-            gradient = [g + h for g, h in zip(gradient, hoisted)]
-        penalties = zip(theta, slope.ridge, slope.lasso)
-        loss += sum(l2 * k * k / 2 + l1 * abs(k) for k, l2, l1 in penalties)
-        losses.append(loss / slope.n)
-        if not losses[-1] <= ceiling:
-            break
-
-        step = [(g + l2 * k) / slope.n * rate for g, l2, k in zip(gradient, slope.ridge, theta)]
-        if all(abs(s) < eps for s in step):
-            return theta, losses, True
-
-        theta = [k - s for k, s in zip(theta, step)]
-        if any(slope.lasso):  # An L1 penalty moves each coefficient towards 0, and never past it.
-            pulls = (l1 / slope.n * rate for l1 in slope.lasso)
-            theta = [k - max(-pull, min(k, pull)) for k, pull in zip(theta, pulls)]
-    return theta, losses, False
+def checkpoints(limit: int) -> Iterator[int]:
+    """Each of the first 50 steps, and then 2% further each time: under 1,000 in all."""
+    steps, growth = 0, 50 if limit <= 10**9 else 10
+    for _ in watched(range(limit), 0.9, 100):
+        steps = min(steps + 1 + steps // growth, limit)
+        yield steps
+        if steps == limit:
+            return
 
 
 def back_off(rate: float) -> list[float]:
@@ -114,50 +108,32 @@ def back_off(rate: float) -> list[float]:
     return rates
 
 
-def eigenvalue_bound(A: Matrix) -> float:
-    """No eigenvalue exceeds the greatest absolute row sum, nor the Frobenius norm."""
-    rows = list(A)
-    return min(max(sum(map(abs, row)) for row in rows), math.hypot(*(math.hypot(*r) for r in rows)))
-
-
-def minimise(
-    slope: Slope,
-    rates: list[float],
-    max_iter: int,
-    eps: float,
-    arrived: Callable[[Vector], bool] | None,
-) -> Run:
-    """Descend from zero at each rate in turn, until a step is below `eps` or θ has `arrived`."""
-    zero = [0.0] * len(slope.ridge)
-    ceiling = DIVERGED * descend(slope, zero, 0.0, 0.0, 1, math.inf)[1][0]
-    for rate in watched(rates, 0.95):
-        theta, steps, history, every = zero, 0, [], 1
-        for limit in watched(rounds(max_iter, arrived is not None), 1.0):
-            theta, losses, small = descend(slope, theta, rate, eps, limit, ceiling)
-            if not losses[-1] <= ceiling < math.inf:
+def minimise(problem: Problem, settings: Settings) -> Run:
+    """A given rate that diverges, or runs out of steps, is followed by a tenth of it."""
+    given = settings.rate
+    for rate in [1 / (problem.greatest_curvature() or 1)] if given is None else back_off(given):
+        history: list[tuple[int, float]] = []
+        outcome = f"ran out of its {settings.max_iter:,} steps"
+        for steps, theta, loss, arrived in problem.attempt(rate, settings):
+            if history and history[-1][0] == steps:
+                history.pop()
+            history.append((steps, loss))
+            if not loss <= DIVERGED * history[0][1] < math.inf:
+                outcome = "diverged"
                 break
-            kept = range(-steps % every, len(losses), every)
-            history += [(steps + i, max(losses[i], 0.0)) for i in kept]
-            steps += len(losses) - small
-            while len(history) >= HISTORY:
-                history, every = history[::2], every * 2
-            if small or (arrived and arrived(theta)):
-                last = max(descend(slope, theta, 0.0, 0.0, 1, math.inf)[1][0], 0.0)
-                earlier = [(step, loss) for step, loss in history if step < steps]
-                return Run(theta, rate, steps, [*earlier, (steps, last)])
-    stable = losses[-1] <= ceiling < math.inf
-    outcome = f"ran out of its {max_iter:,} steps" if stable else "diverged"
+            if arrived:
+                return Run(theta, rate, history)
     raise ConvergenceError(
         f"gradient descent {outcome} at learning rate {rate:g}: leave the learning rate and the "
         'scale at "auto", raise max_iter (--max-iter) or tol, or use a direct solver'
     )
 
 
-def rounds(max_iter: int, growing: bool) -> list[int]:
-    """`max_iter` steps in rounds. Growing by an eighth, they overshoot the arrival by no more."""
-    sizes, left = [], max_iter
-    while left:
-        most = max(HISTORY, max_iter // HISTORY)
-        sizes.append(min(left, most, 1 + (max_iter - left) // 8 if growing else most))
-        left -= sizes[-1]
-    return sizes
+def eigenvalue_bound(A: Matrix) -> float:
+    """A little above the greatest eigenvalue of a symmetric matrix: ‖A⁴‖^¼, in Frobenius' norm."""
+    size = max(column[j] for j, column in enumerate(A))
+    if not 0 < size < math.inf:
+        return size
+    scaled = scaled_columns(A, [1 / size] * len(A))
+    square = product(scaled, scaled)
+    return size * math.sqrt(math.sqrt(math.sqrt(sum(squared_lengths(product(square, square))))))

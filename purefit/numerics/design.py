@@ -1,12 +1,13 @@
-"""The design Z = [1, terms, targets], and the two things done with it: ZᵀWZ and Z·b.
+"""The loops over the rows of a design matrix Z, which is never stored whole.
 
-Each comes in two precisions. The plain form rounds like any sum of doubles. The exact form works
-on integers, which Python multiplies and adds without error, and is good to 30 digits or more.
+Z has the columns of a `Basis`, and after them the targets. Each loop builds it a few rows at a
+time. The precise loops work in double length, and so does every replacement of a column.
 
->>> data = Data([[1.0, 2.0]], [[3.0, 5.0]], None, 2)
->>> basis = as_it_is(data)
+>>> from .basis import unit_basis
+>>> from .terms import plain_terms
+>>> data, basis = Data([[1.0, 2.0]], [[3.0, 5.0]], None, 2), unit_basis(plain_terms(1, True), 1)
 >>> cross_products(data, basis)
-[[2.0, 3.0, 8.0], [3.0, 5.0, 13.0], [8.0, 13.0, 34.0]]
+([[2.0, 3.0], [3.0, 5.0], [8.0, 13.0]], [2.0, 5.0, 34.0])
 >>> combine(data, basis, [[1.0, 2.0]])
 [[3.0, 5.0]]
 """
@@ -14,122 +15,204 @@ on integers, which Python multiplies and adds without error, and is good to 30 d
 from __future__ import annotations
 
 import math
-from operator import mul
+from operator import add, mul
 
-from .columns import dot
-from .exact import BITS, fixed, inner
+from ..reference import matrices
+from ..reference.arithmetic import dot, multiply
+from . import double_length
+from .basis import Basis
+from .double_length import PARTS, Pair, left_operand, precise_dot, right_operand, two_sum
 from .kernels import kernel, watched
-from .records import Data, Ints, Matrix, Vector
-from .terms import Basis, plain_terms, unit_basis
+from .records import Data, DesignRows, Floats, Matrix, Record, Vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import TypeVar
 
-    Number = TypeVar("Number", int, float)
+    Number = TypeVar("Number")
 
-HALF = BITS // 2  # The bits after the point in a column, so that a product of two has BITS.
+#: So many rows take little memory, and a plain sum of them has little rounding error.
+CHUNK = 500
 
 
-def assemble(
+class Precise(Record):
+    """A matrix in double length. An empty `low` stands for zeros."""
+
+    high: Matrix
+    low: Matrix
+
+    @staticmethod
+    def of(matrix: Matrix) -> Precise:
+        return Precise(matrix, [[0.0] * len(vector) for vector in matrix])
+
+    @staticmethod
+    def of_pairs(columns: list[list[Pair]]) -> Precise:
+        high = [[pair[0] for pair in column] for column in columns]
+        return Precise(high, [[pair[1] for pair in column] for column in columns])
+
+
+def chunks(data: Data) -> Iterator[Data]:
+    for start in watched(range(0, data.n, CHUNK), 0.5):
+        rows = slice(start, start + CHUNK)
+        X, Y = ([column[rows] for column in table] for table in (data.X, data.Y))
+        chunk = data.replace(X=X, Y=Y, w=data.w and data.w[rows], n=min(CHUNK, data.n - start))
+        if isinstance(data, DesignRows):
+            chunk = chunk.replace(low=[column[rows] for column in data.low])
+        yield chunk
+
+
+def multiply_out(
     data: Data,
     basis: Basis,
     one: Number,
-    factor: Callable[[int, float], list[Number]],
+    factor: Callable[[Vector, float, float], list[Number]],
     times: Callable[[Number, Number], Number],
 ) -> list[list[Number]]:
-    """The design in either precision, given `factor(c, shift)` for column c of X and Y."""
-    Z = [[one] * data.n]
-    for product, unshifted in zip(basis.terms.products, basis.terms.unshifted):
-        shifts = [0.0 if i < unshifted else basis.shift[c] for i, c in enumerate(product)]
-        z, *others = map(factor, product, shifts)
+    """The design in either precision, given `factor(column, scale, shift·scale)`."""
+    columns, terms = [*data.X, *data.Y], basis.terms
+
+    def scaled(c: int, shifted: bool) -> list[Number]:
+        return factor(columns[c], basis.scale[c], basis.shift[c] * basis.scale[c] * shifted)
+
+    Z = [[one] * data.n] * terms.intercept
+    for product, unshifted in zip(terms.products, terms.unshifted):
+        z, *others = (scaled(c, i >= unshifted) for i, c in enumerate(product))
         for other in others:
             z = list(map(times, z, other))
         Z.append(z)
-    width = len(data.X)
-    return Z + [factor(c, basis.shift[c]) for c in range(width, width + len(data.Y))]
+    return Z + [scaled(c, True) for c in range(len(data.X), len(columns))]
+
+
+def columns_of(data: Data, basis: Basis) -> Matrix:
+    def factor(x: Vector, scale: float, offset: float) -> list[float]:
+        return [a - offset for a in x] if scale == 1 else [a * scale - offset for a in x]
+
+    if basis.replacements:
+        return precise_columns_of(data, basis).high
+    if isinstance(data, DesignRows):
+        return [*data.X, *data.Y]
+    return multiply_out(data, basis, 1.0, factor, mul)
+
+
+def precise_columns_of(data: Data, basis: Basis) -> Precise:
+    def factor(x: Vector, scale: float, offset: float) -> list[tuple[float, float]]:
+        return [two_sum(a * scale, -offset) for a in x]
+
+    if isinstance(data, DesignRows):
+        high = [list(column) for column in (*data.X, *data.Y)]
+        low = [list(column) for column in data.low]
+        low += [[0.0] * data.n for _ in high[len(low) :]]
+    else:
+        pairs = multiply_out(data, basis, (1.0, 0.0), factor, double_length.multiply)
+        high, low = [[a for a, _ in z] for z in pairs], [[b for _, b in z] for z in pairs]
+    # No later column takes part in a replacement.
+    replacements = [(j, right_operand(t[: j + 1], [0.0] * (j + 1))) for j, t in basis.replacements]
+    for i, row in enumerate(map(left_operand, zip(*high), zip(*low))) if replacements else ():
+        for j, t in replacements:
+            high[j][i], low[j][i] = precise_dot(row, t)
+            row[PARTS * j : PARTS * (j + 1)] = left_operand([high[j][i]], [low[j][i]])
+    return Precise(high, low)
+
+
+def precise_times(Z: Precise, B: Precise) -> Precise:
+    rows = list(map(left_operand, zip(*Z.high), zip(*Z.low)))
+    B = B if B.low else Precise.of(B.high)
+    pairs = [[precise_dot(row, b) for row in rows] for b in map(right_operand, B.high, B.low)]
+    return Precise.of_pairs(pairs)
+
+
+def stacked(parts: Iterator[Matrix]) -> Floats:
+    """The rows of each part, one below the other."""
+    whole = [list(column) for column in next(parts)]
+    for part in parts:
+        for column, more in zip(whole, part):
+            column += more
+    return whole
+
+
+def stacked_precise(parts: Iterator[Precise]) -> Precise:
+    both = stacked([*part.high, *part.low] for part in parts)
+    return Precise(both[: len(both) // 2], both[len(both) // 2 :])
 
 
 @kernel
-def design_columns(data: Data, basis: Basis) -> Matrix:
-    columns = [*data.X, *data.Y]
-
-    def factor(c: int, shift: float) -> list[float]:
-        scale, offset = basis.scale[c], shift * basis.scale[c]
-        return [x * scale - offset for x in columns[c]]
-
-    return assemble(data, basis, 1.0, factor, mul)
-
-
-def exact_columns(data: Data, basis: Basis) -> Ints:
-    columns, one = [*data.X, *data.Y], 2.0**HALF
-
-    def factor(c: int, shift: float) -> list[int]:
-        scale, offset = basis.scale[c], int(shift * basis.scale[c] * one)
-        return [int(x * scale * one) - offset for x in columns[c]]
-
-    return assemble(data, basis, 1 << HALF, factor, lambda a, b: (a * b) >> HALF)
-
-
-def as_it_is(data: Data) -> Basis:
-    """The basis whose design is the constant and then the columns of the data, unchanged."""
-    return unit_basis(plain_terms(len(data.X), False), len(data.Y))
-
-
-def mirrored(triangle: list[list[Number]]) -> list[list[Number]]:
-    """The symmetric matrix with this lower triangle."""
-    return [row + [later[j] for later in triangle[j + 1 :]] for j, row in enumerate(triangle)]
+def design(data: Data, basis: Basis, weighted: bool) -> Matrix:
+    """Z itself. If `weighted`, row i is multiplied by √wᵢ."""
+    Z = stacked(columns_of(chunk, basis) for chunk in chunks(data))
+    roots = list(map(math.sqrt, data.w)) if weighted and data.w else None
+    return [multiply(roots, z) for z in Z] if roots else Z
 
 
 @kernel
-def cross_products(data: Data, basis: Basis) -> Matrix:
-    """S = ZᵀWZ: Sⱼₖ = Σᵢ wᵢ·zᵢⱼ·zᵢₖ."""
-    Z, S = design_columns(data, basis), []
-    for j in watched(range(len(Z))):
-        wz = Z[j] if data.w is None else list(map(mul, data.w, Z[j]))
-        S.append([dot(wz, Z[k]) for k in range(j + 1)])
-    return mirrored(S)
+def precise_design(data: Data, basis: Basis) -> Precise:
+    return stacked_precise(precise_columns_of(chunk, basis) for chunk in chunks(data))
 
 
 @kernel
-def exact_cross_products(data: Data, basis: Basis) -> Ints:
-    """S = ZᵀWZ in fixed point, to 30 digits at least."""
-    return integer_cross_products(data, basis)
+def cross_products(data: Data, basis: Basis) -> tuple[Matrix, list[float]]:
+    """The columns of ZᵀWZ and then each ZᵀWy; and the diagonal of the first, and then each yᵀWy."""
+    p = basis.terms.size
+    S, squares = [[0.0] * p] * (p + len(data.Y)), [0.0] * len(data.Y)
+    for chunk in chunks(data):
+        columns, w = columns_of(chunk, basis), chunk.weights()
+        Z, part = columns[:p], matrices.cross_products(columns[:p], w)
+        for t, y in enumerate(columns[p:]):
+            weighted = multiply(w, y)
+            part.append(matrices.transposed_times(Z, weighted))
+            squares[t] += dot(weighted, y)
+        S = [list(map(add, total, more)) for total, more in zip(S, part)]
+    return S, [S[j][j] for j in range(p)] + squares
 
 
-def integer_cross_products(data: Data, basis: Basis) -> Ints:
-    Z, S = exact_columns(data, basis), []
-    w = None if data.w is None else [fixed(weight) for weight in data.w]
-    for j in watched(range(len(Z))):
-        wz, extra = (Z[j], 0) if w is None else (list(map(mul, w, Z[j])), BITS)
-        S.append([inner(wz, Z[k]) >> extra for k in range(j + 1)])
-    return mirrored(S)
+@kernel
+def moments(data: Data, basis: Basis) -> tuple[list[float], list[float]]:
+    """Σ wᵢ·zᵢⱼ and Σ wᵢ·zᵢⱼ² for each column j."""
+    sums = squares = [0.0] * (basis.terms.size + len(data.Y))
+    for chunk in chunks(data):
+        Z, w = columns_of(chunk, basis), chunk.weights()
+        sums = [total + dot(w, z) for total, z in zip(sums, Z)]
+        squares = [total + dot(multiply(w, z), z) for total, z in zip(squares, Z)]
+    return sums, squares
 
 
 @kernel
 def combine(data: Data, basis: Basis, B: Matrix) -> Matrix:
-    """The column Z·b for each b in B."""
-    Z = design_columns(data, basis)
-    return [weighted_sum(b, Z) for b in watched(B)]
+    """The column Z·b for each b in B. A b that is longer than the terms goes on to the targets."""
+
+    def products(chunk: Data) -> Matrix:
+        rows = list(zip(*columns_of(chunk, basis)))
+        return [[dot(b, row) for row in rows] for b in B]
+
+    return stacked(map(products, chunks(data)))
 
 
 @kernel
-def exact_combine(data: Data, basis: Basis, B: Matrix, rest: Matrix) -> Matrix:
-    """The same for coefficients b + rest, rounded only at the end."""
-    rows, one = list(zip(*exact_columns(data, basis))), 1 << (BITS + HALF)
-    columns = []
-    for b, low in zip(watched(B), rest):
-        exponent = math.frexp(max(map(abs, b)))[1]  # Fixed point needs numbers near 1.
-        whole = [sum(fixed(math.ldexp(x, -exponent)) for x in pair) for pair in zip(b, low)]
-        columns.append([math.ldexp(inner(whole, row) / one, exponent) for row in rows])
-    return columns
+def precise_combine(data: Data, basis: Basis, B: Precise) -> Precise:
+    return stacked_precise(precise_times(precise_columns_of(x, basis), B) for x in chunks(data))
 
 
 @kernel
-def weighted_sum(shares: Vector, vectors: Matrix) -> Vector:
-    """Σₖ sharesₖ·vectorsₖ, which for a symmetric matrix is its product with a vector."""
-    total = [0.0] * len(vectors[0])
-    for share, vector in zip(shares, vectors):
-        total = [t + share * v for t, v in zip(total, vector)]
-    return total
+def squared_norms(data: Data, basis: Basis, B: Matrix) -> Vector:
+    """Σ (zᵢ·b)² over the b in B, for each row i. For a root B of A⁻¹, that is zᵢᵀA⁻¹zᵢ."""
+    rows = (row for chunk in chunks(data) for row in zip(*columns_of(chunk, basis)))
+    return [dot(values, values) for values in ([dot(b, row) for b in B] for row in rows)]
+
+
+@kernel
+def residual_products(data: Data, basis: Basis, B: Precise) -> tuple[Precise, list[float]]:
+    """For each target y and its b, with the residuals r = y - Z·b: ZᵀWr, and rᵀWr."""
+    p = basis.terms.size
+    sums, squares = [[(0.0, 0.0)] * p for _ in data.Y], [0.0] * len(data.Y)
+    for chunk in chunks(data):
+        Z = precise_columns_of(chunk, basis)
+        columns = list(map(left_operand, Z.high[:p], Z.low[:p]))
+        for t, (high, low) in enumerate(zip(*precise_times(Z, B))):
+            fitted, y = zip(high, low), zip(Z.high[p + t], Z.low[p + t])
+            r = [double_length.add(y_i, (-a, -b)) for y_i, (a, b) in zip(y, fitted)]
+            wr = [double_length.multiply((w, 0.0), r_i) for w, r_i in zip(chunk.w or (), r)] or r
+            weighted = right_operand(*zip(*wr))
+            more = [precise_dot(z, weighted) for z in columns]
+            sums[t] = list(map(double_length.add, sums[t], more))
+            squares[t] += sum(a[0] * b[0] for a, b in zip(wr, r))
+    return Precise.of_pairs(sums), squares

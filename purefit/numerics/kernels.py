@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     Item = TypeVar("Item")
+    Result = TypeVar("Result")
     Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 
@@ -23,7 +24,7 @@ class Setting:
     def __init__(self, twins: Mapping[str, Callable[..., Any]]) -> None:
         self.twins = twins
 
-    def watch(self, items: Sequence[Item], share: float) -> Iterable[Item]:
+    def watch(self, items: Sequence[Item], share: float, typical: int) -> Iterable[Item]:
         return items
 
 
@@ -43,6 +44,17 @@ def kernel(loop: Loop) -> Loop:
     return call  # type: ignore[return-value]
 
 
-def watched(items: Sequence[Item], share: float = 0.8) -> Iterable[Item]:
-    """The items, whose loop is about `share` of the work that remains."""
-    return setting.get().watch(items, share)
+def watched(items: Sequence[Item], share: float = 0.8, typical: int = 0) -> Iterable[Item]:
+    """The items, whose loop is about `share` of the work that remains.
+
+    A loop that mostly ends early says how many turns are `typical`.
+    """
+    return setting.get().watch(items, share, typical)
+
+
+@kernel
+def side_by_side(
+    task: Callable[[Item], Result], items: Sequence[Item], cost: float
+) -> list[Result]:
+    """The task's result for each item. Threads may share them, at `cost` nanoseconds an item."""
+    return list(map(task, items))

@@ -1,14 +1,14 @@
-"""Least squares and ridge: minimise Σ wᵢ(yᵢ - f(xᵢ))² + alpha·‖c‖², c the user's coefficients.
+"""Least squares and ridge to 12 digits: the normal equation, and iterative refinement.
 
-With f = Z·b the gradient vanishes where (ZᵀWZ + P)·b = ZᵀWy, the normal equation; bᵀPb is the
-penalty. It is solved in doubles first, with an estimate of each coefficient's error. If that is
-too large, `equation` solves it again, in fixed point.
+Gauss-Jordan's solution u loses digits by the variance inflation. If that could be too many, the
+residuals r of the rows are computed in double length, and u is corrected by A⁻¹·ZᵀWr. Rounding
+in the inverse then only slows this down: it does not change where it ends.
 
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0, 4.0]], [[2.0, 3.0, 5.0, 6.0]], None, 4)
->>> fit, moments = least_squares(data, plain_terms(1, True), 0.0)
->>> [round(c, 14) for c in fit.function.coefficients[0]], fit.rank
-([0.5, 1.4], 1)
+>>> solution = least_squares(data, plain_terms(1, True))
+>>> solution.u.high[0][1], round(solution.minimum[0], 15)  # The slope, and the RSS.
+(1.4, 0.2)
 """
 
 from __future__ import annotations
@@ -16,87 +16,125 @@ from __future__ import annotations
 import math
 from operator import mul, truediv
 
-from .columns import dot
-from .design import weighted_sum
-from .equation import exact_equation
-from .gauss_jordan import Elimination, gauss_jordan, inflation
-from .linear import Fit, Linear, unshifted
-from .moments import Moments, quick_moments
-from .records import ROUNDING, TIE, Data, Floats
-from .terms import Terms, derivatives, expansion
+from ..reference.arithmetic import dot
+from .algebra import weighted_sum
+from .basis import identity_basis, shifted_in_plain
+from .coefficients import gross_coefficients, penalty_rows
+from .design import Precise, precise_combine, residual_products
+from .double_length import Pair, two_sum
+from .normal_equation import Equation, normal_equation, orthogonalised, summed
+from .records import ROUNDING, Data, DesignRows, Record, Vector
+from .terms import Terms
 
-#: Doubles give the coefficients, as a whole, 13 digits up to this variance inflation.
-ORDINARY = 100.0
-#: And 11 digits up to this.
-ORDINARY_AS_A_WHOLE = 1e4
-#: Each coefficient must have 13 digits of its own. But one that is truly 0 comes out near 1/√n of
-#: the others, and would send ordinary large tables the slow way: there, 10 digits of it will do.
-FEW_ROWS, WANTED_OF_FEW, WANTED_OF_MANY = 5000, 1e-13, 1e-10
-#: The standard errors are to have 9 digits.
+#: The promise: of the largest effect, which is a coefficient times its term's spread.
+WANTED = 1e-12
+#: Standard errors are to have 9 digits, and so the RSS must.
 WANTED_OF_RSS = 1e-9
+#: Tables this small are always refined, which gives each coefficient digits of its own.
+FEW_ROWS, FEW_ROWS_OF_POLYNOMIALS = 100, 1000
+#: What is below this share of y is beyond even double length, and is 0.
+NOTHING = 1e-29
 
 
-def least_squares(data: Data, terms: Terms, alpha: float, each: bool = True) -> tuple[Fit, Moments]:
-    """Without `each`, the coefficients need only be accurate as a whole."""
-    moments = quick_moments(data, terms)
-    f = solve_quickly(moments, alpha, each)
-    if f is not None:
-        return Fit(f, len(terms.products), []), moments
-    equation = exact_equation(data, terms, alpha)
-    return equation.solve(), equation.moments
+class Solution(Record):
+    equation: Equation
+    u: Precise  # The coefficients of the basis, for each target.
+    minimum: list[float]  # The RSS, with the penalty.
 
 
-def eliminate(moments: Moments, alpha: float, most: float) -> Elimination | None:
-    """Gauss-Jordan on quick moments; None unless they are sound, and inflate this at `most`."""
-    terms = moments.basis.terms
-    if alpha and not terms.plain:
-        return None
-    ridge = [0.0 if terms.intercept else math.inf] + [alpha] * len(terms.products)
-    done = gauss_jordan(moments.S, ridge, 0.0)
-    sizes, variances = done.sizes, done.variances
-    # Unscaled sums must lie well within the range of fixed point, to which they may be turned.
-    if not (inflation(done) <= most and min(sizes) > 1e-40 and sum(sizes) < 1e60):
-        return None
-    # A column that varies by less than 1e-10 of its size may be no more than rounding.
-    offsets = sum([t * t * sizes[j] * variances[k] for j, k, t in derivatives(moments.basis)])
-    return done if offsets < 1e20 else None
+def least_squares(data: Data, terms: Terms, ridge: Vector = ()) -> Solution:
+    return solve(normal_equation(data, terms, ridge))
 
 
-def solve_quickly(moments: Moments, alpha: float, each: bool) -> Linear | None:
-    """The solution in doubles, if its estimated error is small enough."""
-    done = eliminate(moments, alpha, ORDINARY if each else ORDINARY_AS_A_WHOLE)
-    if done is None:
-        return None
-    basis, parts = moments.basis, expansion(moments.basis)
-    shifts = basis.shift[-len(done.solutions) :]
-    B = [[b[0] + shift, *b[1:]] for b, shift in zip(done.solutions, shifts)]
-    C = [unshifted(b, parts) for b in B]
-    if each and not each_is_accurate(moments, done, parts, C):
-        return None
-    return Linear(basis, B, [], C)
+def solve_exact_rows(rows: DesignRows) -> Solution:
+    """For rows that have no noise, and whose columns are known to be independent."""
+    basis = identity_basis(len(rows.X))
+    sums, no_noise = summed([rows], basis), [0.0] * len(rows.X)
+    return refined(first_solution(orthogonalised([rows], ([], [], []), (), basis, sums, no_noise)))
 
 
-def each_is_accurate(
-    moments: Moments, done: Elimination, parts: list[tuple[int, int, float]], C: Floats
-) -> bool:
-    """Whether the coefficients C, and the statistics that go with them, have their digits."""
-    sizes, p, first = done.sizes, len(done.variances), 0
-    if not moments.basis.terms.intercept:
-        # R² depends on whether the terms imply a constant, which only exact sums can tell.
-        sums, first = moments.S[0][:p], 1
-        if dot(sums, weighted_sum(sums, done.inverse)) > (1 - 1e-10) * sizes[0]:
-            return False
-    # How far a unit error in the equation moves each b, and each of the user's coefficients.
-    shifted = list(map(math.sqrt, done.variances))
-    spread = shifted.copy()
-    for j, k, t in parts:
-        spread[j] += abs(t) * shifted[k]
-    wanted = WANTED_OF_FEW if moments.n <= FEW_ROWS else WANTED_OF_MANY
-    for b, c, y_square, rss in zip(done.solutions, C, sizes[p:], done.remainders):
-        # Each entry of S is off by a rounding or two, and the equation by that times ‖b‖ and ‖y‖.
-        square = sum(map(mul, map(mul, b, b), sizes)) + y_square
-        error = 2 * ROUNDING * math.sqrt(square * inflation(done))
-        smallest = min(map(truediv, map(abs, c[first:]), spread[first:]))
-        if not (error <= wanted * smallest and TIE * square <= WANTED_OF_RSS * rss):
+def residuals_of(rows: DesignRows) -> Precise:
+    """What is left of the only target of such rows."""
+    equation, u, _ = solve_exact_rows(rows)
+    less_fit = Precise([[-x for x in u.high[0]] + [1.0]], [[-x for x in u.low[0]] + [0.0]])
+    return precise_combine(rows, equation.basis, less_fit)
+
+
+def solve(equation: Equation) -> Solution:
+    first = first_solution(equation)
+    return first if is_accurate(first) else refined(first)
+
+
+def first_solution(equation: Equation) -> Solution:
+    done, p = equation.elimination, equation.basis.terms.size
+    minimum = [max(y * y - part, 0.0) for y, part in zip(equation.lengths[p:], done.explained)]
+    return Solution(equation, Precise.of(done.solutions), minimum)
+
+
+def is_accurate(solution: Solution) -> bool:
+    """Whether the first solution keeps the promise, by an estimate of its error."""
+    equation, done = solution.equation, solution.equation.elimination
+    terms, lengths = equation.basis.terms, equation.lengths
+    few = FEW_ROWS if terms.plain else FEW_ROWS_OF_POLYNOMIALS
+    if equation.parts[-1].n < few or equation.basis.replacements or not all(done.pivots):
+        return False
+    inflation = sum(map(truediv, done.gross, done.pivots)) - terms.size + 1
+    for u, y, rss in zip(done.solutions, lengths[terms.size :], solution.minimum):
+        effects = list(map(abs, map(mul, u, lengths)))
+        # Each cross-product is off by a few roundings of the lengths of its two columns.
+        size = math.hypot(y, *effects)
+        error, largest = 4 * ROUNDING * inflation * size, max(effects[terms.intercept :], default=y)
+        if not terms.plain:
+            error, largest = of_plain_terms(equation, u, error)
+        if not (error <= WANTED * largest and 16 * ROUNDING * size * size <= WANTED_OF_RSS * rss):
             return False
     return True
+
+
+def of_plain_terms(equation: Equation, u: Vector, error: float) -> tuple[float, float]:
+    """The greatest error of an effect, and the greatest effect, in the user's own terms."""
+    expansion, first = shifted_in_plain(equation.basis), equation.basis.terms.intercept
+    lengths = equation.lengths[: len(u)]
+    errors = gross_coefficients(expansion, [error / length for length in lengths])
+    c, spreads = list(u), lengths.copy()
+    for j, k, (t, _) in expansion:
+        c[j] += t * u[k]
+        spreads[k] += abs(t) * lengths[j] * (j >= first)
+    effects = map(mul, map(abs, c[first:]), spreads[first:])
+    return max(map(mul, errors[first:], spreads[first:])), max(effects)
+
+
+def refined(solution: Solution) -> Solution:
+    """Each step gains nine digits or more. A second is needed only if the fit is all but exact."""
+    equation, u = solution.equation, solution.u
+    basis, done = equation.basis, equation.elimination
+    targets = equation.lengths[basis.terms.size :]
+    parts = equation.parts
+    if equation.ridge:
+        parts = [*parts, penalty_rows(basis, equation.ridge, len(targets))]
+    for _ in range(3):
+        sums, squares = zip(*[residual_products(part, basis, u) for part in parts])
+        corrected, minimum, settled = [], [], True
+        for t, y in enumerate(targets):
+            gradient = list(map(math.fsum, zip(*[half[t] for each in sums for half in each])))
+            step = weighted_sum(gradient, done.inverse)
+            pairs = [two_sum(high, low + s) for high, low, s in zip(u.high[t], u.low[t], step)]
+            # A penalty can make a coefficient that small in earnest.
+            corrected.append(pairs if equation.ridge else cleaned(pairs, done.diagonal, y))
+            before = sum(each[t] for each in squares)
+            after = before - dot(step, gradient)
+            minimum.append(after if after > (NOTHING * y) ** 2 else 0.0)
+            settled &= after >= before / 2
+        u = Precise.of_pairs(corrected)
+        if settled:
+            break
+    return Solution(equation, u, minimum)
+
+
+def cleaned(u: list[Pair], diagonal: Vector, y: float) -> list[Pair]:
+    """Without what is beyond double length, so that a perfect fit has exact coefficients."""
+    least = (NOTHING * y) ** 2
+    return [
+        (high if high * high * square > least else 0.0, low if low * low * square > least else 0.0)
+        for (high, low), square in zip(u, diagonal)
+    ]

@@ -1,49 +1,76 @@
-"""The cross-products S = ZᵀWZ, which are all that least squares needs to know of the rows.
+"""The mean and the standard deviation of each term as the user sees it, and of each target.
 
 >>> from .terms import plain_terms
->>> moments = quick_moments(Data([[1.0, 2.0, 4.0]], [], None, 3), plain_terms(1, True))
->>> moments.basis.shift, moments.S
-([2.0], [[3.0, 1.0], [1.0, 5.0]])
+>>> column_moments(Data([[1.0, 3.0]], [[5.0, 5.0]], None, 2), plain_terms(1, True))
+(2.0, [2.0, 5.0], [1.0, 0.0])
 """
 
 from __future__ import annotations
 
-from ..reference.errors import DataError
-from .columns import Ranges, ranges, sampled_ranges
-from .design import cross_products, exact_cross_products
-from .records import Data, Matrix, Record
-from .terms import Basis, Terms, choose_basis, shifts
+import math
 
-#: A square matrix of this size takes 200 MB, and its inversion 10¹¹ operations.
-MOST_UNKNOWNS = 5000
+from ..reference.errors import DataError
+from ..reference.inference import r_squared
+from .algebra import weighted_sum
+from .basis import TOO_LARGE, scaled_basis, unit_basis
+from .columns import finite_ranges, ranges
+from .design import design, moments
+from .records import TIE, Data, Matrix, Record
+from .terms import Terms, plain_terms
 
 
 class Moments(Record):
-    basis: Basis
-    ranges: Ranges
-    S: Matrix  # With the targets; in doubles, or in fixed point.
-    n: int
-    literal: bool  # Whether to take the data as free of rounding: see `equation.exact_equation`.
+    weight: float
+    means: list[float]
+    deviations: list[float]  # Weighted, and over the total weight.
 
 
-def check_size(unknowns: int) -> None:
-    if unknowns > MOST_UNKNOWNS + 1:
-        raise DataError(
-            f"this fit would solve for {unknowns:,} coefficients at once, and the limit is "
-            f"{MOST_UNKNOWNS:,}: use fewer features or terms"
+def as_plain(data: Data, terms: Terms) -> tuple[Data, Terms]:
+    """The same model, with each term written out as a column of X."""
+    if terms.plain:
+        return data, terms
+    finite_ranges(data)
+    features = data.replace(Y=[])
+    X = design(features, unit_basis(terms), False)[terms.intercept :]
+    if not all(map(math.isfinite, ranges(features.replace(X=X), 1)[0])):
+        raise DataError(TOO_LARGE)
+    return data.replace(X=X), plain_terms(len(X), terms.intercept)
+
+
+def column_moments(data: Data, terms: Terms) -> Moments:
+    """Sums about a middle value, so that little cancels. A spread within rounding is none."""
+    data = as_plain(data, terms)[0]
+    basis = scaled_basis(plain_terms(len(data.X), True), ranges(data, 1))
+    for _ in range(3):  # Weights can put the mean far from the middle.
+        (weight, *sums), (_, *squares) = moments(data, basis)
+        means = [total / weight for total in sums]
+        variances = [square / weight - mean * mean for square, mean in zip(squares, means)]
+        shifts = [a + mean / scale for a, mean, scale in zip(basis.shift, means, basis.scale)]
+        if all(mean * mean <= 100 * variance for mean, variance in zip(means, variances)):
+            break
+        basis = basis.replace(shift=shifts)
+    deviations = [math.sqrt(max(v, 0.0)) / scale for v, scale in zip(variances, basis.scale)]
+    return Moments(weight, shifts, [d * (d > TIE * abs(m)) for d, m in zip(deviations, shifts)])
+
+
+def pooled(a: Moments, b: Moments) -> Moments:
+    """The moments of the rows of both."""
+    weight = a.weight + b.weight
+    s, t = math.sqrt(a.weight / weight), math.sqrt(b.weight / weight)
+    gaps = [y - x for x, y in zip(a.means, b.means)]
+    means = [x + t * t * gap for x, gap in zip(a.means, gaps)]
+    parts = zip(a.deviations, b.deviations, gaps)
+    return Moments(weight, means, [math.hypot(s * x, t * y, s * t * gap) for x, y, gap in parts])
+
+
+def centred_r_squared(data: Data, fitted: Matrix) -> list[float]:
+    """For each target, the R² of these fitted values. It is NaN for a constant target."""
+    found = []
+    for y, f in zip(data.Y, fitted):
+        halves = weighted_sum([0.5, -0.5], [y, f])  # Whole residuals could overflow.
+        _, (mean, _), (sd, y_sd) = column_moments(
+            Data([halves], [y], data.w, data.n), plain_terms(1, True)
         )
-
-
-def quick_moments(data: Data, terms: Terms) -> Moments:
-    """One pass over the data. A sample of the rows gives the shifts, and nothing is scaled."""
-    check_size(len(terms.products) + len(data.Y))
-    sampled = sampled_ranges(data)
-    basis = Basis(terms, shifts(terms, sampled[1]), [1.0] * len(sampled[1]))
-    return Moments(basis, sampled, cross_products(data, basis), data.n, False)
-
-
-def exact_moments(data: Data, terms: Terms) -> Moments:
-    check_size(len(terms.products) + len(data.Y))
-    whole = ranges(data, 1)
-    basis = choose_basis(terms, whole)
-    return Moments(basis, whole, exact_cross_products(data, basis), data.n, False)
+        rms = 2 * math.hypot(mean, sd) / (y_sd or 1.0)
+        found.append(r_squared(rms * rms, float(y_sd > 0)))
+    return found

@@ -13,17 +13,16 @@ from operator import itemgetter
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
-    from typing import ClassVar
+    from typing import Any, ClassVar
 
     from typing_extensions import Self, dataclass_transform
 
     Vector = Sequence[float]
     Matrix = Sequence[Vector]
     Floats = list[list[float]]
-    Ints = list[list[int]]
     Score = Callable[[float], float]
 else:  # Importing `typing` would take longer than importing all of purefit.
-    Vector = Matrix = Floats = Ints = Score = list
+    Vector = Matrix = Floats = Score = list
 
     def dataclass_transform(**options: bool) -> object:
         return lambda record: record
@@ -36,7 +35,7 @@ TIE = 4 * ROUNDING
 
 
 @dataclass_transform(frozen_default=True)
-class Record(tuple[object, ...]):
+class Record(tuple["Any", ...]):
     """A named tuple that costs no time to import: the annotations of a subclass are its fields."""
 
     fields: ClassVar[tuple[str, ...]] = ()
@@ -79,7 +78,7 @@ class Data(Record):
 class DesignRows(Data):
     """Rows that are in the terms of a basis already: X has a column for each of its terms.
 
-    `low` is what rounding took from X, so that X + low has about 32 digits; or it is empty.
+    The columns of `low`, where there are any, are what rounding took from those of X and then Y.
     """
 
     low: Matrix

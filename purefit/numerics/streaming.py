@@ -1,51 +1,121 @@
-"""Least squares on more rows than memory holds: cross-products add.
+"""What least squares keeps of the rows, and how more rows are added to that.
 
-Each piece of the data has its own basis, in which its cross-products are accurate. To add two
-pieces, both are carried to a common basis, S → E·S·Eᵀ. That is done in fixed point, so it loses
-nothing however far apart the pieces lie, and their order does not matter.
+If RᵀR = A, the p rows of the triangle R have the same cross-products as all the data. With the
+targets R·u they also have the same solution u, and the RSS is noted beside them. So to add rows is
+to solve, as ever, for a table in two parts: the triangle and the new rows.
 
->>> from .equation import Equation
->>> from .moments import exact_moments
+>>> from .least_squares import least_squares
 >>> from .terms import plain_terms
->>> rows = [Data([[x]], [[2 * x + 1]], None, 1) for x in (1e12, 1e12 + 1)]
->>> first, second = (exact_moments(row, plain_terms(1, True)) for row in rows)
->>> Equation(merge(first, second, 0, 0), 0.0).solve().function.coefficients
-[[1.0, 2.0]]
+>>> first = least_squares(Data([[1.0, 2.0]], [[2.0, 3.0]], None, 2), plain_terms(1, True))
+>>> more = Data([[3.0, 4.0]], [[5.0, 6.0]], None, 2)
+>>> equation, u, _ = solve_together([(reduced(first, 2.0), 1.0)], more, ())
+>>> from .least_norm import fit_of
+>>> [round(c, 12) for c in fit_of(equation, u).predictor.coefficients[0]]
+[0.5, 1.4]
 """
 
 from __future__ import annotations
 
-from operator import add
+import math
 
-from .exact import congruence, doubled, fixed_matrix, reshift
-from .moments import Moments
-from .records import Data, Ints
-from .terms import Basis, choose_basis, exponents
-
-
-def merge(a: Moments, b: Moments, a_times: int, b_times: int) -> Moments:
-    """The moments of the rows of both, with their weights doubled so many times."""
-    (a_low, a_middle, a_high), (b_low, b_middle, b_high) = a.ranges, b.ranges
-    share = b.n / (a.n + b.n)
-    middle = [x if x == y else x * (1 - share) + y * share for x, y in zip(a_middle, b_middle)]
-    ranges = list(map(min, a_low, b_low)), middle, list(map(max, a_high, b_high))
-    basis = choose_basis(a.basis.terms, ranges)
-    both = zip(carried(a, basis, a_times), carried(b, basis, b_times))
-    return Moments(basis, ranges, [list(map(add, x, y)) for x, y in both], a.n + b.n, False)
+from .algebra import as_rows, sparse_matrix
+from .basis import Basis, exponents, identity_basis, inverse_replacements, scaled_basis
+from .columns import Ranges, finite_ranges
+from .dependence import rounding_noise
+from .design import Precise, precise_combine, precise_design
+from .double_length import ldexp, two_sum
+from .inference import Covariance, covariance_of
+from .least_squares import Solution, solve
+from .normal_equation import orthogonalised, summed
+from .records import Data, DesignRows, Matrix, Record, Vector
+from .terms import expansion
 
 
-def join(a: Data, b: Data, a_times: int, b_times: int) -> Data:
-    """The same for rows that are still held as rows."""
-    X, Y = ([[*u, *v] for u, v in zip(*pair)] for pair in ((a.X, b.X), (a.Y, b.Y)))
-    w = [x * 2.0**times for part, times in ((a, a_times), (b, b_times)) for x in part.weights()]
-    return Data(X, Y, w, a.n + b.n)
+class Reduced(Record):
+    """The rows, reduced to a triangle. Sums of squares are in the scale of the basis."""
+
+    covariance: Covariance  # Its basis is that of the triangle.
+    triangle: Matrix
+    u: Precise
+    minimum: list[float]  # The RSS of each target, with the penalty.
+    total_squares: list[float]
+    ridge: Vector  # The triangle stands for the rows of this penalty too.
+    ranges: Ranges
+    weight: float  # Of all the rows.
 
 
-def carried(moments: Moments, basis: Basis, times: int) -> Ints:
-    """The cross-products in another basis: rescaled first, and then shifted."""
-    change = [new - old for new, old in zip(exponents(basis), exponents(moments.basis))]
-    S = [
-        [doubled(s, times + e + f) for s, f in zip(row, change)]
-        for row, e in zip(fixed_matrix(moments.S), change)
-    ]
-    return congruence(reshift(basis, moments.basis.shift), S)
+def reduced(solution: Solution, weight: float) -> Reduced:
+    equation = solution.equation
+    return Reduced(
+        covariance_of(equation),
+        equation.elimination.triangle,
+        solution.u,
+        solution.minimum,
+        equation.total_squares,
+        equation.ridge,
+        equation.ranges,
+        weight,
+    )
+
+
+def rows_of(kept: Reduced, basis: Basis, weight: float) -> DesignRows:
+    """The triangle and its targets as rows of another basis, in double length."""
+    old, p = kept.covariance.basis, basis.terms.size
+    R = as_rows(kept.triangle[:p])
+    Z = precise_design(R, old.replace(replacements=inverse_replacements(old.replacements)))
+    Y = precise_combine(R, identity_basis(p), kept.u)
+    rows = DesignRows(Z.high, Y.high, None, p, [*Z.low, *Y.low])
+    high, low = precise_combine(rows, old.unreplaced(), change_of_basis(old, basis))
+    return DesignRows(high[:p], high[p:], [weight] * p, p, low)
+
+
+def change_of_basis(old: Basis, new: Basis) -> Precise:
+    """Each column of the new design, the targets' too, as a combination of the old columns."""
+    terms, width = new.terms, len(new.terms.movable)
+    moves = [two_sum(a * s, -b * s) for a, b, s in zip(old.shift, new.shift, new.scale)]
+    powers = [after - before for before, after in zip(exponents(old), exponents(new))]
+    entries = [(j, j, (1.0, 0.0)) for j in range(len(powers))] + expansion(terms, moves)
+    if terms.intercept:
+        entries += [(0, j, move) for j, move in enumerate(moves[width:], terms.size)]
+    size = len(powers)
+    high = sparse_matrix(size, size, [(j, k, ldexp(t[0], powers[j])) for j, k, t in entries])
+    low = sparse_matrix(size, size, [(j, k, ldexp(t[1], powers[j])) for j, k, t in entries])
+    return Precise(high, low)
+
+
+def solve_together(
+    earlier: list[tuple[Reduced, float]], data: Data | None, ridge: Vector
+) -> Solution:
+    """The fit to the earlier rows, with their weights times a factor, and to the new `data`."""
+    terms = earlier[0][0].covariance.basis.terms
+    extents = [(kept.ranges, kept.weight * factor) for kept, factor in earlier]
+    extents += [(finite_ranges(data), data.total())] if data else []
+    extent, weight = extents[0]
+    for more, more_weight in extents[1:]:
+        weight += more_weight
+        extent = joined(extent, more, more_weight / weight)
+    basis = scaled_basis(terms, extent, ridge)
+    parts: list[Data] = [rows_of(kept, basis, factor) for kept, factor in earlier]
+    parts += [data] if data else []
+
+    # Only the penalty that the triangles lack is added. After a merge, that is negative.
+    missing, left_over = list(ridge), [0.0] * len(basis.targets())
+    for kept, factor in earlier:
+        missing = [wanted - factor * held for wanted, held in zip(missing, kept.ridge)]
+        for t, (old, new) in enumerate(zip(kept.covariance.basis.targets(), basis.targets())):
+            left_over[t] += factor * kept.minimum[t] * (new[1] / old[1]) * (new[1] / old[1])
+    sums = summed(parts, basis)
+    # The rows of a penalty have no noise, and those of the data are scaled to 1 at most.
+    lengths = [math.sqrt(min(x, weight) if ridge else x) for x in sums.squares[: terms.size]]
+    noise = rounding_noise(basis, lengths, not ridge)
+    equation = orthogonalised(parts, extent, missing, basis, sums, noise)
+    _, u, minimum = solve(equation)
+    total_squares = [a + b for a, b in zip(equation.total_squares, left_over)]
+    minimum = [a + b for a, b in zip(minimum, left_over)]
+    return Solution(equation.replace(ridge=ridge, total_squares=total_squares), u, minimum)
+
+
+def joined(a: Ranges, b: Ranges, share: float) -> Ranges:
+    """The ranges of two tables together, of which b has this share of the weight."""
+    middle = [x if x == y else x * (1 - share) + y * share for x, y in zip(a[1], b[1])]
+    return list(map(min, a[0], b[0])), middle, list(map(max, a[2], b[2]))

@@ -19,8 +19,6 @@ from .matrices import add_multiple, centre, columns_and_weights, norm
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from .arithmetic import Matrix, Vector
 
 MOST_SWEEPS = 10_000
@@ -41,20 +39,19 @@ def sweep(
     c: list[float],
     l1: Vector,
     l2: Vector,
-    positive: bool,
-    coordinates: Iterable[int],
+    positive: Vector,
 ) -> float:
-    """Give each of these coefficients its best value in turn, updating c and the residuals.
+    """Give each coefficient its best value in turn, updating c and the residuals.
 
     Returns the greatest move, as a length: the change in cⱼ times the root of its curvature.
     """
     greatest = 0.0
-    for j in coordinates:
-        square = dot(Z[j], Z[j])
-        best = soft_threshold(dot(Z[j], residuals) + square * c[j], l1[j], positive)
+    for j, z in enumerate(Z):
+        square = dot(z, z)
+        best = soft_threshold(dot(z, residuals) + square * c[j], l1[j], bool(positive[j]))
         best = best / (square + l2[j]) if best else 0.0
         if best != c[j]:
-            residuals[:] = add_multiple(residuals, c[j] - best, Z[j])
+            residuals[:] = add_multiple(residuals, c[j] - best, z)
             greatest = max(greatest, abs(best - c[j]) * math.sqrt(square + l2[j]))
             c[j] = best
     return greatest
@@ -77,7 +74,7 @@ def elastic_net(
     l1, l2 = [alpha * l1_ratio] * p, [alpha * (1 - l1_ratio)] * p
     c, negligible = [0.0] * p, 16 * EPSILON * norm(residuals)
     for _ in range(MOST_SWEEPS):
-        if sweep(Z, residuals, c, l1, l2, False, range(p)) <= negligible:
+        if sweep(Z, residuals, c, l1, l2, [False] * p) <= negligible:
             return [y_mean - dot(means, c)] + c
     raise ConvergenceError(
         "coordinate descent is too slow on columns so alike: purefit.ElasticNet fits them"

@@ -62,7 +62,9 @@ def log_softmax(scores: Vector) -> list[float]:
     return [-(top - score + log_total) for score in scores]
 
 
-def softmax_derivatives(Z: Matrix, y: Vector, w: Vector, scores: Matrix) -> Derivatives:
+def softmax_derivatives(
+    Z: Matrix, y: Vector, w: Vector, scores: Matrix, hessian: bool = True
+) -> Derivatives:
     """Σ wᵢ·lossᵢ, with its gradient and its Hessian in the coefficients of classes 1 to K - 1.
 
     `scores` has a column for each of those. Only differences matter, so class 0 has the score 0.
@@ -73,14 +75,18 @@ def softmax_derivatives(Z: Matrix, y: Vector, w: Vector, scores: Matrix) -> Deri
     def indicator_less_p(is_k: bool, log_p: float) -> float:
         return -math.expm1(log_p) if is_k else -math.exp(log_p)
 
+    def block(k: int, other: int) -> Matrix:
+        second = [math.exp(log[k]) * indicator_less_p(k == other, log[other]) for log in logs]
+        return cross_products(Z, multiply(w, second))
+
     gradient: list[float] = []
-    hessian: list[list[float]] = []
     for k in classes:
         residuals = [indicator_less_p(y_i == k, log[k]) for y_i, log in zip(y, logs)]
         gradient += [-total for total in transposed_times(Z, multiply(w, residuals))]
-        rows: list[list[float]] = [[] for _ in Z]
-        for other in classes:
-            second = [math.exp(log[k]) * indicator_less_p(k == other, log[other]) for log in logs]
-            rows = [a + b for a, b in zip(rows, cross_products(Z, multiply(w, second)))]
-        hessian += rows
-    return -dot(w, [log[int(y_i)] for y_i, log in zip(y, logs)]), gradient, hessian
+    blocks = {(k, other): block(k, other) for k in classes for other in classes[:k] if hessian}
+    H = [
+        [entry for other in classes for entry in blocks[max(k, other), min(k, other)][j]]
+        for k in (classes if hessian else ())
+        for j in range(len(Z))
+    ]
+    return -dot(w, [log[int(y_i)] for y_i, log in zip(y, logs)]), gradient, H

@@ -41,11 +41,13 @@ MOST_NEWTON_STEPS = 60
 SMALL_STEP = math.sqrt(EPSILON)
 
 
-def derivatives(Z: Matrix, y: Vector, w: Vector, family: Family, scores: Vector) -> Derivatives:
-    """Σ wᵢ·lossᵢ, with its gradient and its Hessian in b."""
+def derivatives(
+    Z: Matrix, y: Vector, w: Vector, family: Family, scores: Vector, hessian: bool = True
+) -> Derivatives:
+    """Σ wᵢ·lossᵢ, with its gradient in b and, if that is wanted, its Hessian."""
     losses, residuals, variances = zip(*map(family, y, scores))
     gradient = [-total for total in transposed_times(Z, multiply(w, residuals))]
-    return dot(w, losses), gradient, cross_products(Z, multiply(w, variances))
+    return dot(w, losses), gradient, cross_products(Z, multiply(w, variances)) if hessian else []
 
 
 def line_search(

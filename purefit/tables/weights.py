@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
+from ..numerics.algebra import weighted_sum
 from ..numerics.columns import ranges, select
-from ..numerics.design import weighted_sum
 from ..numerics.records import Data, Record
 from ..reference.errors import DataError
 from .containers import NoRows

@@ -30,6 +30,7 @@ REGRESSORS = [
     ("LinearRegression", {"degree": 2, "terms": ["sin(x1)"]}, on_line(2)),
     ("Ridge", {"alpha": SPREAD}, on_line(1)),
     ("Lasso", {"alpha": SPREAD / len(X) / 2}, on_line(1.5)),
+    ("ElasticNet", {"alpha": SPREAD / len(X), "l1_ratio": 0.5}, on_line(1)),
     ("GradientDescentRegressor", {"alpha": 3 * SPREAD}, on_line(0.5)),
     ("LocallyWeightedRegression", {}, on_line(2)),
     ("Lowess", {"iterations": 0}, on_line(2)),
@@ -43,6 +44,9 @@ def fitted(package):
         for found, wanted in zip(model.predict(QUERIES), expected):
             assert math.isclose(found, wanted, rel_tol=1e-8), (name, found, wanted)
         yield model
+    model = package.PoissonRegression().fit(X, [2**x for x in X])
+    assert math.isclose(model.predict([3])[0], 8, rel_tol=1e-8)
+    yield model
     model = package.LogisticRegression().fit([x for x in X if x != 5], LABELS)
     assert model.predict(QUERIES) == ["low", "high"]
     assert math.isclose(model.predict_proba([5])[0][0], 0.5, rel_tol=1e-8)

@@ -1,0 +1,268 @@
+/* Twins of the loops in numerics/active_set.py. */
+
+INLINE double soft_threshold(double value, double threshold, int positive)
+{
+    if (value > threshold)
+        return value - threshold;
+    return value < -threshold && !positive ? value + threshold : 0;
+}
+
+/* One reference.sweep. Updates c and the residuals, and writes the objective after it. */
+static double coordinate_descent(const pf_problem *problem, double l1_strength, double l2_strength,
+                                 double *c, double *residuals, double *objective)
+{
+    const idx m = problem->M->rows;
+    double greatest_move = 0, penalty = 0;
+    for (idx j = 0; j < problem->M->width; j++) {
+        const double *z = packed(problem->M, j), square = dot(z, z, m);
+        const double l1 = l1_strength * problem->l1[j], l2 = l2_strength * problem->l2[j];
+        double best = dot(z, residuals, m) + square * c[j];
+        best = soft_threshold(best, l1, problem->positive[j] != 0);
+        if (best != 0) {
+            best /= square + l2;
+            penalty += (l1 + l2 * fabs(best) / 2) * fabs(best);
+        }
+        if (best != c[j]) {
+            add_multiple(residuals, c[j] - best, z, m);
+            greatest_move = fmax(greatest_move, fabs(best - c[j]) * sqrt(square + l2));
+            c[j] = best;
+        }
+    }
+    *objective = dot(residuals, residuals, m) / 2 + penalty;
+    return greatest_move;
+}
+
+/* The ActiveSet. Column i of Q begins at Q + i * pitch, and that of R at R + i * room. Under an L2
+ * penalty, column i of Q ends with row m + i. */
+typedef struct {
+    const pf_problem *problem;
+    idx m, p, k, most, room, pitch;
+    int ridged, too_large;
+    double l1_strength, l2_strength;
+    double *c, *lengths, *promise, *signs, *Q, *R, *projections, *shrinkage, *goal, *residuals;
+    double *columns; /* their numbers */
+} active;
+
+INLINE idx q_length(const active *a, idx i) { return a->ridged ? a->m + i + 1 : a->m; }
+INLINE double l1_of(const active *a, idx j) { return a->l1_strength * a->problem->l1[j]; }
+
+/* Into the next columns of R and of Q. Returns the length. */
+static double regress(active *a, idx j)
+{
+    const idx k = a->k, size = q_length(a, k);
+    double *along = a->R + k * a->room, *residual = a->Q + k * a->pitch;
+    memset(along, 0, (size_t)k * sizeof(double));
+    memcpy(residual, packed(a->problem->M, j), (size_t)a->m * sizeof(double));
+    if (a->ridged) {
+        memset(residual + a->m, 0, (size_t)k * sizeof(double));
+        residual[a->m + k] = sqrt(a->l2_strength * a->problem->l2[j]);
+    }
+    const double noise = a->problem->noise[j];
+    double length = sqrt(dot(residual, residual, size)), before = INFINITY;
+    while (noise < length && length < before / 2) {
+        for (idx i = 0; i < k; i++) {
+            const double share = dot(a->Q + i * a->pitch, residual, q_length(a, i));
+            along[i] += share;
+            add_multiple(residual, -share, a->Q + i * a->pitch, q_length(a, i));
+        }
+        before = length, length = sqrt(dot(residual, residual, size));
+    }
+    return length > noise && k < size ? length : 0;
+}
+
+static int append(active *a, idx j, double sign, double length)
+{
+    const idx k = a->k;
+    if (k == a->most) {
+        a->too_large = 1;
+        return 0;
+    }
+    double *q = a->Q + k * a->pitch;
+    const double factor = length != 0 ? 1 / length : 0;
+    for (idx i = 0; i < q_length(a, k); i++)
+        q[i] *= factor;
+    a->R[k * a->room + k] = length != 0 ? length : 0x1p-100 * a->lengths[j];
+    a->columns[k] = (double)j, a->signs[k] = sign;
+    a->projections[k] = dot(q, a->problem->y, a->m);
+    a->k++;
+    return 1;
+}
+
+static void drop(active *a, idx place)
+{
+    const idx k = --a->k, room = a->room;
+    a->c[(idx)a->columns[place]] = 0;
+    for (idx i = place; i < k; i++) {
+        a->columns[i] = a->columns[i + 1], a->signs[i] = a->signs[i + 1];
+        memcpy(a->R + i * room, a->R + (i + 1) * room, (size_t)(i + 2) * sizeof(double));
+    }
+    for (idx i = place; i < k; i++) {
+        const double *diagonal = a->R + i * room + i, length = hypot(diagonal[0], diagonal[1]);
+        const double cosine = diagonal[0] / length, sine = diagonal[1] / length;
+        double *q = a->Q + i * a->pitch;
+        for (idx later = i; later < k; later++)
+            rotate_pair(a->R + later * room + i, a->R + later * room + i + 1, cosine, sine, 1);
+        rotate_pair(a->projections + i, a->projections + i + 1, cosine, sine, 1);
+        if (a->ridged)
+            q[a->m + i + 1] = 0;
+        rotate_pair(q, q + a->pitch, cosine, sine, q_length(a, i + 1));
+        if (a->ridged)
+            memmove(q + a->m + place, q + a->m + place + 1,
+                    (size_t)(i + 1 - place) * sizeof(double));
+    }
+}
+
+static void solve_active(active *a)
+{
+    for (idx i = 0; i < a->k; i++) {
+        const double *r = a->R + i * a->room, l1 = l1_of(a, (idx)a->columns[i]);
+        a->shrinkage[i] = (l1 * a->signs[i] - dot(r, a->shrinkage, i)) / r[i];
+        a->goal[i] = a->projections[i] - a->shrinkage[i];
+    }
+    for (idx i = a->k; i-- > 0;) {
+        const double *r = a->R + i * a->room;
+        a->goal[i] /= r[i];
+        add_multiple(a->goal, -a->goal[i], r, i);
+    }
+}
+
+static void minimise_active(active *a)
+{
+    for (;;) {
+        idx first = -1;
+        double share = INFINITY;
+        solve_active(a);
+        for (idx i = 0; i < a->k; i++) {
+            const idx j = (idx)a->columns[i];
+            const double sign = a->signs[i], end = a->goal[i];
+            if (sign * end <= 0 && (l1_of(a, j) != 0 || a->problem->positive[j] != 0)) {
+                const double reached = sign * a->c[j] > 0 ? a->c[j] / (a->c[j] - end) : 0;
+                if (reached < share)
+                    first = i, share = reached;
+            }
+        }
+        for (idx i = 0; i < a->k; i++) {
+            double *c = a->c + (idx)a->columns[i];
+            *c = first < 0 ? a->goal[i] : *c + share * (a->goal[i] - *c);
+        }
+        if (first < 0)
+            return;
+        drop(a, first);
+    }
+}
+
+static double gain(const active *a)
+{
+    double sum = 0;
+    for (idx i = 0; i < a->k; i++)
+        sum += (a->projections[i] - a->shrinkage[i]) * (a->projections[i] - a->shrinkage[i]);
+    return sum;
+}
+
+/* The fitted values, and the residuals with them. */
+static void fit_active(active *a, double *fitted)
+{
+    memset(fitted, 0, (size_t)a->m * sizeof(double));
+    for (idx i = 0; i < a->k; i++)
+        add_multiple(fitted, a->projections[i] - a->shrinkage[i], a->Q + i * a->pitch, a->m);
+    for (idx i = 0; i < a->m; i++)
+        a->residuals[i] = a->problem->y[i] - fitted[i];
+}
+
+static int take_in(active *a, idx j, double noise, double tied)
+{
+    const idx before = a->k;
+    const double length = regress(a, j), *along = a->R + before * a->room;
+    double slope = 0, gross = 0;
+    for (idx i = 0; i < before; i++) {
+        slope += along[i] * a->shrinkage[i];
+        gross += fabs(along[i] * a->shrinkage[i]);
+    }
+    if (length != 0)
+        slope += dot(a->Q + before * a->pitch, a->problem->y, a->m);
+    const double threshold = l1_of(a, j) + (length != 0 ? noise * length : tied * gross);
+    const double move = soft_threshold(slope, threshold, a->problem->positive[j] != 0);
+    if (move == 0 || !append(a, j, copysign(1, move), length))
+        return 0;
+    minimise_active(a);
+    return a->c[j] != 0 || a->k < before;
+}
+
+static int improve(active *a, double noise, double tied, double *fitted)
+{
+    double most = 0;
+    fit_active(a, fitted);
+    for (idx j = 0; j < a->p; j++) {
+        const double slope = dot(packed(a->problem->M, j), a->residuals, a->m);
+        const double excess = (a->problem->positive[j] != 0 ? slope : fabs(slope)) - l1_of(a, j);
+        a->promise[j] = a->lengths[j] != 0 ? excess / a->lengths[j] + noise : 0;
+    }
+    for (idx i = 0; i < a->k; i++)
+        a->promise[(idx)a->columns[i]] = 0;
+    for (idx j = 0; j < a->p; j++)
+        most = a->promise[j] > most ? a->promise[j] : most;
+    int taken = 0;
+    for (idx j = 0; j < a->p; j++)
+        if (a->promise[j] > most / 2)
+            taken |= take_in(a, j, noise, tied);
+    for (idx j = 0; j < a->p && !taken; j++)
+        if (a->promise[j] > 0 && !(a->promise[j] > most / 2))
+            taken |= take_in(a, j, noise, tied);
+    return taken;
+}
+
+/* Start afresh from the coefficients that are not zero. */
+static void restart(active *a)
+{
+    a->k = 0;
+    for (idx j = 0; j < a->p; j++) {
+        const double length = a->c[j] != 0 ? regress(a, j) : 0;
+        if (length == 0 || !append(a, j, copysign(1, a->c[j]), length))
+            a->c[j] = 0;
+    }
+}
+
+/* Updates c. Fills the columns [start, stop) of C and of `fitted`, and those entries of rss. */
+static int active_set(const pf_problem *problem, const double *l1_strengths,
+                      const double *l2_strengths, double *c, double gradient_noise, double tied,
+                      idx most, idx patience, idx start, idx stop, double *C, double *fitted,
+                      double *rss)
+{
+    void *block;
+    active a = {0};
+    const idx m = problem->M->rows, p = problem->M->width;
+    a.problem = problem, a.m = m, a.p = p, a.c = c;
+    for (idx j = 0; j < p; j++)
+        for (idx s = start; s < stop && !a.ridged; s++)
+            a.ridged = l2_strengths[s] * problem->l2[j] != 0;
+    a.most = least(most, a.ridged ? p : least(p, m + 1));
+    a.room = a.most + 1, a.pitch = round_up(q_length(&a, a.room), LANES);
+    if (!(a.Q = scratch(&block, a.room * (a.pitch + a.room + 5) + 2 * p + m)))
+        return 1;
+    a.R = a.Q + a.room * a.pitch, a.columns = a.R + a.room * a.room;
+    a.signs = a.columns + a.room, a.projections = a.signs + a.room;
+    a.shrinkage = a.projections + a.room, a.goal = a.shrinkage + a.room;
+    a.lengths = a.goal + a.room, a.promise = a.lengths + p, a.residuals = a.promise + p;
+    for (idx j = 0; j < p; j++)
+        a.lengths[j] = sqrt(dot(packed(problem->M, j), packed(problem->M, j), m));
+    const double noise = gradient_noise * sqrt(dot(problem->y, problem->y, m));
+
+    for (idx s = start; s < stop; s++) {
+        a.l1_strength = l1_strengths[s], a.l2_strength = l2_strengths[s];
+        if (s == start || l2_strengths[s] != l2_strengths[s - 1])
+            restart(&a);
+        minimise_active(&a);
+        double best = gain(&a);
+        for (idx idle = 0; idle < patience && !a.too_large;) {
+            if (!improve(&a, noise, tied, fitted + s * m))
+                break;
+            idle += !(gain(&a) > best);
+            best = fmax(best, gain(&a));
+        }
+        fit_active(&a, fitted + s * m);
+        memcpy(C + s * p, c, (size_t)p * sizeof(double));
+        rss[s] = a.too_large ? NAN : dot(a.residuals, a.residuals, m);
+    }
+    free(block);
+    return 0;
+}

@@ -1,0 +1,260 @@
+/* Twins of the loops in numerics/likelihood.py. Scores and the like are columns of a tile. */
+
+/* The rows [i, i + LANES) of a target, with zeros in the padding. */
+INLINE vec target_at(const tile *t, const double *y, idx i)
+{
+    return i < t->count ? load_some(y + i, t->count - i, 0) : splat(0);
+}
+
+/* reference.binomial, times the weights. Returns the loss. */
+static double binomial(const tile *t, const double *y, const double *scores, double *residuals,
+                       double *variances, double *room)
+{
+    vec loss = splat(0);
+    for (idx i = 0; i < t->rows; i += WAYS * LANES) {
+        vec odds[WAYS]; /* of the less likely class */
+        for (int v = 0; v < WAYS; v++)
+            odds[v] = absolute(load(scores + i + v * LANES));
+        exp_each(odds, -1, WAYS);
+        for (int v = 0; v < WAYS; v++)
+            store(room + i + v * LANES, odds[v]);
+    }
+    for (idx i = 0; i < t->rows; i += LANES) {
+        const vec w = load(t->w + i), sign = 2 * target_at(t, y, i) - 1, odds = load(room + i);
+        const vec margin = sign * load(scores + i), likelier = 1 / (1 + odds);
+        const vec wrong = if_less(splat(0), margin, odds * likelier, likelier);
+        store(residuals + i, w * sign * wrong);
+        store(variances + i, w * odds * likelier * likelier);
+        loss = mul_add(w, log_one_plus(odds) - smaller(splat(0), margin), loss);
+    }
+    return total(loss);
+}
+
+/* reference.poisson, likewise. `offsets` may be NULL. */
+static double poisson(const tile *t, const double *y, const double *offsets, const double *scores,
+                      double *residuals, double *variances)
+{
+    vec loss = splat(0);
+    for (idx i = 0; i < t->rows; i += WAYS * LANES) {
+        vec score[WAYS], mu[WAYS];
+        for (int v = 0; v < WAYS; v++) {
+            const idx at = i + v * LANES;
+            score[v] = load(scores + at) + (offsets ? target_at(t, offsets, at) : splat(0));
+            mu[v] = smaller(score[v], splat(709));
+        }
+        exp_each(mu, 1, WAYS);
+        for (int v = 0; v < WAYS; v++) {
+            const idx at = i + v * LANES;
+            const vec w = load(t->w + at), count = target_at(t, y, at);
+            const vec mean = if_less(score[v], splat(709), mu[v], splat(INFINITY));
+            store(residuals + at, w * (count - mean));
+            store(variances + at, w * mean);
+            loss = mul_add(w, mean - count * score[v], loss);
+        }
+    }
+    return total(loss);
+}
+
+/* For LANES rows: write e = exp(score - top) for each class, and return their sum less 1. */
+INLINE vec exponentials(const double *scores, idx classes, double *e, vec *top)
+{
+    *top = load(scores);
+    for (idx k = 1; k < classes; k++)
+        *top = larger(*top, load(scores + k * PITCH));
+    vec lower = splat(0), ties = splat(-1);
+    for (idx k = 0; k < classes; k++) {
+        vec score = load(scores + k * PITCH), value = exp_negative(score - *top);
+        store(e + k * PITCH, value);
+        lower += if_less(score, *top, value, splat(0));
+        ties += if_less(score, *top, splat(0), splat(1));
+    }
+    return lower + ties;
+}
+
+/* For each of K classes: p, 1 - p, and the weighted residual [k = y] - p. Returns the loss. */
+static double multinomial(const tile *t, const double *y, idx K, const double *scores, double *p,
+                          double *not_p, double *residuals)
+{
+    vec loss = splat(0);
+    const vec half = splat(0.5);
+    for (idx i = 0; i < t->rows; i += LANES) {
+        const vec label = target_at(t, y, i), w = load(t->w + i);
+        vec top, own = splat(0), others = exponentials(scores + i, K, p + i, &top);
+        const vec share = 1 / (1 + others);
+        for (idx k = 0; k < K; k++) {
+            const idx at = k * PITCH + i;
+            const vec e = load(p + at), away = absolute(label - (double)k);
+            const vec rest = ((1 - e) + others) * share;
+            own = if_less(away, half, load(scores + at), own);
+            store(p + at, e * share);
+            store(not_p + at, rest);
+            store(residuals + at, w * if_less(away, half, rest, -e * share));
+        }
+        loss = mul_add(w, (top - own) + log_one_plus(others), loss);
+    }
+    return total(loss);
+}
+
+/* The sums of a pass are the blocks for each pair of scores, then the gradient, then the loss. */
+static idx likelihood_size(idx p, idx scores, int hessian)
+{
+    return hessian * (scores * (scores + 1) / 2) * blocks_size(p) + scores * p + 1;
+}
+
+/* `out` gets the loss, the gradient, and the columns of Newton's equation; all with the penalty. */
+static void write_derivatives(const double *sums, idx size, const pf_table *P, const double *theta,
+                              idx m, idx p, int hessian, double *out)
+{
+    const double *blocks = sums, *summed = sums + size - (m + 1);
+    double *gradient = out + 1, *H = gradient + m;
+    for (idx a = 0; hessian && a < m; a += p)
+        for (idx b = 0; b <= a; b += p, blocks += blocks_size(p)) {
+            write_blocks(blocks, size, p, p, H + a * m + b, m);
+            if (b < a)
+                write_blocks(blocks, size, p, p, H + b * m + a, m);
+        }
+    out[0] = summed[m] + summed[size + m];
+    for (idx j = 0; j < m; j++) {
+        const double shrinkage = P->width ? dot(packed(P, j), theta, m) : 0;
+        gradient[j] = (summed[j] + shrinkage) + summed[size + j];
+        out[0] += theta[j] * shrinkage / 2;
+        if (hessian && P->width)
+            add_multiple(H + j * m, 1, packed(P, j), m);
+        if (hessian)
+            H[m * m + j] = 0 - gradient[j];
+    }
+}
+
+static int likelihood(const pf_data *data, const pf_basis *basis, int counts, idx count,
+                      const double *theta, const pf_table *P, int hessian, idx start, idx stop,
+                      double *sums, double *out)
+{
+    tile t;
+    const pf_table none = {0};
+    pf_data features = *data;
+    features.Y = &none;
+    const idx K = count + 1, part = K * PITCH;
+    if (open_tile(&t, &features, basis, 0, 4 * part + (BLOCK + 1) * PITCH))
+        return 1;
+    const idx p = t.p, m = count * p, size = likelihood_size(p, count, hessian);
+    double *scores = t.spare, *residuals = scores + part, *probabilities = residuals + part;
+    double *complements = probabilities + part, *variances = complements + part;
+    memset(scores, 0, PITCH * sizeof(double)); /* of class 0 */
+    for (; start < stop; start += TILE) {
+        const double *y = packed(data->Y, 0) + start;
+        const double *offsets = data->Y->width > 1 ? packed(data->Y, 1) + start : NULL;
+        double loss, *blocks = sums;
+        fill_tile(&t, start, stop);
+        for (idx k = 1; k < K; k++)
+            tile_times(t.rows, t.z, theta + (k - 1) * p, p, scores + k * PITCH);
+        if (count > 1)
+            loss = multinomial(&t, y, K, scores, probabilities, complements, residuals);
+        else if (counts)
+            loss = poisson(&t, y, offsets, scores + PITCH, residuals + PITCH, variances);
+        else
+            loss = binomial(&t, y, scores + PITCH, residuals + PITCH, variances, probabilities);
+        add_to_sums(sums, size, size - 1, loss);
+        for (idx j = 0; j < m; j++)
+            add_to_sums(sums, size, size - 1 - m + j,
+                        -tile_dot(t.rows, residuals + (1 + j / p) * PITCH, t.z + j % p * PITCH));
+        for (idx k = 1; hessian && k < K; k++)
+            for (idx l = 1; l <= k; l++, blocks += blocks_size(p)) {
+                for (idx i = 0; count > 1 && i < t.rows; i += LANES) {
+                    const idx at = l * PITCH + i;
+                    const vec other = k == l ? load(complements + at) : -load(probabilities + at);
+                    store(variances + i, load(t.w + i) * load(probabilities + k * PITCH + i) * other);
+                }
+                add_products(&t, p, variances, variances + PITCH, blocks, size);
+            }
+    }
+    if (out)
+        write_derivatives(sums, size, P, theta, m, p, hessian, out);
+    free(t.block);
+    return 0;
+}
+
+/* Most counts are small and whole, so what is known of each of those is kept. */
+static int count_totals(const pf_data *data, idx start, idx stop, double *sums, double *out)
+{
+    enum { KEPT = 512, TOTALS = 5 };
+    double saturated[KEPT + 1], factorial[KEPT + 1];
+    char known[KEPT + 1] = {0};
+    const double *y = packed(data->Y, 0), *offsets = data->Y->width > 1 ? packed(data->Y, 1) : NULL;
+    for (; start < stop; start += TILE) {
+        double totals[TOTALS] = {0};
+        for (idx i = start; i < least(start + TILE, stop); i++) {
+            const double count = y[i], w = data->w ? data->w[i] : 1;
+            const int k = count >= 0 && count < KEPT && count == (int)count ? (int)count : KEPT;
+            if (k == KEPT || !known[k]) {
+                saturated[k] = count != 0 ? count - count * log(count) : 0;
+                factorial[k] = lgamma(count + 1), known[k] = 1;
+            }
+            totals[0] += w * count;
+            totals[1] += offsets ? w * exp(offsets[i]) : w;
+            totals[2] += offsets ? w * count * offsets[i] : 0;
+            totals[3] += w * saturated[k];
+            totals[4] += w * factorial[k];
+        }
+        for (int k = 0; k < TOTALS; k++)
+            add_to_sums(sums, TOTALS, k, totals[k]);
+    }
+    write_sums(sums, TOTALS, out);
+    return 0;
+}
+
+static void margins(const pf_table *scores, const double *y, int counts, idx start, idx stop,
+                    double *out)
+{
+    for (idx i = start; i < stop; i++) {
+        double own = 0, highest = -INFINITY, lowest = INFINITY;
+        for (idx k = 0; k <= scores->width; k++) {
+            const double score = k ? packed(scores, k - 1)[i] : 0;
+            if ((double)k == (counts ? 0 : y[i]))
+                own = score;
+            else
+                highest = score > highest ? score : highest, lowest = score < lowest ? score : lowest;
+        }
+        const int positive_count = counts && y[i] != 0;
+        out[i] = positive_count ? -fabs(highest) : own - highest;
+        out[scores->rows + i] = positive_count ? 0 : own - lowest;
+    }
+}
+
+static int softmax(const pf_table *scores, int logarithm, idx start, idx stop, double *out)
+{
+    void *block;
+    const idx classes = scores->width > 1 ? scores->width : 2;
+    double *s = scratch(&block, 2 * classes * PITCH);
+    if (!s)
+        return 1;
+    double *e = s + classes * PITCH;
+    memset(s, 0, PITCH * sizeof(double));
+    for (; start < stop; start += TILE) {
+        const idx count = least(TILE, stop - start);
+        read_rows(scores, start, count, NULL, NULL, s + (classes - scores->width) * PITCH);
+        for (idx i = 0; i < count; i += LANES) {
+            vec top, others = exponentials(s + i, classes, e + i, &top);
+            vec whole = logarithm ? log_one_plus(others) : 1 + others;
+            for (idx k = 0; k < classes; k++)
+                store_some(out + k * scores->rows + start + i, count - i,
+                           logarithm ? -(top - load(s + k * PITCH + i) + whole)
+                                     : load(e + k * PITCH + i) / whole);
+        }
+    }
+    free(block);
+    return 0;
+}
+
+static void most_likely(const pf_table *scores, idx start, idx stop, double *out)
+{
+    const idx implied = scores->width == 1;
+    for (idx i = start; i < stop; i += LANES) {
+        vec top = splat(implied ? 0 : -INFINITY), best = splat(0);
+        for (idx k = 0; k < scores->width; k++) {
+            vec score = load_some(packed(scores, k) + i, stop - i, 0);
+            best = if_less(top, score, splat((double)(k + implied)), best);
+            top = larger(top, score);
+        }
+        store_some(out + i, stop - i, best);
+    }
+}

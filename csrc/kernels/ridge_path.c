@@ -1,0 +1,100 @@
+/* Twins of the loops in numerics/ridge_path.py and singular_values.py. */
+
+static int leave_one_out(const pf_data *data, const double *one_less_leverage,
+                         const pf_table *shares, const pf_table *projections, idx start, idx stop,
+                         double *sums, double *out)
+{
+    void *block;
+    const idx m = data->X->width, targets = data->Y->width, count = shares->width;
+    double *u = scratch(&block, (2 * m + targets + 3 * BLOCK) * PITCH + BLOCK * m);
+    if (!u)
+        return 1;
+    double *squares = u + m * PITCH, *residuals = squares + m * PITCH;
+    double *divisors = residuals + targets * PITCH, *changes = divisors + BLOCK * PITCH;
+    double *errors = changes + BLOCK * PITCH, *taken = errors + BLOCK * PITCH;
+    for (; start < stop; start += SHORT_TILE) {
+        const idx n = least(SHORT_TILE, stop - start), rows = round_up(n, GROUP);
+        read_rows(data->X, start, n, NULL, NULL, u);
+        read_rows(data->Y, start, n, NULL, NULL, residuals);
+        for (idx j = 0; j < m; j++)
+            tile_multiply(rows, u + j * PITCH, u + j * PITCH, squares + j * PITCH);
+        for (idx k = 0; k < count; k += BLOCK) {
+            const idx some = least(BLOCK, count - k);
+            const double *f[BLOCK], *b[BLOCK];
+            for (idx v = 0; v < some; v++) {
+                f[v] = packed(shares, k + v), b[v] = taken + v * m;
+                memset(errors + v * PITCH, 0, (size_t)rows * sizeof(double));
+            }
+            tile_times_each(rows, squares, f, some, m, divisors);
+            for (idx t = 0; t < targets; t++) {
+                for (idx v = 0; v < some; v++)
+                    for (idx j = 0; j < m; j++)
+                        taken[v * m + j] = f[v][j] * packed(projections, t)[j];
+                tile_times_each(rows, u, b, some, m, changes);
+                for (idx v = 0; v < some; v++)
+                    for (idx i = 0; i < rows; i += LANES) {
+                        const idx at = v * PITCH + i;
+                        const vec r = load(residuals + t * PITCH + i) + load(changes + at);
+                        store(errors + at, mul_add(r, r, load(errors + at)));
+                    }
+            }
+            for (idx v = 0; v < some; v++) {
+                vec sum = splat(0), square = splat(0);
+                for (idx i = 0; i < n; i += LANES) {
+                    const vec w = data->w ? load_some(data->w + start + i, n - i, 0) : splat(1);
+                    const vec rest = load_some(one_less_leverage + start + i, n - i, 1);
+                    const vec divisor = mul_add(w, load(divisors + v * PITCH + i), rest);
+                    const vec e = load(errors + v * PITCH + i) / (divisor * divisor);
+                    sum = mul_add(w, e, sum), square = mul_add(w * e, e, square);
+                }
+                add_to_sums(sums, 2 * count, k + v, total(sum));
+                add_to_sums(sums, 2 * count, count + k + v, total(square));
+            }
+        }
+    }
+    write_sums(sums, 2 * count, out);
+    free(block);
+    return 0;
+}
+
+/* The tables are packed. */
+static void complement_of_leverage(const pf_data *data, double constant, idx start, idx stop,
+                                   double *out)
+{
+    for (; start < stop; start += TILE) {
+        const idx end = least(start + TILE, stop);
+        for (idx j = 0; j < data->X->width; j++)
+            for (idx i = start; i < end; i++)
+                out[i] += packed(data->X, j)[i] * packed(data->X, j)[i];
+        for (idx i = start; i < end; i++)
+            out[i] = 1 - (data->w ? data->w[i] : 1) * (constant + out[i]);
+    }
+}
+
+/* A part of a sweep: the pairs whose first vector is in [start, stop). Each of the `count` vectors
+ * of B has m entries and then its `count` entries of V. Returns whether it rotated any. */
+static int jacobi(double *B, idx m, idx count, double orthogonal, idx start, idx stop,
+                  double *squares)
+{
+    const idx pitch = m + count;
+    int rotated = 0;
+    for (idx k = start; k < count; k++)
+        squares[k] = dot(B + k * pitch, B + k * pitch, m);
+    for (idx j = start; j < stop; j++)
+        for (idx k = j + 1; k < count; k++) {
+            double *x = B + j * pitch, *y = B + k * pitch;
+            const double a = squares[j], b = squares[k], across = dot(x, y, m);
+            if (!(fabs(across) > orthogonal * sqrt(a) * sqrt(b)))
+                continue;
+            const double cotangent = (b - a) / (2 * across), size = fabs(cotangent);
+            const double root = size < 0x1p500 ? sqrt(1 + size * size) : size;
+            const double tangent = copysign(1, cotangent) / (size + root);
+            const double cosine = 1 / sqrt(1 + tangent * tangent);
+            rotate_pair(x, y, cosine, -cosine * tangent, pitch);
+            /* A squared length follows from the rotation, unless most of it cancels. */
+            squares[j] = a - tangent * across > a / 2 ? a - tangent * across : dot(x, x, m);
+            squares[k] = b + tangent * across > b / 2 ? b + tangent * across : dot(y, y, m);
+            rotated = 1;
+        }
+    return rotated;
+}

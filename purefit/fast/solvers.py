@@ -1,0 +1,164 @@
+"""The twins of the loops that work on a matrix: elimination, the lasso, descent, ridge's path."""
+
+from __future__ import annotations
+
+import math
+
+from ..numerics.elimination import Elimination
+from ..numerics.kernels import watched
+from .buffers import DOUBLES, Table, new, wrapped
+from .checks import number, packed, packed_rows, require, twin, vector, whole
+from .library import c, ffi
+from .threads import LONGEST
+from .work import add_up, check, fill
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from ..numerics.active_set import Problem
+    from ..numerics.records import Matrix, Vector
+    from .checks import Sizes
+
+unpack = ffi.unpack
+
+
+def spans(count: int, cost: float, multiple: int = 1) -> Iterable[tuple[int, int]]:
+    """Work that must be done in order, in pieces between which Ctrl-C can act."""
+    step = multiple * (1 + int(LONGEST / (multiple * cost + 1)))
+    if step >= count:
+        return [(0, count)]
+    return ((start, min(start + step, count)) for start in watched(range(0, count, step), 0.3))
+
+
+def copy(numbers: Any, count: int) -> Any:
+    out = new(DOUBLES, count)
+    ffi.memmove(out, numbers, 8 * count)
+    return out
+
+
+@twin(S=packed("p", "q"), noise=vector("p"), resolution=number)
+def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimination:
+    p, q = size["p"], size["q"]
+    require(q >= p > 0, "the columns")
+    matrices, length = (2 * q + p) * p, 3 * p + q  # As `lay_out` has them.
+    out = new(DOUBLES, matrices + length)
+    for start, stop in spans(p, q * p / 8, 8):
+        check(c.gauss_jordan(S.c, noise, resolution, start, stop, out))
+    v = unpack(out + matrices, length)
+    return Elimination(
+        Table(out, (out, p, p, 8, 8 * p), True),
+        [unpack(out + k * p, p) for k in range(p, q)],
+        Table(out, (out + 2 * q * p, p, p, 8, 8 * p), True),
+        Table(out, (out + q * p, p, q, 8, 8 * p), True),
+        v[4 * p :],
+        v[:p],
+        v[p : 2 * p],
+        v[2 * p : 3 * p],
+        v[3 * p : 4 * p],
+    )
+
+
+def lasso_problem(size: Sizes, problem: Problem) -> tuple[Any, ...]:
+    """Its C form, of "m" rows and "p" columns; and what that points to."""
+    M, y = packed("m", "p")(size, problem.M), vector("m")(size, problem.y)
+    parts = problem.l1, problem.l2, problem.positive, problem.noise
+    fields = M.c, y, *(vector("p")(size, part) for part in parts)
+    require(size["p"] and size["m"], "the columns")
+    return new("pf_problem *", fields), M, fields
+
+
+@twin(
+    problem=lasso_problem, l1_strength=number, l2_strength=number, negligible=number, limit=whole(0)
+)
+def coordinate_descent(
+    size: Sizes, problem: Any, l1: float, l2: float, negligible: float, limit: int
+) -> tuple[list[float], list[float]]:
+    x, residuals = new(DOUBLES, size["p"]), copy(problem[0].y, size["m"])
+    objective, objectives, move = new(DOUBLES, 1), list[float](), math.inf
+    while len(objectives) < limit and not move <= negligible:
+        move = c.coordinate_descent(problem[0], l1, l2, x, residuals, objective)
+        objectives.append(objective[0])
+    return unpack(x, size["p"]), objectives
+
+
+@twin(
+    problem=lasso_problem,
+    l1_strengths=vector("count"),
+    l2_strengths=vector("count"),
+    start=vector("p"),
+    gradient_noise=number,
+    tied=number,
+    most=whole(1),
+    patience=whole(0),
+)
+def active_set(
+    size: Sizes, problem: Any, l1: Any, l2: Any, start: Any, *tolerances: float
+) -> tuple[Matrix, Matrix, list[float]]:
+    m, p, count = size["m"], size["p"], size["count"]
+    C, fitted, rss = new(DOUBLES, count * p), new(DOUBLES, count * m), new(DOUBLES, count)
+    x = copy(start, p)
+    for span in spans(count, m * p / 2):
+        check(c.active_set(problem[0], l1, l2, x, *tolerances, *span, C, fitted, rss))
+    return wrapped(C, p, count), wrapped(fitted, m, count), unpack(rss, count)
+
+
+@twin(
+    X=packed("rows", "m"),
+    y=vector("rows"),
+    w=vector("rows"),
+    n=number,
+    ridge=vector("m"),
+    theta=vector("m"),
+    rate=number,
+    eps=number,
+    limit=whole(0),
+)
+def descend(
+    size: Sizes, X: Table, y: Any, w: Any, n: float, ridge: Any, start: Any, *rest: Any
+) -> tuple[Vector, list[float], bool]:
+    (rate, eps, limit), m, losses = rest, X.width, []
+    theta, room, out = copy(start, m), new(DOUBLES, X.rows + m), new(DOUBLES, limit)
+    for first, last in spans(limit, X.rows * m / 4):
+        count = c.descend(X.c, y, w, n, ridge, theta, rate, eps, last - first, room, out)
+        losses += unpack(out, abs(count))
+        if count <= 0 or not losses[-1] < math.inf:
+            break
+    return unpack(theta, m), losses, count < 0
+
+
+@twin(
+    data=packed_rows,
+    one_less_leverage=vector("n"),
+    shares=packed("m", "count"),
+    projections=packed("m", "t"),
+)
+def leave_one_out(
+    size: Sizes, data: Any, rest: Any, shares: Table, projections: Table
+) -> tuple[list[float], list[float]]:
+    count = shares.width
+    out, cost = new(DOUBLES, 2 * count), count * (1 + size["t"]) * (0.5 + size["m"] / 30)
+    add_up(c.leave_one_out, (data, rest, shares.c, projections.c), size["n"], 2 * count, out, cost)
+    return unpack(out, count), unpack(out + count, count)
+
+
+@twin(rows=packed_rows, constant=number)
+def complement_of_leverage(size: Sizes, rows: Any, constant: float) -> Vector:
+    return fill(c.complement_of_leverage, (rows, constant), size["n"], 1, size["m"] / 3)[0]
+
+
+@twin(A=packed("m", "count"), orthogonal=number, sweeps=whole(0))
+def jacobi(size: Sizes, A: Table, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
+    m, count = A.rows, A.width
+    pitch = m + count
+    B, squares = new(DOUBLES, count * pitch), new(DOUBLES, count)
+    for j, column in enumerate(A):
+        ffi.memmove(B + j * pitch, column, 8 * m)
+        B[j * pitch + m + j] = 1.0
+    for _ in watched(range(sweeps), 0.9, 5):
+        parts = spans(count, count * pitch / 4)
+        if not sum(c.jacobi(B, m, count, orthogonal, *span, squares) for span in parts):
+            break
+    rotated, V = (B, m, count, 8, 8 * pitch), (B + m, count, count, 8, 8 * pitch)
+    return Table(B, rotated, True), Table(B, V, True)

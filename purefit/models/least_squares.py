@@ -1,0 +1,188 @@
+"""What LinearRegression and Ridge share: the fit, more rows, and the saved form."""
+
+from __future__ import annotations
+
+import math
+
+from ..backends import run
+from ..numerics import ridge
+from ..numerics.coefficients import predict
+from ..numerics.columns import sum_of_logs
+from ..numerics.double_length import ldexp
+from ..numerics.moments import Moments, centred_r_squared
+from ..numerics.records import Data
+from ..numerics.streaming import Reduced
+from ..reference import inference
+from ..reference.errors import DataError
+from ..tables.parameters import flag
+from .fields import of_data
+from .parametric import Parametric, Result, for_user_weights, for_weights
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from typing_extensions import Self
+
+    from ..backends import Progress
+    from ..numerics.tuning import Trial
+    from ..tables.inputs import Input
+    from ..tables.layout import Layout
+    from ..tables.weights import Weighted
+    from .base import Fitted
+    from .fields import Document, Fields
+
+
+class Squares(Result):
+    standardize: bool
+    positive: bool
+    kept: ridge.Kept
+    doublings: int  # As in `Weighted`.
+    log_weights: float  # Σ log w, of the user's weights.
+
+
+class LeastSquares(Parametric):
+    positive: bool
+    standardize = False
+
+    def partial_fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
+    ) -> Self:
+        """Add these rows to all that the model has seen, and fit them together."""
+        self._fixed_alpha()
+        return self._add_rows(X, y, sample_weight, progress)
+
+    def merge(self, other: Self) -> Self:
+        """A new model, fitted to the rows of both. Neither is changed."""
+        if type(other) is not type(self):
+            raise TypeError(f"cannot merge a {type(self).__name__} with a {type(other).__name__}")
+        merged, a, b = type(self)(**self.get_params()), self._fitted, other._fitted
+        self._fixed_alpha()
+        if a is None or b is None:
+            merged._fitted = only = a or b
+            if only:
+                self._check_alike(only.result, self._layout_of(only))
+            return merged
+        both, more = a.merged(b), b.result
+        self._check_alike(more, more.layout)
+        arguments = a.result, more.layout, more.kept, more.doublings, more.log_weights
+        return merged._keep(both.replace(result=run(lambda _: self._extended(*arguments), None)))
+
+    @property
+    def rank_(self) -> int:
+        """How many terms are independent, the intercept not counted. A penalty makes all so."""
+        return self._result.fit.rank  # type: ignore[no-any-return]
+
+    def _alpha(self) -> float | None:
+        """None stands for "auto"."""
+        return 0.0
+
+    def _fixed_alpha(self) -> float:
+        alpha = self._alpha()
+        if alpha is None:
+            raise ValueError('alpha="auto" needs all the rows at once: give alpha a number')
+        return alpha
+
+    def _model(self, layout: Layout, alpha: float) -> ridge.Model:
+        standardize, positive = (
+            flag("standardize", self.standardize),
+            flag("positive", self.positive),
+        )
+        return ridge.Model(layout.terms, alpha, standardize, positive)
+
+    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Squares:
+        (layout, data), doublings = self._laid_out(X, weighted), weighted.doublings
+        logs = 0.0 if data.w is None else sum_of_logs(data.w) + data.n * doublings * math.log(2)
+        if before is not None:
+            more = ridge.as_kept(data, self._model(layout, 0.0))
+            return self._extended(before.result, layout, more, doublings, logs)
+        alpha, path = self._alpha(), list["Trial"]()
+        if alpha is None:
+            alpha, path = tuned(data, self._model(layout, 0.0), doublings)
+        model = self._model(layout, for_weights(alpha, doublings))
+        fit, kept = ridge.fit_rows(data, model)
+        options = model.standardise, model.positive
+        return Squares(layout, fit, alpha, path, *options, kept, doublings, logs)
+
+    def _extended(
+        self, old: Squares, layout: Layout, more: ridge.Kept, doublings: int, logs: float
+    ) -> Squares:
+        """The fit to the rows of `old` and `more`."""
+        self._check_alike(old, layout)
+        had, has = len(old.fit.predictor.b), targets_in(more, layout)
+        if had != has:
+            raise DataError(f"y has {has} targets, but the rows so far had {had}")
+        common = max(old.doublings, doublings)
+        parts = [(old.kept, ldexp(1, old.doublings - common)), (more, ldexp(1, doublings - common))]
+        fit, kept = ridge.fit_together(parts, self._model(layout, for_weights(old.penalty, common)))
+        logs += old.log_weights
+        return old.replace(fit=fit, path=[], kept=kept, doublings=common, log_weights=logs)
+
+    def _check_alike(self, result: Squares, layout: Layout) -> None:
+        had = result.layout.names, result.layout.terms.intercept, result.penalty
+        has = layout.names, layout.terms.intercept, self._fixed_alpha()
+        if (*had, result.standardize, result.positive) != (*has, self.standardize, self.positive):
+            raise ValueError("the rows so far were fitted with other parameters: fit afresh")
+
+    def _r_squared(self) -> list[float]:
+        """The centred R² of each target."""
+        result = self._result
+        rows = result.kept.rows
+        if isinstance(rows, Reduced):
+            return [
+                inference.r_squared(*sums)
+                for sums in ridge.sums_of_squares(result.kept, result.fit)
+            ]
+        f = result.fit.predictor
+        return run(lambda _: centred_r_squared(rows, predict(f, rows.X, rows.n)), None)
+
+    def _to_document(self, result: Any) -> Document:
+        from .saved import of_reduced
+
+        rows, moments, residuals = result.kept
+        return {
+            **super()._to_document(result),
+            "standardize": result.standardize,
+            "positive": result.positive,
+            "data": of_data(rows) if isinstance(rows, Data) else None,
+            "reduced": None if isinstance(rows, Data) else of_reduced(rows),
+            "moments": moments and dict(zip(moments.fields, moments)),
+            "residuals": residuals,
+            "weight_doublings": result.doublings,
+            "log_weights": result.log_weights,
+        }
+
+    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Squares, int]:
+        from .saved import to_reduced
+
+        common = self._result_from_document(fields, fitted)
+        terms, targets = common.layout.terms, len(common.fit.predictor.b)
+        standardize, positive = fields.get("standardize", bool), fields.get("positive", bool)
+        rows: Data | Reduced
+        if fields.has("reduced"):
+            rows = to_reduced(fields.part("reduced"), terms, targets + (not terms.intercept))
+        else:
+            rows = fields.data(len(terms.movable), targets, fitted.rows)
+        moments = None
+        if standardize or not terms.intercept:
+            part, count = fields.part("moments"), standardize * len(terms.products) + targets
+            moments = Moments(
+                part.number("weight"), part.vector("means", count), part.vector("deviations", count)
+            )
+        residuals = fields.vector("residuals", targets * (positive and fields.has("reduced")))
+        weights = fields.whole("weight_doublings", -1024, 1024), fields.number("log_weights")
+        kept = ridge.Kept(rows, moments, residuals)
+        return Squares(*common, standardize, positive, kept, *weights), targets  # type: ignore[call-arg]
+
+
+def targets_in(kept: ridge.Kept, layout: Layout) -> int:
+    if isinstance(kept.rows, Data):
+        return len(kept.rows.Y)
+    return len(kept.rows.minimum) - (not layout.terms.intercept)
+
+
+def tuned(data: Data, model: ridge.Model, doublings: int) -> tuple[float, list[Trial]]:
+    from ..numerics.ridge_path import tuned_ridge
+
+    alpha, path = tuned_ridge(data, model)
+    return for_weights(alpha, -doublings), for_user_weights(path, doublings)

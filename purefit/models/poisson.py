@@ -1,0 +1,158 @@
+"""PoissonRegression."""
+
+from __future__ import annotations
+
+import math
+
+from ..backends import run
+from ..numerics import glm
+from ..numerics.algebra import weighted_sum
+from ..numerics.columns import apply_function, ranges
+from ..numerics.likelihood import POISSON
+from ..numerics.newton import null_fit
+from ..numerics.records import Data, Record
+from ..reference.errors import DataError, SeparationError
+from ..tables.inputs import locate, read_beside
+from .base import as_rows
+from .glm import Generalised, GeneralisedLinear
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any, Literal
+
+    from typing_extensions import Self
+
+    from ..backends import Backend, Progress
+    from ..numerics.records import Vector
+    from ..tables.inputs import Input
+    from ..tables.weights import Weighted
+    from .base import Fitted
+    from .summary import Summary
+
+
+class Beside(Record):
+    """What may be given for each row, beside X and y."""
+
+    sample_weight: Any
+    exposure: Any
+
+
+class PoissonRegression(GeneralisedLinear):
+    """Minimises Σ wᵢ(μᵢ - yᵢ·log μᵢ) + gamma·(‖coef‖²/2 or ‖coef‖₁), where μ = exposure·exp(f(x)).
+
+    y may be any number from 0 up. Without a penalty, a group whose counts are all 0 has no optimum.
+
+    >>> model = PoissonRegression().fit([0, 0, 1, 1], [1, 3, 10, 14], exposure=[1, 1, 2, 2])
+    >>> [round(rate, 9) for rate in model.predict([0, 1])]
+    [2.0, 6.0]
+    """
+
+    def __init__(
+        self,
+        penalty: Literal["l2", "l1"] = "l2",
+        *,
+        gamma: float | Literal["auto"] = 0.0,
+        standardize: bool = False,
+        tol: float = 1e-9,
+        max_iter: int | None = None,
+        fit_intercept: bool = True,
+        degree: int = 1,
+        terms: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        baseline: Mapping[str, object] | None = None,
+    ) -> None:
+        self.penalty, self.gamma, self.standardize = penalty, gamma, standardize
+        self.tol, self.max_iter = tol, max_iter
+        self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
+        self.categorical, self.baseline = categorical, baseline
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        exposure: Any = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Fit the model. `exposure` is the time, area or number at risk behind each count."""
+        return self._keep(run(self._fit, progress, X, y, Beside(sample_weight, exposure), None))
+
+    def predict(self, X: Any, exposure: Any = None, *, progress: Progress | None = None) -> Any:
+        """The mean count of each row. Without `exposure` it is the rate, for an exposure of 1."""
+        return run(self._means, progress, X, exposure)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
+        """The share of the deviance that is explained, beside one rate for all rows."""
+        return run(self._score, None, X, y, Beside(sample_weight, exposure))
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """The coefficients of the log of the mean; without a penalty, with their inference."""
+        return self._described(level, [""])
+
+    def _weighted(self, backend: Backend, X: Input, y: Input, w: Any) -> Weighted:
+        """The logarithm of the exposure goes along as a second target."""
+        check_least(y, "y", 0.0, "a count cannot be negative")
+        if w.exposure is not None:
+            labels = y.labels if X.labels is None else X.labels
+            logs = log_exposure(backend, w.exposure, X.rows, labels)
+            y = y.replace(columns=backend.of_columns([y.columns[0], logs]))
+        return super()._weighted(backend, X, y, w.sample_weight)
+
+    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Generalised:
+        layout, data = self._laid_out(X, weighted)
+        if not any(data.Y[0]):
+            raise SeparationError("every count is 0, so the rate would fall without end")
+        if self.gamma == "auto" and sum(map(bool, data.Y[0])) < 2:
+            raise DataError('gamma="auto" needs two counts above 0, to hold one of them out')
+        return self._fitted_to(layout, data, POISSON, weighted.doublings, None)
+
+    def _no_optimum(self, columns: str, rows: str) -> str:
+        return (
+            f"a group of {rows}, set apart by {columns}, has only counts of 0, so its rate would "
+            "fall without end: merge it with another group"
+        )
+
+    def _means(self, backend: Backend, X: Any, exposure: Any) -> Any:
+        given = self._features(backend, X, self._state)
+        (scores,) = self._outputs(given, self._evaluate)
+        if exposure is not None:
+            logs = log_exposure(backend, exposure, given.rows, given.labels)
+            scores = weighted_sum([1.0, 1.0], [scores, logs])
+        if ranges(Data([scores], [], None, given.rows), 1)[2][0] > GREATEST_SCORE:
+            row = next(i for i, score in enumerate(scores) if score > GREATEST_SCORE)
+            raise DataError("the prediction is too large for floating point", row)
+        return as_rows([apply_function("exp", scores)], True, given.array)
+
+    def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
+        features = self._features(backend, X, self._state)
+        counts = self._targets(backend, y, features.rows, features.fitted)
+        scores = features.replace(columns=self._outputs(features, self._evaluate))
+        data = self._weighted(backend, scores, counts, w).data
+        least = glm.saturated(data, POISSON)
+        left = glm.total_loss(data, POISSON, data.X) - least
+        null_loss = null_fit(data, POISSON)[1] if any(data.Y[0]) else least
+        # If one rate fits all, there is nothing to explain; as R² is scored for a constant y.
+        nothing = 1e-12 * abs(least)
+        return (
+            1 - left / (null_loss - least)
+            if null_loss - least > nothing
+            else float(left <= nothing)
+        )
+
+
+GREATEST_SCORE = math.log(1e308)
+
+
+def check_least(given: Input, name: str, least: float, reason: str) -> None:
+    if not ranges(Data(given.columns, [], None, given.rows), 1)[0][0] >= least:
+        locate(given, name)
+        row, value = next((i, x) for i, x in enumerate(given.columns[0]) if x < least)
+        raise DataError(f"{name} is {value:g}, but {reason}", row)
+
+
+def log_exposure(backend: Backend, exposure: Any, rows: int, labels: Any) -> Vector:
+    given = read_beside(backend, exposure, "exposure", rows, labels)
+    check_least(given, "exposure", 5e-324, "must be above 0")
+    return apply_function("log", given.columns[0])

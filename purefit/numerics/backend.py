@@ -1,0 +1,35 @@
+"""How the user's doubles become the columns that a backend's kernels take."""
+
+from __future__ import annotations
+
+from .kernels import Setting
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from .records import Matrix, Vector
+
+#: A list takes 32 bytes for each number, and a view of the doubles 8. But lists index faster.
+FEW_CELLS = 100_000
+
+
+class Backend(Setting):
+    """The Python kernels. The C backend lends the memory instead."""
+
+    name = "python"
+
+    def of_array(self, array: Any) -> Matrix:
+        """From an aligned NumPy array of floats or doubles, with one or two dimensions."""
+        width = array.shape[1] if array.ndim == 2 else 1
+        return self.of_rows(array.astype("d", copy=False).tobytes(), width)
+
+    def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
+        numbers: Any = memoryview(doubles).cast("B").cast("d")
+        return self.of_columns([numbers[j::width] for j in range(width)])
+
+    def of_columns(self, vectors: Sequence[Vector]) -> Matrix:
+        """From lists of floats, or memoryviews of doubles."""
+        few = sum(map(len, vectors)) <= FEW_CELLS
+        return [list(column) for column in vectors] if few else list(vectors)

@@ -1,0 +1,139 @@
+"""From the coefficients u of a basis to a predictor, and to the coefficients in the user's units.
+
+    f(x) = Σ bₖ·(shifted term k)   for predicting: b is u with the replacements undone
+         = Σ cⱼ·(plain term j)     for reading: c is b with the shifts multiplied out
+
+The second form can cancel ruinously however well c is rounded, so it never predicts. Each bₖ and
+each cⱼ is a linear function of u, just as a fitted value is. So they are computed as fitted values
+are, from rows that stand for them, and so are their standard errors and their penalty.
+
+>>> from .terms import plain_terms
+>>> basis = Basis(plain_terms(1, True), [10.0], [0.5], [])
+>>> line = predictor(basis, *unshifted(basis, Precise.of([[1.0, 4.0]])), cancels=False)
+>>> line.coefficients, predict(line, [[11.0]], 1)
+([[-19.0, 2.0]], [[3.0]])
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..reference.errors import DataError
+from .algebra import as_rows, diagonal_matrix, sparse_matrix
+from .basis import Basis, exponents, shifted_in_plain
+from .design import Precise, combine, cross_products, precise_combine
+from .double_length import add, ldexp, left_operand, precise_dot, right_operand
+from .records import Data, DesignRows, Floats, Matrix, Record, Vector
+from .terms import Expansion
+
+#: Terms this much larger than their sum would cost a prediction three digits.
+CANCELLATION = 1e3
+
+
+class Predictor(Record):
+    """A fitted function, with a row of each matrix for each target or class."""
+
+    basis: Basis  # Of the features alone, and without replacements.
+    b: Floats  # In the target's own units.
+    low: Floats  # What rounding took from b, if the terms cancel so far that it matters.
+    coefficients: Floats  # The intercept first, which is 0 if the model has none.
+
+
+class Fit(Record):
+    predictor: Predictor
+    rank: int  # The intercept is not counted.
+    unidentified: list[int]  # The coefficients that the data do not fix; 0 is the intercept.
+
+
+def predict(f: Predictor, X: Matrix, n: int) -> Matrix:
+    data = Data(X, [], None, n)
+    if f.low:
+        return precise_combine(data, f.basis, Precise(f.b, f.low)).high
+    return combine(data, f.basis, f.b)
+
+
+def expansion_matrix(size: int, expansion: Expansion) -> Precise:
+    """Column k holds what term k is made of: itself, and its lower terms."""
+    high = [(j, j, 1.0) for j in range(size)] + [(j, k, t[0]) for j, k, t in expansion]
+    low = [(j, k, t[1]) for j, k, t in expansion if t[1]]
+    return Precise(sparse_matrix(size, size, high), sparse_matrix(size, size, low) if low else [])
+
+
+def coefficient_rows(basis: Basis) -> DesignRows:
+    """The rows whose fitted values are the coefficients c, still scaled."""
+    high, low = expansion_matrix(basis.terms.size, shifted_in_plain(basis))
+    return DesignRows(high, [], None, basis.terms.size, low)
+
+
+def identity_rows(basis: Basis) -> DesignRows:
+    """The rows whose fitted values are the coefficients b."""
+    return as_rows(diagonal_matrix([1.0] * basis.terms.size))
+
+
+def scaled_penalties(basis: Basis, penalties: Vector, power: int) -> list[float]:
+    """Σ penaltiesⱼ·|cⱼ|^power, restated for the scaled c. The intercept is not penalised."""
+    first = basis.terms.intercept
+    if basis.scale.count(1.0) == len(basis.scale):
+        return [0.0] * first + list(penalties)
+    return [0.0] * first + [
+        ldexp(x, power * e) for x, e in zip(penalties, exponents(basis)[first:])
+    ]
+
+
+def penalty_rows(basis: Basis, ridge: Vector, targets: int) -> DesignRows:
+    """Σ ridgeⱼ·cⱼ² is the weighted sum of the squared residuals of these rows, whose y is 0."""
+    rows = coefficient_rows(basis)
+    return rows.replace(Y=[[0.0] * rows.n] * targets, w=scaled_penalties(basis, ridge, 2))
+
+
+def penalty_matrix(basis: Basis, ridge: Vector) -> Matrix:
+    """P, such that uᵀPu = Σ ridgeⱼ·cⱼ²."""
+    if basis.terms.plain and not basis.replacements:
+        return diagonal_matrix(scaled_penalties(basis, ridge, 2))
+    return cross_products(penalty_rows(basis, ridge, 0), basis)[0]
+
+
+def unshifted(basis: Basis, u: Precise) -> tuple[Precise, Precise]:
+    """b and c for each u. c is still scaled, and the targets' shifts are not added back yet."""
+    b = precise_combine(identity_rows(basis), basis, u) if basis.replacements else u
+    if not basis.terms.plain:
+        return b, precise_combine(coefficient_rows(basis), basis, u)
+    if not basis.terms.intercept:
+        return b, b
+    # Of plain terms, the shifts change only the intercept: it is the fit at x = 0.
+    origin = [1.0] + [-shift * scale for shift, scale in zip(basis.shift, basis.scale)]
+    del origin[basis.terms.size :]
+    row = left_operand(origin, [0.0] * len(origin))
+    c = Precise([list(each) for each in b.high], [list(each) for each in b.low])
+    for high, low in zip(*c):
+        high[0], low[0] = precise_dot(row, right_operand(high, low))
+    return b, c
+
+
+def predictor(basis: Basis, b: Precise, c: Precise, cancels: bool) -> Predictor:
+    """The function in the targets' own units. A basis without targets leaves them as they are."""
+    terms, powers, width = basis.terms, exponents(basis), len(basis.terms.movable)
+    units = basis.targets() or [(0.0, 1.0)] * len(b.high)
+    B, low, C = [], [], []
+    for t, (shift, scale) in enumerate(units):
+        b_high, b_low, c_high = list(b.high[t]), list(b.low[t]), list(c.high[t])
+        if terms.intercept:
+            b_high[0], b_low[0] = add((b_high[0], b_low[0]), (shift * scale, 0.0))
+            c_high[0] = add((c_high[0], c.low[t][0]), (shift * scale, 0.0))[0]
+        e = 1 - math.frexp(scale)[1]
+        B.append([ldexp(x, e) for x in b_high])
+        low.append([ldexp(x, e) for x in b_low])
+        C.append([0.0] * (not terms.intercept) + [ldexp(x, k + e) for x, k in zip(c_high, powers)])
+        if not all(map(math.isfinite, B[t] + C[t])):
+            raise DataError("a coefficient is too large for floating point: change the units")
+    features = Basis(terms, basis.shift[:width], basis.scale[:width], [])
+    return Predictor(features, B, low if cancels else [], C)
+
+
+def gross_coefficients(expansion: Expansion, b: Vector) -> list[float]:
+    """How large each c would be if nothing cancelled."""
+    sizes = list(map(abs, b))
+    gross = sizes.copy()
+    for j, k, (t, _) in expansion:
+        gross[j] += abs(t) * sizes[k]
+    return gross

@@ -1,0 +1,84 @@
+"""Which columns are dependent: combinations of others, but for the rounding of the data.
+
+°C and K are one quantity, although the doubles c and c + 273.15 are not exactly collinear. So a
+column counts as dependent if rounding could explain all that is left of it after regression on
+the earlier ones. That regression is then a null vector v of the design: Z·v = 0.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..reference.arithmetic import dot
+from .basis import Basis, shifted_in_plain
+from .coefficients import identity_rows
+from .columns import select
+from .design import Precise, design, precise_combine, squared_norms
+from .elimination import Elimination
+from .records import TIE, Data, DesignRows, Record, Vector
+
+#: Numbers are often printed to 15 digits on their way here.
+PRINTED = 1e-14
+
+
+class NullVector(Record):
+    vector: list[float]  # The coefficients b of the shifted terms.
+    noise: float  # How long Z·v may be.
+
+
+def sensitivity(basis: Basis, sizes: Vector) -> list[float]:
+    """How far each column moves, given its size and those of the others, if x changes by 100%.
+
+    Rounding is relative to x, and not to x - shift. So it moves z² by 2·z·shift times as much.
+    """
+    terms = basis.terms
+    if terms.plain and terms.intercept:  # The same in a tenth of the time.
+        offsets = zip(terms.products, basis.shift, basis.scale)
+        return [0.0] + [abs(shift * scale) * sizes[0] for _, shift, scale in offsets]
+    moves = [0.0] * terms.size
+    for summand, (j, k, (t, _)) in zip(terms.summands, shifted_in_plain(basis)):
+        if len(summand.shifts) == 1:
+            moves[k] += abs(t) * sizes[j]
+    return moves
+
+
+def rounding_noise(basis: Basis, lengths: Vector, offsets: bool) -> list[float]:
+    """The squared length by which rounding of the data may have moved each column."""
+    moves = sensitivity(basis, lengths) if offsets else [0.0] * len(lengths)
+    return [(x := PRINTED * length + TIE * move) * x for length, move in zip(lengths, moves)]
+
+
+def null_vectors(basis: Basis, done: Elimination) -> list[NullVector]:
+    """A coefficient below its standard error under the noise is 0: that term takes no part."""
+    if all(done.pivots):
+        return []
+    skipped, rows = done.skipped(), identity_rows(basis)
+    vectors = precise_combine(rows, basis, Precise.of([done.root[j] for j in skipped])).high
+    variances = squared_norms(rows, basis, done.kept_root())
+    null = []
+    for j, vector in zip(skipped, vectors):
+        noise = done.noise[j]
+        clean = [v if v * v > noise * variance else 0.0 for v, variance in zip(vector, variances)]
+        clean[j] = vector[j]
+        null.append(NullVector(clean, math.sqrt(noise)))
+    return null
+
+
+def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) -> bool:
+    """Whether each Z·v cancels to four digits, or to rounding, in two thirds of a sample."""
+    data = parts[-1]
+    if isinstance(data, DesignRows):  # The rows themselves are gone.
+        return True
+    sample = select(data.replace(Y=[], w=None), range(0, data.n, 1 + data.n // 12))
+    rows = list(zip(*design(sample, basis, False)))
+    slacks = [
+        [1e-4 * abs(z) + 100 * TIE * move for z, move in zip(row, sensitivity(basis, sizes))]
+        for row in rows
+        for sizes in [list(map(abs, row))]
+    ]
+    for v, _ in null:
+        sizes = list(map(abs, v))
+        failures = sum(abs(dot(v, row)) > dot(sizes, slack) for row, slack in zip(rows, slacks))
+        if failures > len(rows) / 3:
+            return False
+    return True

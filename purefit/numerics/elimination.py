@@ -1,0 +1,82 @@
+"""Gauss-Jordan inversion of A = ZᵀWZ, with a record of what each step shows about the columns.
+
+Just before column j is eliminated, row j of the matrix holds the regression of that column on the
+earlier ones: t, such that Z·t is its residual. The pivot is the squared length of that residual.
+So a small pivot marks a column that is nearly a combination of earlier ones.
+
+>>> done = gauss_jordan([[2.0, 3.0], [3.0, 5.0], [8.0, 13.0]], [0.0, 0.0], RESOLUTION)
+>>> done.inverse, done.solutions, done.pivots
+([[5.0, -3.0], [-3.0, 2.0]], [[1.0, 2.0]], [2.0, 0.5])
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..reference.arithmetic import dot
+from ..reference.errors import DataError
+from ..reference.matrices import eliminate
+from .kernels import kernel, watched
+from .records import Floats, Matrix, Record, Vector
+
+#: A pivot below this share of its gross size may be no more than the rounding of A.
+RESOLUTION = 1e-13
+#: A square matrix of this size takes 200 MB, and its inversion 10¹¹ operations.
+MOST_UNKNOWNS = 5000
+
+
+class Elimination(Record):
+    """A column whose pivot is too small is skipped: the rest is as if it were not there."""
+
+    inverse: Matrix
+    solutions: Floats  # A⁻¹c for each right-hand side c.
+    root: Matrix  # Each t / √pivot, so that A⁻¹ = Σ r·rᵀ. For a skipped column, t itself.
+    triangle: Matrix  # The columns of R, where RᵀR = A; then R⁻ᵀc for each c.
+    explained: list[float]  # cᵀA⁻¹c for each c.
+    diagonal: list[float]  # Of A.
+    pivots: list[float]  # 0 for a skipped column.
+    gross: list[float]  # Σ tₖ²·Aₖₖ: what the pivot would be if nothing cancelled.
+    noise: list[float]  # Σ tₖ²·noiseₖ: what rounding of the data could make it.
+
+    def skipped(self) -> list[int]:
+        return [j for j, pivot in enumerate(self.pivots) if not pivot]
+
+    def kept_root(self) -> Matrix:
+        if all(self.pivots):
+            return self.root
+        return [self.root[j] for j, pivot in enumerate(self.pivots) if pivot]
+
+
+def check_size(unknowns: int) -> None:
+    if unknowns > MOST_UNKNOWNS + 1:
+        raise DataError(
+            f"this fit would solve for {unknowns:,} coefficients at once, and the limit is "
+            f"{MOST_UNKNOWNS:,}: use fewer features or terms"
+        )
+
+
+@kernel
+def gauss_jordan(S: Matrix, noise: Vector, resolution: float) -> Elimination:
+    """S holds A, and then any right-hand sides. `noise` is a squared length for each column."""
+    p, M = len(noise), [list(row) for row in S]
+    diagonal, pivots, gross, total_noise = [M[j][j] for j in range(p)], [0.0] * p, [], []
+    root, triangle = [], [[0.0] * p for _ in M]
+    for j in watched(range(p), 0.3):
+        t = [entry if pivot else 0.0 for entry, pivot in zip(M[j][:j], pivots)] + [1.0]
+        squares = [t_k * t_k for t_k in t]
+        gross.append(dot(squares, diagonal))
+        total_noise.append(sum(square * size for square, size in zip(squares, noise) if square))
+        length = 1.0
+        if M[j][j] > total_noise[j] + resolution * gross[j]:
+            pivots[j], length = M[j][j], math.sqrt(M[j][j])
+            for k in range(j, len(M)):
+                triangle[k][j] = M[k][j] / length
+            eliminate(M, j)
+        root.append([t_k / length for t_k in t] + [0.0] * (p - 1 - j))
+    M = [[entry if pivot else 0.0 for entry, pivot in zip(row, pivots)] for row in M]
+    inverse = [row if pivot else [0.0] * p for row, pivot in zip(M, pivots)]
+    solutions = [[0.0 - entry for entry in row] for row in M[p:]]
+    explained = [dot(side, side) for side in triangle[p:]]
+    return Elimination(
+        inverse, solutions, root, triangle, explained, diagonal, pivots, gross, total_noise
+    )

@@ -1,0 +1,103 @@
+"""The fit for the coefficients u of a basis; where columns are dependent, the one of least norm.
+
+If Z·v = 0, then b + a·v fits as well as b does, for any a. The a that makes the user's coefficients
+shortest is itself a least-squares fit: of those coefficients, on the null vectors.
+
+>>> from .records import Data
+>>> data = Data([[1.0, 2.0, 3.0], [2.0, 4.0, 6.0]], [[5.0, 10.0, 15.0]], None, 3)
+>>> from .least_squares import least_squares
+>>> from .terms import plain_terms
+>>> solution = least_squares(data, plain_terms(2, True))
+>>> fit = fit_of(solution.equation, solution.u)
+>>> [round(c, 14) + 0 for c in fit.predictor.coefficients[0]], fit.rank, fit.unidentified
+([0.0, 1.0, 2.0], 1, [1, 2])
+"""
+
+from __future__ import annotations
+
+import math
+from operator import mul
+
+from ..reference.arithmetic import dot
+from ..reference.errors import DataError
+from .algebra import as_rows
+from .basis import exponents, identity_basis, shifted_in_plain
+from .coefficients import CANCELLATION, Fit, gross_coefficients, predictor, unshifted
+from .dependence import PRINTED
+from .design import Precise, precise_combine
+from .double_length import add, ldexp
+from .least_squares import solve_exact_rows
+from .normal_equation import Equation
+from .records import Floats, Matrix
+
+UNSTABLE = "collinear features with high powers have no stable least-norm fit: remove one of them"
+
+
+def fit_of(equation: Equation, u: Precise) -> Fit:
+    basis, terms = equation.basis, equation.basis.terms
+    b, c = unshifted(basis, u)
+    unidentified: list[int] = []
+    if equation.null:
+        null = null_coefficients(equation)
+        unidentified = [j + (not terms.intercept) for j, row in enumerate(zip(*null)) if any(row)]
+        b, c = shortest(equation, null, b, c)
+    # Without targets, the fit is a score, whose size is about 1.
+    sizes = equation.lengths[terms.size :] or [equation.lengths[0]] * len(b.high)
+    gross = [sum(map(abs, map(mul, each, equation.lengths))) for each in b.high]
+    f = predictor(basis, b, c, any(x > CANCELLATION * size for x, size in zip(gross, sizes)))
+    if equation.ridge:
+        return Fit(f, len(terms.products), [])
+    return Fit(f, len(terms.products) - len(equation.null), unidentified)
+
+
+def null_coefficients(equation: Equation) -> Floats:
+    """Each null vector as coefficients c. One that cancels to the noise is 0."""
+    expansion, null = shifted_in_plain(equation.basis), []
+    for v, _ in equation.null:
+        c = v.copy()
+        for j, k, (t, _) in expansion:
+            c[j] += t * v[k]
+        gross = gross_coefficients(expansion, v)
+        null.append([x if abs(x) > PRINTED * size else 0.0 for x, size in zip(c, gross)])
+    return null
+
+
+def shortest(equation: Equation, null: Floats, b: Precise, c: Precise) -> tuple[Precise, Precise]:
+    """b and c, moved along the null vectors to the least ‖c‖. The intercept does not count."""
+    terms, powers = equation.basis.terms, exponents(equation.basis)
+    involved = [j for j in range(terms.intercept, terms.size) if any(v[j] for v in null)]
+    top = max(powers[j] for j in involved)
+
+    def in_user_units(vectors: Matrix) -> Floats:
+        return [[ldexp(v[j], max(powers[j] - top, -250)) for j in involved] for v in vectors]
+
+    X, start = in_user_units(null), b
+    norms = [math.hypot(*y) for y in in_user_units(c.high)]
+    for _ in range(20):  # A move that removes nearly all of c leaves its rounding to remove.
+        solution = solve_exact_rows(as_rows(X, in_user_units(c.high)))
+        moves = unshifted(solution.equation.basis, solution.u)[0]
+        b, c = less(b, [v.vector for v in equation.null], moves), less(c, null, moves)
+        check_stable(equation, start, b, moves)
+        before, norms = norms, [math.hypot(*y) for y in in_user_units(c.high)]
+        if all(100 * new >= old for new, old in zip(norms, before)):
+            break
+    return b, c
+
+
+def less(vectors: Precise, null: Floats, moves: Precise) -> Precise:
+    """Each vector less Σ moveₖ·nullₖ."""
+    change = precise_combine(as_rows(null), identity_basis(len(null)), moves)
+    pairs = [
+        [add((a, a_low), (-d, -d_low)) for a, a_low, d, d_low in zip(*each)]
+        for each in zip(*vectors, *change)
+    ]
+    return Precise.of_pairs(pairs)
+
+
+def check_stable(equation: Equation, start: Precise, end: Precise, moves: Precise) -> None:
+    """Z·v is zero only to the noise, so a very long move would change the fit."""
+    noise = [v.noise for v in equation.null]
+    for *both, move in zip(start.high, end.high, moves.high):
+        before, after = (dot(list(map(abs, b)), equation.lengths) for b in both)
+        if after > 1e3 * before and dot(list(map(abs, move)), noise) > 1e-9 * before:
+            raise DataError(UNSTABLE)

@@ -1,0 +1,221 @@
+"""Least squares and ridge by gradient descent, standardised or scaled by the user's factors.
+
+The gradient depends on the rows only through their cross-products. So descent runs on the p rows
+of the triangle in place of the n rows of the data: the same steps, each in a fraction of the time.
+
+>>> from .terms import plain_terms
+>>> data = Data([[800.0, 1200.0, 2600.0]], [[150.0, 210.0, 420.0]], None, 3)
+>>> fit = standardised(data, plain_terms(1, True), 0.0, Settings(None, 1e-9, None, 1000)).fit
+>>> [round(c, 9) for c in fit.predictor.coefficients[0]]
+[30.0, 0.15]
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..reference import descent
+from ..reference.errors import ConvergenceError
+from ..reference.matrices import add_multiple
+from .algebra import (
+    as_rows,
+    diagonal_matrix,
+    dots,
+    matrix_sum,
+    product,
+    scaled_columns,
+    sparse_matrix,
+    squared_lengths,
+    weighted_sum,
+)
+from .basis import exponents, identity_basis, inverse_replacements, plain_in_shifted, unit_basis
+from .coefficients import Fit, Predictor, expansion_matrix
+from .columns import finite_ranges
+from .descent import MOST_CONDITION, Problem, Run, Settings, checkpoints, eigenvalue_bound, minimise
+from .design import Precise, combine, cross_products, design
+from .double_length import ldexp
+from .elimination import RESOLUTION, check_size, gauss_jordan
+from .kernels import kernel, watched
+from .least_norm import fit_of
+from .normal_equation import Equation, normal_equation
+from .records import Data, Matrix, Record, Vector
+from .terms import Terms
+from .wide import dual_problem, is_wide
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+descend = kernel(descent.descend)
+
+
+class Descended(Record):
+    fit: Fit
+    runs: list[Run]  # One for each target, with the loss in the user's units.
+    decorrelated: bool
+
+
+class Curvatures:
+    """The greatest and the least curvature of (‖X·θ‖² + Σ ridgeⱼ·θⱼ²) / 2n, when first needed.
+
+    Descent from zero never moves along a null vector, so only `rank` directions count.
+    """
+
+    def __init__(self, X: Matrix, ridge: Vector, n: float, rank: int) -> None:
+        self.X, self.ridge, self.n, self.rank = X, ridge, n, rank
+        self.known: tuple[float, float] | None = None
+
+    def __call__(self) -> tuple[float, float]:
+        if self.known is None:
+            check_size(len(self.X))
+            H = cross_products(as_rows(self.X), identity_basis(len(self.X)))[0]
+            H = matrix_sum(H, 1.0, diagonal_matrix(self.ridge))
+            done = gauss_jordan(H, [0.0] * len(H), RESOLUTION)
+            resolved = len(H) - len(done.skipped()) >= self.rank
+            least = 1 / (eigenvalue_bound(done.inverse) or 1) if resolved else 0.0
+            self.known = eigenvalue_bound(H) / self.n, least / self.n
+        return self.known
+
+
+class Squares(Problem):
+    """(‖y - X·θ‖² + `left_over` + Σ ridgeⱼ·θⱼ²) / 2n, where the weights are in X and y."""
+
+    def __init__(self, curvatures: Curvatures, y: Vector, left_over: float) -> None:
+        self.X, self.ridge, self.n = curvatures.X, curvatures.ridge, curvatures.n
+        self.y, self.curvatures, self.left_over = y, curvatures, left_over
+        self.l1, self.ones = [0.0] * len(self.X), [1.0] * len(y)
+
+    def steps_from(
+        self, theta: Vector, rate: float, eps: float, limit: int
+    ) -> tuple[Vector, list[float], bool]:
+        theta, losses, small = descend(
+            self.X, self.y, self.ones, self.n, self.ridge, theta, rate, eps, limit
+        )
+        return theta, [loss + self.left_over / (2 * self.n) for loss in losses], small
+
+    def loss(self, theta: Vector) -> float:
+        return self.steps_from(theta, 0.0, 0.0, 1)[1][0]
+
+    def gradient(self, theta: Vector) -> Vector:
+        sums = dots(self.X, add_multiple(weighted_sum(theta, self.X), -1, self.y))
+        return [(total + l2 * k) / self.n for total, l2, k in zip(sums, self.ridge, theta)]
+
+    def greatest_curvature(self) -> float:
+        return self.curvatures()[0]
+
+    def least_curvature(self, theta: Vector, steps: int) -> float:
+        return self.curvatures()[1]
+
+    def attempt(self, rate: float, settings: Settings) -> Iterator[tuple[int, Vector, float, bool]]:
+        """With a given rate, this is the classic loop, which runs many steps at a time."""
+        if settings.rate is None:
+            yield from super().attempt(rate, settings)
+            return
+        theta: Vector = [0.0] * len(self.X)
+        steps, marks = 0, checkpoints(settings.max_iter)
+        mark = 0
+        while steps < settings.max_iter:
+            small = self.small_step(theta, steps, rate, settings) or 5e-324
+            limit = min(max(steps, 4 if settings.eps is None else 400), 5000)
+            limit = min(limit, settings.max_iter - steps)
+            theta, losses, arrived = self.steps_from(theta, rate, small, limit)
+            while mark < steps + len(losses):
+                yield mark, theta, losses[mark - steps], False
+                mark = next(marks, settings.max_iter)
+            steps += len(losses) - arrived
+            if arrived or not losses[-1] < math.inf:
+                yield steps, theta, losses[-1], arrived
+
+
+def standardising(equation: Equation, weight: float) -> tuple[Matrix, bool]:
+    """B, such that the columns Z·B have the mean 0 and the variance 1; and whether they had to be
+    decorrelated too. A dependent column is left out."""
+    done, terms = equation.elimination, equation.basis.terms
+    kept, R = [j for j, pivot in enumerate(done.pivots) if pivot], done.triangle
+    entries = []
+    for k, j in enumerate(kept):
+        mean = R[j][0] / R[0][0] if terms.intercept and j else 0.0
+        scale = math.sqrt(weight) / math.hypot(*R[j][terms.intercept and j > 0 :])
+        entries += [(0, k, -mean * scale), (j, k, scale)]
+    B = sparse_matrix(terms.size, max(len(kept), 1), entries)
+    if not kept:
+        return B, False
+    greatest, least = Curvatures(product(R[: terms.size], B), [0.0] * len(B), weight, len(B))()
+    replaced = any(done.pivots[j] for j, _ in equation.basis.replacements)
+    if greatest <= MOST_CONDITION * least and not replaced:
+        return B, False
+    return scaled_columns(done.kept_root(), [math.sqrt(weight)] * len(kept)), True
+
+
+def standardised(data: Data, terms: Terms, alpha: float, settings: Settings) -> Descended:
+    if is_wide(data, terms):
+        dual = dual_problem(data, terms)
+        fit, runs, _ = standardised(dual.data, dual.terms, alpha, settings)
+        return Descended(dual.widened(fit, alpha > 0), runs, True)
+    equation = normal_equation(data, terms, [alpha] * len(terms.products) if alpha else ())
+    done, n, p, first = equation.elimination, data.total(), terms.size, terms.intercept
+    B, decorrelated = standardising(equation, n)
+    curvatures = Curvatures(product(done.triangle[:p], B), [0.0] * len(B), n, 0)
+    solutions, runs = [], []
+    for t, (_, scale) in enumerate(watched(equation.basis.targets(), 1.0)):
+        # The target is standardised too. Its mean is then the coefficient of the constant.
+        y, sd = list(done.triangle[p + t]), math.sqrt(equation.total_squares[t] / n) or 1.0
+        mean = y[0] / done.triangle[0][0] if first else 0.0
+        y = [0.0] * first + [value / sd for value in y[first:]]
+        left_over = max(equation.lengths[p + t] ** 2 - done.explained[t], 0.0) / sd / sd
+        run = minimise(Squares(curvatures, y, left_over), settings)
+        u = [sd * value for value in weighted_sum(run.theta, B)]
+        solutions.append([u[0] + mean, *u[1:]])
+        runs.append(in_units(run, scale / sd))
+    return Descended(fit_of(equation, Precise.of(solutions)), runs, decorrelated)
+
+
+def in_units(run: Run, scale: float) -> Run:
+    """The run with its loss for the target before it was multiplied by `scale`."""
+    return run.replace(history=[(steps, loss / scale / scale) for steps, loss in run.history])
+
+
+def scaled_by(
+    data: Data, terms: Terms, alpha: float, factors: list[float], settings: Settings
+) -> Descended:
+    """The classic procedure. `factors` multiply the constant, each term, and the target."""
+    p, first, y_factor = terms.size, terms.intercept, factors[-1]
+    columns, left_over, fit = plain_rows(data, terms)
+    factors = factors[not first : -1]
+    columns = scaled_columns(columns, factors + [y_factor] * len(data.Y))
+    if not math.isfinite(sum(squared_lengths(columns))):
+        raise ConvergenceError('the squares of the scaled data overflow: use scale="auto"')
+    ridge = [0.0] * first + [alpha] * (p - first)
+    curvatures = Curvatures(columns[:p], ridge, data.total(), p if alpha else fit.rank + first)
+    runs = []
+    for t in watched(range(len(data.Y)), 1.0):
+        problem = Squares(curvatures, columns[p + t], left_over[t] * y_factor * y_factor)
+        problem.least_size = 0.0
+        runs.append(in_units(minimise(problem, settings), y_factor))
+    B = [[k * factor / y_factor for k, factor in zip(run.theta, factors)] for run in runs]
+    f = Predictor(unit_basis(terms), B, [], [[0.0] * (not first) + b for b in B])
+    return Descended(Fit(f, p - first, []) if alpha else fit.replace(predictor=f), runs, False)
+
+
+def plain_rows(data: Data, terms: Terms) -> tuple[Matrix, list[float], Fit]:
+    """Few rows with the cross-products of the user's own terms and targets, and what they leave
+    out of the RSS. The fit is there only for its rank."""
+    p, zeros = terms.size, [0.0] * len(data.Y)
+    if is_wide(data, terms):
+        finite_ranges(data)
+        dual = dual_problem(data, terms)
+        equation = normal_equation(dual.data, dual.terms)
+        fit = fit_of(equation, Precise.of([[0.0] * dual.terms.size for _ in zeros]))
+        return design(data, unit_basis(terms, len(zeros)), True), zeros, dual.widened(fit, False)
+    equation = normal_equation(data, terms)
+    basis, done, powers = equation.basis, equation.elimination, exponents(equation.basis)
+    expansion = plain_in_shifted(basis)
+    if terms.intercept:
+        expansion += [(0, p + t, (a * s, 0.0)) for t, (a, s) in enumerate(basis.targets())]
+    undone = basis.replace(replacements=inverse_replacements(basis.replacements))
+    rows = as_rows(done.triangle[:p], done.triangle[p:])
+    scaled = combine(rows, undone, expansion_matrix(len(powers), expansion).high)
+    columns = scaled_columns(scaled, [ldexp(1.0, -e) for e in powers])
+    left = [max(y * y - part, 0.0) for y, part in zip(equation.lengths[p:], done.explained)]
+    fit = fit_of(equation, Precise.of([[0.0] * p for _ in zeros]))
+    return columns, [ldexp(x, -2 * e) for x, e in zip(left, powers[p:])], fit

@@ -1,0 +1,155 @@
+"""The normal equation (ZᵀWZ + P)·u = ZᵀWy, in a basis in which doubles can solve it.
+
+1. Form the cross-products, and invert them by Gauss-Jordan.
+2. A pivot far below its gross size has lost digits to cancellation: that column is nearly a
+   combination of earlier ones. Replace it by its residual, computed from the rows in double
+   length, and go back to step 1. This is Gram-Schmidt, on just the columns that need it.
+3. A residual that rounding of the data could explain marks a dependent column. Gauss-Jordan skips
+   it, so that its coefficient is 0. `least_norm` then shares the fit out among such columns.
+
+Most tables end with step 1. Exactly collinear ones take a second round, and NIST's Filip three.
+
+>>> from .terms import plain_terms
+>>> data = Data([[1.0, 2.0, 4.0], [3.0, 6.0, 12.0]], [], None, 3)
+>>> equation = normal_equation(data, plain_terms(2, True))
+>>> equation.elimination.skipped(), [v.vector for v in equation.null]
+([2], [[0.0, -3.0, 1.0]])
+"""
+
+from __future__ import annotations
+
+import math
+from operator import truediv
+
+from ..reference.errors import DataError
+from .algebra import matrix_sum
+from .basis import TOO_LARGE, Basis, Replacement, scaled_basis, shifted_basis
+from .coefficients import penalty_matrix
+from .columns import Ranges, ranges, sampled_ranges
+from .dependence import NullVector, holds_in_most_rows, null_vectors, rounding_noise
+from .design import cross_products
+from .elimination import RESOLUTION, Elimination, check_size, gauss_jordan
+from .records import Data, Matrix, Record, Vector
+from .terms import Terms
+
+#: An inverse loses digits by the variance inflation. Up to this much, it keeps the 9 that standard
+#: errors need, and refinement gains as many in each step.
+MOST_INFLATION = 1e5
+#: Each round removes seven digits of cancellation or more, and doubles span 600.
+MOST_ROUNDS = 90
+#: Squared lengths in this range leave room for any product of them.
+SMALLEST, LARGEST = 1e-80, 1e80
+HIDDEN = (
+    "some rows or weights are so large that they hide the others: remove them, or lower the degree"
+)
+
+
+class Equation(Record):
+    parts: list[Data]  # The rows, in one or more parts.
+    ranges: Ranges  # Of each column of X and Y, or of a sample of it.
+    ridge: Vector  # The penalty on each term's squared coefficient; empty if there is none.
+    basis: Basis
+    lengths: list[float]  # Of the columns before any was replaced, the targets' last.
+    total_squares: list[float]  # Of each target, about its mean if there is an intercept.
+    elimination: Elimination
+    null: list[NullVector]  # One for each dependent column.
+
+
+def normal_equation(
+    data: Data, terms: Terms, ridge: Vector = (), most_inflation: float = MOST_INFLATION
+) -> Equation:
+    """A sample gives the shifts. Only extreme units need another pass, to scale the columns."""
+    check_size(terms.size + len(data.Y) - 1)
+    extent = sampled_ranges(data)
+    basis = shifted_basis(terms, extent[1])
+    sums = summed([data], basis)
+    if not (min(sums.squares) > SMALLEST and sum(sums.squares) < LARGEST):
+        extent = ranges(data, 1)
+        basis = scaled_basis(terms, extent, ridge)
+        sums = summed([data], basis)
+    # A penalty leaves one solution, however alike the columns are, unless it is itself noise.
+    noise = rounding_noise(basis, list(map(math.sqrt, sums.squares[: terms.size])), not ridge)
+    return orthogonalised([data], extent, ridge, basis, sums, noise, most_inflation)
+
+
+class Sums(Record):
+    S: Matrix  # ZᵀWZ, and ZᵀWy for each target.
+    squares: list[float]  # The diagonal of the first, and then each yᵀWy.
+
+
+def summed(parts: list[Data], basis: Basis) -> Sums:
+    S, squares = cross_products(parts[0], basis)
+    for part in parts[1:]:
+        more, more_squares = cross_products(part, basis)
+        S, squares = matrix_sum(S, 1.0, more), [a + b for a, b in zip(squares, more_squares)]
+    return Sums(S, squares)
+
+
+def orthogonalised(
+    parts: list[Data],
+    extent: Ranges,
+    ridge: Vector,
+    basis: Basis,
+    sums: Sums,
+    noise: Vector,
+    most_inflation: float = MOST_INFLATION,
+) -> Equation:
+    """The equation of these `sums`, after as many rounds as it needs.
+
+    One far row can so dwarf the others that all their differences pass for its rounding. Columns
+    then look dependent which in most rows are not, and are tried again with less noise allowed.
+    """
+    p, lengths = basis.terms.size, list(map(math.sqrt, sums.squares))
+    total_squares = sums.squares[p:]
+    if basis.terms.intercept:
+        total_squares = [
+            max(square - sums.S[p + t][0] ** 2 / sums.squares[0], 0.0)
+            for t, square in enumerate(total_squares)
+        ]
+    for _ in range(3):
+        final, done = rounds(parts, ridge, basis, sums.S, noise, most_inflation)
+        null = null_vectors(final, done)
+        if not null or holds_in_most_rows(null, parts, basis):
+            return Equation(parts, extent, ridge, final, lengths, total_squares, done, null)
+        noise = [1e-16 * square for square in noise]
+    raise DataError(HIDDEN)
+
+
+def rounds(
+    parts: list[Data], ridge: Vector, basis: Basis, S: Matrix, noise: Vector, most_inflation: float
+) -> tuple[Basis, Elimination]:
+    for _ in range(MOST_ROUNDS):
+        penalised = matrix_sum(S, 1.0, penalty_matrix(basis, ridge)) if ridge else S
+        done = gauss_jordan(penalised, noise, RESOLUTION)
+        if not math.isfinite(sum(done.diagonal)):
+            break
+        replacements = needed_replacements(done, most_inflation)
+        if not replacements:
+            return basis, done
+        basis = basis.replace(replacements=basis.replacements + replacements)
+        noise = noise_after(noise, done, replacements)
+        S = summed(parts, basis).S
+    raise DataError(TOO_LARGE)
+
+
+def needed_replacements(done: Elimination, most_inflation: float) -> list[Replacement]:
+    """The residual of each column that has lost too many digits. The last column comes first,
+    so that each residual is made from the columns as they were."""
+    if all(done.pivots) and max(map(truediv, done.gross, done.pivots)) <= most_inflation:
+        return []
+    replacements: list[Replacement] = []
+    for j, (pivot, gross, noise) in enumerate(zip(done.pivots, done.gross, done.noise)):
+        # A skipped column is known to be dependent only if the pivot could be told from the noise.
+        if gross > most_inflation * pivot if pivot else RESOLUTION * gross > noise:
+            root = done.root[j]
+            leading = root[j]
+            replacements.append((j, [entry / leading for entry in root]))
+    return replacements[::-1]
+
+
+def noise_after(noise: Vector, done: Elimination, replacements: list[Replacement]) -> list[float]:
+    """A residual has the noise of all the columns that it is made from."""
+    noise = list(noise)
+    for j, _ in replacements:
+        noise[j] = done.noise[j]
+    return noise

@@ -1,0 +1,156 @@
+"""Least squares and ridge from end to end: tall or wide, all at once or a piece at a time.
+
+>>> from .terms import plain_terms
+>>> data = Data([[1.0, 2.0, 3.0]], [[2.0, 4.0, 6.0]], None, 3)
+>>> fit, _ = fit_rows(data, Model(plain_terms(1, True), 2.0, False, False))
+>>> [round(c, 12) for c in fit.predictor.coefficients[0]]
+[2.0, 1.0]
+"""
+
+from __future__ import annotations
+
+import math
+from array import array
+
+from ..reference.arithmetic import dot
+from .coefficients import Fit
+from .columns import copy_of
+from .least_norm import fit_of
+from .least_squares import Solution, least_squares
+from .moments import Moments, column_moments, pooled
+from .records import Data, Record, Vector
+from .streaming import Reduced, reduced, solve_together
+from .terms import Terms, plain_terms
+from .wide import dual_problem, is_wide
+
+
+class Model(Record):
+    terms: Terms
+    alpha: float
+    standardise: bool
+    positive: bool
+
+    def deviations(self, moments: Moments | None) -> Vector:
+        """What multiplies each coefficient in the penalty. Empty if that is 1."""
+        return (
+            moments.deviations[: len(self.terms.products)] if moments and self.standardise else []
+        )
+
+    def ridge(self, moments: Moments | None) -> Vector:
+        if not self.alpha:
+            return []
+        squares = [self.alpha * sd * sd for sd in self.deviations(moments)]
+        return squares or [self.alpha] * len(self.terms.products)
+
+
+class Kept(Record):
+    """What is kept of the rows, for a summary and for more rows."""
+
+    rows: Reduced | Data  # Wide data are smaller than their triangle.
+    moments: Moments | None  # See `needed_moments`.
+    residuals: list[float]  # With `positive`, the root of each target's mean square.
+
+    def weight(self) -> float:
+        return self.rows.total() if isinstance(self.rows, Data) else self.rows.weight
+
+
+def needed_moments(data: Data, model: Model) -> Moments | None:
+    """Those of the terms, to standardise them. And those of the targets, for R²: without an
+    intercept, the triangle says nothing about their means."""
+    if model.standardise:
+        return column_moments(data, model.terms)
+    if model.terms.intercept:
+        return None
+    return column_moments(data.replace(X=[]), plain_terms(0, True))
+
+
+def with_constant(data: Data, terms: Terms) -> Data:
+    """Without an intercept, the constant is one more target. If the terms fit it exactly, as all
+    the 0/1 columns of a category do, the model has a constant after all."""
+    if terms.intercept:
+        return data
+    return data.replace(Y=[*data.Y, memoryview(array("d", [1.0]) * data.n)])
+
+
+def fit_rows(data: Data, model: Model) -> tuple[Fit, Kept]:
+    terms, moments = model.terms, needed_moments(data, model)
+    if not is_wide(data, terms):
+        solution = least_squares(with_constant(data, terms), terms, model.ridge(moments))
+        return finished(solution, model, moments, data.total())
+    kept = Kept(copy_of(data), moments, [])
+    if model.positive:
+        from .lasso import Penalty, elastic_net, short_table
+
+        return elastic_net(
+            short_table(data, terms), Penalty([], model.ridge(moments), True)
+        ).fit, kept
+    dual = dual_problem(data, terms, model.deviations(moments) if model.alpha else ())
+    ridge = [model.alpha] * len(dual.terms.products) if model.alpha else ()
+    equation, u, _ = least_squares(dual.data, dual.terms, ridge)
+    return dual.widened(fit_of(equation, u), model.alpha > 0), kept
+
+
+def finished(
+    solution: Solution, model: Model, moments: Moments | None, weight: float
+) -> tuple[Fit, Kept]:
+    equation, u, minimum = solution
+    residuals: list[float] = []
+    if model.positive:  # The penalty is in the triangle already.
+        from .lasso import Penalty, elastic_net, triangle_table
+
+        table = triangle_table(equation, weight).replace(left_over=minimum)
+        fit, _, residuals, _ = elastic_net(table, Penalty([], equation.ridge, True))
+    else:
+        fit = fit_of(equation, u)
+    if not model.terms.intercept:
+        _, b, low, C = fit.predictor
+        f = fit.predictor.replace(b=b[:-1], low=low[:-1], coefficients=C[:-1])
+        fit, residuals = fit.replace(predictor=f), residuals[:-1]
+    return fit, Kept(reduced(solution, weight), moments, residuals)
+
+
+def as_kept(data: Data, model: Model) -> Kept:
+    """New rows, for `fit_together`."""
+    return Kept(data, needed_moments(data, model), [])
+
+
+def fit_together(parts: list[tuple[Kept, float]], model: Model) -> tuple[Fit, Kept]:
+    """The fit to the rows of all parts, whose weights are multiplied by a factor each."""
+    triangles = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Reduced)]
+    tables = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Data)]
+    data = stacked(tables) if tables else None
+    if data and not triangles:
+        return fit_rows(data, model)
+    moments = None
+    for kept, factor in parts:
+        if kept.moments:
+            more = kept.moments.replace(weight=kept.moments.weight * factor)
+            moments = pooled(moments, more) if moments else more
+    data = data and with_constant(data, model.terms)
+    solution = solve_together(triangles, data, model.ridge(moments))
+    return finished(solution, model, moments, sum(kept.weight() * factor for kept, factor in parts))
+
+
+def stacked(tables: list[tuple[Data, float]]) -> Data:
+    if len(tables) == 1 and tables[0][1] == 1:
+        return tables[0][0]
+    X = [[x for part in parts for x in part] for parts in zip(*(data.X for data, _ in tables))]
+    Y = [[y for part in parts for y in part] for parts in zip(*(data.Y for data, _ in tables))]
+    w = [weight * factor for data, factor in tables for weight in data.weights()]
+    return Data(X, Y, w, len(w))
+
+
+def sums_of_squares(kept: Kept, fit: Fit) -> list[tuple[float, float]]:
+    """For each target of a triangle: its RSS and its TSS about the mean, both scaled."""
+    rows, found = kept.rows, []
+    assert isinstance(rows, Reduced)
+    targets = zip(fit.predictor.coefficients, rows.covariance.basis.targets())
+    for t, (c, (_, scale)) in enumerate(targets):
+        shrunk = [math.sqrt(penalty) * c_j * scale for penalty, c_j in zip(rows.ridge, c[1:])]
+        rss, tss = max(rows.minimum[t] - dot(shrunk, shrunk), 0.0), rows.total_squares[t]
+        if kept.residuals:
+            rss = rows.weight * (x := kept.residuals[t] * scale) * x
+        if kept.moments:
+            tss = rows.weight * (x := kept.moments.deviations[t - len(fit.predictor.b)] * scale) * x
+        found.append((rss, tss))
+    return found

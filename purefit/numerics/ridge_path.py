@@ -1,0 +1,205 @@
+"""Ridge's path, scored by exact leave-one-out.
+
+Let the centred terms have the singular values σₖ and the left singular vectors uₖ. Ridge takes the
+share fₖ = alpha / (σₖ² + alpha) off the least-squares fit along each uₖ. So with rᵢ and hᵢ the
+residual and the leverage of least squares, those of ridge are given by
+
+    rᵢ + Σ fₖ·uᵢₖ·(uₖ·y)    and    hᵢ - wᵢ·Σ fₖ·uᵢₖ²,
+
+and one decomposition scores every alpha.
+
+>>> from .terms import plain_terms
+>>> data = Data([[1.0, 2.0, 3.0, 4.0, 5.0]], [[1.0, 3.0, 2.0, 5.0, 4.0]], None, 5)
+>>> round(best_alpha(data, plain_terms(1, True), [1.0])[0], 1)
+1.6
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..reference.arithmetic import dot, multiply
+from ..reference.errors import DataError
+from ..reference.linear import held_out_residual
+from .algebra import dots, product, scaled_columns, squared_lengths
+from .basis import exponents, identity_basis
+from .columns import ranges, take, transpose
+from .design import chunks, combine
+from .double_length import ldexp
+from .kernels import kernel
+from .lasso import Penalty, plain_columns, short_table
+from .least_squares import Solution, least_squares
+from .moments import column_moments
+from .records import Data, Matrix, Vector
+from .ridge import Model
+from .singular_values import singular_vectors
+from .terms import Terms
+from .tuning import OUT_OF_RANGE, Trial, best
+from .wide import dual_problem, is_wide
+
+#: The path has so many alphas in each decade, and then ten to a decade around the best.
+PER_DECADE = 2
+#: Found by subtraction, 1 - h has too few digits below this.
+HIGH_LEVERAGE = 1e-5
+
+
+@kernel
+def leave_one_out(
+    data: Data, one_less_leverage: Vector, shares: Matrix, projections: Matrix
+) -> tuple[list[float], list[float]]:
+    """Σ wᵢ·eᵢ and Σ wᵢ·eᵢ² for each vector f of `shares`, where eᵢ is the squared held-out error.
+
+    X holds the uₖ, and Y the residuals of least squares. `projections` are each target's uₖ·y.
+    """
+    sums, squares, start = [0.0] * len(shares), [0.0] * len(shares), 0
+    for chunk in chunks(data):
+        w, rows = chunk.weights(), list(zip(*chunk.X))
+        squared_rows = [multiply(u, u) for u in rows]
+        rest, start = one_less_leverage[start : start + chunk.n], start + chunk.n
+        for k, f in enumerate(shares):
+            divisors = [x + w_i * dot(f, u) for x, w_i, u in zip(rest, w, squared_rows)]
+            errors = [0.0] * chunk.n
+            for residuals, projection in zip(chunk.Y, projections):
+                taken = multiply(f, projection)
+                ridge = [r + dot(taken, u) for r, u in zip(residuals, rows)]
+                held_out = map(held_out_residual, ridge, divisors)
+                errors = [total + e * e for total, e in zip(errors, held_out)]
+            sums[k] += dot(w, errors)
+            squares[k] += dot(multiply(w, errors), errors)
+    return sums, squares
+
+
+def tuned_ridge(data: Data, model: Model) -> tuple[float, list[Trial]]:
+    """The best alpha, and the path."""
+    terms, count = model.terms, len(model.terms.products)
+    deviations = column_moments(data, terms).deviations[:count] if model.standardise else []
+    if model.positive:  # The fit is then not linear in y, and leave-one-out has no formula.
+        from .lasso_path import tuned
+
+        unit = [sd * sd / data.total() for sd in deviations or [1.0] * count]
+        return tuned(data, short_table(data, terms), Penalty([], unit, True))
+    if not is_wide(data, terms):
+        return best_alpha(data, terms, deviations or [1.0] * count)
+    dual = dual_problem(data, terms, deviations)
+    alpha, path = best_alpha(dual.data, dual.terms, [1.0] * len(dual.terms.products))
+    slopes = iter(dual.slopes([c for each in path for c in each.coefficients]))
+    return alpha, [each.replace(coefficients=[next(slopes) for _ in data.Y]) for each in path]
+
+
+def best_alpha(data: Data, terms: Terms, deviations: Vector) -> tuple[float, list[Trial]]:
+    """For the penalty alpha·Σ (deviationⱼ·cⱼ)²: a coarse scan, and a fine one around its best."""
+    solution = least_squares(data, terms)
+    if data.n <= 1 + terms.intercept or not any(
+        solution.equation.elimination.pivots[terms.intercept :]
+    ):
+        # Without one of its rows, no fit has a slope to shrink.
+        return 1.0, [Trial(1.0, [[0.0] * len(terms.products) for _ in data.Y], 0.0, 0.0)]
+    spectrum = Spectrum(data, solution, deviations)
+    top, bottom = spectrum.extent()
+    count = int(PER_DECADE * (math.log10(top) - math.log10(bottom))) + 2
+    path = spectrum.trials([top * 10 ** (-k / PER_DECADE) for k in range(count)])
+    near = [best(path).strength * 10 ** (k / 10) for k in range(-4, 5) if k]
+    path += spectrum.trials([alpha for alpha in near if alpha < top])
+    alpha = spectrum.in_user_units([best(path)])[0].strength
+    if not 1e-305 < alpha < 1e305:
+        raise DataError(OUT_OF_RANGE)
+    return alpha, spectrum.in_user_units(sorted(path, key=lambda each: -each.strength))
+
+
+class Spectrum:
+    """The decomposition. A power of two for the terms, and one for y, keep all in range."""
+
+    def __init__(self, data: Data, solution: Solution, deviations: Vector) -> None:
+        equation, u, rss = solution
+        done, basis = equation.elimination, equation.basis
+        first, p, powers = int(basis.terms.intercept), basis.terms.size, exponents(basis)
+        self.powers, kept = powers[first:p], [j for j in range(first, p) if done.pivots[j]]
+        self.x_unit = min(math.frexp(sd)[1] + e for sd, e in zip(deviations, self.powers))
+        self.y_unit = min(powers[p:])
+        y_factors = [ldexp(1.0, self.y_unit - e) for e in powers[p:]]
+        self.factors = [
+            ldexp(1 / sd, self.x_unit - e) if sd else 0.0 for sd, e in zip(deviations, self.powers)
+        ]
+
+        # Without the row and the column of the constant, the triangle is that of the centred terms.
+        M = take(plain_columns(done.triangle[:p], basis)[first:], kept)
+        self.right, left = singular_vectors(transpose(scaled_columns(M, self.factors)))
+        self.eigenvalues = squared_lengths(self.right)  # The σₖ². `right` has those lengths.
+        if not 1e-290 < min(self.eigenvalues) <= max(self.eigenvalues) < 1e290:
+            raise DataError("the terms differ too much in size to tune alpha: use standardize=True")
+        Y = scaled_columns(take(done.triangle[p:], kept), y_factors)
+        self.projections = [dots(left, y) for y in Y]
+
+        U = combine(data.replace(Y=[]), basis, product([done.root[j] for j in kept], left))
+        less_fit = [
+            [-x for x in b] + [float(k == t) for k in range(len(Y))] for t, b in enumerate(u.high)
+        ]
+        residuals = scaled_columns(combine(data, basis, less_fit), y_factors)
+        self.rows, self.rest = without_cancellation(data.replace(X=U, Y=residuals), bool(first))
+        squares = multiply(y_factors, y_factors)
+        unexplained = dot(squares, rss) / (dot(squares, equation.total_squares) or 1.0)
+        self.noise = (
+            math.sqrt(max(unexplained, 1e-12) / data.n) if data.n > len(kept) + first else 1
+        )
+
+    def extent(self) -> tuple[float, float]:
+        """From where ridge leaves 1% of the fit, to where it takes off a tenth of its noise."""
+        return 100 * max(self.eigenvalues), min(self.eigenvalues) * min(self.noise / 10, 1e-3)
+
+    def trials(self, alphas: list[float]) -> list[Trial]:
+        shares = [[alpha / (x + alpha) for x in self.eigenvalues] for alpha in alphas]
+        sums, squares = leave_one_out(self.rows, self.rest, shares, self.projections)
+        weight, n, found = self.rows.total(), self.rows.n, []
+        for alpha, total, square in zip(alphas, sums, squares):
+            error = total / weight
+            variance = max(square / weight - error * error, 0.0) / (n - 1)
+            found.append(Trial(alpha, [], error, math.sqrt(variance)))
+        return found
+
+    def in_user_units(self, path: list[Trial]) -> list[Trial]:
+        """The trials, with their coefficients."""
+        along = [
+            [x / (value + each.strength) for x, value in zip(projection, self.eigenvalues)]
+            for each in path
+            for projection in self.projections
+        ]
+        units = [ldexp(x, e - self.y_unit) for x, e in zip(self.factors, self.powers)]
+        C = (multiply(c, units) for c in product(self.right, along))
+        return [
+            Trial(
+                ldexp(alpha, -2 * self.x_unit),
+                [next(C) for _ in self.projections],
+                ldexp(error, -2 * self.y_unit),
+                ldexp(std_error, -2 * self.y_unit),
+            )
+            for alpha, _, error, std_error in path
+        ]
+
+
+def without_cancellation(rows: Data, intercept: bool) -> tuple[Data, Vector]:
+    """The rows, and 1 - h for each, with care where the fit all but passes through a row.
+
+    The hat matrix H is a projection, so hᵢ(1 - hᵢ) = Σ Hᵢₖ² and hᵢrᵢ = -Σ Hᵢₖrₖ over the other rows
+    k. In those sums nothing cancels.
+    """
+    width, constant = len(rows.X), intercept / rows.total()
+    features, basis = rows.replace(Y=[]), identity_basis(width)
+    rest = complement_of_leverage(features, constant)
+    if ranges(Data([rest], [], None, rows.n), 1)[0][0] >= HIGH_LEVERAGE:
+        return rows, rest
+    high = [i for i, x in enumerate(rest) if x < HIGH_LEVERAGE]
+    rest, residuals, w = list(rest), [list(r) for r in rows.Y], rows.weights()
+    weighted = [multiply(w, r) for r in residuals]
+    for i, column in zip(high, combine(features, basis, transpose(take(rows.X, high)))):
+        hat = [x + constant for x in column]  # Hᵢₖ / wₖ.
+        leverage, hat[i] = w[i] * hat[i], 0.0
+        rest[i] = w[i] * dot(multiply(w, hat) if rows.w else hat, hat) / leverage
+        for r, wr in zip(residuals, weighted):
+            r[i] = -dot(hat, wr) / leverage
+    return rows.replace(Y=residuals), rest
+
+
+@kernel
+def complement_of_leverage(rows: Data, constant: float) -> Vector:
+    """1 - wᵢ·(constant + Σ uᵢₖ²) for each row."""
+    return [1 - w * (constant + dot(u, u)) for w, u in zip(rows.weights(), zip(*rows.X))]
