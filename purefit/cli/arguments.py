@@ -13,8 +13,10 @@ MODELS = {
     "linear": "LinearRegression",
     "ridge": "Ridge",
     "lasso": "Lasso",
+    "elastic-net": "ElasticNet",
     "gd": "GradientDescentRegressor",
     "logistic": "LogisticRegression",
+    "poisson": "PoissonRegression",
     "lwr": "LocallyWeightedRegression",
     "lowess": "Lowess",
 }
@@ -65,9 +67,10 @@ def numbers_or_word(text: str) -> list[float] | float | str | None:
 # The flags that set the model's parameter of the same name.
 PARAMETERS: dict[str, tuple[Any, str, str]] = {
     "degree": (int, "K", "powers of each feature up to K, 0 for just the terms; lwr: 0, 1 or 2"),
-    "alpha": (number_or_auto, "A", "ridge, lasso, gd: the penalty; auto tunes the first two"),
-    "gamma": (float, "G", "logistic: the penalty, 0 by default"),
-    "penalty": (str, "l2|l1", "logistic: the kind of penalty"),
+    "alpha": (number_or_auto, "A", "ridge, lasso, elastic-net: the penalty, or auto; gd: a number"),
+    "l1_ratio": (float, "R", "elastic-net: the share of the penalty that is L1"),
+    "gamma": (number_or_auto, "G", "logistic, poisson: the penalty, 0 by default, or auto"),
+    "penalty": (str, "l2|l1", "logistic, poisson: the kind of penalty"),
     "solver": (str, "NAME", "logistic: newton or gradient-descent"),
     "learning_rate": (number_or_auto, "R", "gd, logistic: the step of descent, or auto"),
     "scale": (numbers_or_word, "S,...", "gd: auto, none, or factors: constant,terms...,target"),
@@ -79,9 +82,16 @@ PARAMETERS: dict[str, tuple[Any, str, str]] = {
     "iterations": (int, "N", "lowess: rounds of down-weighting outliers"),
 }
 # Those that take no value: what they set it to, and why.
-SWITCHES = {"fit_intercept": (False, "fit no constant term")}
+SWITCHES = {
+    "fit_intercept": (False, "fit no constant term"),
+    "standardize": (True, "penalise each coefficient times its term's standard deviation"),
+    "positive": (True, "allow no coefficient below 0"),
+}
 # The flags that name a column with a value for each row: the keyword of `fit`, and the help.
-PER_ROW = {"weights": ("sample_weight", "the weight of each row")}
+PER_ROW = {
+    "weights": ("sample_weight", "the weight of each row"),
+    "exposure": ("exposure", "poisson: the time or the number at risk behind each count"),
+}
 
 
 def flag_for(parameter: str) -> str:
@@ -174,7 +184,7 @@ def _column_flags(parser: argparse.ArgumentParser) -> None:
 def _model_flags(parser: argparse.ArgumentParser) -> None:
     """A parameter that is not given stays out of the result, and keeps the model's default."""
     add = parser.add_argument_group("the model", argument_default=argparse.SUPPRESS).add_argument
-    add("--model", choices=MODELS, default="linear", help="linear by default")
+    add("--model", metavar="NAME", choices=MODELS, default="linear", help=", ".join(MODELS))
     add("--term", dest="terms", metavar="T", action="append", help="add a term: 'a*b', 'log(a)^2'")
     for parameter, (value, text) in SWITCHES.items():
         add(flag_for(parameter), dest=parameter, action="store_const", const=value, help=text)

@@ -71,6 +71,8 @@ def _build_model(arguments: Namespace) -> Any:
             raise InputError(
                 f"{flag_for(name)} does not apply to --model {arguments.model}, which takes {flags}"
             )
+    if arguments.exposure and arguments.model != "poisson":
+        raise InputError("--exposure applies only to --model poisson")
     return model.set_params(**given)
 
 

@@ -15,10 +15,11 @@ from .cells import TEXT
 from .columns import Column
 from .dataset import Dataset
 from .messages import progress_bar
-from .report import is_classifier, label_text, predicted_columns
+from .report import is_classifier, label_text, plain, predicted_columns
 from .svg import Panel, figure
 
 MAX_OUTPUTS = 8  # targets or classes. More rows of panels would not be looked at.
+_MAX_PATHS = 100  # those of the largest coefficients
 _CURVE_POINTS = 200  # one for every two pixels
 # A local model passes over all rows for each prediction, so its residuals are those of a sample.
 _MAX_LOCAL_ROWS = 2_000
@@ -26,6 +27,8 @@ _MAX_LOCAL_ROWS = 2_000
 
 def draw(model: Any, data: Dataset) -> str:
     panels = _fit_panels(model, data)
+    if hasattr(model, "path_"):
+        panels += _path_panels(model)
     if getattr(model, "learning_rate_", None) is not None:
         panels.append(_loss_panel(model.loss_steps_, model.loss_history_))
     names = ", ".join(column.name for column in data.targets)
@@ -129,6 +132,30 @@ def _agreement_panel(
     panel.dots(actual, predicted)
     panel.guide([across.low, across.high], [across.low, across.high])
     return panel
+
+
+def _path_panels(model: Any) -> list[Panel]:
+    """The coefficients and the held-out error at each penalty tried. A guide marks the choice."""
+    path, name = model.path_, "gamma" if hasattr(model, "gamma_") else "alpha"
+    xs, choice = list(map(math.log10, path.strengths)), getattr(model, f"{name}_")
+    across = axis_for(f"log10({name})", [xs])
+    # With several targets or classes, each has a path for every term.
+    tables = (c if isinstance(c[0], list) else [c] for c in plain(path.coefficients))
+    paths = list(zip(itertools.cycle(model.term_names_), zip(*(sum(t, []) for t in tables))))
+    paths.sort(key=lambda pair: -max(map(abs, pair[1])))
+    del paths[_MAX_PATHS:]
+    left = Panel("Coefficient paths", across, axis_for("coefficient", [ys for _, ys in paths]))
+    for rank, (term, ys) in reversed(list(enumerate(paths))):
+        left.named_line(xs, ys, term, rank)
+    edges = [list(map(f, path.errors, path.std_errors)) for f in (operator.sub, operator.add)]
+    right = Panel(
+        f"Held-out error: {name} = {choice:.4g}", across, axis_for("error ± 1 s.e.", edges)
+    )
+    right.band(xs, *edges)
+    right.line(xs, path.errors)
+    for panel in (left, right):
+        panel.guide([math.log10(choice)] * 2, [panel.y.low, panel.y.high])
+    return [left, right]
 
 
 def _loss_panel(steps: Sequence[int], losses: Sequence[float]) -> Panel:

@@ -101,6 +101,9 @@ def _caution(model: Any, data: Dataset) -> list[str]:
 
 def _left_sides(model: Any, data: Dataset) -> list[str]:
     names = [column.name for column in data.targets]
+    if type(model).__name__ == "PoissonRegression":
+        per = f" / {data.per_row['exposure'].name}" if "exposure" in data.per_row else ""
+        return [f"log(mean({names[0]}){per})"]
     if not is_classifier(model):
         return names
     classes = [f"{names[0]}={label_text(label)}" for label in plain(model.classes_)]

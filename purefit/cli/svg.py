@@ -14,6 +14,7 @@ PANEL_WIDTH, PANEL_HEIGHT = 480, 360
 _TOP, _RIGHT, _BOTTOM = 34, 24, 54  # pixels around the frame
 _CHARACTER = 7  # pixels, a little over the width of a digit
 _BLUE, _ORANGE, _GREY, _GRID, _INK = "#1f6fb2", "#d1590b", "#777", "#e6e6e6", "#222"
+_COLOURS = (_BLUE, _ORANGE, "#1a8a5a", "#9348b0", "#8a6d00", "#c22f6d")
 
 # More points than this are drawn as one dot per occupied square of a grid. That keeps every
 # outlier, and bounds the size of the file.
@@ -46,6 +47,16 @@ class Panel:
 
     def line(self, xs: Sequence[float], ys: Sequence[float]) -> None:
         self._line(xs, ys, f'stroke="{_ORANGE}" stroke-width="2" stroke-linejoin="round"')
+
+    def named_line(self, xs: Sequence[float], ys: Sequence[float], name: str, rank: int) -> None:
+        """The first few by rank get a colour, and their name in the top right corner."""
+        colour = _COLOURS[rank] if rank < len(_COLOURS) else "#bbb"
+        self._line(xs, ys, f'stroke="{colour}" stroke-width="1.5"')
+        if colour in _COLOURS:
+            x, y = self._left + self._width - 6, _TOP + 15 * (rank + 1)
+            self._marks.append(
+                _text(x, y, _fitted(name, 180), f'text-anchor="end" fill="{colour}"')
+            )
 
     def guide(self, xs: Sequence[float], ys: Sequence[float]) -> None:
         self._line(xs, ys, f'stroke="{_INK}" stroke-dasharray="5 4"')

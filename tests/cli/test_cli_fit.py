@@ -50,6 +50,9 @@ def test_the_report_is_the_equation_and_the_summary():
         ("--term log(income)", purefit.LinearRegression(terms=["log(income)"])),
         ("--model ridge --alpha auto", purefit.Ridge(alpha="auto")),
         ("--model lasso --alpha 500", purefit.Lasso(alpha=500)),
+        ("--model ridge --standardize --positive", purefit.Ridge(standardize=True, positive=True)),
+        ("--model elastic-net --l1-ratio 0.2", purefit.ElasticNet(l1_ratio=0.2)),
+        ("--model poisson --gamma auto", purefit.PoissonRegression(gamma="auto")),
         ("--model gd --tol 1e-6", purefit.GradientDescentRegressor(tol=1e-6)),
     ],
     ids=str,
@@ -58,6 +61,7 @@ def test_json_holds_the_bits_of_the_library(flags, model):
     result = run("fit", ENGEL, "--json", *flags.split()).json()
     model.fit(*engel())
     assert result["intercept"] == model.intercept_
+    assert result.get("gamma") == getattr(model, "gamma_", None)
     assert result["coefficients"] == dict(zip(model.term_names_, model.coef_))
 
 
@@ -186,6 +190,7 @@ def test_bad_flags():
     assert "--tau does not apply" in run("fit", ENGEL, "--tau", 1).refusal()
     assert "alpha" in run("fit", ENGEL, "--model", "ridge", "--alpha", -1).refusal()
     assert "alpha" in run("fit", ENGEL, "--model", "gd", "--alpha", "auto").refusal()
+    assert "--model poisson" in run("fit", STACKLOSS, "--exposure", 1).refusal()
     assert "No such file" in run("fit", "absent.csv").refusal()
     for flags in (
         ["--encoding", "hex"],

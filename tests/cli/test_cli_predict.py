@@ -120,6 +120,16 @@ def test_what_the_training_table_settled_is_remembered(tmp_path):
     assert result.answers() == pytest.approx([17])
 
 
+def test_the_exposure_is_remembered(tmp_path):
+    table = "car,claims,years\nvan,3,2\nvan,3,1\ncab,12,2\ncab,6,1\n"
+    model = saved(tmp_path, table, "--model", "poisson", "--exposure", "years")
+    result = run("predict", model, write(tmp_path, "years,car\n10,van\n0.5,cab\n"))
+    assert result.answers() == pytest.approx([20, 3])
+    assert run_process("predict", model, text="van 10\n").answers() == pytest.approx([20])
+    assert "needs 'years'" in run("predict", model, write(tmp_path, "car\nvan\n")).refusal()
+    assert "line 3" in run("predict", model, write(tmp_path, "car,years\nvan,1\nvan,0\n")).refusal()
+
+
 def test_an_empty_cell_in_a_lone_column_is_missing(tmp_path):
     model = saved(tmp_path, "x,y\n0,0\n1,2\n")
     for text in ('x\n1.0\n""\n3.0\n', 'x\n1.0\n""\n'):

@@ -54,6 +54,27 @@ def test_a_classifier_shows_probabilities(tmp_path, classes, panels):
     assert "P(kind=b)" in root.itertext()
 
 
+@pytest.mark.parametrize(
+    ("flags", "paths"),
+    [
+        ("--model lasso --alpha auto", 3),
+        ("--model ridge --alpha auto --target 3,4", 4),
+        ("--model poisson --gamma auto --exposure acidconc", 2),
+    ],
+)
+def test_a_tuned_penalty_shows_its_path_and_marks_the_least_error(tmp_path, flags, paths):
+    root = plot(tmp_path, STACKLOSS, *flags.split())
+    *_, left, right = root.iter(SVG + "g")
+    assert titles(left) == ["Coefficient paths"]
+    assert len(left.findall(SVG + "polyline")) == paths + 1
+    assert "airflow" in left.itertext()
+    errors, guide = (
+        list(map(float, p.get("points").split())) for p in right.iter(SVG + "polyline")
+    )
+    height = dict(zip(errors[::2], errors[1::2]))  # from the top
+    assert height[guide[0]] == max(height.values())
+
+
 def test_points_and_curve_lie_where_the_ticks_say(tmp_path):
     table = write(tmp_path, "x,y,w\n0,100,1\n2,104,1\n6,112,1\n50,0,0\n")
     panel = plot(tmp_path, table, "--weights", "w").find(SVG + "g")
