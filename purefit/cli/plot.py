@@ -140,8 +140,8 @@ def _path_panels(model: Any) -> list[Panel]:
     xs, choice = list(map(math.log10, path.strengths)), getattr(model, f"{name}_")
     across = axis_for(f"log10({name})", [xs])
     # With several targets or classes, each has a path for every term.
-    tables = (c if isinstance(c[0], list) else [c] for c in plain(path.coefficients))
-    paths = list(zip(itertools.cycle(model.term_names_), zip(*(sum(t, []) for t in tables))))
+    steps = (itertools.chain(*c) if isinstance(c[0], list) else c for c in plain(path.coefficients))
+    paths = list(zip(itertools.cycle(model.term_names_), zip(*steps)))
     paths.sort(key=lambda pair: -max(map(abs, pair[1])))
     del paths[_MAX_PATHS:]
     left = Panel("Coefficient paths", across, axis_for("coefficient", [ys for _, ys in paths]))
