@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except MemoryError:
         tell("error: there is not enough memory. Use fewer rows, columns or terms")
-    except (ValueError, TypeError, ImportError) as error:
+    except (ValueError, ImportError) as error:
         tell(f"error: {error}")
     return 1
 

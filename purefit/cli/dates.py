@@ -26,15 +26,16 @@ def is_compact(cell: str) -> bool:
 
 
 def best_formats(cells: Sequence[str], stated: Sequence[str] = ()) -> list[str]:
-    """The formats that read the most cells: stated ones if they can, or else ISO, which is ""."""
-    if not stated and all(map(read_date, cells)):
+    """The formats that read the most cells: `stated` ones if they read any. ISO is ""."""
+    forms = [form for form in stated if any(read_date(c, form) != read_date(c) for c in cells)]
+    if not forms and all(map(read_date, cells)):
         return [""]
-    guesses = (form for cell in cells[:100] for form in _formats(cell.translate(_ZEROS)))
-    forms = dict.fromkeys(["", *stated, *guesses, *["%Y%m%d"] * is_compact(cells[0])])
-    fits = {form: sum(read_date(cell, form) is not None for cell in cells) for form in forms}
+    if not forms:
+        guesses = (form for cell in cells[:100] for form in _formats(cell.translate(_ZEROS)))
+        forms = ["", *guesses, *["%Y%m%d"] * is_compact(cells[0])]
+    fits = {f: sum(read_date(cell, f) is not None for cell in cells) for f in dict.fromkeys(forms)}
     best = [form for form in fits if fits[form] == max(fits.values())]
-    told = [form for form in best if form in stated]
-    return (told if len(told) == 1 else [""]) if "" in best else told or best
+    return [""] if "" in best else best
 
 
 @functools.lru_cache(maxsize=256)

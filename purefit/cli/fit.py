@@ -30,10 +30,8 @@ def run(arguments: Namespace) -> int:
         check_stdout(stream.fileno())
         data = read_table(stream, arguments)
     _fit(model, data)
-    as_json = arguments.json
-    result = (
-        report.as_json(arguments.model, model, data) if as_json else report.as_text(model, data)
-    )
+    name = arguments.model
+    result = report.as_json(name, model, data) if arguments.json else report.as_text(model, data)
     if arguments.plot is not None:
         from ..storage import write_atomically
         from .plot import draw
@@ -101,9 +99,8 @@ def _target(model: Any, data: Dataset) -> Any:
     if report.is_classifier(model):
         if others:
             raise InputError("--model logistic takes one --target")
-        return (
-            Categorical(first.values, first.categories, False) if first.categories else first.values
-        )
+        labels = Categorical(first.values, first.categories, ordered=False)
+        return labels if first.categories else first.values
     for column in data.targets:
         for category in column.categories:
             raise InputError(

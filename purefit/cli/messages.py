@@ -32,6 +32,8 @@ def by_line(line_of: Callable[[int], int]) -> Iterator[None]:
         if error.row is None:
             raise
         raise InputError(f"line {line_of(error.row)}: {error.reason}") from None
+    except TypeError as error:  # a word for a parameter that takes only numbers
+        raise InputError(str(error)) from None
 
 
 def printable(text: str) -> str:

@@ -49,11 +49,12 @@ class Panel:
         self._line(xs, ys, f'stroke="{_ORANGE}" stroke-width="2" stroke-linejoin="round"')
 
     def named_line(self, xs: Sequence[float], ys: Sequence[float], name: str, rank: int) -> None:
-        """The first few by rank get a colour, and their name in the top right corner."""
+        """The first few by rank get a colour, and their name at the right, away from 0."""
         colour = _COLOURS[rank] if rank < len(_COLOURS) else "#bbb"
         self._line(xs, ys, f'stroke="{colour}" stroke-width="1.5"')
         if colour in _COLOURS:
-            x, y = self._left + self._width - 6, _TOP + 15 * (rank + 1)
+            top = _TOP if self.y.share(0) < 0.5 else _TOP + self._height - 15 * len(_COLOURS) - 8
+            x, y = self._left + self._width - 6, top + 15 * (rank + 1)
             self._marks.append(
                 _text(x, y, _fitted(name, 180), f'text-anchor="end" fill="{colour}"')
             )

@@ -576,6 +576,11 @@ def test_each_column_takes_its_own_date_format(tmp_path):
     assert (columns["d"], columns["t"]) == ([1, 12], [0.25, 0.75])
 
 
+def test_a_stated_date_format_is_never_overruled(tmp_path):
+    path = write(tmp_path, "d,y\n01/02/1970,1\n13/01/1970,2\n")
+    assert "line 3, column 'd'" in run("fit", path, "--date-format", "%m/%d/%Y").refusal()
+
+
 def test_a_late_row_settles_the_earlier_ones(tmp_path, monkeypatch):
     monkeypatch.setattr(source, "CHUNK_BYTES", 500)
     path = write(tmp_path, "d;y\n" + "02/01/1970;1.200\n" * 400 + "13/01/1970;0,5\n")
