@@ -47,6 +47,27 @@ typedef struct {
     const double *y, *l1, *l2, *positive, *noise;
 } pf_problem;
 
+typedef struct {
+    const pf_data *points; /* with weights */
+    const int64_t *terms;  /* p pairs */
+    ptrdiff_t p;
+    const double *tau, *unit;
+} pf_local_problem;
+
+typedef struct {
+    double reach, farthest, inflation, amplification, steepness;
+    double fewest_queries, exponent, series_terms, tie, precision, dominant, heaviest;
+} pf_tolerances;
+
+typedef struct {
+    const double *x, *y, *weights, *mean_r, *sizes;
+    ptrdiff_t n;
+} pf_points;
+
+typedef struct {
+    double tie, group_width, left_split, right_split, fewest_queries, fewest_points, cancellation;
+} pf_rules;
+
 /* A kernel with `sums` adds its piece to them: `size` numbers, and then the `size` errors of their
  * rounding. If `out` is not NULL, it goes on to write the result there.
  * Tables marked "packed" hold doubles, and each column is contiguous. */
@@ -130,17 +151,31 @@ typedef struct {
     int (*jacobi)(double *B, ptrdiff_t m, ptrdiff_t count, double orthogonal, ptrdiff_t start,
                   ptrdiff_t stop, double *squares);
 
-    /* local.c, rotations.c, lowess.c: all tables are packed */
-    int (*local_fits)(const pf_data *data, int degree, const double *held, const double *tau,
-                      const pf_table *queries,
-                      const int64_t *left_out, double reach, double floor, ptrdiff_t start,
-                      ptrdiff_t stop, double *out);
-    int (*rotate_rows)(const pf_data *data, int degree, const double *tau,
-                       const double *unit, const double *q, ptrdiff_t start, ptrdiff_t stop,
-                       ptrdiff_t left_out, ptrdiff_t *centre_count_columns, double *pivots,
-                       double *depth);
-    void (*lowess_fits)(const double *x, const double *y, const double *w, ptrdiff_t n, ptrdiff_t k,
-                        const double *queries, ptrdiff_t start, ptrdiff_t stop, double *out);
+    /* ties.c, local.c, rotations.c, lowess.c: all tables are packed */
+    ptrdiff_t (*number_rows)(const pf_table *X, const int64_t *order, int64_t *firsts,
+                             int64_t *places);
+    ptrdiff_t (*pooled_columns)(const pf_data *data, double *out);
+    int (*plain_fits)(const pf_local_problem *problem, const pf_table *queries, const int64_t *left_out,
+                      const pf_tolerances *limits, int variances, ptrdiff_t start, ptrdiff_t stop,
+                      double *out);
+    int (*series_fits)(const pf_local_problem *problem, const double *queries, ptrdiff_t count,
+                       const pf_tolerances *limits, int variances, ptrdiff_t start, ptrdiff_t stop,
+                       double *out);
+    int (*independent_terms)(const pf_local_problem *problem, const pf_tolerances *limits,
+                             double *chosen);
+    int (*rotated_fits)(const pf_local_problem *problem, const pf_table *queries, const int64_t *left_out,
+                        const pf_tolerances *limits, ptrdiff_t start, ptrdiff_t stop, double *out);
+    void (*absolute_residuals)(const double *y, const double *fitted, ptrdiff_t start,
+                               ptrdiff_t stop, double *out);
+    void (*robustness_weights)(const double *sizes, double limit, double rounding, ptrdiff_t start,
+                               ptrdiff_t stop, double *out);
+    double (*quantile)(const double *values, const double *w, ptrdiff_t n, double share,
+                       double *room);
+    void (*neighbour_distances)(const double *x, ptrdiff_t n, ptrdiff_t k, const double *queries,
+                                ptrdiff_t start, ptrdiff_t stop, double *out);
+    int (*line_fits)(const pf_points *points, const double *queries, const double *radii,
+                     ptrdiff_t count, const pf_rules *rules, int variances, ptrdiff_t start,
+                     ptrdiff_t stop, double *out);
 } pf_kernels;
 
 /* The kernels for each instruction set that this processor has, fastest first; then NULL. */

@@ -10,9 +10,11 @@ from oracles import digits, distance, powers, weights
 
 from purefit import DataError, LinearRegression, LocallyWeightedRegression, Lowess, RankWarning
 from purefit.backends import run
-from purefit.numerics.bandwidth import pooled, scorer
-from purefit.numerics.local import prepare, smooth
 from purefit.numerics.records import Data
+from purefit.numerics.smoothing.bandwidth import scorer
+from purefit.numerics.smoothing.local import complete, pose, prepare
+from purefit.numerics.smoothing.normal_equation import plain_fits
+from purefit.numerics.smoothing.polynomials import PRECISE
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 
@@ -77,7 +79,9 @@ def test_constant_features_and_several_targets():
 def leave_one_out(X, y, tau, degree):
     def score(_):
         smoother = prepare(Data([list(x) for x in zip(*X)], [y], None, len(y)), degree)
-        fitted = smooth(smoother, tau, smoother.data.X, range(len(y)))[0]
+        (problem, limits), rows = pose(smoother, smoother.terms, tau, PRECISE), range(len(y))
+        fits = plain_fits(problem, smoother.data.X, rows, limits, False)
+        fitted = complete(fits, smoother, problem, smoother.data.X, rows, limits)[0]
         return sum((a - b) ** 2 for a, b in zip(smoother.data.Y[0], fitted))
 
     return run(score, None)
@@ -125,8 +129,7 @@ def test_the_score_of_tied_rows_is_their_leave_one_out_error(degree, m):
 
     def scores(_):
         smoother = prepare(Data([list(x) for x in zip(*X)], [y], w, 24), degree)
-        data = smoother.data
-        score = scorer(data, *pooled(smoother, data), [1.0] * m, list(range(24)), 100)
+        score = scorer(smoother, [1.0] * m, dict.fromkeys(range(24), 1.0))
         return [score(power) * ((max(y) - min(y)) / 2) ** 2 for power in (-3, -1, 1)]
 
     def error(tau, i):

@@ -19,6 +19,7 @@
 #include "local.c"
 #include "lowess.c"
 #include "rotations.c"
+#include "ties.c"
 
 const pf_kernels VARIANT = {
     .name = VARIANT_NAME,
@@ -56,7 +57,15 @@ const pf_kernels VARIANT = {
     .leave_one_out = leave_one_out,
     .complement_of_leverage = complement_of_leverage,
     .jacobi = jacobi,
-    .local_fits = local_fits,
-    .rotate_rows = rotate_rows,
-    .lowess_fits = lowess_fits,
+    .number_rows = number_rows,
+    .pooled_columns = pooled_columns,
+    .plain_fits = plain_fits,
+    .series_fits = series_fits,
+    .independent_terms = independent_terms,
+    .rotated_fits = rotated_fits,
+    .absolute_residuals = absolute_residuals,
+    .robustness_weights = robustness_weights,
+    .quantile = quantile,
+    .neighbour_distances = neighbour_distances,
+    .line_fits = line_fits,
 };

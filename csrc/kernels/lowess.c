@@ -1,80 +1,334 @@
-/* Twin of lowess.lowess_fits. */
+/* Twins of lowess.py and running_sums.py in numerics/smoothing/, and of reference/cleveland.py. */
 
-/* Sums of the weights, times 1, u, u^2, v and u v: u = (x - x0) / h and v = y - y0. */
-typedef struct {
-    vec w, u, uu, v, uv;
-} line_sums;
-
-INLINE void add_points(line_sums *s, vec x, vec y, vec weight, double x0, double y0, double q,
-                       double per_h)
+static void absolute_residuals(const double *y, const double *fitted, idx start, idx stop,
+                               double *out)
 {
-    vec u = (x - x0) * per_h, v = y - y0, far = absolute(x - q) * per_h;
-    vec near = mul_add(-(far * far), far, splat(1)), w = (near * near) * (near * weight);
-    s->w += w;
-    s->v = mul_add(w, v, s->v);
-    w *= u;
-    s->u += w;
-    s->uu = mul_add(w, u, s->uu);
-    s->uv = mul_add(w, v, s->uv);
+    for (idx i = start; i < stop; i++)
+        out[i] = fabs(y[i] - fitted[i]);
 }
 
-/* The line through n rows, at q. One pass about (x0, y0) does it, unless the weight lies far
- * from x0: then the variance has cancelled, and a second pass is made about the means. */
-static double line_at(const double *x, const double *y, const double *w, idx n, double q, double h,
-                      double tie, double x0, double y0)
-{
-    for (int pass = 0;; pass++) {
-        line_sums s = {splat(0), splat(0), splat(0), splat(0), splat(0)};
-        idx i = 0;
-        for (; i + LANES <= n; i += LANES)
-            add_points(&s, load(x + i), load(y + i), load(w + i), x0, y0, q, 1 / h);
-        if (i < n)
-            add_points(&s, load_some(x + i, n - i, x0), load_some(y + i, n - i, y0),
-                       load_some(w + i, n - i, 0), x0, y0, q, 1 / h);
-        const double weight = total(s.w), mean = total(s.u) / weight, level = total(s.v) / weight;
-        const double square = total(s.uu) / weight, spread = square - mean * mean;
-        if (pass == 0 && !(spread > 0.01 * square)) { /* two digits are lost */
-            x0 += mean * h, y0 += level;
-            continue;
-        }
-        const int sloped = spread > (tie / h) * (tie / h);
-        const double slope = sloped ? (total(s.uv) / weight - mean * level) / spread : 0;
-        return y0 + (level + slope * ((q - x0) / h - mean));
-    }
-}
-
-static void lowess_fits(const double *x, const double *y, const double *w, idx n, idx k,
-                        const double *queries, idx start, idx stop, double *out)
+static void robustness_weights(const double *sizes, double limit, double rounding, idx start,
+                               idx stop, double *out)
 {
     for (idx i = start; i < stop; i++) {
-        const double q = queries[i];
-        if (i > start && q == queries[i - 1]) {
-            out[i] = out[i - 1];
-            continue;
-        }
-        idx first = 0, end = n - k;
-        while (first < end) {
-            const idx middle = (first + end) / 2;
-            if (q - x[middle] > x[middle + k] - q)
-                first = middle + 1;
-            else
-                end = middle;
-        }
-        idx last = first + k - 1;
-        const double h = fmax(q - x[first], x[last] - q);
-        const double tie = TIE * fmax(fabs(x[first]), fabs(x[last]));
-        while (first <= last && !(w[first] != 0 && fabs(x[first] - q) < h - tie))
-            first++;
-        while (first <= last && !(w[last] != 0 && fabs(x[last] - q) < h - tie))
-            last--;
-        if (last <= first) {
-            out[i] = NAN;
-            continue;
-        }
-        idx near = first + count_below(x + first, last - first, q);
-        while (w[near] == 0) /* an outlier's y would be a poor origin */
-            near++;
-        out[i] = line_at(x + first, y + first, w + first, last + 1 - first, q, h, tie, x[near],
-                         y[near]);
+        const double e = sizes[i] / limit, root = e < 1 ? 1 - e * e : 0;
+        out[i] = limit <= rounding ? sizes[i] <= rounding : root * root;
     }
+}
+
+/* By selection: each round keeps the values on one side of a pivot. `room` has 2n numbers. */
+static double quantile(const double *values, const double *w, idx n, double share, double *room)
+{
+    double missing = 0, *kept = room, *kept_weights = room + n;
+    for (idx i = 0; i < n; i++)
+        missing += w[i];
+    missing *= share;
+    for (uint64_t random = 1;; values = kept, w = kept_weights) {
+        random = random * 6364136223846793005u + 1442695040888963407u;
+        const double pivot = values[(random >> 16) % (uint64_t)n];
+        vec below = splat(0), above = splat(0), all = splat(0);
+        for (idx i = 0; i < n; i += LANES) {
+            const vec value = load_some(values + i, n - i, 0), weight = load_some(w + i, n - i, 0);
+            below += if_less(value, splat(pivot), weight, splat(0));
+            above += if_less(splat(pivot), value, weight, splat(0));
+            all += weight;
+        }
+        const double side = total(below) >= missing ? -1 : 1;
+        if (side > 0 && (missing -= total(all - above)) <= 0)
+            return pivot;
+        idx count = 0;
+        for (idx i = 0; i < n; i++) {
+            const double value = values[i];
+            kept[count] = value, kept_weights[count] = w[i];
+            count += side * value > side * pivot;
+        }
+        if (!(n = count))
+            return pivot;
+    }
+}
+
+static void neighbour_distances(const double *x, idx n, idx k, const double *queries, idx start,
+                                idx stop, double *out)
+{
+    for (idx i = start, first = 0; i < stop; i++) {
+        const double q = queries[i];
+        while (first + k < n && q - x[first] > x[first + k] - q)
+            first++;
+        out[i] = q - x[first] > x[first + k - 1] - q ? q - x[first] : x[first + k - 1] - q;
+    }
+}
+
+/* running_sums.Window, with the first point that is not below q. */
+typedef struct {
+    double q, h;
+    idx start, middle, stop;
+} lowess_window;
+
+/* The sums of the weights times 1, t and t^2, and of the weighted y - level times 1 and t. */
+typedef struct {
+    double origin, w, t, tt, y, ty;
+} line_sums;
+
+INLINE void add_to_line(vec *sums, vec x, vec y, vec weight, const lowess_window *window,
+                        double origin, double level)
+{
+    const double per_h = 1 / window->h;
+    const vec t = (x - origin) * per_h, v = y - level, d = absolute(x - window->q) * per_h;
+    const vec near = mul_add(-(d * d), d, splat(1)), w = (near * near) * (near * weight), wt = w * t;
+    sums[0] += w, sums[1] += wt, sums[2] = mul_add(wt, t, sums[2]);
+    sums[3] = mul_add(w, v, sums[3]), sums[4] = mul_add(wt, v, sums[4]);
+}
+
+static line_sums sum_line(const pf_points *points, lowess_window window, double origin, double level)
+{
+    const double *x = points->x, *y = points->y, *w = points->weights;
+    vec sums[5] = {splat(0), splat(0), splat(0), splat(0), splat(0)};
+    idx i = window.start;
+    for (; i + LANES <= window.stop; i += LANES)
+        add_to_line(sums, load(x + i), load(y + i), load(w + i), &window, origin, level);
+    const idx left = window.stop - i;
+    if (left)
+        add_to_line(sums, load_some(x + i, left, origin), load_some(y + i, left, level),
+                    load_some(w + i, left, 0), &window, origin, level);
+    return (line_sums){origin,         total(sums[0]), total(sums[1]),
+                       total(sums[2]), total(sums[3]), total(sums[4])};
+}
+
+INLINE double tricube_weight(const pf_points *points, const lowess_window *window, idx i)
+{
+    const double d = fabs(points->x[i] - window->q) / window->h, near = 1 - d * d * d;
+    return points->weights[i] * near * near * near;
+}
+
+/* One pass about the point beside q does it, unless the weight lies so far from there that the
+ * variance cancels. Then a second pass is made about the heaviest point, as in Python. */
+static void plain_line(const pf_points *points, const lowess_window *window, const pf_rules *rules,
+                       int variances, double *fit, idx step)
+{
+    const double *x = points->x, q = window->q, h = window->h;
+    const idx start = window->start, stop = window->stop;
+    fit[0] = fit[step] = fit[2 * step] = NAN;
+    if (stop == start || (stop == start + 1 && points->sizes[start] < 2))
+        return;
+    const idx beside = window->middle < start ? start : least(window->middle, stop - 1);
+    idx from = beside;
+    line_sums s = sum_line(points, *window, x[from], points->y[from]);
+    if (!(s.tt - s.t / s.w * s.t > s.tt / sqrt(rules->cancellation))) {
+        double heaviest = 0;
+        for (idx i = start; i < stop; i++)
+            if (tricube_weight(points, window, i) > heaviest)
+                heaviest = tricube_weight(points, window, from = i);
+        s = sum_line(points, *window, x[from], points->y[from]);
+    }
+    if (!(s.w > 0))
+        return;
+    const double mean = s.t / s.w, variance = (s.tt - mean * s.t) / s.w;
+    const double tie = rules->tie * fmax(-x[start], x[stop - 1]) / h;
+    const double offset = (q - s.origin) / h - mean, tilt = variance > tie * tie ? offset / variance : 0;
+    fit[0] = points->y[from] + (s.y + tilt * (s.ty - mean * s.y)) / s.w;
+    fit[step] = x[beside] == q ? points->weights[beside] / s.w * (1 + tilt * offset) : 0;
+    fit[2 * step] = 0;
+    for (idx i = start; variances && i < stop; i++) {
+        const double l = tricube_weight(points, window, i) / s.w * (1 + tilt * ((x[i] - s.origin) / h - mean));
+        fit[2 * step] += l * l / (points->weights[i] / points->mean_r[i]);
+    }
+}
+
+#define LONGEST_MOMENTS 21 /* 3 * power + 3 */
+
+/* A group of queries. Its two columns are the weights, and the weights times y - level. With the
+ * power 6 it has one: the weights times mean_r. */
+typedef struct {
+    const pf_points *points;
+    const lowess_window *windows;
+    idx count, left, right;
+    double unit, level;
+} lowess_group;
+
+/* Add the points [start, stop) to the moments of the columns. */
+INLINE void add_points(const lowess_group *g, idx start, idx stop, double origin, int power,
+                       double moments[2][LONGEST_MOMENTS])
+{
+    const pf_points *points = g->points;
+    const int length = 3 * power + 3;
+    const double per_unit = 1 / g->unit;
+    for (; stop - start >= SWATH; start = least(start + CHUNK, stop)) {
+        double t[CHUNK], w[CHUNK], other[CHUNK];
+        const row_choice rows = {start, least(CHUNK, stop - start), NULL};
+        fill_offsets(t, points->x, rows, origin, per_unit);
+        fill_offsets(w, points->weights, rows, 0, 1);
+        fill_offsets(other, power == 3 ? points->y : points->mean_r, rows, power == 3 ? g->level : 0, 1);
+        for (idx i = 0; i < rows.count; i += LANES)
+            store(other + i, load(other + i) * load(w + i));
+        if (power == 3)
+            add_moments(w, t, rows.count, length, moments[0]);
+        add_moments(other, t, rows.count, length, moments[power == 3]);
+    }
+    for (idx i = start; i < stop; i++) {
+        const double t = (points->x[i] - origin) * per_unit, v = points->y[i] - g->level;
+        double term = points->weights[i] * (power == 3 ? 1 : points->mean_r[i]);
+        UNROLL for (int j = 0; j < length; j++, term *= t) {
+            moments[0][j] += term;
+            if (power == 3)
+                moments[1][j] += term * v;
+        }
+    }
+}
+
+/* The moments of LANES windows, which are multiplied by their cubics side by side. */
+typedef struct {
+    double moments[2][LONGEST_MOMENTS][LANES], distance[LANES], h[LANES];
+    line_sums *to[LANES];
+} moment_batch;
+
+INLINE void finish_batch(moment_batch *batch, int count, double signed_unit, int power)
+{
+    const vec d = load(batch->distance) / load(batch->h), s = signed_unit / load(batch->h);
+    const vec cubic[4] = {(1 - d) * (1 + d + d * d), -3 * d * d * s, -3 * d * s * s, -s * s * s};
+    for (int column = 0; column < (power == 3 ? 2 : 1); column++) {
+        vec m[LONGEST_MOMENTS];
+        UNROLL for (int j = 0; j < 3 * power + 3; j++) m[j] = load(batch->moments[column][j]);
+        UNROLL for (int length = 3 * power; length > 0; length -= 3)
+            UNROLL for (int j = 0; j < length; j++)
+                m[j] = mul_add(cubic[3], m[j + 3],
+                               mul_add(cubic[2], m[j + 2], mul_add(cubic[1], m[j + 1], cubic[0] * m[j])));
+        for (int j = 0; j < 3; j++)
+            store(batch->moments[column][j], m[j]);
+    }
+    for (int k = 0; k < count; k++) {
+        line_sums *to = batch->to[k];
+        to->w = batch->moments[0][0][k], to->t = batch->moments[0][1][k];
+        to->tt = batch->moments[0][2][k];
+        to->y = batch->moments[1][0][k], to->ty = batch->moments[1][1][k];
+    }
+}
+
+/* running_sums.window_parts, for one of the four parts, from the left. They lie 4 apart in `out`. */
+INLINE void sum_part(const lowess_group *g, int part, int power, line_sums *out)
+{
+    const pf_points *points = g->points;
+    const idx split = part < 2 ? g->left : g->right, step = part % 2 ? 1 : -1;
+    const double side = part < 2 ? -1 : 1;
+    double moments[2][LONGEST_MOMENTS] = {{0}}, weight = 0, weight_at_origin = 0;
+    double origin = g->windows[0].q;
+    moment_batch batch = {0};
+    for (idx turn = 0, end = split; turn < g->count; turn++) {
+        const idx k = step > 0 ? turn : g->count - 1 - turn;
+        const lowess_window *window = g->windows + k;
+        const idx wanted = part == 0 ? window->start : part == 3 ? window->stop : window->middle;
+        if ((wanted - end) * step > 0) {
+            for (idx i = least(end, wanted); i < (step > 0 ? wanted : end); i++)
+                weight += points->weights[i] * (power == 3 ? 1 : points->mean_r[i]);
+            if (weight > 2 * weight_at_origin) {
+                origin = points->x[wanted - (step > 0)], weight_at_origin = weight, end = split;
+                memset(moments, 0, sizeof moments);
+            }
+            add_points(g, least(end, wanted), step > 0 ? wanted : end, origin, power, moments);
+            end = wanted;
+        }
+        const int lane = (int)(turn % LANES);
+        for (int column = 0; column < (power == 3 ? 2 : 1); column++)
+            UNROLL for (int j = 0; j < 3 * power + 3; j++) batch.moments[column][j][lane] = moments[column][j];
+        batch.distance[lane] = side * (origin - window->q), batch.h[lane] = window->h;
+        batch.to[lane] = out + 4 * k + part, batch.to[lane]->origin = origin;
+        if (lane == LANES - 1 || turn == g->count - 1)
+            finish_batch(&batch, lane + 1, side * g->unit, power);
+    }
+}
+
+/* running_sums.joined, for both columns. */
+INLINE line_sums joined_parts(const line_sums *parts, double origin, double per_unit)
+{
+    line_sums s = {.origin = origin};
+    for (const line_sums *part = parts; part < parts + 4; part++) {
+        const double shift = (part->origin - origin) * per_unit;
+        s.w += part->w, s.t += part->t + shift * part->w;
+        s.tt += part->tt + shift * (2 * part->t + shift * part->w);
+        s.y += part->y, s.ty += part->ty + shift * part->y;
+    }
+    return s;
+}
+
+/* `parts` has room for 4 sums a window, and for the variances as many again. */
+static void running_lines(const pf_points *points, const lowess_window *windows, idx count,
+                          const pf_rules *rules, int variances, line_sums *parts, double *fit, idx step)
+{
+    const double *x = points->x, first = windows[0].q, unit = windows[0].h, per_unit = 1 / unit;
+    const idx last = windows[count - 1].stop - (windows[count - 1].stop > 0);
+    const lowess_group g = {points, windows, count,
+                            count_below(x, points->n, first + rules->left_split * unit),
+                            count_below(x, points->n, first + rules->right_split * unit),
+                            unit, points->y[least(windows[0].middle, last)]};
+    const double tie = rules->tie * fmax(-x[windows[0].start], x[last]) / unit;
+    line_sums *squared = parts + 4 * count;
+    for (int part = 0; part < 4; part++) {
+        sum_part(&g, part, 3, parts);
+        if (variances)
+            sum_part(&g, part, 6, squared);
+    }
+    for (idx k = 0; k < count; k++, fit++, parts += 4) {
+        const line_sums *heaviest = parts;
+        double uncancelled = 0;
+        for (const line_sums *part = parts; part < parts + 4; part++)
+            heaviest = part->w > heaviest->w ? part : heaviest, uncancelled += fabs(part->tt);
+        const line_sums s = joined_parts(parts, heaviest->origin, per_unit);
+        const double q = windows[k].q, per_weight = 1 / s.w, mean = s.t * per_weight;
+        const double spread = s.tt - mean * s.t;
+        if (!(s.w > 0 && spread > (s.tt + uncancelled) / rules->cancellation + s.w * tie * tie)) {
+            plain_line(points, windows + k, rules, variances, fit, step);
+            continue;
+        }
+        const double offset = (q - s.origin) * per_unit - mean, tilt = offset * s.w / spread;
+        const idx i = least(windows[k].middle, points->n - 1);
+        fit[0] = g.level + (s.y + tilt * (s.ty - mean * s.y)) * per_weight;
+        fit[step] = x[i] == q ? points->weights[i] * per_weight * (1 + tilt * offset) : 0;
+        if (variances) {
+            const line_sums r = joined_parts(squared + 4 * k, s.origin, per_unit);
+            const double a = 1 - tilt * mean;
+            fit[2 * step] = (a * a * r.w + tilt * (2 * a * r.t + tilt * r.tt)) / s.w / s.w;
+        }
+    }
+}
+
+/* count_below, if it is likely to be close to `guess`. */
+INLINE idx count_below_near(const double *x, idx n, double limit, idx guess)
+{
+    if (guess + 4 > n || (guess > 0 && x[guess - 1] >= limit) || x[guess + 3] < limit)
+        return guess == n && (!n || x[n - 1] < limit) ? n : count_below(x, n, limit);
+    return guess + (x[guess] < limit) + (x[guess + 1] < limit) + (x[guess + 2] < limit);
+}
+
+INLINE lowess_window window_at(const pf_points *points, double q, double h, double tie,
+                               lowess_window before)
+{
+    const double *x = points->x, inside = h - tie * (fabs(q) + h);
+    const idx n = points->n;
+    idx start = count_below_near(x, n, q - inside, before.start);
+    start += start < n && x[start] == q - inside;
+    const idx stop = count_below_near(x, n, q + inside, before.stop);
+    return (lowess_window){q, h, start, count_below_near(x, n, q, before.middle),
+                           stop > start ? stop : start};
+}
+
+/* `out` comes zeroed. */
+static int line_fits(const pf_points *points, const double *queries, const double *radii, idx count,
+                     const pf_rules *rules, int variances, idx start, idx stop, double *out)
+{
+    lowess_window *windows = malloc((size_t)(stop - start + 1) * sizeof *windows), window = {0};
+    line_sums *parts = malloc((size_t)(stop - start + 1) * (variances ? 8 : 4) * sizeof *parts);
+    const int failed = !windows || !parts;
+    for (idx size; !failed && start < stop; start += size) {
+        const double end = queries[start] + rules->group_width * radii[start];
+        for (size = 0; !size || (start + size < stop && queries[start + size] <= end); size++)
+            window = windows[size] =
+                window_at(points, queries[start + size], radii[start + size], rules->tie, window);
+        const idx spanned = windows[0].stop - windows[0].start;
+        if (size >= rules->fewest_queries && spanned && spanned >= rules->fewest_points)
+            running_lines(points, windows, size, rules, variances, parts, out + start, count);
+        else
+            for (idx k = 0; k < size; k++)
+                plain_line(points, windows + k, rules, variances, out + start + k, count);
+    }
+    free(windows), free(parts);
+    return failed;
 }

@@ -1,155 +1,368 @@
-/* Twin of rotations.rotate_rows. Few rows are usually needed, so a heap stands in for the sort. */
-
-#define SETTLED 1e60 /* as in rotations.py */
-#define WIDEST_GAP 300.0
-#define HEAVIEST 1e150
-
+/* Twins of numerics/smoothing/rotations.py.
+ *
+ * The columns are kept in the order of their pivots, so that a rotation starts at the diagonal.
+ * Few rows are usually needed, so a heap stands in for the sort.
+ */
 typedef struct {
     double log_weight;
     idx row;
-} weighed;
+} weighed_row;
 
-INLINE int heavier(weighed a, weighed b)
+INLINE int is_heavier(weighed_row a, weighed_row b)
 {
     return a.log_weight > b.log_weight || (a.log_weight == b.log_weight && a.row < b.row);
 }
 
-static void sift_down(weighed *heap, idx count, idx at)
+static void sift_down(weighed_row *heap, idx count, idx at)
 {
-    const weighed moving = heap[at];
+    const weighed_row moving = heap[at];
     for (idx child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heavier(heap[child + 1], heap[child]);
-        if (!heavier(heap[child], moving))
+        child += child + 1 < count && is_heavier(heap[child + 1], heap[child]);
+        if (!is_heavier(heap[child], moving))
             break;
         heap[at] = heap[child];
     }
     heap[at] = moving;
 }
 
-static double log_weight(const pf_data *data, const double *tau, const double *q, idx i,
-                         const double *other)
+static void make_heap(weighed_row *heap, idx count)
 {
-    double sum = 0;
-    for (idx j = 0; j < data->X->width; j++) {
-        const double x = packed(data->X, j)[i];
-        sum += (x - other[j]) / tau[j] * ((x - q[j]) / tau[j] + (other[j] - q[j]) / tau[j]);
-    }
-    return (data->w ? log(data->w[i]) : 0) - sum / 2;
+    for (idx i = count / 2; i-- > 0;)
+        sift_down(heap, count, i);
 }
 
-static double growth_between(const pf_data *data, weighed before, weighed now)
+static weighed_row pop_heaviest(weighed_row *heap, idx *count)
 {
-    for (idx j = 0; j < data->X->width; j++) {
-        const double *x = packed(data->X, j);
-        if (!(fabs(x[now.row] - x[before.row]) <= TIE * fabs(x[now.row])))
-            return exp(fmin(before.log_weight - now.log_weight, WIDEST_GAP));
-    }
-    return data->w ? data->w[before.row] / data->w[now.row] : 1;
+    const weighed_row top = heap[0];
+    heap[0] = heap[--*count];
+    sift_down(heap, *count, 0);
+    return top;
 }
 
-/* rotations.terms_and_errors, with the targets after the terms. */
-static void terms_and_errors(const pf_data *data, int degree, idx i, idx centre, const double *unit,
-                             double *z, double *e)
-{
-    const idx m = data->X->width;
-    idx p = 1;
-    z[0] = 1, e[0] = 0;
-    for (idx j = 0; degree > 0 && j < m; j++, p++) {
-        const double *x = packed(data->X, j);
-        z[p] = (x[i] - x[centre]) / unit[j];
-        e[p] = TIE * fmax(fabs(x[i]), fabs(x[centre])) / unit[j];
-    }
-    for (idx j = 1; degree > 1 && j <= m; j++)
-        for (idx k = j; k <= m; k++, p++)
-            z[p] = z[j] * z[k], e[p] = e[j] * (fabs(z[k]) + e[k]) + fabs(z[j]) * e[k];
-    for (idx t = 0; t < data->Y->width; t++)
-        z[p + t] = packed(data->Y, t)[i] - packed(data->Y, t)[centre];
-}
-
-/* Rotate the row z, of weight w, into a pivot of weight *d on term j. Returns the weight left. */
-static double rotate(double *pivot, double *errors, double *d, idx j, double *z, double *e,
-                     double w, idx p, idx q)
-{
-    const double part = z[j], slack = e[j], sum = *d + w * part * part;
-    const double keep = *d / sum, add = w * part / sum;
-    for (idx k = 0; k < p; k++) {
-        const double own = e[k] + slack * fabs(pivot[k]);
-        e[k] = own + fabs(part) * errors[k];
-        errors[k] = keep * errors[k] + fabs(add) * own;
-    }
-    for (idx k = 0; k < q; k++) {
-        const double old = z[k];
-        z[k] -= part * pivot[k];
-        pivot[k] = keep * pivot[k] + add * old;
-    }
-    pivot[j] = 1, z[j] = 0, *d = sum;
-    return w * keep;
-}
-
-static int rotate_rows(const pf_data *data, int degree, const double *tau,
-                       const double *unit, const double *query, idx start, idx stop, idx left_out,
-                       idx *centre_count_columns, double *pivots, double *depth)
-{
-    const idx m = data->X->width, p = term_count(m, degree), q = p + data->Y->width;
+/* rotations.Triangle. Rows of numbers are `pitch` apart, with zeros after their p entries. */
+typedef struct {
+    const pf_local_problem *problem;
+    const pf_tolerances *limits;
+    idx m, p, pitch, rank;
+    double *pivots, *pivot_errors, *weights;
+    double *z, *errors;               /* the new row */
+    double *u, *e, *q, *origin, *x;   /* of m + 1 numbers each */
+    idx *term;                        /* of each column */
+    weighed_row *heap;
+    /* The history. Each row has keep, add and part for each pivot, and then its divisor. */
+    double *history;
+    idx *rows, added, used, room;
     void *block;
-    double *errors = scratch(&block, p * p + 2 * p + q + m);
-    weighed *heap = malloc((size_t)(stop - start) * sizeof *heap);
-    if (!errors || !heap) {
-        free(block), free(heap);
+} local_triangle;
+
+static void close_triangle(local_triangle *t)
+{
+    free(t->block), free(t->term), free(t->heap), free(t->history);
+}
+
+static int open_triangle(local_triangle *t, const pf_local_problem *problem, const pf_tolerances *limits)
+{
+    const idx m = problem->points->X->width, p = problem->p, pitch = round_up(p, 8) + 8;
+    const size_t rows = (size_t)(problem->points->n + p);
+    const idx size = (2 * p + 3) * pitch + 5 * (m + 1);
+    *t = (local_triangle){.problem = problem, .limits = limits, .m = m, .p = p, .pitch = pitch};
+    t->pivots = scratch(&t->block, size);
+    t->term = malloc(((size_t)p + rows) * sizeof *t->term);
+    t->heap = malloc(rows * sizeof *t->heap);
+    if (!t->pivots || !t->term || !t->heap) {
+        close_triangle(t);
         return 1;
     }
-    double *d = errors + p * p, *e = d + p, *z = e + p, *nearest = z + q;
-    idx left = 0, count = 0, *columns = centre_count_columns + 2;
+    memset(t->pivots, 0, (size_t)size * sizeof(double));
+    t->pivot_errors = t->pivots + p * pitch, t->weights = t->pivot_errors + p * pitch;
+    t->z = t->weights + pitch, t->errors = t->z + pitch, t->u = t->errors + pitch;
+    t->e = t->u + m + 1, t->q = t->e + m + 1, t->origin = t->q + m + 1, t->x = t->origin + m + 1;
+    t->rows = t->term + p;
+    return 0;
+}
 
-    weighed before = {-INFINITY, start};
-    for (idx i = start; i < stop; i++)
-        if (i != left_out) {
-            heap[left] = (weighed){log_weight(data, tau, query, i, query), i};
-            if (left++ == 0 || heavier(heap[left - 1], before))
-                before = heap[left - 1];
-        }
-    for (idx j = 0; j < m; j++)
-        nearest[j] = packed(data->X, j)[before.row];
-    for (idx i = 0; i < left; i++)
-        heap[i].log_weight = log_weight(data, tau, query, heap[i].row, nearest);
-    for (idx i = left / 2; i-- > 0;)
-        sift_down(heap, left, i);
-    if (left)
-        before = heap[0];
-    const idx centre = before.row;
+static void clear_triangle(local_triangle *t)
+{
+    t->rank = t->added = t->used = 0;
+    for (idx k = 0; k < t->p; k++)
+        t->term[k] = k;
+}
 
-    for (*depth = -INFINITY; left > 0; sift_down(heap, left, 0)) {
-        const weighed now = heap[0];
-        const double growth = growth_between(data, before, now);
-        int settled = count == p;
-        heap[0] = heap[--left], before = now;
-        for (idx k = 0; k < count; k++) {
-            d[k] = d[k] * growth < HEAVIEST ? d[k] * growth : HEAVIEST;
-            settled &= d[k] > SETTLED;
+/* Returns how many pivots are dominant. */
+static idx scale_weights(local_triangle *t, double log_factor)
+{
+    const double heaviest = t->limits->heaviest, factor = fmin(exp(log_factor), heaviest);
+    idx dominant = 0;
+    for (idx k = 0; k < t->rank; k++) {
+        t->weights[k] = t->weights[k] * factor < heaviest ? t->weights[k] * factor : heaviest;
+        dominant += t->weights[k] > t->limits->dominant;
+    }
+    return dominant;
+}
+
+/* rotations.rotate, into pivot j. With all p pivots found, the errors are of no more use. */
+INLINE void rotate_into(local_triangle *t, idx j, double keep, double add, double part)
+{
+    double *r = t->pivots + j * t->pitch, *f = t->pivot_errors + j * t->pitch;
+    double *z = t->z, *e = t->errors;
+    const double own = e[j], precision = t->limits->precision;
+    const idx first = j / LANES * LANES, p = t->p; /* before column j, both rows are 0 */
+    if (t->rank < p)
+        for (idx k = first; k < p; k += LANES) {
+            const vec square = load(r + k) * load(r + k);
+            const vec of_z = mul_add(splat(own), square, load(e + k));
+            const vec of_r = mul_add(splat(precision * precision), square, load(f + k));
+            store(e + k, mul_add(splat(part * part), of_r, of_z));
+            store(f + k, mul_add(splat(keep * keep), of_r, add * add * of_z));
         }
-        if (settled) {
-            *depth = log_weight(data, tau, query, now.row, query);
+    for (idx k = first; k < p; k += LANES) {
+        const vec pivot = load(r + k), row = load(z + k);
+        store(r + k, mul_add(splat(keep), pivot, add * row));
+        store(z + k, mul_add(splat(-part), pivot, row));
+    }
+    r[j] = 1;
+}
+
+INLINE void swap_numbers(double *row, idx j, idx k)
+{
+    const double first = row[j];
+    row[j] = row[k], row[k] = first;
+}
+
+/* Make what is left of the new row, of weight w, a pivot. Returns its divisor, or 0 for none. */
+static double make_pivot(local_triangle *t, double w)
+{
+    const idx p = t->p, rank = t->rank;
+    double *z = t->z, *e = t->errors;
+    idx j = -1;
+    for (idx k = rank; k < p; k++)
+        if (w * z[k] * z[k] > w * e[k] &&
+            (j < 0 || fabs(z[k]) > fabs(z[j]) || (fabs(z[k]) == fabs(z[j]) && t->term[k] < t->term[j])))
+            j = k;
+    if (j < 0)
+        return 0;
+    const idx term = t->term[j];
+    t->term[j] = t->term[rank], t->term[rank] = term;
+    swap_numbers(z, j, rank), swap_numbers(e, j, rank);
+    for (idx k = 0; k < rank; k++) {
+        swap_numbers(t->pivots + k * t->pitch, j, rank);
+        swap_numbers(t->pivot_errors + k * t->pitch, j, rank);
+    }
+    double *r = t->pivots + rank * t->pitch, *f = t->pivot_errors + rank * t->pitch;
+    for (idx k = 0; k < t->pitch; k++) {
+        r[k] = k < rank || k >= p ? 0 : z[k] / z[rank];
+        f[k] = k < rank || k >= p ? 0 : (e[k] + e[rank] * r[k] * r[k]) / (z[rank] * z[rank]);
+    }
+    t->weights[t->rank++] = w * z[rank] * z[rank];
+    return z[rank];
+}
+
+/* Triangle.add, for the data row of this number, or -1. Returns 1 if memory ran out. */
+static int add_to_triangle(local_triangle *t, idx row)
+{
+    if (t->used + 3 * t->p + 1 > t->room) {
+        t->room = 2 * (t->used + 3 * t->p + 1);
+        double *more = realloc(t->history, (size_t)t->room * sizeof *more);
+        if (!more)
+            return 1;
+        t->history = more;
+    }
+    double w = 1, *noted = t->history + t->used;
+    for (idx j = 0; j < t->rank; j++, noted += 3) {
+        const double part = t->z[j], sum = t->weights[j] + w * part * part;
+        const double keep = t->weights[j] / sum, add = w * part / sum;
+        rotate_into(t, j, keep, add, part);
+        t->weights[j] = sum, w *= keep;
+        noted[0] = keep, noted[1] = add, noted[2] = part;
+    }
+    *noted++ = make_pivot(t, w);
+    t->used = noted - t->history, t->rows[t->added++] = row;
+    return 0;
+}
+
+static void copy_point(const local_triangle *t, idx i, double *to)
+{
+    for (idx j = 0; j < t->m; j++)
+        to[j] = packed(t->problem->points->X, j)[i];
+}
+
+/* rotations.data_row. It leaves the u of x in t->u. */
+static void data_row(local_triangle *t, const double *x)
+{
+    double *u = t->u, *e = t->e;
+    u[0] = 1, e[0] = 0;
+    for (idx j = 0; j < t->m; j++) {
+        const double a = fabs(x[j]), b = fabs(t->origin[j]);
+        u[j + 1] = (x[j] - t->origin[j]) / t->problem->unit[j];
+        e[j + 1] = t->limits->tie * (a > b ? a : b) / t->problem->unit[j] +
+                   t->limits->precision * fabs(u[j + 1]);
+    }
+    for (idx column = 0; column < t->p; column++) {
+        const idx j = t->problem->terms[2 * t->term[column]], k = t->problem->terms[2 * t->term[column] + 1];
+        const double error = e[j] * (fabs(u[k]) + e[k]) + fabs(u[j]) * e[k];
+        t->z[column] = u[j] * u[k], t->errors[column] = error * error;
+    }
+    for (idx k = t->p; k < t->pitch; k++)
+        t->z[k] = t->errors[k] = 0;
+}
+
+/* Writes 1 to `chosen` for each of the terms. */
+static int independent_terms(const pf_local_problem *problem, const pf_tolerances *limits, double *chosen)
+{
+    local_triangle t;
+    int failed = 0;
+    if (open_triangle(&t, problem, limits))
+        return 1;
+    clear_triangle(&t);
+    copy_point(&t, 0, t.origin);
+    for (idx i = 0; i < problem->points->n && t.rank < t.p && !failed; i++) {
+        copy_point(&t, i, t.x);
+        data_row(&t, t.x);
+        failed = add_to_triangle(&t, i);
+        t.added = t.used = 0;
+    }
+    for (idx k = 0; k < t.rank; k++)
+        chosen[t.term[k]] = 1;
+    close_triangle(&t);
+    return failed;
+}
+
+/* Fill the heap with the rows of the span, weighed against a row at `other`. */
+static idx weigh_against(local_triangle *t, row_span span, idx left_out, const double *other)
+{
+    const pf_data *points = t->problem->points;
+    idx count = 0;
+    for (idx i = span.start; i < span.stop; i++) {
+        double sum = 0;
+        for (idx j = 0; j < t->m; j++) {
+            const double x = packed(points->X, j)[i], tau = t->problem->tau[j];
+            sum += (x - other[j]) / tau * ((x - t->q[j]) / tau + (other[j] - t->q[j]) / tau);
+        }
+        if (i != left_out)
+            t->heap[count++] = (weighed_row){(points->w[i] == 1 ? 0 : log(points->w[i])) - sum / 2, i};
+    }
+    return count;
+}
+
+/* The span has a row that is not left out. Returns 1 if memory ran out. */
+static int rotate_rows(local_triangle *t, row_span span, idx left_out, double *depth)
+{
+    const pf_data *points = t->problem->points;
+    idx left = weigh_against(t, span, left_out, t->q), heavy = 0;
+    for (idx i = 1; i < left; i++)
+        heavy = is_heavier(t->heap[i], t->heap[heavy]) ? i : heavy;
+    copy_point(t, t->heap[heavy].row, t->x);
+    weigh_against(t, span, left_out, t->x);
+    make_heap(t->heap, left);
+    const weighed_row top = t->heap[0];
+    copy_point(t, top.row, t->origin);
+    clear_triangle(t);
+    *depth = INFINITY;
+    for (weighed_row before = top, now; left > 0; before = now) {
+        now = pop_heaviest(t->heap, &left);
+        copy_point(t, now.row, t->x);
+        int tied = 1;
+        for (idx j = 0; tied && j < t->m; j++)
+            tied = fabs(t->x[j] - packed(points->X, j)[before.row]) <= t->limits->tie * fabs(t->x[j]);
+        if (scale_weights(t, tied ? log(points->w[before.row] / points->w[now.row])
+                                  : before.log_weight - now.log_weight) == t->p) {
+            *depth = top.log_weight - now.log_weight;
             break;
         }
-        double w = 1;
-        idx j = -1;
-        terms_and_errors(data, degree, now.row, centre, unit, z, e);
-        for (idx k = 0; k < count; k++)
-            w = rotate(pivots + k * q, errors + k * p, d + k, columns[k], z, e, w, p, q);
-        for (idx k = 0; count < p && k < p; k++) /* z is 0 in the columns of the pivots */
-            if (w * z[k] * z[k] > w * e[k] * e[k] && (j < 0 || fabs(z[k]) > fabs(z[j])))
-                j = k;
-        if (j < 0)
-            continue;
-        for (idx k = 0; k < q; k++)
-            pivots[count * q + k] = z[k] / z[j];
-        for (idx k = 0; k < p; k++)
-            errors[count * p + k] = (e[k] + e[j] * fabs(pivots[count * q + k])) / fabs(z[j]);
-        d[count] = w * z[j] * z[j];
-        columns[count++] = j;
+        data_row(t, t->x);
+        if (add_to_triangle(t, now.row))
+            return 1;
     }
-    centre_count_columns[0] = centre;
-    centre_count_columns[1] = count;
-    free(block), free(heap);
     return 0;
+}
+
+static int add_zero_slopes(local_triangle *t)
+{
+    const int64_t *terms = t->problem->terms;
+    const double *shift = t->u, precision = t->limits->precision;
+    double *log_scale = t->x, before = INFINITY;
+    idx left = 0;
+    data_row(t, t->q);
+    log_scale[0] = 0;
+    for (idx j = 0; j < t->m; j++)
+        log_scale[j + 1] = log(t->problem->tau[j]) - log(t->problem->unit[j]);
+    for (idx k = 1; k < t->p; k++)
+        t->heap[left++] = (weighed_row){2 * (log_scale[terms[2 * k]] + log_scale[terms[2 * k + 1]]), k};
+    for (make_heap(t->heap, left); left > 0;) {
+        const weighed_row now = pop_heaviest(t->heap, &left);
+        const idx j = terms[2 * now.row], k = terms[2 * now.row + 1];
+        for (idx column = 0; column < t->p; column++) {
+            const idx term = t->term[column], a = terms[2 * term], b = terms[2 * term + 1];
+            const double z = j ? term == now.row : (a == k) * shift[b] + (b == k) * shift[a];
+            t->z[column] = z, t->errors[column] = precision * precision * z * z;
+        }
+        scale_weights(t, before - now.log_weight);
+        if (add_to_triangle(t, -1))
+            return 1;
+        before = now.log_weight;
+    }
+    return 0;
+}
+
+/* Triangle.equivalent_kernel at q, summed as it goes into a row of the table of fits. */
+static void write_rotated_fit(local_triangle *t, double *fit, idx step)
+{
+    const pf_data *points = t->problem->points;
+    const idx targets = points->Y->width, first = t->rows[0];
+    double *shares = t->z;
+    const double *noted = t->history + t->used;
+    data_row(t, t->q);
+    for (idx j = 0; j < t->rank; j++)
+        add_multiple(shares + j + 1, -shares[j], t->pivots + j * t->pitch + j + 1, t->p - j - 1);
+    for (idx added = t->added, rank = t->rank; added-- > 0;) {
+        const double divisor = *--noted;
+        double own = divisor != 0 ? shares[--rank] / divisor : 0;
+        for (idx k = rank; k-- > 0;) {
+            const double share = shares[k], *rotation = noted -= 3;
+            shares[k] = rotation[0] * share - rotation[2] * own;
+            own += rotation[1] * share;
+        }
+        const idx i = t->rows[added];
+        if (i < 0)
+            continue;
+        for (idx k = 0; k < targets; k++)
+            fit[k * step] += own * (packed(points->Y, k)[i] - packed(points->Y, k)[first]);
+        int at_query = 1;
+        for (idx j = 0; at_query && j < t->m; j++)
+            at_query = packed(points->X, j)[i] == t->q[j];
+        fit[targets * step] += at_query ? own : 0;
+        fit[(targets + 1) * step] += own * own / points->w[i];
+    }
+    for (idx k = 0; k < targets; k++)
+        fit[k * step] += packed(points->Y, k)[first];
+}
+
+/* `out` comes zeroed. If a row is left out, there are at least two. */
+static int rotated_fits(const pf_local_problem *problem, const pf_table *queries, const int64_t *left_out,
+                        const pf_tolerances *limits, idx start, idx stop, double *out)
+{
+    local_triangle t;
+    int failed = 0;
+    if (open_triangle(&t, problem, limits))
+        return 1;
+    for (idx i = start; i < stop && !failed; i++) {
+        for (idx j = 0; j < t.m; j++)
+            t.q[j] = packed(queries, j)[i];
+        double depth, reach = limits->reach + 4 * log(limits->dominant);
+        row_span span = rows_in_reach(problem, t.q, left_out[i], reach);
+        while (!(failed = rotate_rows(&t, span, left_out[i], &depth))) {
+            const row_span needed = rows_in_reach(problem, t.q, left_out[i], limits->reach + 2 * depth);
+            const idx length = span.stop - span.start;
+            if (span.start <= needed.start && needed.stop <= span.stop)
+                break;
+            span.start -= least(length, span.start);
+            span.stop = least(span.stop + length, problem->points->n);
+        }
+        if (!failed && t.rank < t.p)
+            failed = add_zero_slopes(&t);
+        if (!failed)
+            write_rotated_fit(&t, out + i, queries->rows);
+    }
+    close_triangle(&t);
+    return failed;
 }

@@ -5,7 +5,6 @@
  */
 typedef ptrdiff_t idx;
 
-#define TIE (4 * 0x1p-53) /* records.TIE */
 #define WAYS 4
 
 #if LANES == 1

@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics.bandwidth import best_tau
-from ..numerics.columns import finite_ranges
-from ..numerics.local import Smoother, prepare, smooth
-from ..numerics.lowess import Curve, evaluate, lowess
-from ..numerics.records import Data, Record
+from ..numerics.records import Data
+from ..numerics.smoothing.bandwidth import best_tau
+from ..numerics.smoothing.local import Smoother, prepare, smooth
+from ..numerics.smoothing.lowess import Curve, curve_of, evaluate, lowess
+from ..numerics.smoothing.noise import local_noise, local_trace, lowess_noise, lowess_trace
 from ..reference.errors import DataError
 from ..tables.parameters import is_auto, number, numbers, whole
-from .base import Model
 from .fields import compact, of_data
-from .summary import Section, Summary, checked
+from .smoother import Smoothed, SmoothingModel, doublings_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,22 +21,55 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from ..numerics.records import Matrix
+    from ..numerics.smoothing.noise import Noise
     from ..tables.inputs import Input
     from ..tables.weights import Weighted
     from .base import Fitted
     from .fields import Document, Fields
+    from .summary import Summary
 
 #: Each query solves for this many coefficients at most: degree 2 of 43 features.
 MOST_LOCAL_TERMS = 1000
 
 
-class Local(Record):
+class Local(Smoothed):
     smoother: Smoother
-    degree: int
     tau: list[float]  # For every feature, the constant ones too.
 
+    def varying_tau(self) -> list[float]:
+        return [self.tau[j] for j in self.smoother.features]
 
-class LocallyWeightedRegression(Model):
+    def data(self) -> Data:
+        return self.smoother.data
+
+    def fits(self, X: Matrix, variances: bool) -> Matrix:
+        queries = [X[j] for j in self.smoother.features]
+        return smooth(self.smoother, self.varying_tau(), queries, variances)
+
+    def noise(self) -> Noise:
+        return local_noise(self.smoother, self.varying_tau())
+
+    def trace(self) -> float:
+        return local_trace(self.smoother, self.varying_tau())
+
+
+class Robust(Smoothed):
+    curve: Curve
+
+    def data(self) -> Data:
+        return self.curve.data
+
+    def fits(self, X: Matrix, variances: bool) -> Matrix:
+        return evaluate(self.curve, X[0], variances)
+
+    def noise(self) -> Noise:
+        return lowess_noise(self.curve)
+
+    def trace(self) -> float:
+        return lowess_trace(self.curve)
+
+
+class LocallyWeightedRegression(SmoothingModel):
     """At each query q, fits a polynomial with the weights exp(-‖(x - q) / tau‖² / 2).
 
     `tau` is in the features' own units: one number, or one for each feature. "auto" picks it by
@@ -65,12 +97,11 @@ class LocallyWeightedRegression(Model):
         return self._attribute(list(self._state.result.tau))
 
     def summary(self, level: float = 0.95) -> Summary:
-        """The bandwidths. A local fit has no coefficients to show."""
-        result, state = self._state.result, self._state
-        names = state.names or [f"x{j + 1}" for j in range(state.width)]
-        return describe_smoother(
-            self, level, {"degree": result.degree}, dict(zip(names, result.tau))
-        )
+        """The bandwidths and the effective degrees of freedom. There are no coefficients."""
+        fitted = self._state
+        names = fitted.names or [f"x{j + 1}" for j in range(fitted.width)]
+        facts, tau = {"degree": fitted.result.smoother.degree}, fitted.result.tau
+        return self._describe(fitted, level, facts, dict(zip(names, tau)))
 
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Local:
         degree, width = whole("degree", self.degree, 0, 2), len(X.columns)
@@ -78,22 +109,21 @@ class LocallyWeightedRegression(Model):
         if is_auto(self.tau):
             smoother = prepare(weighted.data, degree)
             chosen = dict(zip(smoother.features, best_tau(smoother)))
-            return Local(smoother, degree, [chosen.get(j, 1.0) for j in range(width)])
+            return Local(weighted.doublings, smoother, [chosen.get(j, 1.0) for j in range(width)])
         if hasattr(self.tau, "__float__") and not getattr(self.tau, "ndim", 0):
             tau = [number("tau", self.tau, True)] * width
         else:
             tau = numbers("tau", self.tau, width, 'one for each feature; or one number, or "auto"')
-        return Local(prepare(weighted.data, degree), degree, tau)
-
-    def _evaluate(self, result: Local, X: Matrix, n: int) -> Matrix:
-        finite_ranges(Data(X, [], None, n))
-        features = result.smoother.features
-        tau, queries = [result.tau[j] for j in features], [X[j] for j in features]
-        return smooth(result.smoother, tau, queries, None)[:-1]
+        return Local(weighted.doublings, prepare(weighted.data, degree), tau)
 
     def _to_document(self, result: Local) -> Document:
-        data, varying = of_data(result.smoother.data), result.smoother.features
-        return {"data": data, "varying": varying, "degree": result.degree, "tau": result.tau}
+        return {
+            "data": of_data(result.smoother.data),
+            "weight_doublings": result.doublings,
+            "varying": result.smoother.features,
+            "degree": result.smoother.degree,
+            "tau": result.tau,
+        }
 
     def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Local, int]:
         degree, varying = fields.whole("degree", 0, 2), fields.indices("varying", fitted.width)
@@ -103,7 +133,7 @@ class LocallyWeightedRegression(Model):
         smoother = run(lambda _: prepare(data, degree), None)
         fields.require("varying", len(smoother.features) == len(varying))
         tau = fields.positive("tau", fitted.width)
-        return Local(smoother.replace(features=varying), degree, tau), len(data.Y)
+        return Local(doublings_of(fields), smoother.replace(features=varying), tau), len(data.Y)
 
 
 def check_local_size(width: int, degree: int) -> None:
@@ -115,7 +145,7 @@ def check_local_size(width: int, degree: int) -> None:
         )
 
 
-class Lowess(Model):
+class Lowess(SmoothingModel):
     """Cleveland's robust smoother of one feature: local lines through the nearest `frac` of the
     rows, reweighted `iterations` times against outliers.
 
@@ -138,12 +168,13 @@ class Lowess(Model):
         self.categorical, self.baseline = categorical, baseline
 
     def summary(self, level: float = 0.95) -> Summary:
-        """The size of the neighbourhoods, and how many rows were set aside as outliers."""
-        curve = self._state.result
-        facts = {"neighbours": curve.k, "outliers": list(curve.robust).count(0.0)}
-        return describe_smoother(self, level, facts, {})
+        """The size of a neighbourhood, the number of outliers, the effective degrees of freedom."""
+        fitted = self._state
+        curve = fitted.result.curve
+        facts = {"neighbours": curve.k, "outliers": list(curve.r).count(0.0)}
+        return self._describe(fitted, level, facts, {})
 
-    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Curve:
+    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Robust:
         frac = number("frac", self.frac, True)
         iterations = whole("iterations", self.iterations, 0, 1000)
         if frac > 1:
@@ -152,30 +183,19 @@ class Lowess(Model):
             raise DataError(
                 f"Lowess takes one feature, not {len(X.columns)}: use LocallyWeightedRegression"
             )
-        return lowess(weighted.data, frac, iterations)
+        return Robust(weighted.doublings, lowess(weighted.data, frac, iterations))
 
-    def _evaluate(self, result: Curve, X: Matrix, n: int) -> Matrix:
-        finite_ranges(Data(X, [], None, n))
-        return [evaluate(result, X[0])]
+    def _to_document(self, result: Robust) -> Document:
+        return {
+            "data": of_data(result.curve.data),
+            "weight_doublings": result.doublings,
+            "robustness": list(result.curve.r),
+            "neighbours": result.curve.k,
+        }
 
-    def _to_document(self, result: Curve) -> Document:
-        data = of_data(Data([result.x], [result.y], result.w, len(result.x)))
-        return {"data": data, "robust_weights": list(result.robust), "neighbours": result.k}
-
-    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Curve, int]:
-        rows = fitted.rows
-        data, robust = fields.data(1, 1, rows), fields.vector("robust_weights", rows)
-        x = data.X[0]
-        fields.require("data", fitted.width == 1 and data.w and list(x) == sorted(x))
-        fields.require("robust_weights", min(robust) >= 0)
-        k = fields.whole("neighbours", 1, rows)
-        return Curve(x, data.Y[0], data.w or [], compact(robust), k), 1
-
-
-def describe_smoother(
-    model: Model, level: float, facts: dict[str, int], tau: dict[str, float]
-) -> Summary:
-    section = Section(
-        "", {"tau": list(tau.values())} if tau else {}, {"n_rows": model._state.rows, **facts}
-    )
-    return Summary(type(model).__name__, list(tau), [section], checked(level), "")
+    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Robust, int]:
+        data, r = fields.data(1, 1, fitted.rows), fields.vector("robustness", fitted.rows)
+        fields.require("data", fitted.width == 1 and list(data.X[0]) == sorted(data.X[0]))
+        fields.require("robustness", min(r) >= 0 and max(r) <= 1)
+        k = fields.whole("neighbours", 1, fitted.rows)
+        return Robust(doublings_of(fields), run(lambda _: curve_of(data, compact(r), k), None)), 1

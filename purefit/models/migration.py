@@ -17,6 +17,7 @@ from ..numerics.streaming import reduced
 from ..numerics.terms import plain_terms
 from ..tables.layout import MOST_TERMS, lay_out
 from .fields import Fields
+from .migration_of_smoothers import smoother_from_format_1
 from .saved import of_reduced, to_basis
 
 TYPE_CHECKING = False
@@ -31,8 +32,8 @@ ONE = 2**256
 def from_format_1(fit: Document) -> Document:
     """The field `fit` of format 1, in format 2."""
     fields = Fields(fit, "fit")
-    if "predictor" not in fit:  # A smoother.
-        return fit
+    if "predictor" not in fit:
+        return smoother_from_format_1(fit)
     width, intercept = fields.whole("features", 1, MOST_TERMS), fields.get("fit_intercept", bool)
     parameters = fields.get("degree", int), fields.items("terms", None, str), intercept
     terms = lay_out(fields.names("feature_names", width), width, *parameters, None).terms

@@ -18,6 +18,7 @@ LABELS = {
     "n_rows": "rows",
     "df_residual": "residual df",
     "df_model": "model df",
+    "effective_df": "effective df",
     "r_squared": "R-squared",
     "adjusted_r_squared": "adj. R-squared",
     "residual_sd": "residual sd",
@@ -55,6 +56,7 @@ class Summary:
     n_rows: Any
     df_model: Any
     df_residual: Any
+    effective_df: Any
     r_squared: Any
     adjusted_r_squared: Any
     residual_sd: Any

@@ -1,6 +1,6 @@
 """The textbook: what purefit computes, as plain functions on lists.
 
-X is a list of rows. The fits return [intercept, *coefficients].
+X is a list of rows. The fits return [intercept, *coefficients], and the smoothers fitted values.
 
     linear.py          least squares and ridge: the normal equation
     lasso.py           the lasso and the elastic net: coordinate descent
@@ -8,6 +8,9 @@ X is a list of rows. The fits return [intercept, *coefficients].
     newton.py          Newton's method, for any family
     logistic.py        the binomial family, and softmax for more than two classes
     poisson.py         the Poisson family
+    local.py           locally weighted regression: a plane with Gaussian weights
+    cleveland.py       LOWESS: local lines, made robust
+    bands.py           the confidence band of a smoother
     inference.py       R², standard errors and tests
     distributions.py   the tails of t and F
 
@@ -18,9 +21,11 @@ run the same steps through `purefit.numerics`, which also copes with collinear c
 offsets. This folder imports nothing from outside itself, and runs on MicroPython.
 """
 
+from .cleveland import lowess
 from .descent import gradient_descent
 from .lasso import elastic_net
 from .linear import least_squares
+from .local import locally_weighted
 from .logistic import logistic_regression
 from .poisson import poisson_regression
 
@@ -28,6 +33,8 @@ __all__ = [
     "elastic_net",
     "gradient_descent",
     "least_squares",
+    "locally_weighted",
     "logistic_regression",
+    "lowess",
     "poisson_regression",
 ]

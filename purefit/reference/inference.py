@@ -23,7 +23,7 @@ def adjusted_r_squared(r2: float, df_model: int, df: int) -> float:
     return 1 - (1 - r2) * (df + df_model) / df if df else NAN
 
 
-def residual_sd(rss: float, df: int) -> float:
+def residual_sd(rss: float, df: float) -> float:
     """s, the estimated size of the noise in a row of weight 1."""
     return math.sqrt(rss / df) if df else NAN
 

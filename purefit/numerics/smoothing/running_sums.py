@@ -1,0 +1,108 @@
+"""The sums of LOWESS for a group of nearby queries, in time linear in the rows and the queries.
+
+On either side of a query, the tricube weight is the cube of a cubic in x. So a sum over rows is a
+combination of their moments Σ wᵢ·tᵢʲ, where t is x less some origin, and those can be kept running
+as the window moves. Two things keep digits from cancelling:
+
+    left edge      left split      q      right split      right edge
+        |<--------------|--------->|<----------|--------------->|
+
+1. No row is ever subtracted. The window is cut in four parts, each from a split that is fixed for
+   the group to an end that moves. Two parts grow as q rises, and two as it falls.
+2. The origin of a part is near its moving end: it moves there whenever the part's weight has
+   doubled. So rows near the edge, whose weights are tiny, are expanded about a point near the edge.
+
+>>> times_cubic([1.0, 2.0, 4.0, 8.0, 16.0], 1.0, 0.0, 0.0, 1.0)  # One row, at t = 2.
+[9.0, 18.0]
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from itertools import accumulate
+
+from ...reference.arithmetic import multiply
+from ..records import Floats, Matrix, Record, Vector
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    #: An origin, and for each column c the sums of c·(1 - d³)^power times 1, t and t².
+    Part = tuple[float, Floats]
+
+
+class Window(Record):
+    """The rows from `start` to `stop` are nearer to the query q than h."""
+
+    q: float
+    h: float
+    start: int
+    stop: int
+
+
+def window_parts(
+    x: Vector, columns: Matrix, windows: list[Window], splits: Vector, power: int
+) -> Iterator[tuple[Part, ...]]:
+    """The four parts of each window, in units of the first h. The first column has the weights."""
+    left, right = (bisect_left(x, split) for split in splits)
+    middles, unit = [bisect_left(x, window.q) for window in windows], windows[0].h
+
+    def part(rows: range, counts: list[int], side: int) -> list[Part]:
+        """For each window, the first `count` of the rows, which lie on this side of its query."""
+        parts, order = [], range(len(windows))[:: rows.step]
+        growing = list(accumulate((max(counts[k], 0) for k in order), max))
+        x_of_rows, *of_rows = ([column[i] for i in rows] for column in [x, *columns])
+        running = running_moments(x_of_rows, of_rows, growing, unit, 3 * power + 3, splits[0])
+        for k, (origin, moments) in zip(order, running):
+            q, h = windows[k].q, windows[k].h
+            # The distance in units of h is d + s·t, and the cubic is 1 - (d + s·t)³.
+            d, s = side * (origin - q) / h, side * unit / h
+            cubic = (1 - d) * (1 + d + d * d), -3 * d * d * s, -3 * d * s * s, -s * s * s
+            for _ in range(power):
+                moments = [times_cubic(m, *cubic) for m in moments]
+            parts.append((origin, moments))
+        return parts[:: rows.step]
+
+    return zip(
+        part(range(left - 1, -1, -1), [left - window.start for window in windows], -1),
+        part(range(left, right), [middle - left for middle in middles], -1),
+        part(range(right - 1, left - 1, -1), [right - middle for middle in middles], 1),
+        part(range(right, len(x)), [window.stop - right for window in windows], 1),
+    )
+
+
+def running_moments(
+    x: Vector, columns: Matrix, counts: Sequence[int], unit: float, length: int, empty: float
+) -> Iterator[Part]:
+    """For each of the rising counts: an origin, and each column's moments over that many rows.
+
+    No rows have the origin `empty`.
+    """
+    totals = list(accumulate(columns[0], initial=0.0))
+    weights, start = [totals[count] for count in counts], 0
+    while start < len(counts):
+        stop = bisect_right(weights, 2 * weights[start])
+        same_origin, origin = counts[start:stop], x[counts[start] - 1] if counts[start] else empty
+        t = [(x_i - origin) / unit for x_i in x[: same_origin[-1]]]
+        tables = []
+        for column in columns:
+            powers = accumulate([t] * (length - 1), multiply, initial=column[: len(t)])
+            sums = (list(accumulate(terms, initial=0.0)) for terms in powers)
+            tables.append(zip(*[[running[count] for count in same_origin] for running in sums]))
+        yield from ((origin, list(map(list, moments))) for moments in zip(*tables))
+        start = stop
+
+
+def times_cubic(m: Vector, a: float, b: float, c: float, d: float) -> list[float]:
+    """The moments after each weight is multiplied by a + b·t + c·t² + d·t³. Three fewer remain."""
+    return [a * m0 + b * m1 + c * m2 + d * m3 for m0, m1, m2, m3 in zip(m, m[1:], m[2:], m[3:])]
+
+
+def joined(parts: Sequence[Part], column: int, origin: float, unit: float) -> list[float]:
+    """A column's three sums over the whole window, with t measured from this origin."""
+    s0 = s1 = s2 = 0.0
+    for own_origin, sums in parts:
+        (m0, m1, m2), shift = sums[column], (own_origin - origin) / unit
+        s0, s1, s2 = s0 + m0, s1 + m1 + shift * m0, s2 + m2 + shift * (2 * m1 + shift * m0)
+    return [s0, s1, s2]

@@ -1,0 +1,60 @@
+"""Rows with the same x fit like one row, with their total weight and their mean y.
+
+>>> pool(Data([[1.0, 1.0, 2.0]], [[3.0, 5.0, 7.0]], None, 3))[0]
+([[1.0, 2.0]], [[4.0, 7.0]], [2.0, 1.0], 2)
+>>> distinct([[5.0, 2.0, 5.0]])
+([[2.0, 5.0]], [1, 0, 1])
+"""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+from ...reference.matrices import mean
+from ..columns import sort_order, take
+from ..kernels import kernel
+from ..records import Data, Matrix, Vector
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def distinct(X: Matrix) -> tuple[Matrix, Sequence[int]]:
+    """The distinct rows in sorted order, and the place among them of each row of X."""
+    firsts, places = number_rows(X, sort_order(X))
+    return take(X, firsts), places
+
+
+@kernel
+def number_rows(X: Matrix, order: Sequence[int] | None) -> tuple[Sequence[int], Sequence[int]]:
+    """The first row of each run of equal rows, and the run of each row. No `order` is X's own."""
+    rows, firsts, places = list(zip(*X)), list[int](), [0] * len(X[0])
+    for i in order or range(len(rows)):
+        if not firsts or rows[i] != rows[firsts[-1]]:
+            firsts.append(i)
+        places[i] = len(firsts) - 1
+    return firsts, places
+
+
+def pool(data: Data) -> tuple[Data, Vector]:
+    """One row, called a point, for each x of the sorted data; and how many rows each stands for.
+
+    Rows of weight 0 are left out.
+    """
+    table, m = pooled_columns(data), len(data.X)
+    return Data(table[:m], table[m:-2], table[-2], len(table[-1])), table[-1]
+
+
+@kernel
+def pooled_columns(data: Data) -> Matrix:
+    """For each run of equal x: that x, the mean of each target, the total weight, and its size."""
+    X, w = list(zip(*data.X)), data.weights()
+    columns: list[list[float]] = [[] for _ in range(len(data.X) + len(data.Y) + 2)]
+    for x, run in groupby((i for i in range(data.n) if w[i]), X.__getitem__):
+        rows = list(run)
+        weights = [w[i] for i in rows]
+        means = [mean([y[i] for i in rows], weights) for y in data.Y]
+        for column, value in zip(columns, [*x, *means, sum(weights), float(len(rows))]):
+            column.append(value)
+    return columns

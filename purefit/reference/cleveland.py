@@ -1,0 +1,110 @@
+"""LOWESS (W. S. Cleveland, 1979): local lines, made robust by reweighting.
+
+At a query q, let h be the distance to its k-th nearest x. A line is fitted with the weights
+
+    rᵢ·tricube(|xᵢ - q| / h).
+
+The robustness weights r start as 1. Each iteration fits at every xᵢ, and sets
+rᵢ = bisquare(|eᵢ| / 6s), where eᵢ is the residual and s the median of the |eᵢ|.
+"""
+
+from __future__ import annotations
+
+from .arithmetic import EPSILON, dot, multiply
+from .matrices import columns_and_weights, mean
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .arithmetic import Vector
+
+#: The relative error that rounding may leave in a long sum: 2e-12 in double precision.
+SUM_ERROR: float = EPSILON**0.75
+#: The median is halfway between these quantiles, which differ where the middle falls between rows.
+MEDIAN_SHARES = (0.5 - SUM_ERROR / 2, 0.5 + SUM_ERROR / 2)
+
+
+def lowess(x: Vector, y: Vector, frac: float = 2 / 3, iterations: int = 3) -> list[float]:
+    """The fitted value at each x.
+
+    >>> y = [0.0, 1.1, 1.9, 30.0, 4.1, 4.9, 6.0]
+    >>> [round(f, 1) for f in lowess([0, 1, 2, 3, 4, 5, 6], y, frac=1)]
+    [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0]
+    """
+    _, ones = columns_and_weights([[x_i] for x_i in x], y, None)
+    if not (0 < frac <= 1 and iterations >= 0):
+        raise ValueError("frac must be above 0 and at most 1, and iterations at least 0")
+    k, rounding = neighbour_count(frac, len(x)), rounding_of_residuals(min(y), max(y))
+    fitted = [lowess_at(q, x, y, ones, k) for q in x]
+    for _ in range(iterations):
+        sizes = absolute_residuals(y, fitted)
+        median = sum(quantile(sizes, ones, share) for share in MEDIAN_SHARES) / 2
+        r = robustness_weights(sizes, 6 * median, rounding)
+        fitted = [lowess_at(q, x, y, r, k) for q in x]
+    return fitted
+
+
+def lowess_at(q: float, x: Vector, y: Vector, r: Vector, k: int) -> float:
+    """The local line at q, one of the x. If fewer than two rows have weight, the mean y at q."""
+    distances = [abs(x_i - q) for x_i in x]
+    h = sorted(distances)[k - 1]
+    tie = 2 * EPSILON * (abs(q) + h)  # Distances that differ by less are equal but for rounding.
+    w = multiply(r, [tricube(d / h) if d < h - tie else 0 for d in distances])
+    if sum(w_i > 0 for w_i in w) >= 2:
+        return mean(y, line_kernel(x, w, q, h, tie))
+    at_q = [float(d <= tie) for d in distances]
+    return mean(y, multiply(r, at_q) if dot(r, at_q) else at_q)
+
+
+def line_kernel(x: Vector, w: Vector, q: float, unit: float, tie: float) -> list[float]:
+    """The l for which l·y is the weighted least-squares line at q. The lᵢ add up to 1:
+
+        lᵢ = wᵢ / Σw · (1 + (xᵢ - x̄)·(q - x̄) / var x).
+
+    If x varies by no more than `tie`, the line is level. `unit` keeps the squares within range.
+    """
+    total, origin = sum(w), max(zip(w, x))[1]  # Measured from the heaviest row, little cancels.
+    u = [(x_i - origin) / unit for x_i in x]
+    u_mean = dot(w, u) / total
+    u = [u_i - u_mean for u_i in u]
+    variance = dot(multiply(w, u), u) / total
+    tilt = ((q - origin) / unit - u_mean) / variance if variance > (tie / unit) ** 2 else 0.0
+    return [w_i / total * (1 + tilt * u_i) for w_i, u_i in zip(w, u)]
+
+
+def tricube(d: float) -> float:
+    return (1 - d**3) ** 3
+
+
+def bisquare(e: float) -> float:
+    return (1 - e**2) ** 2
+
+
+def neighbour_count(frac: float, n: int) -> int:
+    """k = frac·n, rounded down, from 2 to n. In floating point, 0.29·100 is just below 29."""
+    return min(max(int(frac * n * (1 + SUM_ERROR)), 2), n)
+
+
+def absolute_residuals(y: Vector, fitted: Vector) -> Vector:
+    return [abs(y_i - f_i) for y_i, f_i in zip(y, fitted)]
+
+
+def rounding_of_residuals(least_y: float, greatest_y: float) -> float:
+    """The residual that rounding may leave in a row that is fitted perfectly."""
+    return SUM_ERROR * (greatest_y - least_y) + 8 * EPSILON * max(greatest_y, -least_y)
+
+
+def robustness_weights(sizes: Vector, limit: float, rounding: float) -> Vector:
+    """bisquare(|eᵢ| / limit). As the limit goes to 0, only the rows that fit perfectly remain."""
+    if limit <= rounding:
+        return [float(e <= rounding) for e in sizes]
+    return [bisquare(e / limit) if e < limit else 0.0 for e in sizes]
+
+
+def quantile(values: Vector, w: Vector, share: float) -> float:
+    """The least value that, with those below it, has this share of the weight."""
+    missing = share * sum(w)
+    for value, weight in sorted(zip(values, w)):
+        missing -= weight
+        if missing <= 0:
+            return value
+    return max(values)
