@@ -5,7 +5,7 @@ import pickle
 import random
 
 import pytest
-from oracles import coefficients, digits, distance, table, weights
+from oracles import coefficients, digits, distance, powers, ridge, table, weights
 
 import purefit
 from purefit import DataError, LinearRegression, Ridge
@@ -108,3 +108,46 @@ def test_pieces_with_nothing_in_them():
     X, y = table(0, 10, 2)
     model = Ridge().partial_fit([], []).partial_fit(X, y).partial_fit(X, y, [0] * 10)
     assert coefficients(model.partial_fit([], [])) == coefficients(Ridge().fit(X, y))
+
+
+def faded(forgetting, w):
+    return [weight * forgetting ** (len(w) - 1 - i) for i, weight in enumerate(w)]
+
+
+@pytest.mark.parametrize("alpha", [0, 3])
+@pytest.mark.parametrize("size", [1, 7, 90])
+def test_forgetting_is_a_weight_on_each_row(alpha, size):
+    (X, y), w = table(1, 90, 2), weights(1, 90)
+    w[40:56], w[-2:] = [0] * 16, [0, 0]  # Rows without weight age the others too.
+    exact = ridge(powers(X), y, faded(0.9, w), alpha)
+    model = Ridge(alpha, forgetting=0.9)
+    for i in range(0, 90, size):
+        model.partial_fit(X[i : i + size], y[i : i + size], w[i : i + size])
+    assert digits(coefficients(model), exact) >= 11
+    assert digits(coefficients(model.fit(X, y, w)), exact) >= 12
+    assert model.summary().n_rows == 72
+
+
+def test_auto_alpha_with_forgetting():
+    X, y = table(0, 60, 4, noise=3)
+    weighted = Ridge("auto").fit(X, y, faded(0.95, [1] * 60))
+    assert Ridge("auto", forgetting=0.95).fit(X, y).alpha_ == pytest.approx(weighted.alpha_)
+
+
+def test_what_forgetting_rules_out():
+    X, y = table(0, 30, 2)
+    model = LinearRegression(forgetting=0.9).fit(X, y)
+    assert "p_values" not in model.summary().as_dict()
+    assert model.summary().r_squared == pytest.approx(model.score(X, y, faded(0.9, [1] * 30)))
+    with pytest.raises(ValueError, match="forgetting below 1 has no intervals"):
+        model.predict_interval(X)
+    for a, b in [(model, model), (LinearRegression(), model), (model, LinearRegression())]:
+        with pytest.raises(ValueError, match="cannot merge with forgetting"):
+            a.merge(b)
+    with pytest.raises(ValueError, match="other parameters"):
+        model.set_params(forgetting=0.8).partial_fit(X[:1], y[:1])
+    for bad in (0, -1, 1.5, float("nan"), "0.9", True):
+        with pytest.raises((ValueError, TypeError), match="forgetting must be"):
+            LinearRegression(forgetting=bad).fit(X, y)
+    with pytest.raises(DataError, match="row 0: X is NaN"):
+        LinearRegression(forgetting=1e-9).fit([float("nan"), *range(29)], y)

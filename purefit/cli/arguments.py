@@ -69,6 +69,7 @@ PARAMETERS: dict[str, tuple[Any, str, str]] = {
     "degree": (int, "K", "powers of each feature up to K, 0 for just the terms; lwr: 0, 1 or 2"),
     "alpha": (number_or_auto, "A", "ridge, lasso, elastic-net: the penalty, or auto; gd: a number"),
     "l1_ratio": (float, "R", "elastic-net: the share of the penalty that is L1"),
+    "forgetting": (float, "F", "linear, ridge: each row multiplies earlier rows' weights by F"),
     "gamma": (number_or_auto, "G", "logistic, poisson: the penalty, 0 by default, or auto"),
     "penalty": (str, "l2|l1", "logistic, poisson: the kind of penalty"),
     "solver": (str, "NAME", "logistic: newton or gradient-descent"),

@@ -19,7 +19,7 @@ from ..tables.inputs import Input, borrow, locate, numbers_of, read
 from ..tables.layout import MOST_TERMS
 from ..tables.libraries import check_same_order
 from ..tables.matching import match, wrong_width
-from ..tables.weights import Weighted, weigh
+from ..tables.weights import NoWeight, Weighted, weigh
 from . import scikit_learn
 from .fields import FORMAT, Fields
 
@@ -194,6 +194,10 @@ class Model:
         categorical, baseline = check_categorical(self.categorical), check_baseline(self.baseline)
         return Choices(categorical, baseline, True, False, None)
 
+    def _aged(self, result: Any, rows: int) -> Any:
+        """The result after `partial_fit` was given so many rows without weight."""
+        return result
+
     def _warning(self, result: Any) -> str:
         """The text of a RankWarning, if one is due."""
         return ""
@@ -274,8 +278,13 @@ class Model:
     def _add_rows(self, X: Any, y: Any, w: Any, progress: Progress | None) -> Self:
         """`partial_fit`. Threads take turns, so that none overwrites the rows of another."""
         with self._lock():
+            before = self._fitted
             try:
-                return self._keep(run(self._fit, progress, X, y, w, self._fitted, True), 4)
+                return self._keep(run(self._fit, progress, X, y, w, before, True), 4)
+            except NoWeight as error:
+                if before is not None:
+                    self._fitted = before.replace(result=self._aged(before.result, error.rows))
+                return self
             except NoRows:  # A piece of a table may well be empty.
                 return self
 

@@ -9,12 +9,13 @@ from ..numerics import ridge
 from ..numerics.coefficients import predict
 from ..numerics.columns import sum_of_logs
 from ..numerics.double_length import ldexp
+from ..numerics.forgetting import faded_rows, fading
 from ..numerics.moments import Moments, centred_r_squared
-from ..numerics.records import Data
+from ..numerics.records import Data, Record
 from ..numerics.streaming import Reduced
 from ..reference import inference
 from ..reference.errors import DataError
-from ..tables.parameters import flag
+from ..tables.parameters import flag, number
 from .fields import of_data
 from .parametric import Parametric, Result, for_user_weights, for_weights
 
@@ -32,17 +33,30 @@ if TYPE_CHECKING:
     from .base import Fitted
     from .fields import Document, Fields
 
+#: Of the weights' common power of two. Below this they are all as good as 0.
+FEWEST_DOUBLINGS = -1000
+
 
 class Squares(Result):
     standardize: bool
     positive: bool
+    forgetting: float
     kept: ridge.Kept
     doublings: int  # As in `Weighted`.
     log_weights: float  # Σ log w, of the user's weights.
 
 
+class Piece(Record):
+    """Rows to be added to a fit. The fields are as in `Squares`."""
+
+    kept: ridge.Kept
+    doublings: int
+    log_weights: float
+
+
 class LeastSquares(Parametric):
     positive: bool
+    forgetting: float
     standardize = False
 
     def partial_fit(
@@ -58,6 +72,8 @@ class LeastSquares(Parametric):
             raise TypeError(f"cannot merge a {type(self).__name__} with a {type(other).__name__}")
         merged, a, b = type(self)(**self.get_params()), self._fitted, other._fitted
         self._fixed_alpha()
+        if min(self._forgetting(), other._forgetting()) < 1:
+            raise ValueError("cannot merge with forgetting below 1: the order of the rows matters")
         if a is None or b is None:
             merged._fitted = only = a or b
             if only:
@@ -65,8 +81,11 @@ class LeastSquares(Parametric):
             return merged
         both, more = a.merged(b), b.result
         self._check_alike(more, more.layout)
-        arguments = a.result, more.layout, more.kept, more.doublings, more.log_weights
-        return merged._keep(both.replace(result=run(lambda _: self._extended(*arguments), None)))
+        self._check_alike(a.result, more.layout)
+        check_targets(a.result, len(more.fit.predictor.b))
+        piece = Piece(more.kept, more.doublings, more.log_weights)
+        result = run(lambda _: extended(a.result, 0, [piece]), None)
+        return merged._keep(both.replace(result=result))
 
     @property
     def rank_(self) -> int:
@@ -83,6 +102,12 @@ class LeastSquares(Parametric):
             raise ValueError('alpha="auto" needs all the rows at once: give alpha a number')
         return alpha
 
+    def _forgetting(self) -> float:
+        forgetting = number("forgetting", self.forgetting, True)
+        if forgetting > 1:
+            raise ValueError(f"forgetting must be above 0 and at most 1, not {self.forgetting!r}")
+        return forgetting
+
     def _model(self, layout: Layout, alpha: float) -> ridge.Model:
         standardize, positive = (
             flag("standardize", self.standardize),
@@ -93,35 +118,32 @@ class LeastSquares(Parametric):
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Squares:
         (layout, data), doublings = self._laid_out(X, weighted), weighted.doublings
         logs = 0.0 if data.w is None else sum_of_logs(data.w) + data.n * doublings * math.log(2)
+        forgetting = self._forgetting()
+        if forgetting < 1:
+            ages = [X.rows - 1 - i for i in weighted.kept or range(X.rows)]
+            data, more_doublings = faded_rows(data, ages, forgetting)
+            doublings = max(doublings + more_doublings, FEWEST_DOUBLINGS)
         if before is not None:
-            more = ridge.as_kept(data, self._model(layout, 0.0))
-            return self._extended(before.result, layout, more, doublings, logs)
+            self._check_alike(before.result, layout)
+            check_targets(before.result, len(data.Y))
+            piece = Piece(ridge.as_kept(data, self._model(layout, 0.0)), doublings, logs)
+            return extended(before.result, X.rows, [piece])
         alpha, path = self._alpha(), list["Trial"]()
         if alpha is None:
             alpha, path = tuned(data, self._model(layout, 0.0), doublings)
         model = self._model(layout, for_weights(alpha, doublings))
         fit, kept = ridge.fit_rows(data, model)
-        options = model.standardise, model.positive
+        options = model.standardise, model.positive, forgetting
         return Squares(layout, fit, alpha, path, *options, kept, doublings, logs)
 
-    def _extended(
-        self, old: Squares, layout: Layout, more: ridge.Kept, doublings: int, logs: float
-    ) -> Squares:
-        """The fit to the rows of `old` and `more`."""
-        self._check_alike(old, layout)
-        had, has = len(old.fit.predictor.b), targets_in(more, layout)
-        if had != has:
-            raise DataError(f"y has {has} targets, but the rows so far had {had}")
-        common = max(old.doublings, doublings)
-        parts = [(old.kept, ldexp(1, old.doublings - common)), (more, ldexp(1, doublings - common))]
-        fit, kept = ridge.fit_together(parts, self._model(layout, for_weights(old.penalty, common)))
-        logs += old.log_weights
-        return old.replace(fit=fit, path=[], kept=kept, doublings=common, log_weights=logs)
+    def _aged(self, result: Squares, rows: int) -> Squares:
+        return run(lambda _: extended(result, rows, []), None) if result.forgetting < 1 else result
 
     def _check_alike(self, result: Squares, layout: Layout) -> None:
         had = result.layout.names, result.layout.terms.intercept, result.penalty
         has = layout.names, layout.terms.intercept, self._fixed_alpha()
-        if (*had, result.standardize, result.positive) != (*has, self.standardize, self.positive):
+        options = result.standardize, result.positive, result.forgetting
+        if (*had, *options) != (*has, self.standardize, self.positive, self._forgetting()):
             raise ValueError("the rows so far were fitted with other parameters: fit afresh")
 
     def _r_squared(self) -> list[float]:
@@ -144,6 +166,7 @@ class LeastSquares(Parametric):
             **super()._to_document(result),
             "standardize": result.standardize,
             "positive": result.positive,
+            "forgetting": result.forgetting,
             "data": of_data(rows) if isinstance(rows, Data) else None,
             "reduced": None if isinstance(rows, Data) else of_reduced(rows),
             "moments": moments and dict(zip(moments.fields, moments)),
@@ -158,11 +181,14 @@ class LeastSquares(Parametric):
         common = self._result_from_document(fields, fitted)
         terms, targets = common.layout.terms, len(common.fit.predictor.b)
         standardize, positive = fields.get("standardize", bool), fields.get("positive", bool)
+        forgetting = fields.number("forgetting")
+        fields.require("forgetting", 0 < forgetting <= 1)
         rows: Data | Reduced
         if fields.has("reduced"):
             rows = to_reduced(fields.part("reduced"), terms, targets + (not terms.intercept))
         else:
-            rows = fields.data(len(terms.movable), targets, fitted.rows)
+            n = fitted.rows if forgetting == 1 else len(fields.part("data").get("w", list))
+            rows = fields.data(len(terms.movable), targets, n)
         moments = None
         if standardize or not terms.intercept:
             part, count = fields.part("moments"), standardize * len(terms.products) + targets
@@ -171,14 +197,28 @@ class LeastSquares(Parametric):
             )
         residuals = fields.vector("residuals", targets * (positive and fields.has("reduced")))
         weights = fields.whole("weight_doublings", -1024, 1024), fields.number("log_weights")
-        kept = ridge.Kept(rows, moments, residuals)
-        return Squares(*common, standardize, positive, kept, *weights), targets  # type: ignore[call-arg]
+        kept, options = ridge.Kept(rows, moments, residuals), (standardize, positive, forgetting)
+        return Squares(*common, *options, kept, *weights), targets  # type: ignore[call-arg]
 
 
-def targets_in(kept: ridge.Kept, layout: Layout) -> int:
-    if isinstance(kept.rows, Data):
-        return len(kept.rows.Y)
-    return len(kept.rows.minimum) - (not layout.terms.intercept)
+def check_targets(result: Squares, has: int) -> None:
+    had = len(result.fit.predictor.b)
+    if had != has:
+        raise DataError(f"y has {has} targets, but the rows so far had {had}")
+
+
+def extended(old: Squares, age: int, pieces: list[Piece]) -> Squares:
+    """The fit to the rows of `old`, which `age` rows have followed, and to the pieces."""
+    fade, more_doublings = fading(old.forgetting, age, old.kept.weight())
+    doublings = max(old.doublings + more_doublings, FEWEST_DOUBLINGS)
+    common = max([doublings, *(piece.doublings for piece in pieces)])
+    parts = [(old.kept.after_fading(old.forgetting**age), ldexp(fade, doublings - common))]
+    parts += [(piece.kept, ldexp(1, piece.doublings - common)) for piece in pieces]
+    alpha = for_weights(old.penalty, common)
+    model = ridge.Model(old.layout.terms, alpha, old.standardize, old.positive)
+    fit, kept = ridge.fit_together(parts, model, old.forgetting < 1)
+    logs = old.log_weights + sum(piece.log_weights for piece in pieces)
+    return old.replace(fit=fit, path=[], kept=kept, doublings=common, log_weights=logs)
 
 
 def tuned(data: Data, model: ridge.Model, doublings: int) -> tuple[float, list[Trial]]:

@@ -33,7 +33,8 @@ class LinearRegression(LeastSquares):
     """Least squares: minimises Σ wᵢ(yᵢ - f(xᵢ))².
 
     `degree` adds each feature's powers, and `terms` adds others, such as "x1*x2" or "log(area)".
-    With `positive`, no coefficient but the intercept may be below 0.
+    With `positive`, no coefficient but the intercept may be below 0. Each row multiplies the
+    weights of the rows before it by `forgetting`.
 
     >>> LinearRegression(degree=2).fit([1, 2, 3, 4], [2, 5, 10, 17]).predict([5])
     [26.0]
@@ -44,12 +45,13 @@ class LinearRegression(LeastSquares):
         fit_intercept: bool = True,
         *,
         positive: bool = False,
+        forgetting: float = 1.0,
         degree: int = 1,
         terms: Sequence[str] = (),
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
     ) -> None:
-        self.fit_intercept, self.positive = fit_intercept, positive
+        self.fit_intercept, self.positive, self.forgetting = fit_intercept, positive, forgetting
         self.degree, self.terms = degree, terms
         self.categorical, self.baseline = categorical, baseline
 
@@ -58,7 +60,7 @@ class LinearRegression(LeastSquares):
         from .statistics import inferred
 
         result = self._result
-        if result.positive:  # A bound leaves no valid p-values.
+        if result.positive or result.forgetting < 1:  # Neither leaves valid p-values.
             return self._summary(level, [({}, {"r_squared": r2}) for r2 in self._r_squared()])
         if isinstance(result.kept.rows, Reduced):
             return self._summary(level, run(lambda _: self._analysis(level), None), "t")
@@ -117,6 +119,8 @@ class LinearRegression(LeastSquares):
         df = fitted.rows - result.fit.rank - result.layout.terms.intercept
         if result.positive:
             raise ValueError("a fit with positive=True has no intervals")
+        if result.forgetting < 1:
+            raise ValueError("a fit with forgetting below 1 has no intervals")
         if isinstance(kept, Data) or df <= 0:
             raise DataError("an interval needs more rows than coefficients, to estimate the noise")
         rows = Data(with_functions(result.layout, given.columns, given.rows), [], None, given.rows)
@@ -146,6 +150,7 @@ class Ridge(LeastSquares):
         *,
         standardize: bool = False,
         positive: bool = False,
+        forgetting: float = 1.0,
         fit_intercept: bool = True,
         degree: int = 1,
         terms: Sequence[str] = (),
@@ -154,7 +159,7 @@ class Ridge(LeastSquares):
     ) -> None:
         self.alpha, self.standardize, self.positive = alpha, standardize, positive
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
-        self.categorical, self.baseline = categorical, baseline
+        self.forgetting, self.categorical, self.baseline = forgetting, categorical, baseline
 
     @property
     def alpha_(self) -> float:

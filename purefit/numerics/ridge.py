@@ -15,11 +15,12 @@ from array import array
 from ..reference.arithmetic import dot
 from .coefficients import Fit
 from .columns import copy_of
+from .forgetting import FORGOTTEN, remembered_rows
 from .least_norm import fit_of
 from .least_squares import Solution, least_squares
 from .moments import Moments, column_moments, pooled
 from .records import Data, Record, Vector
-from .streaming import Reduced, reduced, solve_together
+from .streaming import Reduced, narrowed, reduced, solve_together
 from .terms import Terms, plain_terms
 from .wide import dual_problem, is_wide
 
@@ -52,6 +53,12 @@ class Kept(Record):
 
     def weight(self) -> float:
         return self.rows.total() if isinstance(self.rows, Data) else self.rows.weight
+
+    def after_fading(self, fade: float) -> Kept:
+        """For rows whose weights are about to be multiplied by `fade`."""
+        if fade == 1 or isinstance(self.rows, Data):
+            return self
+        return self.replace(rows=narrowed(self.rows, fade))
 
 
 def needed_moments(data: Data, model: Model) -> Moments | None:
@@ -114,13 +121,15 @@ def as_kept(data: Data, model: Model) -> Kept:
     return Kept(data, needed_moments(data, model), [])
 
 
-def fit_together(parts: list[tuple[Kept, float]], model: Model) -> tuple[Fit, Kept]:
+def fit_together(parts: list[tuple[Kept, float]], model: Model, forgets: bool) -> tuple[Fit, Kept]:
     """The fit to the rows of all parts, whose weights are multiplied by a factor each."""
+    least = FORGOTTEN * parts[-1][0].weight() * parts[-1][1] if forgets else 0.0
+    parts = [(kept, factor) for kept, factor in parts if kept.weight() * factor > least]
     triangles = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Reduced)]
     tables = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Data)]
     data = stacked(tables) if tables else None
     if data and not triangles:
-        return fit_rows(data, model)
+        return fit_rows(remembered_rows(data) if forgets else data, model)
     moments = None
     for kept, factor in parts:
         if kept.moments:

@@ -30,6 +30,10 @@ from .normal_equation import orthogonalised, summed
 from .records import Data, DesignRows, Matrix, Record, Vector
 from .terms import expansion
 
+#: Forgetting shrinks a column that has stopped varying, without end. Once its mean square is below
+#: this, it counts as constant. That is long after it has lost all effect, and before it underflows.
+FADED = 1e-200
+
 
 class Reduced(Record):
     """The rows, reduced to a triangle. Sums of squares are in the scale of the basis."""
@@ -56,6 +60,18 @@ def reduced(solution: Solution, weight: float) -> Reduced:
         equation.ranges,
         weight,
     )
+
+
+def narrowed(kept: Reduced, fade: float) -> Reduced:
+    """The ranges give the columns their scale, so they must forget too: each end moves towards the
+    middle. It moves slowly enough that no power of a faded row can outgrow the range."""
+    degree = max(map(len, kept.covariance.basis.terms.products))
+    share, (low, middle, high) = fade ** (1 / (4 * degree)), kept.ranges
+    low, high = (
+        [x if x == m else x * share + m * (1 - share) for x, m in zip(end, middle)]
+        for end in (low, high)
+    )
+    return kept.replace(ranges=(low, middle, high))
 
 
 def rows_of(kept: Reduced, basis: Basis, weight: float) -> DesignRows:
@@ -107,7 +123,7 @@ def solve_together(
     sums = summed(parts, basis)
     # The rows of a penalty have no noise, and those of the data are scaled to 1 at most.
     lengths = [math.sqrt(min(x, weight) if ridge else x) for x in sums.squares[: terms.size]]
-    noise = rounding_noise(basis, lengths, not ridge)
+    noise = [x + FADED * weight for x in rounding_noise(basis, lengths, not ridge)]
     equation = orthogonalised(parts, extent, missing, basis, sums, noise)
     _, u, minimum = solve(equation)
     total_squares = [a + b for a, b in zip(equation.total_squares, left_over)]

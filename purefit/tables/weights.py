@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from ..backends import Backend
 
 
+class NoWeight(NoRows):
+    """There are rows, but none has any weight."""
+
+    rows = 0
+
+
 class Weighted(Record):
     data: Data
     doublings: int  # The user's weights are those of `data` times 2 to this even power.
@@ -32,7 +38,9 @@ def weigh(backend: Backend, data: Data, sample_weight: object, labels: object = 
         row = next(i for i, weight in enumerate(w) if weight < 0)
         raise DataError(f"sample_weight is negative ({w[row]:g})", row)
     if not greatest:
-        raise NoRows("every weight is zero")
+        error = NoWeight("every weight is zero")
+        error.rows = data.n
+        raise error
     # Weights far from 1 would overflow, or fall off the end of fixed point.
     doublings = 0 if 1e-6 < greatest < 1e6 else max(math.frexp(greatest)[1] // 2 * 2, -1000)
     if doublings:
