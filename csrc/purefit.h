@@ -55,7 +55,7 @@ typedef struct {
 } pf_local_problem;
 
 typedef struct {
-    double reach, farthest, inflation, amplification, steepness;
+    double reach, farthest, inflation, leftover, amplification, steepness;
     double fewest_queries, exponent, series_terms, tie, precision, dominant, heaviest;
 } pf_tolerances;
 

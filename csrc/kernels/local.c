@@ -48,7 +48,7 @@ typedef struct {
     double *weights; /* of the rows of the span, and first their squared distances */
     double *chunk;   /* a column for each term and target, and 6 more */
     double *M;       /* the upper triangle of [A, c, z], with rows `pitch` apart */
-    double *q, *origin, *per_unit, *u, *levels, *diagonal, *g, *fit;
+    double *q, *origin, *per_unit, *u, *levels, *spreads, *sizes, *g, *fit;
     void *block;
 } local_work;
 
@@ -56,7 +56,7 @@ static int open_local_work(local_work *f, const pf_local_problem *problem, const
 {
     const idx m = problem->points->X->width, p = problem->p, targets = problem->points->Y->width;
     const idx pitch = p + targets + 4, rows = round_up(problem->points->n, 8) + 2 * SWATH;
-    const idx fixed = (p + targets + 6) * STRIDE + (p + 2) * pitch + 4 * m + 2 * (p + targets) + 5;
+    const idx fixed = (p + targets + 6) * STRIDE + (p + 2) * pitch + 4 * m + 3 * (p + targets) + 5;
     *f = (local_work){.problem = problem, .limits = limits, .m = m, .p = p, .targets = targets};
     if (!(f->weights = scratch(&f->block, round_up(rows, 8) + fixed)))
         return 1;
@@ -64,8 +64,8 @@ static int open_local_work(local_work *f, const pf_local_problem *problem, const
     memset(f->chunk, 0, (size_t)fixed * sizeof(double));
     f->M = f->chunk + (p + targets + 6) * STRIDE, f->q = f->M + (p + 2) * pitch;
     f->origin = f->q + m, f->per_unit = f->origin + m + 1, f->u = f->per_unit + m + 1;
-    f->levels = f->u + m + 1, f->diagonal = f->levels + targets, f->g = f->diagonal + p;
-    f->fit = f->g + p;
+    f->levels = f->u + m + 1, f->spreads = f->levels + targets;
+    f->sizes = f->spreads + targets, f->g = f->sizes + p, f->fit = f->g + p;
     for (idx j = 0; j < m; j++)
         f->per_unit[j + 1] = 1 / problem->unit[j];
     return 0;
@@ -297,46 +297,68 @@ static void sum_normal_equation(local_work *f, int sparse)
         }
 }
 
-/* normal_equation.solve_at, at q. It eliminates below the pivots only, and substitutes back for g.
+/* Substitute back for the solution b of this column of M, into g. Returns the sum of the
+ * |b_j| sqrt(A_jj), and says whether the equations of the terms without a pivot hold. */
+static double substitute_back(const local_work *f, idx column, int *consistent)
+{
+    double *b = f->g, size = 0;
+    *consistent = 1;
+    for (idx j = f->p; j-- > 0;) {
+        const double *row = f->M + j * f->pitch;
+        const double rest = row[column] - dot(row + j + 1, b + j + 1, f->p - j - 1);
+        b[j] = row[j] != 0 ? rest / row[j] : 0;
+        *consistent &= row[j] != 0 || fabs(rest) * f->sizes[0] <= f->limits->leftover * f->sizes[j];
+        size += fabs(b[j]) * f->sizes[j];
+    }
+    return size;
+}
+
+/* normal_equation.solve_at, at q. It eliminates below the pivots only, and substitutes back.
  * Writes the values to `fit`, and returns z.g, or NaN if they may lack their digits. */
 static double solve_at(local_work *f)
 {
+    const pf_tolerances *limits = f->limits;
     const idx p = f->p, pitch = f->pitch, last = p + f->targets;
-    double *M = f->M, *g = f->g, inflation = 0, zg = 0, length = 0, steepness = 0;
+    const double weight = f->M[0];
+    double *M = f->M, zg = 0, slopes = 0;
+    int accurate = 1, consistent;
     f->u[0] = 1;
     for (idx j = 1; j <= f->m; j++)
         f->u[j] = (f->q[j - 1] - f->origin[j]) * f->per_unit[j];
     for (idx j = 0; j < p; j++) {
-        const int64_t *term = f->problem->terms + 2 * j;
-        const double z = M[j * pitch + last] = f->u[term[0]] * f->u[term[1]];
-        f->diagonal[j] = M[j * pitch + j];
-        g[j] = f->diagonal[j] != 0 || M[j] != 0 || z != 0; /* 0 for an idle term */
+        M[j * pitch + last] = f->u[f->problem->terms[2 * j]] * f->u[f->problem->terms[2 * j + 1]];
+        f->sizes[j] = sqrt(M[j * pitch + j]);
+    }
+    for (idx t = 0; t < f->targets; t++) {
+        f->spreads[t] = 0;
+        for (idx j = 0; j < p; j++)
+            if (f->sizes[j] != 0 && fabs(M[j * pitch + p + t]) / f->sizes[j] > f->spreads[t])
+                f->spreads[t] = fabs(M[j * pitch + p + t]) / f->sizes[j];
     }
     memset(f->fit, 0, (size_t)(f->targets + 2) * sizeof(double));
     for (idx j = 0; j < p; j++) {
-        const double *row = M + j * pitch, pivot = row[j];
-        if (g[j] == 0)
+        double *row = M + j * pitch;
+        if (!(row[j] > f->sizes[j] * f->sizes[j] / limits->inflation)) {
+            row[j] = 0; /* which marks a term without a pivot */
             continue;
-        if (!(pivot > 0) || !((inflation += f->diagonal[j] / pivot) <= f->limits->inflation))
-            return NAN;
+        }
         for (idx k = j + 1; k < p; k++)
-            add_multiple(M + k * pitch + k, -row[k] / pivot, row + k, last + 1 - k);
-        add_multiple(f->fit, row[last] / pivot, row + p, f->targets);
-        zg += row[last] / pivot * row[last];
+            add_multiple(M + k * pitch + k, -row[k] / row[j], row + k, last + 1 - k);
+        add_multiple(f->fit, row[last] / row[j], row + p, f->targets);
+        zg += row[last] / row[j] * row[last];
     }
-    for (idx j = p; j-- > 0;) {
-        const double *row = M + j * pitch;
-        if (g[j] != 0)
-            g[j] = (row[last] - dot(row + j + 1, g + j + 1, p - j - 1)) / row[j];
-        length += g[j] * g[j] * f->diagonal[j];
-        steepness += (f->diagonal[0] * g[j]) * (f->diagonal[0] * g[j]);
-    }
-    for (idx t = 0; t < f->targets; t++)
+    for (idx t = 0; t < f->targets; t++) /* the greatest size of g that each target allows */
+        f->spreads[t] = limits->amplification * fmax(fabs(f->fit[t]), f->spreads[t] / f->sizes[0]) /
+                        substitute_back(f, p + t, &consistent);
+    const double g_size = substitute_back(f, last, &consistent), mean_square = zg * weight;
+    for (idx t = 0; t < f->targets; t++) {
+        accurate &= !(g_size > f->spreads[t]) && !isnan(f->fit[t]);
         f->fit[t] += f->levels[t];
-    const double mean_square = zg * f->diagonal[0];
-    const int accurate = 0 < mean_square && mean_square < INFINITY &&
-                         inflation * length / zg <= f->limits->amplification &&
-                         sqrt(steepness / mean_square) <= f->limits->steepness;
+    }
+    for (idx j = 0; j < p; j++)
+        slopes += (weight * f->g[j]) * (weight * f->g[j]);
+    accurate &= consistent && 0 < mean_square && mean_square < INFINITY &&
+                sqrt(slopes) <= limits->steepness * sqrt(mean_square);
     return accurate ? zg : NAN;
 }
 

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import math
 
-from ...reference.arithmetic import multiply
+from ...reference.arithmetic import dot, multiply
 from ...reference.bands import kernel_variance
 from ...reference.local import gaussian_weights, scaled_offsets
 from ...reference.matrices import cross_products, eliminate, norm, times, transposed_times
@@ -71,27 +71,41 @@ def solve_at(
 ) -> tuple[list[float], list[float]] | None:
     """z·A⁻¹c for each side c, and g = A⁻¹z; or None if they may lack their digits.
 
-    Gauss-Jordan on [[A, z, c], [zᵀ, 0, 0]] leaves g in place of the column z, and -z·A⁻¹c below c.
+    Gauss-Jordan on [[A, z, c], [zᵀ, 0, 0]] leaves g in place of the column z, b in place of c, and
+    -z·b below that.
     """
-    p = len(z)
+    p, total = len(z), A[0][0]
     M = [[*row, *border] for row, border in zip(A, zip(z, *sides))]
     M.append([*z, 0.0] + [0.0] * len(sides))
-    inflation = 0.0
+    kept = []
     for j in range(p):
-        if A[j][j] or A[0][j] or z[j]:  # A term that is 0 in all rows and at the query is idle.
-            if not M[j][j] > 0:
-                return None
-            inflation += A[j][j] / M[j][j]
+        if M[j][j] > A[j][j] / limits.inflation:
             eliminate(M, j)
-    g, total = [row[p] for row in M[:p]], A[0][0]
-    mean_square = -M[p][p] * total  # That of zᵢ·g·Σw. It is near 1 inside the data, and never less.
-    if not (inflation <= limits.inflation and 0 < mean_square < math.inf):
+            kept.append(j)
+    g, *solutions = ([M[j][k] if j in kept else 0.0 for j in range(p)] for k in range(p, len(M[0])))
+    mean_square = (
+        dot(z, g) * total
+    )  # That of zᵢ·g·Σw. It is near 1 inside the data, and never less.
+    if not 0 < mean_square < math.inf:
         return None
+    sizes = [math.sqrt(abs(A[j][j])) for j in range(p)]
 
-    # Rounding in A moves the value by about ε·√(amplification·mean_square) times y's spread.
-    amplification = inflation * total * sum(g[j] * g[j] * A[j][j] for j in range(p)) / mean_square
+    # A term without a pivot is a combination of the others, in the rows that carry the weight. It
+    # cannot matter if it is the same combination at the query.
+    for j in set(range(p)).difference(kept):
+        if not abs(M[j][p]) * sizes[0] <= limits.leftover * sizes[j]:
+            return None
     # If l is steep in x, the rows that were skipped could matter, and so could rounding in x.
-    steepness = norm([total * g_j for g_j in g]) / math.sqrt(mean_square)
-    if amplification <= limits.amplification and steepness <= limits.steepness:
-        return [-value for value in M[p][p + 1 :]], g
-    return None
+    if not norm([total * g_j for g_j in g]) <= limits.steepness * math.sqrt(mean_square):
+        return None
+    # Rounding changes Aⱼₖ by about ε·√(Aⱼⱼ·Aₖₖ), which moves the value by g·δA·b. That is to be
+    # small beside the value, or the weighted spread of y, which each cⱼ / √(Aⱼⱼ·Σw) is below.
+    values = [-value for value in M[p][p + 1 :]]
+    g_size = dot(list(map(abs, g)), sizes)
+    for value, b, c in zip(values, solutions, sides):
+        scale = max(
+            abs(value), *(abs(c_j) / size / sizes[0] for c_j, size in zip(c, sizes) if size)
+        )
+        if not g_size * dot(list(map(abs, b)), sizes) <= limits.amplification * scale:
+            return None
+    return values, g

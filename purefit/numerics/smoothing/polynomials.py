@@ -32,10 +32,11 @@ class Tolerances(Record):
     """The thresholds of a local fit."""
 
     reach: float  # A row whose ‖(x - q) / tau‖² is this much above the nearest row's is skipped.
-    # normal_equation.py gives up beyond any of these.
-    farthest: float  # That square, of the nearest row.
-    inflation: float  # Σ Aⱼⱼ / pivotⱼ. Up to this, the pivots have correct digits.
-    amplification: float  # Of the square of a rounding error.
+    # normal_equation.py
+    farthest: float  # The most that this square may be in the nearest row.
+    inflation: float  # Aⱼⱼ over its pivot. Up to this, the pivot has correct digits.
+    leftover: float  # The error at the query of a relation among the terms, relative to their size.
+    amplification: float  # Of a rounding error, on its way to the value.
     steepness: float  # The slope of the equivalent kernel, relative to its size.
     # gauss_transform.py
     fewest_queries: int  # For fewer in a group, the plain sums are as quick.
@@ -49,10 +50,10 @@ class Tolerances(Record):
 
 
 #: For 9 digits. A skipped row has e⁻⁷² = 5e-32 of the weight of the nearest.
-PRECISE = Tolerances(144.0, 1e5, 1e11, 1e10, 1e8, 4, 3.0, 26, TIE, 1e-14, 1e60, 1e130)
+PRECISE = Tolerances(144.0, 1e5, 1e12, 1e-14, 3e5, 1e8, 4, 3.0, 26, TIE, 1e-14, 1e60, 1e130)
 #: For the 4 digits that it takes to compare one tau with another.
 ROUGH = PRECISE.replace(
-    reach=80.0, inflation=1e13, amplification=1e20, steepness=1e6, series_terms=18, dominant=1e24
+    reach=80.0, leftover=1e-8, amplification=1e11, steepness=1e6, series_terms=18, dominant=1e24
 )
 
 
