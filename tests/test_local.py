@@ -3,14 +3,23 @@
 import math
 import random
 import statistics
+from fractions import Fraction
 
 import oracles
 import pytest
 from oracles import digits, distance, powers, weights
 
-from purefit import DataError, LinearRegression, LocallyWeightedRegression, Lowess, RankWarning
+from purefit import (
+    DataError,
+    LinearRegression,
+    LocallyWeightedRegression,
+    Lowess,
+    RankWarning,
+    reference,
+)
 from purefit.backends import run
 from purefit.numerics.records import Data
+from purefit.numerics.smoothing import gauss_transform, lowess
 from purefit.numerics.smoothing.bandwidth import scorer
 from purefit.numerics.smoothing.local import complete, pose, prepare
 from purefit.numerics.smoothing.normal_equation import plain_fits
@@ -192,3 +201,125 @@ def test_limits():
         Lowess().fit([1, 2], [[1, 2], [3, 4]])
     with pytest.raises(ValueError, match="limit is 1,000"):
         LocallyWeightedRegression(degree=2).fit([[1.0] * 50], [1])
+
+
+@pytest.mark.parametrize("m", [1, 3])
+def test_the_reference_plane(m):
+    X, y = wavy(m, 30, m)
+    for q, tau in ((X[0], 0.8), ([7.0] * m, [1.5 + j for j in range(m)])):
+        exact = oracles.local(X, y, None, tau if isinstance(tau, list) else [tau] * m, 1, q)
+        assert digits(reference.locally_weighted(X, y, q, tau), exact) >= 11
+        assert digits(LocallyWeightedRegression(tau).fit(X, y).predict([q]), exact) >= 11
+
+
+@pytest.mark.parametrize(
+    ("frac", "iterations", "decimals"), [(0.4, 0, 9), (2 / 3, 3, 9), (0.1, 2, 0)]
+)
+def test_the_reference_lowess(frac, iterations, decimals):
+    X, y = wavy(0, 30, 1)
+    x, y[4] = [round(a, decimals) for (a,) in X], 40.0
+    found = reference.lowess(x, y, frac, iterations)
+    assert distance(Lowess(frac, iterations=iterations).fit(x, y).predict(x), found) < 1e-13
+    if decimals:
+        assert distance(found, cleveland(x, y, frac, iterations, x)) < 1e-13
+
+
+def test_the_reference_refuses_what_it_cannot_do():
+    X, y = [[0], [1], [2], [3]], [0, 1, 4, 9]
+    for query, tau, message in (([300], 0.5, "singular"), ([1, 2], 1, "each"), ([1], 0, "above 0")):
+        with pytest.raises(ValueError, match=message):
+            reference.locally_weighted(X, y, query, tau)
+    with pytest.raises(ValueError, match="frac"):
+        reference.lowess(y, y, 1.5)
+
+
+SPREADS = {
+    "even": lambda rng: rng.uniform(0, 10),
+    "skewed": lambda rng: rng.lognormvariate(0, 2),
+    "two clusters": lambda rng: rng.random() + rng.choice([0, 1000]),
+    "mostly zero": lambda rng: rng.random() * (rng.random() < 0.6),
+    "timestamps": lambda rng: 1.75e12 + rng.randrange(10**7),
+}
+
+
+def spread_out(kind, n):
+    """Rows, and queries both at them and evenly from the least x to the greatest."""
+    rng = random.Random(kind)
+    x = sorted(SPREADS[kind](rng) for _ in range(n))
+    y = [math.sin(6 * i / n) + rng.gauss(0, 0.3) for i in range(n)]
+    return x, y, x + [x[0] + (x[-1] - x[0]) * k / n for k in range(n)]
+
+
+@pytest.mark.parametrize("kind", SPREADS)
+def test_shared_sums_are_the_plain_sums(kind):
+    """A query that comes alone gets the plain sum."""
+    x, y, queries = spread_out(kind, 300)
+    tau = statistics.pstdev(x) / 2
+    for model in (Lowess(iterations=0), LocallyWeightedRegression(tau, degree=len(kind) % 3)):
+        together = model.fit(x, y, weights(0, 300)).predict(queries)[::23]
+        assert distance(together, [model.predict([q]) for q in queries[::23]]) < 1e-10
+
+
+@pytest.mark.parametrize("kind", SPREADS)
+def test_few_queries_need_a_pass_over_the_rows(kind, monkeypatch):
+    """That is what makes the time linear. The loops in C follow the same rules."""
+    monkeypatch.setenv("PUREFIT_BACKEND", "python")
+    (x, y, queries), passes = spread_out(kind, 500), []
+    for module, name in ((lowess, "plain_line"), (gauss_transform, "plain_fit")):
+        plain = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *a, f=plain: passes.append(1) or f(*a))
+    Lowess(iterations=0).fit(x, y).predict(queries)
+    LocallyWeightedRegression(x[-1] - x[0]).fit(x, y).predict(queries)
+    assert len(passes) < 50
+
+
+def test_a_parabola_through_tied_rows_of_very_different_weight():
+    """At 1.44, the rows at 1, 2 and 0 have weights of 1e-23, 1e-38 and 1e-250."""
+    x, rng = [float(i % 5) for i in range(400)], random.Random(0)
+    y = [a + rng.gauss(0, 1) for a in x]
+    means = [statistics.fmean(y[k::5]) for k in range(3)]
+    exact = oracles.ridge(powers([-1.44, -0.44, 0.56], 2), means)[0]
+    model = LocallyWeightedRegression(0.0424, degree=2).fit(x, y, [1.0] * 400)
+    assert digits(model.predict([1.44]), exact) >= 12
+
+
+def test_dependent_features_change_nothing_where_the_queries_share_their_relation():
+    rng = random.Random(0)
+    X = [[rng.gauss(0, 1), float(i % 3 == 0), float(i % 3 == 1)] for i in range(30)]
+    y, full = [math.sin(row[0]) + row[1] for row in X], [[*row, 1 - row[1] - row[2]] for row in X]
+    for degree in (1, 2):
+        model = LocallyWeightedRegression([1, 1, 1, 1e9], degree=degree).fit(full, y)
+        together = model.predict([*full[:3], [0.1, 1.0, 1.0, 1.0]])  # The last one does not.
+        assert distance(model.predict(full[:3]), together[:3]) < 1e-12
+    plane = LocallyWeightedRegression(1).fit(X, y).predict(X[:3])
+    assert distance(model.set_params(degree=1).fit(full, y).predict(full[:3]), plane) < 1e-12
+
+
+def exact_lowess(x, y, k):
+    """Three iterations in rationals, where a median residual of 0 is exactly 0. No x are tied."""
+    x, y, r = list(map(Fraction, x)), list(map(Fraction, y)), [1] * len(x)
+    for _ in range(4):
+        fitted = []
+        for q, own in zip(x, y):
+            h = sorted(abs(a - q) for a in x)[k - 1]
+            rows = [i for i, a in enumerate(x) if abs(a - q) < h and r[i]]
+            w = [r[i] * (1 - (abs(x[i] - q) / h) ** 3) ** 3 for i in rows]
+            U, v = [[x[i] - q] for i in rows], [y[i] for i in rows]
+            fitted.append(oracles.ridge(U, v, w)[0] if len(rows) > 1 else own)
+        sizes = [abs(a - f) for a, f in zip(y, fitted)]
+        limit = 6 * statistics.median(sizes)
+        r = [Fraction(float(max(1 - (e / limit) ** 2, 0) ** 2 if limit else not e)) for e in sizes]
+    return fitted
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lowess_where_most_rows_fit_perfectly(seed):
+    """With 4 neighbours, and on 0/1 targets. The weights must not come of rounding errors."""
+    rng = random.Random(seed)
+    x = [float(a) for a in sorted(rng.sample(range(1000), 20))]
+    noisy = [math.sin(a / 100) + rng.gauss(0, 0.3) for a in x]
+    labels = [float(a + rng.gauss(0, 100) > 500) for a in x]
+    for y, k in ((noisy, 4), (labels, 6)):
+        exact = exact_lowess(x, y, k)
+        assert distance(Lowess(k / 20).fit(x, y).predict(x), exact) < 1e-13
+        assert distance(reference.lowess(x, y, k / 20), exact) < 1e-13

@@ -12,7 +12,7 @@ import math
 
 from ...reference.arithmetic import dot
 from ...reference.bands import smoother_df
-from ..columns import select, take
+from ..columns import select, sort_order, take
 from ..records import Data, Matrix, Record, Vector
 from .bandwidth import sample, standardise
 from .local import Smoother, smooth
@@ -35,8 +35,12 @@ def local_trace(smoother: Smoother, tau: Vector) -> float:
     if len(tau) == 1 or points.n <= TRACE_ROWS:
         return sum(smooth(smoother, tau, points.X, False)[-2])
     _, U = standardise(smoother.replace(data=points))
-    rows = sample(list(map(math.hypot, *U)), TRACE_ROWS)
-    return dot(smooth(smoother, tau, take(points.X, list(rows)), False)[-2], list(rows.values()))
+    remoteness = list(map(math.hypot, *U))
+    # The leverage rises with the remoteness, so a sample that is even in that order varies least.
+    order = sort_order([remoteness])
+    rows = sample([remoteness[i] for i in order], TRACE_ROWS)
+    leverages = smooth(smoother, tau, take(points.X, [order[k] for k in rows]), False)[-2]
+    return dot(leverages, list(rows.values()))
 
 
 def lowess_trace(curve: Curve) -> float:
