@@ -44,7 +44,7 @@ typedef struct {
 
 typedef struct {
     const pf_table *M; /* packed */
-    const double *y, *l1, *l2, *positive, *noise;
+    const double *y, *origin, *l1, *l2, *positive, *noise;
 } pf_problem;
 
 typedef struct {

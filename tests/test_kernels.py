@@ -257,13 +257,14 @@ def solver_calls(m):
     data = data.replace(X=[*data.X[:-1], data.X[0]]) if m % 2 else data
     basis = scaled_basis(basis.terms, ranges(data, 1))
     Z, zeros, l1 = design.design(data, basis, True), [0.0] * p, [0.0, *weights(1, m)]
-    lasso = Problem(Z[:p], Z[p], l1, l1, [0.0] + [float(m % 3 == 0)] * m, [1e-11] * p)
+    lasso = Problem(Z[:p], Z[p], zeros, l1, l1, [0.0] + [float(m % 3 == 0)] * m, [1e-11] * p)
     strengths = [0.3, 0.1, 0.01]
     return [
         (gauss_jordan, design.cross_products(data, basis)[0], [1e-28] * p, 1e-13),
         (coordinate_descent, lasso, 0.1, 0.1, 1e-2, 7),
         (active_set, lasso, strengths, [0.0] * 3, zeros, *TOLERANCES),
         (active_set, lasso, strengths, strengths, weights(2, p), *TOLERANCES),
+        (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, *TOLERANCES),
         (jacobi, data.X[: m // 2 + 1], 1e-12, 2),
     ]
 

@@ -41,6 +41,7 @@ typedef struct {
     double l1_strength, l2_strength;
     double *c, *lengths, *promise, *signs, *Q, *R, *projections, *shrinkage, *goal, *residuals;
     double *columns; /* their numbers */
+    double *y, *origin;
 } active;
 
 INLINE idx q_length(const active *a, idx i) { return a->ridged ? a->m + i + 1 : a->m; }
@@ -83,15 +84,25 @@ static int append(active *a, idx j, double sign, double length)
         q[i] *= factor;
     a->R[k * a->room + k] = length != 0 ? length : 0x1p-100 * a->lengths[j];
     a->columns[k] = (double)j, a->signs[k] = sign;
-    a->projections[k] = dot(q, a->problem->y, a->m);
+    a->projections[k] = dot(q, a->y, a->m);
     a->k++;
     return 1;
 }
 
+static void set_to_zero(active *a, idx j)
+{
+    if (a->origin[j] != 0) {
+        add_multiple(a->y, a->origin[j], packed(a->problem->M, j), a->m);
+        for (idx i = 0; i < a->k; i++)
+            a->projections[i] = dot(a->Q + i * a->pitch, a->y, a->m);
+    }
+    a->c[j] = a->origin[j] = 0;
+}
+
 static void drop(active *a, idx place)
 {
+    set_to_zero(a, (idx)a->columns[place]);
     const idx k = --a->k, room = a->room;
-    a->c[(idx)a->columns[place]] = 0;
     for (idx i = place; i < k; i++) {
         a->columns[i] = a->columns[i + 1], a->signs[i] = a->signs[i + 1];
         memcpy(a->R + i * room, a->R + (i + 1) * room, (size_t)(i + 2) * sizeof(double));
@@ -123,6 +134,7 @@ static void solve_active(active *a)
         const double *r = a->R + i * a->room;
         a->goal[i] /= r[i];
         add_multiple(a->goal, -a->goal[i], r, i);
+        a->goal[i] += a->origin[(idx)a->columns[i]];
     }
 }
 
@@ -166,7 +178,7 @@ static void fit_active(active *a, double *fitted)
     for (idx i = 0; i < a->k; i++)
         add_multiple(fitted, a->projections[i] - a->shrinkage[i], a->Q + i * a->pitch, a->m);
     for (idx i = 0; i < a->m; i++)
-        a->residuals[i] = a->problem->y[i] - fitted[i];
+        a->residuals[i] = a->y[i] - fitted[i];
 }
 
 static int take_in(active *a, idx j, double noise, double tied)
@@ -179,7 +191,7 @@ static int take_in(active *a, idx j, double noise, double tied)
         gross += fabs(along[i] * a->shrinkage[i]);
     }
     if (length != 0)
-        slope += dot(a->Q + before * a->pitch, a->problem->y, a->m);
+        slope += dot(a->Q + before * a->pitch, a->y, a->m);
     const double threshold = l1_of(a, j) + (length != 0 ? noise * length : tied * gross);
     const double move = soft_threshold(slope, threshold, a->problem->positive[j] != 0);
     if (move == 0 || !append(a, j, copysign(1, move), length))
@@ -218,7 +230,7 @@ static void restart(active *a)
     for (idx j = 0; j < a->p; j++) {
         const double length = a->c[j] != 0 ? regress(a, j) : 0;
         if (length == 0 || !append(a, j, copysign(1, a->c[j]), length))
-            a->c[j] = 0;
+            set_to_zero(a, j);
     }
 }
 
@@ -237,12 +249,14 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
             a.ridged = l2_strengths[s] * problem->l2[j] != 0;
     a.most = least(most, a.ridged ? p : least(p, m + 1));
     a.room = a.most + 1, a.pitch = round_up(q_length(&a, a.room), LANES);
-    if (!(a.Q = scratch(&block, a.room * (a.pitch + a.room + 5) + 2 * p + m)))
+    if (!(a.Q = scratch(&block, a.room * (a.pitch + a.room + 5) + 3 * p + 2 * m)))
         return 1;
     a.R = a.Q + a.room * a.pitch, a.columns = a.R + a.room * a.room;
     a.signs = a.columns + a.room, a.projections = a.signs + a.room;
     a.shrinkage = a.projections + a.room, a.goal = a.shrinkage + a.room;
     a.lengths = a.goal + a.room, a.promise = a.lengths + p, a.residuals = a.promise + p;
+    a.y = memcpy(a.residuals + m, problem->y, (size_t)m * sizeof(double));
+    a.origin = memcpy(a.y + m, problem->origin, (size_t)p * sizeof(double));
     for (idx j = 0; j < p; j++)
         a.lengths[j] = sqrt(dot(packed(problem->M, j), packed(problem->M, j), m));
     const double noise = gradient_noise * sqrt(dot(problem->y, problem->y, m));
@@ -260,6 +274,8 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
             best = fmax(best, gain(&a));
         }
         fit_active(&a, fitted + s * m);
+        for (idx i = 0; i < m; i++)
+            fitted[s * m + i] -= a.y[i] - problem->y[i];
         memcpy(C + s * p, c, (size_t)p * sizeof(double));
         rss[s] = a.too_large ? NAN : dot(a.residuals, a.residuals, m);
     }

@@ -63,7 +63,7 @@ def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimin
 def lasso_problem(size: Sizes, problem: Problem) -> tuple[Any, ...]:
     """Its C form, of "m" rows and "p" columns; and what that points to."""
     M, y = packed("m", "p")(size, problem.M), vector("m")(size, problem.y)
-    parts = problem.l1, problem.l2, problem.positive, problem.noise
+    parts = problem.origin, problem.l1, problem.l2, problem.positive, problem.noise
     fields = M.c, y, *(vector("p")(size, part) for part in parts)
     require(size["p"] and size["m"], "the columns")
     return new("pf_problem *", fields), M, fields

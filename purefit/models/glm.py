@@ -8,9 +8,9 @@ from ..backends import run
 from ..numerics import glm
 from ..numerics.double_length import ldexp
 from ..numerics.inference import Covariance, unit_errors
-from ..numerics.likelihood import totals_of
+from ..numerics.likelihood import null_fit, totals_of
 from ..numerics.moments import column_moments
-from ..numerics.newton import MOST_STEPS, Limits, null_fit
+from ..numerics.newton import MOST_STEPS, Limits
 from ..numerics.records import Record
 from ..numerics.separation import Separated
 from ..reference.errors import SeparationError

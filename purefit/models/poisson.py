@@ -8,8 +8,7 @@ from ..backends import run
 from ..numerics import glm
 from ..numerics.algebra import weighted_sum
 from ..numerics.columns import apply_function, ranges
-from ..numerics.likelihood import POISSON
-from ..numerics.newton import null_fit
+from ..numerics.likelihood import POISSON, null_fit
 from ..numerics.records import Data, Record
 from ..reference.errors import DataError, SeparationError
 from ..tables.inputs import locate, read_beside

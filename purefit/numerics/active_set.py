@@ -1,4 +1,7 @@
-"""The exact minimum of ‖y - M·c‖²/2 + Σ (l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2), where some cⱼ may not be negative.
+"""The exact minimum of ‖y - M·(c - origin)‖²/2 + Σ (l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2).
+
+Some cⱼ may be bound not to be negative. The origin is 0, but for a step of Newton's method: there
+only the change in c then suffers rounding. Below, take it as 0.
 
 Coordinate descent soon shows which coefficients are not zero, the active set, but on correlated
 columns it only creeps towards their values. With that set and its signs s known, the values solve
@@ -12,7 +15,8 @@ method of Lawson and Hanson, and of Osborne, Presnell and Turlach).
 The active columns are kept as Q·R, with Q orthonormal and R triangular. Unlike MᵀM, that holds its
 digits even on the powers of a timestamp.
 
->>> problem = Problem([[1.0, 0.0], [1.0, 1.0]], [3.0, 1.0], [1.0, 1.0], [0, 0], [0, 0], [0, 0])
+>>> M, zeros = [[1.0, 0.0], [1.0, 1.0]], [0.0, 0.0]
+>>> problem = Problem(M, [3.0, 1.0], zeros, [1.0, 1.0], zeros, zeros, zeros)
 >>> [round(c, 12) for c in active_set(problem, [1.0], [0.0], [0.0, 0.0], *TOLERANCES)[0][0]]
 [1.0, 1.0]
 """
@@ -40,6 +44,7 @@ TOLERANCES = GRADIENT_NOISE, TIED, MOST_UNKNOWNS + 1, PATIENCE
 class Problem(Record):
     M: Matrix
     y: Vector
+    origin: Vector  # Unless it is 0, it is also the start, and there is no L2 penalty.
     l1: Vector
     l2: Vector
     positive: Vector  # 1 for each coefficient that may not be negative.
@@ -50,7 +55,7 @@ class Minima(Record):
     """One entry for each strength of the penalty. NaN shows that the active set grew too large."""
 
     C: Matrix
-    fitted: Matrix  # M·c, without its cancellation.
+    fitted: Matrix  # M·(c - origin), without its cancellation.
     rss: list[float]
 
 
@@ -98,7 +103,7 @@ def active_set(
         while idle < patience and not active.too_large and active.improve(gradient_noise, tied):
             idle, best = idle + (active.gain() <= best), max(best, active.gain())
         C.append(c.copy())
-        fitted.append(active.fitted())
+        fitted.append(add_multiple(active.fitted(), -1, add_multiple(active.y, -1, problem.y)))
         residuals = add_multiple(problem.y, -1, fitted[-1])
         rss.append(math.nan if active.too_large else dot(residuals, residuals))
     return C, fitted, rss
@@ -110,6 +115,7 @@ class ActiveSet:
     def __init__(self, problem: Problem, l2: Vector, c: list[float], most: int) -> None:
         self.problem, self.l2, self.c, self.most, self.too_large = problem, l2, c, most, False
         self.l1: Vector = []
+        self.y, self.origin = list(problem.y), list(problem.origin)
         self.lengths, self.ridged = list(map(norm, problem.M)), any(l2)
         self.columns: list[int] = []
         self.signs: list[float] = []
@@ -120,7 +126,14 @@ class ActiveSet:
         for j in range(len(c)):
             along, residual, length = self.regress(j) if c[j] else ([], [], 0.0)
             if not (length and self.append(j, math.copysign(1, c[j]), along, residual, length)):
-                c[j] = 0.0
+                self.set_to_zero(j)
+
+    def set_to_zero(self, j: int) -> None:
+        """An inactive coefficient has the origin 0, so y takes over what its own origin gave."""
+        if self.origin[j]:
+            self.y = add_multiple(self.y, self.origin[j], self.problem.M[j])
+            self.projections[:] = [dot(q, self.y) for q in self.Q]
+        self.c[j] = self.origin[j] = 0.0
 
     def regress(self, j: int) -> tuple[list[float], list[float], float]:
         """Column j along each column of Q, what is left of it, and the length of that (or 0).
@@ -154,13 +167,13 @@ class ActiveSet:
         self.signs.append(sign)
         self.Q.append([x / length if length else 0.0 for x in residual])
         self.R.append([*along, length or 2.0**-100 * self.lengths[j]])
-        self.projections.append(dot(self.Q[-1], self.problem.y))
+        self.projections.append(dot(self.Q[-1], self.y))
         return True
 
     def drop(self, place: int) -> None:
         """Without that column R has entries below its diagonal, which Givens rotations clear."""
         Q, R, z = self.Q, self.R, self.projections
-        self.c[self.columns.pop(place)] = 0.0
+        self.set_to_zero(self.columns.pop(place))
         del self.signs[place], R[place]
         for i in range(place, len(R)):
             length = math.hypot(R[i][i], R[i][i + 1])
@@ -184,7 +197,7 @@ class ActiveSet:
         for r in reversed(self.R):
             solution.append(side.pop() / r[-1])
             side = add_multiple(side, -solution[-1], r)
-        return solution[::-1]
+        return [self.origin[j] + change for j, change in zip(self.columns, solution[::-1])]
 
     def minimise(self) -> None:
         """Move c towards that minimum, and drop each coefficient that reaches 0 on the way."""
@@ -217,8 +230,8 @@ class ActiveSet:
 
         Returns whether one was taken.
         """
-        M, y, positive = self.problem.M, self.problem.y, self.problem.positive
-        residuals, noise = add_multiple(y, -1, self.fitted()), gradient_noise * norm(y)
+        M, y, positive = self.problem.M, self.y, self.problem.positive
+        residuals, noise = add_multiple(y, -1, self.fitted()), gradient_noise * norm(self.problem.y)
         promise = [0.0] * len(M)
         for j in set(range(len(M))).difference(self.columns):
             if self.lengths[j]:
@@ -234,7 +247,7 @@ class ActiveSet:
         """Add column j if it lowers the objective. Its slope is found without cancellation."""
         along, residual, length = self.regress(j)
         parts = multiply(along, self.shrinkage)
-        slope = sum(parts) + (dot(residual, self.problem.y) if length else 0.0)
+        slope = sum(parts) + (dot(residual, self.y) if length else 0.0)
         uncertain = noise * length if length else tied * sum(map(abs, parts))
         move = soft_threshold(slope, self.l1[j] + uncertain, bool(self.problem.positive[j]))
         before = len(self.columns)

@@ -23,10 +23,11 @@ from .coefficients import Predictor, predict, scaled_penalties
 from .columns import ranges, select
 from .design import design
 from .lasso import Penalty
-from .likelihood import Family, likelihood, totals_of
+from .likelihood import Family, likelihood, null_fit, totals_of
 from .moments import as_plain, column_moments
-from .newton import Limits, Newton, Optimum, null_fit, sparse_fit
+from .newton import Limits, Newton, Optimum
 from .records import Data, Matrix, Record, Vector
+from .sparse_newton import SparseNewton, sparse_fit
 from .terms import Terms, plain_terms
 from .tuning import Trial, best, deal, descending, others, trial
 from .wide import dual_problem, is_wide
@@ -78,7 +79,8 @@ def solver(data: Data, model: Model, first: float) -> Solver:
 
 
 def tall_solver(data: Data, model: Model, first: float) -> Solver:
-    method = Newton(data, model.terms, model.family, model.penalty(first), model.limits)
+    kind = SparseNewton if model.l1 and first else Newton
+    method = kind(data, model.terms, model.family, model.penalty(first), model.limits)
 
     def at(gamma: float) -> Optimum:
         if model.penalty(gamma) != method.penalty:
@@ -135,7 +137,7 @@ class WorkingSet:
         intercept, data = self.terms.intercept, self.data.replace(X=[self.Z[j] for j in columns])
         penalty = Penalty([l1[j] for j in columns], [], False)
         terms = plain_terms(len(columns), intercept)
-        method = Newton(data, terms, self.family, penalty, self.model.limits)
+        method = SparseNewton(data, terms, self.family, penalty, self.model.limits)
         places = [0] * intercept + columns
         method.start_from([[c[j] for j in places] for c in self.C])
         best = method.minimise()

@@ -17,14 +17,16 @@ import math
 from operator import add
 
 from ..reference.arithmetic import dot
+from ..reference.errors import SeparationError
 from ..reference.logistic import binomial, log_softmax, softmax_derivatives
 from ..reference.matrices import times
 from ..reference.newton import derivatives
 from ..reference.poisson import poisson, saturated_loss
-from .basis import Basis
+from .basis import Basis, unit_basis
 from .design import chunks, columns_of
 from .kernels import kernel
 from .records import Data, Matrix, Record, Vector
+from .terms import plain_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -121,3 +123,23 @@ def most_likely(scores: Matrix) -> Vector:
     """The number of each row's class with the greatest score; the first of equals."""
     rows = (row if len(row) > 1 else (0.0, *row) for row in zip(*scores))
     return [float(row.index(max(row))) for row in rows]
+
+
+def null_fit(data: Data, family: Family) -> tuple[list[float], float]:
+    """The intercept of each score, and the loss, of the best model without terms."""
+    if family.counts:
+        totals = totals_of(data)
+        if not totals.counts:
+            raise SeparationError("every count is 0, so the rate would fall without end")
+        intercept = math.log(totals.counts) - math.log(totals.exposure)
+        return [intercept], totals.counts * (1 - intercept) - totals.offsets
+    # At 0, the gradient is each class's equal share of the weight, less its real share.
+    constant, zero = unit_basis(plain_terms(0, True)), [0.0] * family.scores
+    gradient, weight = (
+        likelihood(data.replace(X=[]), constant, family, zero, [], False)[1],
+        data.total(),
+    )
+    shares = [1 / (family.scores + 1) - slope / weight for slope in gradient]
+    shares = [max(share, 1e-15) for share in (1 - math.fsum(shares), *shares)]
+    logs = list(map(math.log, shares))
+    return [log - logs[0] for log in logs[1:]], -weight * dot(shares, logs)

@@ -34,10 +34,11 @@ from .least_norm import fit_of
 from .least_squares_descent import standardising
 from .likelihood import Family, likelihood
 from .moments import as_plain
-from .newton import Optimum, sparse_fit, summing_to_zero
+from .newton import Optimum, summing_to_zero
 from .normal_equation import normal_equation
 from .objective import of_differences
 from .records import Data, Floats, Matrix, Vector
+from .sparse_newton import sparse_fit
 from .wide import dual_problem, is_wide
 
 TYPE_CHECKING = False

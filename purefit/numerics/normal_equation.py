@@ -55,20 +55,29 @@ class Equation(Record):
     null: list[NullVector]  # One for each dependent column.
 
 
-def normal_equation(
-    data: Data, terms: Terms, ridge: Vector = (), most_inflation: float = MOST_INFLATION
-) -> Equation:
+def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> Equation:
     """A sample gives the shifts. Only extreme units need another pass, to scale the columns."""
     check_size(terms.size + len(data.Y) - 1)
     extent = sampled_ranges(data)
     basis = shifted_basis(terms, extent[1])
     sums = summed([data], basis)
-    if not (min(sums.squares) > SMALLEST and sum(sums.squares) < LARGEST):
-        extent = ranges(data, 1)
-        basis = scaled_basis(terms, extent, ridge)
-        sums = summed([data], basis)
+    if min(sums.squares) > SMALLEST and sum(sums.squares) < LARGEST:
+        return equation_in(basis, data, extent, ridge, MOST_INFLATION, sums)
+    extent = ranges(data, 1)
+    return equation_in(scaled_basis(terms, extent, ridge), data, extent, ridge, MOST_INFLATION)
+
+
+def equation_in(
+    basis: Basis,
+    data: Data,
+    extent: Ranges,
+    ridge: Vector,
+    most_inflation: float,
+    sums: Sums | None = None,
+) -> Equation:
+    sums = sums or summed([data], basis)
     # A penalty leaves one solution, however alike the columns are, unless it is itself noise.
-    noise = rounding_noise(basis, list(map(math.sqrt, sums.squares[: terms.size])), not ridge)
+    noise = rounding_noise(basis, list(map(math.sqrt, sums.squares[: basis.terms.size])), not ridge)
     return orthogonalised([data], extent, ridge, basis, sums, noise, most_inflation)
 
 

@@ -11,24 +11,22 @@ penalty that they then have: Σ‖θₖ‖² - ‖Σθₖ‖²/K.
 from __future__ import annotations
 
 import itertools
-import math
 from array import array
+from operator import mul
 
-from ..reference.arithmetic import dot
-from ..reference.logistic import log_softmax
-from .algebra import matrix_sum, sparse_matrix, weighted_sum
+from ..reference.arithmetic import dot, multiply
+from ..reference.matrices import add_multiple
+from .algebra import dots, matrix_sum, sparse_matrix, weighted_sum
 from .basis import Basis, Replacement, after_replacements, identity_basis
 from .coefficients import identity_rows, penalty_matrix, penalty_rows
 from .design import (
     Precise,
-    combine,
     cross_products,
     precise_combine,
     precise_design,
-    residual_products,
 )
-from .lasso import unreplaced_columns
-from .likelihood import Family, likelihood
+from .likelihood import Family, likelihood, softmax
+from .plain_form import unreplaced_columns
 from .records import Data, DesignRows, Floats, Matrix, Vector
 
 TYPE_CHECKING = False
@@ -43,24 +41,37 @@ class Objective:
     """All scores share one basis."""
 
     def __init__(self, data: Data, basis: Basis, family: Family, ridge: Vector) -> None:
-        self.data, self.basis, self.family, self.ridge = data, basis, family, ridge
-        self.P: Matrix = penalty_matrix(basis, ridge) if ridge else []
-        if ridge and family.scores > 1:
-            self.P = of_differences(self.P, family.scores)
+        self.data, self.basis, self.family = data, basis, family
+        self.rows, self.row_basis = data, basis  # What each pass reads.
+        self.set_ridge(ridge)
 
-    def __call__(self, theta: Vector, hessian: bool = True) -> Derivatives:
-        return likelihood(self.data, self.basis, self.family, theta, self.P, hessian)
+    def set_ridge(self, ridge: Vector) -> None:
+        self.ridge, self.P = ridge, penalty_matrix(self.basis, ridge) if ridge else []
+        if ridge and self.family.scores > 1:
+            self.P = of_differences(self.P, self.family.scores)
 
-    def with_ridge(self, ridge: Vector) -> Objective:
-        return Objective(self.data, self.basis, self.family, ridge)
+    def __call__(self, theta: Vector) -> Derivatives:
+        return likelihood(self.rows, self.row_basis, self.family, theta, self.P, True)
 
     def replaced(self, replacements: list[Replacement]) -> Objective | None:
-        """The same objective after these replacements of the entries of θ, if that can be done."""
-        if self.family.scores == 1:
-            basis = self.basis.replace(replacements=self.basis.replacements + replacements)
-            return Objective(self.data, basis, self.family, self.ridge)
-        cells = self.data.n * self.basis.terms.size * self.family.scores**3 // 2
-        return Pairwise(self, replacements) if cells <= MOST_CELLS else None
+        """The objective after these replacements of the entries of θ, if they can be made."""
+        if self.family.scores > 1:
+            cells = self.data.n * self.basis.terms.size * self.family.scores**3 // 2
+            return Pairwise(self).replaced(replacements) if cells <= MOST_CELLS else None
+        self.write_out(replacements)
+        self.basis = self.basis.replace(replacements=self.basis.replacements + replacements)
+        self.set_ridge(self.ridge)
+        return self
+
+    def write_out(self, replacements: list[Replacement]) -> None:
+        """Store the rows with the replacements made, which spares each pass their work."""
+        rows, basis = self.rows, self.row_basis
+        basis = basis.replace(replacements=basis.replacements + replacements)
+        high, low = precise_design(rows.replace(Y=[]), basis)
+        self.rows, self.row_basis = (
+            DesignRows(high, rows.Y, rows.w, rows.n, low),
+            basis.unreplaced(),
+        )
 
     def by_score(self, theta: Vector) -> Floats:
         """The coefficients of each score, in `self.basis`."""
@@ -94,67 +105,59 @@ class Pairwise(Objective):
 
     That happens where two classes meet at features of 10⁹, say, and two others at features of 1.
     So the design is written out, with a column for each entry of θ. It has a row for each row of
-    the data and each pair of classes k > l, whose fitted value is sₖ - sₗ. The Hessian is the
-    cross-products of those rows, with the weights pₖ·pₗ.
+    the data and each pair of classes, whose fitted value is sₖ - sₗ. The Hessian is the
+    cross-products of those rows, with the weights pₖ·pₗ. In the pairs, each row counts the classes
+    from its own, so that the first pairs give the lead of each other class over the row's own.
     """
 
-    def __init__(self, shared: Objective, replacements: list[Replacement]) -> None:
+    def __init__(self, shared: Objective) -> None:
         self.data, self.basis, self.family = shared.data, shared.basis, shared.family
-        self.shared, self.ridge, classes = shared, shared.ridge, shared.family.scores + 1
-        self.pairs = [(k, other) for k in range(classes) for other in range(k)]
-        self.rows = self.paired(self.data.replace(Y=[]))
-        self.mixed = identity_basis(len(self.rows.X)).replace(replacements=replacements)
-        self.P = []
-        if self.ridge:  # Σ‖cₖ - their mean‖² is the sum over the pairs of ‖cₖ - cₗ‖² / K.
-            rows = penalty_rows(self.basis, self.ridge, 0)
-            w = [weight / classes for weight in rows.weights()] * len(self.pairs)
-            self.P = cross_products(self.paired(rows).replace(w=w), self.mixed)[0]
+        self.classes, self.ridge = shared.family.scores + 1, shared.ridge
+        self.pairs = [(k, other) for other, k in itertools.combinations(range(self.classes), 2)]
+        self.rows = self.paired(self.data.replace(Y=[]), self.data.Y[0])
+        self.row_basis = self.mixed = identity_basis(len(self.rows.X))
 
-    def paired(self, data: Data) -> DesignRows:
-        def spread(column: Vector, score: int) -> Vector:
-            signs = [(score == k) - (score == other) for k, other in self.pairs]
-            times = {sign: array("d", [sign * x for x in column]) for sign in set(signs)}
-            return memoryview(b"".join(times[sign] for sign in signs)).cast("d")
+    def paired(self, data: Data, labels: Vector) -> DesignRows:
+        def signs(score: int) -> list[int]:
+            places = [(score - label) % self.classes for label in labels]
+            return [(place == k) - (place == other) for k, other in self.pairs for place in places]
 
-        scores = range(1, self.family.scores + 1)
+        each, count = list(map(signs, range(1, self.classes))), len(self.pairs)
         high, low = (
-            [spread(z, k) for k in scores for z in Z] for Z in precise_design(data, self.basis)
+            [memoryview(array("d", map(mul, sign, list(z) * count))) for sign in each for z in Z]
+            for Z in precise_design(data, self.basis)
         )
-        return DesignRows(high, [], None, data.n * len(self.pairs), low)
+        return DesignRows(high, [], None, data.n * count, low)
 
-    def __call__(self, theta: Vector, hessian: bool = True) -> Derivatives:
-        n, y, w = self.data.n, self.data.Y[0], self.data.weights()
-        (values,) = combine(self.rows, self.mixed, [theta])
-        leads = {pair: values[place * n : (place + 1) * n] for place, pair in enumerate(self.pairs)}
+    def set_ridge(self, ridge: Vector) -> None:
+        """Σ‖cₖ - their mean‖² is the sum over the pairs of ‖cₖ - cₗ‖² / K."""
+        self.ridge, self.P = ridge, []
+        if ridge:
+            rows = penalty_rows(self.basis, ridge, 0)
+            w = [weight / self.classes for weight in rows.weights()] * len(self.pairs)
+            self.P = cross_products(self.paired(rows, [0] * rows.n).replace(w=w), self.mixed)[0]
 
-        def lead(k: int, own: int, i: int) -> float:
-            return leads[k, own][i] if k > own else -leads[own, k][i] if k < own else 0.0
-
-        classes = range(self.family.scores + 1)
-        logs = [log_softmax([lead(k, int(y[i]), i) for k in classes]) for i in range(n)]
-        p = [list(map(math.exp, log)) for log in logs]
-        slopes, variances = [], []
-        for k, other in self.pairs:
-            rows = list(zip(w, y, p))
-            slopes += [
-                w_i * (q[k] * (y_i == other) - q[other] * (y_i == k)) for w_i, y_i, q in rows
-            ]
-            variances += [w_i * q[k] * q[other] for w_i, _, q in rows]
-        zero = Precise.of([[0.0] * len(theta)])
-        gradient = residual_products(self.rows.replace(Y=[slopes]), self.mixed, zero)[0].high[0]
-        loss = -dot(w, [log[int(y_i)] for log, y_i in zip(logs, y)])
-        H = cross_products(self.rows.replace(w=variances), self.mixed)[0]
+    def __call__(self, theta: Vector) -> Derivatives:
+        n, w, Z = self.data.n, self.data.weights(), self.rows.X
+        values = weighted_sum(theta, Z)
+        leads = [[0.0] * n, *(values[k * n : k * n + n] for k in range(self.classes - 1))]
+        p, loss = softmax(leads, False), -dot(w, softmax(leads, True)[0])
+        weighted = [multiply(w, p_k) for p_k in p]
+        slopes = [x for column in weighted[1:] for x in column]
+        gradient = dots(Z, slopes + [0.0] * (self.rows.n - len(slopes)))
+        variances = [x for k, other in self.pairs for x in map(mul, weighted[k], p[other])]
+        H = cross_products(self.rows.replace(w=variances), self.row_basis)[0]
         if self.P:
             shrinkage = weighted_sum(theta, self.P)
             loss, H = loss + dot(theta, shrinkage) / 2, matrix_sum(H, 1.0, self.P)
-            gradient = [a + b for a, b in zip(gradient, shrinkage)]
+            gradient = add_multiple(gradient, 1, shrinkage)
         return loss, gradient, [*H, [-slope for slope in gradient]]
 
-    def with_ridge(self, ridge: Vector) -> Objective:
-        return Pairwise(self.shared.with_ridge(ridge), self.mixed.replacements)
-
     def replaced(self, replacements: list[Replacement]) -> Objective:
-        return Pairwise(self.shared, self.mixed.replacements + replacements)
+        self.write_out(replacements)
+        self.mixed = self.mixed.replace(replacements=self.mixed.replacements + replacements)
+        self.set_ridge(self.ridge)
+        return self
 
     def by_score(self, theta: Vector) -> Floats:
         unmixed = precise_combine(identity_rows(self.mixed), self.mixed, Precise.of([theta]))

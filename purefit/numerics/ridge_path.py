@@ -27,9 +27,10 @@ from .columns import ranges, take, transpose
 from .design import chunks, combine
 from .double_length import ldexp
 from .kernels import kernel
-from .lasso import Penalty, plain_columns, short_table
+from .lasso import Penalty, short_table
 from .least_squares import Solution, least_squares
 from .moments import column_moments
+from .plain_form import plain_columns
 from .records import Data, Matrix, Vector
 from .ridge import Model
 from .singular_values import singular_vectors

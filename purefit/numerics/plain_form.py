@@ -1,0 +1,142 @@
+"""Between a basis and the user's own terms, for penalties that cannot be moved to a basis.
+
+The plain columns are the constant, and each of the user's terms scaled, less its value at the
+shift. Their coefficients c have the zeros and the signs of the user's.
+"""
+
+from __future__ import annotations
+
+import math
+from operator import mul
+
+from .algebra import as_rows, product, weighted_sum
+from .basis import (
+    Basis,
+    after_replacements,
+    identity_basis,
+    inverse_replacements,
+    plain_in_shifted,
+    unit_basis,
+)
+from .coefficients import (
+    CANCELLATION,
+    Predictor,
+    coefficient_rows,
+    expansion_matrix,
+    gross_coefficients,
+    predictor,
+    unshifted,
+)
+from .columns import transpose
+from .design import Precise, design, precise_combine
+from .elimination import Elimination
+from .least_squares import residuals_of
+from .normal_equation import Equation
+from .records import DesignRows, Matrix, Vector
+from .terms import Expansion, Terms
+
+
+def without_constant(basis: Basis) -> Expansion:
+    """What each plain term holds of the shifted ones. The intercept takes up the constant."""
+    if basis.terms.plain:
+        return []
+    return [entry for entry in plain_in_shifted(basis) if entry[0] >= basis.terms.intercept]
+
+
+def unreplaced_columns(columns: Matrix, basis: Basis) -> Matrix:
+    """From rows in a basis to the same rows in its shifted terms."""
+    if not basis.replacements:
+        return columns
+    undone = basis.replace(replacements=inverse_replacements(basis.replacements))
+    return design(as_rows(columns), undone, False)
+
+
+def plain_columns(columns: Matrix, basis: Basis) -> Matrix:
+    """And on to the plain terms."""
+    shifted = unreplaced_columns(columns, basis)
+    if basis.terms.plain:
+        return shifted
+    return product(shifted, expansion_matrix(basis.terms.size, without_constant(basis)).high)
+
+
+def shifted_coefficients(c: Vector, expansion: Expansion) -> list[float]:
+    b = list(c)
+    for j, k, (t, _) in expansion:
+        b[j] += t * c[k]
+    return b
+
+
+def coefficients_that_fit(done: Elimination, guess: Vector, fitted: Vector) -> Vector:
+    """The u with R·u = `fitted`. Where that leaves it open, it is as in the `guess`."""
+    if all(done.pivots):
+        return weighted_sum(fitted, done.root)
+    u = [0.0 if pivot else value for value, pivot in zip(guess, done.pivots)]
+    rest = [a - b for a, b in zip(fitted, weighted_sum(u, done.triangle[: len(u)]))]
+    rest = [value if pivot else 0.0 for value, pivot in zip(rest, done.pivots)]
+    return [a + b for a, b in zip(u, weighted_sum(rest, done.root))]
+
+
+def sparse_predictor(basis: Basis, C: Matrix, exact: Precise | None) -> Predictor:
+    """The function with these coefficients of the plain columns, zeros and all.
+
+    If they cancel too far to predict with, `exact` gives the same function in the basis.
+    """
+    if exact:
+        b = unshifted(basis, exact)[0]
+    else:
+        b = Precise.of([shifted_coefficients(c, without_constant(basis)) for c in C])
+    if basis.terms.intercept:  # b₀ is the fit at the shift, and the intercept that at 0.
+        at_shift = [(k, t) for j, k, (t, _) in plain_in_shifted(basis) if j == 0]
+        C = [
+            [math.fsum([own[0], *(-t * c[k] for k, t in at_shift)]), *c[1:]]
+            for own, c in zip(b.high, C)
+        ]
+    return predictor(basis, b, Precise.of(C), exact is not None)
+
+
+def cancels(basis: Basis, lengths: Vector, c: Vector, size: float) -> bool:
+    gross = gross_coefficients(without_constant(basis), c)
+    return sum(map(mul, gross, lengths)) > CANCELLATION * size
+
+
+def in_basis(basis: Basis, c: Vector) -> list[float]:
+    """The coefficients u for those of the plain columns. They may suffer cancellation."""
+    return after_replacements(shifted_coefficients(c, without_constant(basis)), basis.replacements)
+
+
+def in_terms(f: Predictor, terms: Terms) -> Predictor:
+    """A function of terms that were written out as columns, as a function of the features."""
+    if f.basis.terms.plain == terms.plain:
+        return f
+    b = [c[not terms.intercept :] for c in f.coefficients]
+    return Predictor(unit_basis(terms), b, [], f.coefficients)
+
+
+def polished(
+    equation: Equation, y: Vector, l1: Vector, c: Vector, fitted: Vector
+) -> tuple[list[float], Vector]:
+    """A lasso's c and u, where the terms cancel so far that the plain columns' rounding shows.
+
+    In the orthonormal coordinates v = R·u, each cⱼ is a product gⱼ·v. With the signs s known, the
+    minimum is what is left of y - Σ l1ⱼ·sⱼ·gⱼ after regression on the gⱼ of the zero coefficients.
+    """
+    basis, done, first = equation.basis, equation.elimination, equation.basis.terms.intercept
+    u = coefficients_that_fit(done, in_basis(basis, c), fitted)
+    if not all(done.pivots):
+        return list(c), u
+    G = Precise(
+        *map(transpose, precise_combine(coefficient_rows(basis), basis, Precise(done.root, [])))
+    )
+    shares = [-math.copysign(l1_j, c_j) if c_j else 0.0 for l1_j, c_j in zip(l1, c)]
+    rows = DesignRows([*G.high, y], [], None, len(c), G.low)
+    v = precise_combine(rows, identity_basis(len(c) + 1), Precise([[*shares, 1.0]], []))
+    if zeros := [j for j in range(first, len(c)) if not c[j]]:
+        X, low = [G.high[j] for j in zeros], [G.low[j] for j in zeros]
+        v = residuals_of(DesignRows(X, v.high, None, len(c), [*low, *v.low]))
+    better = weighted_sum(v.high[0], done.root)
+    (values,) = unshifted(basis, Precise.of([better]))[1].high
+    new = [c[0]] * first + [value if c_j else 0.0 for value, c_j in zip(values, c)][first:]
+    # That is a correction of the last digits, unless even double length has too few.
+    if all(abs(a - b) <= abs(b) / 10 for a, b in zip(new, c)):
+        return new, better
+    return list(c), u

@@ -1,0 +1,151 @@
+"""Newton's method under an L1 penalty: each step is a lasso, on the triangle of the Hessian.
+
+The penalty is on the coefficients c of the plain terms; with more than two classes, on those of
+every class. θ, from which the scores are computed, can be found from c only with cancellation. So
+the point that the method moves holds both: θ, and then c.
+
+>>> from .likelihood import BINOMIAL
+>>> from .newton import Limits
+>>> from .terms import plain_terms
+>>> data = Data([[1.0, 2.0, 3.0, 4.0]], [[1.0, 0.0, 1.0, 1.0]], None, 4)
+>>> penalty, limits = Penalty([10.0], [], False), Limits(1e-9, 99)
+>>> fit = SparseNewton(data, plain_terms(1, True), BINOMIAL, penalty, limits).minimise().fit
+>>> [round(math.exp(c), 12) for c in fit.predictor.coefficients[0]]
+[3.0, 1.0]
+"""
+
+from __future__ import annotations
+
+import math
+from operator import sub
+
+from ..reference.arithmetic import dot
+from .active_set import Problem
+from .algebra import matrix_sum, scaled_columns
+from .basis import Basis
+from .coefficients import CANCELLATION, Fit, scaled_penalties
+from .design import Precise
+from .elimination import Elimination
+from .lasso import Penalty, dependence_noise, minima
+from .newton import Newton
+from .plain_form import (
+    cancels,
+    coefficients_that_fit,
+    in_basis,
+    in_terms,
+    plain_columns,
+    sparse_predictor,
+    unreplaced_columns,
+)
+from .records import Data, Floats, Matrix, Vector
+from .terms import Terms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..reference.newton import Derivatives
+
+#: A penalty this large keeps a coefficient at 0, and still cannot overflow.
+FORBIDDEN = 1e250
+#: L1 can leave a whole valley of optima. If so many steps in a row would each gain less than this
+#: share of the objective, they only wander along it. A far row's weight fades in fewer.
+FLAT, MOST_IDLE = 1e-14, 20
+
+
+class SparseNewton(Newton):
+    def start_afresh(self, data: Data) -> None:
+        super().start_afresh(data)
+        first_class = [0.0] * self.terms.size * (self.family.scores > 1)
+        self.point = [*self.point, *first_class, *self.point]
+        self.set_penalty(self.penalty)
+
+    def start_from(self, C: Matrix) -> None:
+        """Start from these coefficients of plain terms, in the units of the data."""
+        basis, first, c = self.objective.basis, self.terms.intercept, []
+        at_shift = [own[0] + dot(own[1:], basis.shift) if first else 0.0 for own in C]
+        for own, value in zip(C, at_shift):
+            c += [value - at_shift[0] * (len(C) > 1)] * first
+            c += [slope / scale for slope, scale in zip(own[first:], basis.scale)]
+        self.point = [*self.theta_of(c), *c]
+
+    def set_penalty(self, penalty: Penalty) -> None:
+        self.penalty, self.idle = penalty, 0
+        self.l1 = [min(x, FORBIDDEN) for x in scaled_penalties(self.objective.basis, penalty.l1, 1)]
+        if self.family.scores > 1:
+            self.l1 *= self.family.scores + 1
+            if self.terms.intercept:  # Only differences count, so that of class 0 is held at 0.
+                self.l1[0] = FORBIDDEN
+
+    def l1_norm(self, c: Vector) -> float:
+        return dot(self.l1, list(map(abs, c)))
+
+    def at(self, point: Vector) -> Derivatives:
+        loss, gradient, equation = super().at(point)
+        return loss + self.l1_norm(point[self.size :]), gradient, equation
+
+    def model_step(self, point: Vector, value: float, done: Elimination) -> tuple[Vector, float]:
+        """The model is ‖y - R·step‖²/2, where R⁻¹y is the step that no penalty would give."""
+        c, R, y = point[self.size :], done.triangle[: self.size], done.triangle[self.size]
+        (M, noise), zeros = self.columns_of_c(R, all(done.pivots)), [0.0] * len(c)
+        found = minima(Problem(M, y, c, self.l1, zeros, zeros, noise), [1.0], [0.0], c)
+        new_c = list(found.C[0])
+        change = list(map(sub, new_c, c))
+        guess = [] if all(done.pivots) else self.theta_of(change)
+        step = [*coefficients_that_fit(done, guess, found.fitted[0]), *change]
+        gain = (done.explained[0] - found.rss[0]) / 2 + self.l1_norm(c) - self.l1_norm(new_c)
+        self.idle = self.idle + 1 if abs(gain) <= FLAT * abs(value) else 0
+        return ([0.0] * len(point), 0.0) if self.idle > MOST_IDLE else (step, gain)
+
+    def has_arrived(self, point: Vector, step: Vector) -> bool:
+        """Where the Hessian has all but vanished, a step that it calls short may go anywhere."""
+        return sum(map(abs, step[: self.size])) < 0.1 and super().has_arrived(point, step)
+
+    def columns_of_c(self, R: Matrix, independent: bool) -> tuple[Matrix, Vector]:
+        """The triangle with a column for each entry of c, and the noise of those columns."""
+        basis = self.objective.basis
+        shifted = [unreplaced_columns(block, basis) for block in self.objective.columns_by_score(R)]
+        if len(shifted) > 1:  # Raising the score of class 0 lowers all the differences.
+            first = scaled_columns(shifted[0], [-1.0] * self.terms.size)
+            for block in shifted[1:]:
+                first = matrix_sum(first, -1.0, block)
+            shifted.insert(0, first)
+        blocks = [plain_columns(block, basis.unreplaced()) for block in shifted]
+        if len(blocks) == 1:
+            return blocks[0], [0.0] * self.size if independent else dependence_noise(shifted[0])
+        noise = [x for block in shifted for x in dependence_noise(block)]
+        return [column for block in blocks for column in block], noise
+
+    def by_class(self, c: Vector) -> Floats:
+        p = self.terms.size
+        return [list(c[k : k + p]) for k in range(0, len(c), p)]
+
+    def theta_of(self, c: Vector) -> list[float]:
+        each = self.by_class(c)
+        if len(each) > 1:
+            each = [list(map(sub, own, each[0])) for own in each[1:]]
+        return self.objective.from_scores([in_basis(self.objective.basis, own) for own in each])
+
+    def fit(self) -> Fit:
+        basis, lengths = self.objective.basis, self.equation.lengths
+        C = self.by_class(self.point[self.size :])
+        exact = any(cancels(basis, lengths, c, lengths[0]) for c in C)
+        return sparse_fit(basis, C, Precise.of(self.scores()) if exact else None, self.terms)
+
+
+def sparse_fit(basis: Basis, C: Matrix, exact: Precise | None, terms: Terms) -> Fit:
+    """The fit for the coefficients of each class: see `sparse_predictor`.
+
+    Adding the same to every class changes no probability, and the L1 norm is least when the median
+    of a term's coefficients is 0. Of two medians, take the one that more classes share. The
+    intercepts sum to zero, as scikit-learn reports them.
+    """
+    if len(C) > 1:
+        middles = [sorted(each)[(len(C) - 1) // 2 : len(C) // 2 + 1] for each in zip(*C)]
+        medians = [max(pair, key=each.count) for pair, each in zip(middles, zip(*C))]
+        C = [list(map(sub, c, medians)) for c in C]
+    f = in_terms(sparse_predictor(basis, C, exact), terms)
+    if len(C) > 1 and terms.intercept:
+        mean = math.fsum(c[0] for c in f.coefficients) / len(C)
+        b, C = ([[row[0] - mean, *row[1:]] for row in rows] for rows in (f.b, f.coefficients))
+        # A huge constant in every score would round their differences away.
+        f = f.replace(b=b if abs(mean) < CANCELLATION else f.b, coefficients=C)
+    return Fit(f, len(terms.products), [])
