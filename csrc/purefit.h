@@ -142,6 +142,25 @@ typedef struct {
                    double *out);
     void (*most_likely)(const pf_table *scores, ptrdiff_t start, ptrdiff_t stop, double *out);
 
+    /* inference.c: `w`, and all else that is optional in Python, may be NULL */
+    void (*f_tails)(const double *values, ptrdiff_t n, double d1, double d2, double log_beta,
+                    double epsilon, double *out);
+    void (*interval_ends)(const double *centres, const double *variances, const double *w,
+                          double noise, double reach, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,
+                          double *out);
+    void (*responses)(const double *y, const double *scores, int counts, ptrdiff_t n,
+                      ptrdiff_t start, ptrdiff_t stop, double *out);
+    void (*influence)(const double *residuals, const double *variances, const double *norms,
+                      const double *w, double s, double df, double parameters,
+                      double leverage_error, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,
+                      double *out);
+    void (*hc_weights)(const double *residuals, const double *norms, const double *w, int power,
+                       int repeats, double leverage_error, ptrdiff_t start, ptrdiff_t stop,
+                       double *out);
+    int (*cluster_scores)(const pf_data *data, const pf_basis *basis, const double *residuals,
+                          const double *numbers, ptrdiff_t count, ptrdiff_t start, ptrdiff_t stop,
+                          double *out);
+
     /* ridge_path.c: all tables are packed */
     int (*leave_one_out)(const pf_data *data, const double *one_less_leverage,
                          const pf_table *shares, const pf_table *projections, ptrdiff_t start,

@@ -9,6 +9,7 @@
 #include "active_set.c"
 #include "algebra.c"
 #include "elimination.c"
+#include "inference.c"
 #include "likelihood.c"
 #include "ridge_path.c"
 #include "tables.c"
@@ -54,6 +55,12 @@ const pf_kernels VARIANT = {
     .margins = margins,
     .softmax = softmax,
     .most_likely = most_likely,
+    .f_tails = f_tails,
+    .interval_ends = interval_ends,
+    .responses = responses,
+    .influence = influence,
+    .hc_weights = hc_weights,
+    .cluster_scores = cluster_scores,
     .leave_one_out = leave_one_out,
     .complement_of_leverage = complement_of_leverage,
     .jacobi = jacobi,

@@ -436,3 +436,12 @@ def as_rows(columns: Matrix, flat: bool, array: bool) -> Any:
     return (
         numpy.asarray(columns[0]) if flat else numpy.column_stack(list(map(numpy.asarray, columns)))
     )
+
+
+def as_intervals(ends: Sequence[Matrix], X: Query) -> Any:
+    """From the lows and the highs of each target: (low, high) for each row, or a row of those."""
+    if X.array:
+        each = [as_rows(pair, False, True) for pair in ends]
+        return each[0] if X.fitted.flat else to_numpy().stack(each, axis=1)
+    pairs: Any = [list(zip(*pair)) for pair in ends]
+    return as_rows(pairs, X.fitted.flat, False)

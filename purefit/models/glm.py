@@ -7,29 +7,41 @@ import math
 from ..backends import run
 from ..numerics import glm
 from ..numerics.double_length import ldexp
-from ..numerics.inference import Covariance, unit_errors
+from ..numerics.inference import Covariance, Uncertainty
+from ..numerics.least_squares import least_squares
 from ..numerics.likelihood import null_fit, totals_of
 from ..numerics.moments import column_moments
 from ..numerics.newton import MOST_STEPS, Limits
 from ..numerics.records import Record
+from ..numerics.ridge import with_constant
 from ..numerics.separation import Separated
-from ..reference.errors import SeparationError
+from ..numerics.wide import is_wide
+from ..reference.errors import DataError, SeparationError
 from ..tables.parameters import choice, flag, number, number_or_auto, whole
+from .base import as_intervals
 from .fields import nullable
+from .inference import NO_RESIDUAL, Robust, WithInference, of_robust, robust_errors, to_robust
 from .parametric import Iterative, Result, Trace, for_user_weights, for_weights, listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Literal
+    from typing import Any, ClassVar, Literal
 
+    from ..backends import Backend
     from ..numerics.likelihood import Family
     from ..numerics.newton import Optimum
-    from ..numerics.records import Data
+    from ..numerics.records import Data, Matrix, Vector
+    from ..numerics.terms import Terms
     from ..numerics.tuning import Trial
+    from ..tables.inputs import Input
     from ..tables.layout import Layout
+    from ..tables.weights import Weighted
     from .base import Fitted
     from .fields import Document, Fields
     from .summary import Summary
+
+
+NEEDS = "needs a fit without a penalty (gamma=0), and no more than two classes"
 
 
 class Likelihood(Record):
@@ -48,9 +60,11 @@ class Generalised(Result):
     covariance: Covariance | None  # For weights that were halved so many times:
     doublings: int
     classes: Any  # None for counts.
+    constant: bool  # Whether a fit without a penalty has an intercept, or terms that imply one.
+    robust: Robust | None
 
 
-class GeneralisedLinear(Iterative):
+class GeneralisedLinear(WithInference, Iterative):
     penalty: Literal["l2", "l1"]
     gamma: float | Literal["auto"]
     standardize: bool
@@ -58,6 +72,7 @@ class GeneralisedLinear(Iterative):
     max_iter: int | None
 
     _several_targets = False
+    _ratios: ClassVar[str]  # What a summary calls the exponentials of the coefficients.
 
     @property
     def gamma_(self) -> float:
@@ -81,12 +96,18 @@ class GeneralisedLinear(Iterative):
         raise NotImplementedError
 
     def _fitted_to(
-        self, layout: Layout, data: Data, family: Family, doublings: int, classes: Any
+        self, layout: Layout, data: Data, family: Family, weighted: Weighted, classes: Any
     ) -> Generalised:
         l1, gamma = (
             choice("penalty", self.penalty, "l2", "l1") == "l1",
             number_or_auto("gamma", self.gamma),
         )
+        errors, doublings = (
+            self._errors(weighted, "classical", "HC0", "cluster"),
+            weighted.doublings,
+        )
+        if errors != "classical" and (gamma != 0 or family.scores > 1):
+            raise ValueError(f"errors={errors!r} {NEEDS}")
         terms, deviations, path = layout.terms, [], list["Trial"]()
         if flag("standardize", self.standardize) and gamma != 0:
             deviations = column_moments(data.replace(Y=[]), terms).deviations
@@ -105,26 +126,77 @@ class GeneralisedLinear(Iterative):
             raise SeparationError(f"{cause}, or add a penalty with gamma=1 (--gamma 1)") from None
         likelihood = None if gamma else likelihood_of(data, family, found.history[-1], doublings)
         own = [trace], decorrelated, likelihood, found.covariance, doublings, classes
-        return Generalised(layout, found.fit, gamma, path, *own)
+        constant = terms.intercept or (not gamma and implies_constant(data, terms))
+        robust = None if errors == "classical" else robust_of(errors, found, data, family, weighted)
+        return Generalised(layout, found.fit, gamma, path, *own, constant, robust)
 
     def _described(self, level: float, titles: list[str]) -> Summary:
         """The summary: for one score and no penalty, with inference."""
-        from .statistics import criteria, inferred
+        from .statistics import Inference, inferred, likelihood_figures, ratios
 
-        result, columns = self._result, {}
-        fit, (trace,), covariance = result.fit, result.traces, result.covariance
-        figures: dict[str, Any] = {"gamma": result.penalty, "n_iter": trace.steps}
+        result = self._result
+        (trace,), figures = result.traces, {}
+        if result.likelihood:
+            figures = likelihood_figures(result.fit, result.likelihood, result.constant)
+        figures.update({"gamma": result.penalty, "n_iter": trace.steps})
         figures.update({"learning_rate": trace.rate} if trace.rate else {})
         figures.update({"decorrelated": True} if result.decorrelated else {})
-        if result.likelihood:
-            scores = max(len(fit.predictor.b) - 1, 1)
-            parameters = (fit.rank + result.layout.terms.intercept) * scores
-            log_likelihood, _, _, weight = result.likelihood
-            figures.update(criteria(log_likelihood, parameters, weight))
-        if covariance:
-            errors = run(lambda _: unit_errors(covariance, 1.0, -result.doublings // 2), None)
-            columns = inferred(fit, 0, errors, math.inf, level)
-        return self._summary(level, [(columns, figures)] * len(titles), "z", titles)
+        if not result.covariance:
+            return self._summary(level, [({}, figures)] * len(titles), "z", titles)
+        (uncertainty,), about = self._uncertainties(self._state), Inference(self, result.robust)
+        columns = run(lambda _: inferred(result.fit, 0, uncertainty, level), None)
+        columns[self._ratios], columns["ratio_conf_int"] = ratios(result.fit, columns["conf_int"])
+        if result.likelihood and math.isnan(result.likelihood.null_deviance):
+            about.notes.append("The model was saved without its null deviance: fit it again.")
+        elif not result.constant:
+            about.notes.append("Without a constant there is no likelihood-ratio test.")
+        elif result.robust:
+            about.notes.append("The likelihood-ratio test is not robust.")
+        return self._summary(level, [(columns, figures)], "z", titles).including(about)
+
+    def _uncertainties(self, fitted: Fitted) -> list[Uncertainty]:
+        result, robust = fitted.result, fitted.result.robust
+        if result.penalty or len(result.fit.predictor.b) > 1:
+            raise ValueError(f"inference, with its intervals and diagnostics, {NEEDS}")
+        if not result.covariance:
+            raise DataError("inference needs more rows than coefficients")
+        # Repeating rows makes errors smaller, but not if the copies are in the same cluster.
+        exponent = 0 if robust and robust.clusters else -result.doublings // 2
+        root = robust.roots[0] if robust else None
+        return [Uncertainty(result.covariance, 1.0, root, exponent, math.inf)]
+
+    def _was_weighted(self, fitted: Fitted) -> bool:
+        likelihood = fitted.result.likelihood  # Format 1 knew its weight only to rounding.
+        return bool(likelihood) and not math.isclose(likelihood.weight, fitted.rows, rel_tol=1e-6)
+
+    def _influence(self, fitted: Fitted, data: Data) -> list[Matrix]:
+        from ..numerics.design import squared_norms
+        from ..numerics.influence import influence, responses_of
+
+        result = fitted.result
+        basis, root, _ = result.covariance
+        mean, residuals, variances = responses_of(
+            data, result.fit.predictor, result.classes is None
+        )
+        norms, s = squared_norms(data.replace(Y=[]), basis, root), 0.5 ** (result.doublings // 2)
+        columns = influence(residuals, variances, norms, data.w, s, math.inf, len(root))
+        return [[mean, residuals, *columns]]
+
+    def _mean_intervals(
+        self, backend: Backend, X: Any, level: float, kind: str, exposure: Any = None
+    ) -> Any:
+        """The interval of the score, carried through the link."""
+        from ..numerics.influence import responses
+
+        if choice("kind", kind, "prediction", "confidence") == "prediction":
+            raise ValueError(f'a {type(self).__name__} has only intervals of kind="confidence"')
+        given = self._features(backend, X, self._state)
+        (ends,), counts = self._ends(given, level, False, None), given.fitted.result.classes is None
+        scores = [self._with_exposure(backend, given, end, exposure) for end in ends]
+        return as_intervals([[responses(x, x, counts)[0] for x in scores]], given)
+
+    def _with_exposure(self, backend: Backend, X: Input, scores: Vector, exposure: Any) -> Vector:
+        return scores
 
     def _to_document(self, result: Any) -> Document:
         from .saved import of_covariance
@@ -137,6 +209,8 @@ class GeneralisedLinear(Iterative):
             "covariance": result.covariance and of_covariance(result.covariance),
             "weight_doublings": result.doublings,
             "classes": result.classes,
+            "constant": result.constant,
+            "robust": of_robust(result.robust),
         }
 
     def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Generalised, int]:
@@ -155,11 +229,31 @@ class GeneralisedLinear(Iterative):
             covariance,
             fields.whole("weight_doublings", -1024, 1024),
             self._classes_from_document(fields, outputs),
+            fields.get("constant", bool),
+            to_robust(fields, common.layout.terms.size, 1),
         )
         return Generalised(*common, *own), outputs  # type: ignore[call-arg]
 
     def _classes_from_document(self, fields: Fields, outputs: int) -> Any:
         fields.require("coefficients", outputs == 1)
+
+
+def robust_of(kind: str, found: Optimum, data: Data, family: Family, weighted: Weighted) -> Robust:
+    from ..numerics.influence import responses_of
+
+    n, covariance = ldexp(data.total(), weighted.doublings), found.covariance
+    if not (covariance and covariance.root) or (kind == "cluster" and n <= len(covariance.root)):
+        raise DataError(f"errors={kind!r} needs more rows than coefficients: weights count as rows")
+    residuals = responses_of(data, found.fit.predictor, family.counts)[1:2]
+    return robust_errors(kind, covariance, data, residuals, weighted, min(n, 1e300), True)
+
+
+def implies_constant(data: Data, terms: Terms) -> bool:
+    """Whether terms without an intercept fit one exactly, as all the columns of a category do."""
+    if is_wide(data, terms):
+        return True
+    equation, _, (rss,) = least_squares(with_constant(data.replace(Y=[]), terms), terms)
+    return rss < NO_RESIDUAL * equation.total_squares[0]
 
 
 def trace_of(found: Optimum, data: Data) -> Trace:

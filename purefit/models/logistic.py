@@ -6,6 +6,7 @@ import math
 from collections import Counter
 
 from ..backends import run
+from ..numerics.dummies import dummy_columns
 from ..numerics.likelihood import Family, most_likely, softmax
 from ..reference.errors import DataError
 from ..tables.inputs import Input, read
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from ..backends import Backend, Progress
     from ..numerics import glm
     from ..numerics.newton import Optimum
-    from ..numerics.records import Data
+    from ..numerics.records import Data, Matrix
     from ..tables.weights import Weighted
     from .fields import Fields
     from .summary import Summary
@@ -38,12 +39,14 @@ class LogisticRegression(GeneralisedLinear):
 
     gamma is scikit-learn's 1/C. Without it, classes that a boundary separates have no optimum.
     "auto" cross-validates it. With `standardize`, the penalty is on each coefficient times its
-    term's standard deviation.
+    term's standard deviation. `errors` chooses the standard errors of two classes.
 
     >>> model = LogisticRegression(gamma=1).fit([1, 2, 3, 4], ["no", "no", "yes", "yes"])
     >>> [str(label) for label in model.predict([0, 5])]
     ['no', 'yes']
     """
+
+    _ratios = "odds_ratios"
 
     def __init__(
         self,
@@ -51,6 +54,7 @@ class LogisticRegression(GeneralisedLinear):
         *,
         gamma: float | Literal["auto"] = 0.0,
         standardize: bool = False,
+        errors: Literal["classical", "HC0", "cluster"] = "classical",
         solver: Literal["newton", "gradient-descent"] = "newton",
         learning_rate: float | Literal["auto"] = "auto",
         tol: float = 1e-9,
@@ -61,12 +65,8 @@ class LogisticRegression(GeneralisedLinear):
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
     ) -> None:
-        self.penalty, self.gamma, self.standardize, self.solver = (
-            penalty,
-            gamma,
-            standardize,
-            solver,
-        )
+        self.penalty, self.gamma, self.standardize = penalty, gamma, standardize
+        self.errors, self.solver = errors, solver
         self.learning_rate, self.tol, self.max_iter = learning_rate, tol, max_iter
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
@@ -89,10 +89,21 @@ class LogisticRegression(GeneralisedLinear):
 
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients; for two classes and no penalty, with their inference."""
-        classes = [str(label) for label in self.classes_]
+        model = self._copy()
+        classes = [str(label) for label in model.classes_]
         if len(classes) == 2:
-            return self._described(level, [f"log-odds of {classes[1]} against {classes[0]}"])
-        return self._described(level, [f"class {label}" for label in classes])
+            return model._described(level, [f"log-odds of {classes[1]} against {classes[0]}"])
+        return model._described(level, [f"class {label}" for label in classes])
+
+    def predict_interval(
+        self,
+        X: Any,
+        level: float = 0.95,
+        kind: Literal["confidence"] = "confidence",
+        sample_weight: Any = None,
+    ) -> Any:
+        """(low, high) for the probability of the second class. It does not depend on weights."""
+        return run(self._mean_intervals, None, X, level, kind)
 
     @property
     def classes_(self) -> Any:
@@ -131,7 +142,18 @@ class LogisticRegression(GeneralisedLinear):
         if self.gamma == "auto" and 1 in Counter(data.Y[0]).values():
             raise DataError('gamma="auto" needs two rows of each class, to hold one of them out')
         family = Family(False, len(classes) - 1)
-        return self._fitted_to(layout, data, family, weighted.doublings, classes)
+        return self._fitted_to(layout, data, family, weighted, classes)
+
+    def _responses(
+        self, backend: Backend, X: Input, y: Input, result: Any, exposure: Any
+    ) -> Matrix:
+        assert isinstance(y, Labels)
+        known, labels = as_list(result.classes), as_list(y.classes)
+        for label in labels:
+            if label not in known:
+                raise DataError(f"y has the class {label!r}, which the model was not fitted to")
+        second = labels.index(known[1]) if known[1] in labels else -1
+        return dummy_columns(y.columns[0], [float(second)])
 
     def _optimum(self, data: Data, model: glm.Model, gamma: float) -> tuple[Optimum, Trace, bool]:
         rate = number_or_auto("learning_rate", self.learning_rate, True)

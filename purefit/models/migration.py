@@ -46,6 +46,7 @@ def from_format_1(fit: Document) -> Document:
     basis = {"shift": old.get("shift", list), "scale": old.get("scale", list), "replacements": []}
     predictor = {**basis, "b": vectors(old, "b"), "low": vectors(old, "rest")}
     new = {**fit, "predictor": predictor, "path": [], "decorrelated": False}
+    new.update(robust=None, constant=intercept)
     if fields.has("seen"):
         targets, alpha = len(fields.get("coefficients", list)), fields.number("penalty")
         return {

@@ -14,6 +14,7 @@ from ..reference.errors import DataError, SeparationError
 from ..tables.inputs import locate, read_beside
 from .base import as_rows
 from .glm import Generalised, GeneralisedLinear
+from .inference import grouped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +24,11 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..numerics.records import Vector
+    from ..numerics.records import Matrix, Vector
     from ..tables.inputs import Input
     from ..tables.weights import Weighted
     from .base import Fitted
+    from .diagnostics import Diagnostics
     from .summary import Summary
 
 
@@ -41,11 +43,14 @@ class PoissonRegression(GeneralisedLinear):
     """Minimises Σ wᵢ(μᵢ - yᵢ·log μᵢ) + gamma·(‖coef‖²/2 or ‖coef‖₁), where μ = exposure·exp(f(x)).
 
     y may be any number from 0 up. Without a penalty, a group whose counts are all 0 has no optimum.
+    `errors="HC0"` allows for counts that vary more than Poisson's law has them do.
 
     >>> model = PoissonRegression().fit([0, 0, 1, 1], [1, 3, 10, 14], exposure=[1, 1, 2, 2])
     >>> [round(rate, 9) for rate in model.predict([0, 1])]
     [2.0, 6.0]
     """
+
+    _ratios = "rate_ratios"
 
     def __init__(
         self,
@@ -53,6 +58,7 @@ class PoissonRegression(GeneralisedLinear):
         *,
         gamma: float | Literal["auto"] = 0.0,
         standardize: bool = False,
+        errors: Literal["classical", "HC0", "cluster"] = "classical",
         tol: float = 1e-9,
         max_iter: int | None = None,
         fit_intercept: bool = True,
@@ -62,7 +68,7 @@ class PoissonRegression(GeneralisedLinear):
         baseline: Mapping[str, object] | None = None,
     ) -> None:
         self.penalty, self.gamma, self.standardize = penalty, gamma, standardize
-        self.tol, self.max_iter = tol, max_iter
+        self.errors, self.tol, self.max_iter = errors, tol, max_iter
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
 
@@ -73,10 +79,15 @@ class PoissonRegression(GeneralisedLinear):
         sample_weight: Any = None,
         *,
         exposure: Any = None,
+        groups: Any = None,
         progress: Progress | None = None,
     ) -> Self:
-        """Fit the model. `exposure` is the time, area or number at risk behind each count."""
-        return self._keep(run(self._fit, progress, X, y, Beside(sample_weight, exposure), None))
+        """Fit the model. `exposure` is the time, area or number at risk behind each count.
+
+        For `errors="cluster"`, `groups` labels the cluster of each row.
+        """
+        beside = Beside(grouped(sample_weight, groups), exposure)
+        return self._keep(run(self._fit, progress, X, y, beside, None))
 
     def predict(self, X: Any, exposure: Any = None, *, progress: Progress | None = None) -> Any:
         """The mean count of each row. Without `exposure` it is the rate, for an exposure of 1."""
@@ -88,16 +99,39 @@ class PoissonRegression(GeneralisedLinear):
 
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients of the log of the mean; without a penalty, with their inference."""
-        return self._described(level, [""])
+        return self._copy()._described(level, [""])
+
+    def predict_interval(
+        self,
+        X: Any,
+        level: float = 0.95,
+        kind: Literal["confidence"] = "confidence",
+        sample_weight: Any = None,
+        *,
+        exposure: Any = None,
+    ) -> Any:
+        """(low, high) for the mean count, as `predict` gives it. It does not depend on weights."""
+        return run(self._mean_intervals, None, X, level, kind, exposure)
+
+    def diagnostics(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
+    ) -> Diagnostics:
+        """The residuals, leverage and influence of the rows that the model was fitted to."""
+        return run(self._diagnostics, None, X, y, sample_weight, exposure)
 
     def _weighted(self, backend: Backend, X: Input, y: Input, w: Any) -> Weighted:
+        y = y.replace(columns=self._responses(backend, X, y, None, w.exposure))
+        return super()._weighted(backend, X, y, w.sample_weight)
+
+    def _responses(
+        self, backend: Backend, X: Input, y: Input, result: Any, exposure: Any
+    ) -> Matrix:
         """The logarithm of the exposure goes along as a second target."""
         check_least(y, "y", 0.0, "a count cannot be negative")
-        if w.exposure is not None:
-            labels = y.labels if X.labels is None else X.labels
-            logs = log_exposure(backend, w.exposure, X.rows, labels)
-            y = y.replace(columns=backend.of_columns([y.columns[0], logs]))
-        return super()._weighted(backend, X, y, w.sample_weight)
+        if exposure is None:
+            return y.columns
+        logs = log_exposure(backend, exposure, X.rows, y.labels if X.labels is None else X.labels)
+        return backend.of_columns([y.columns[0], logs])
 
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Generalised:
         layout, data = self._laid_out(X, weighted)
@@ -105,7 +139,7 @@ class PoissonRegression(GeneralisedLinear):
             raise SeparationError("every count is 0, so the rate would fall without end")
         if self.gamma == "auto" and sum(map(bool, data.Y[0])) < 2:
             raise DataError('gamma="auto" needs two counts above 0, to hold one of them out')
-        return self._fitted_to(layout, data, POISSON, weighted.doublings, None)
+        return self._fitted_to(layout, data, POISSON, weighted, None)
 
     def _no_optimum(self, columns: str, rows: str) -> str:
         return (
@@ -116,13 +150,16 @@ class PoissonRegression(GeneralisedLinear):
     def _means(self, backend: Backend, X: Any, exposure: Any) -> Any:
         given = self._features(backend, X, self._state)
         (scores,) = self._outputs(given, self._evaluate)
-        if exposure is not None:
-            logs = log_exposure(backend, exposure, given.rows, given.labels)
-            scores = weighted_sum([1.0, 1.0], [scores, logs])
+        scores = self._with_exposure(backend, given, scores, exposure)
         if ranges(Data([scores], [], None, given.rows), 1)[2][0] > GREATEST_SCORE:
             row = next(i for i, score in enumerate(scores) if score > GREATEST_SCORE)
             raise DataError("the prediction is too large for floating point", row)
         return as_rows([apply_function("exp", scores)], True, given.array)
+
+    def _with_exposure(self, backend: Backend, X: Input, scores: Vector, exposure: Any) -> Vector:
+        if exposure is None:
+            return scores
+        return weighted_sum([1.0, 1.0], [scores, log_exposure(backend, exposure, X.rows, X.labels)])
 
     def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
         features = self._features(backend, X, self._state)

@@ -76,7 +76,10 @@ def routing(model: object, requests: Requests) -> Any:
     result = MetadataRequest(owner=type(model).__name__)
     for method in ROUTED:
         for name in metadata_of(model, method) if hasattr(model, method) else ():
-            getattr(result, method).add_request(param=name, alias=requests.get((method, name)))
+            # Unless the errors are clustered, `groups` are for whoever splits the rows.
+            usual = getattr(model, "errors", "") == "cluster" if name == "groups" else None
+            alias = requests.get((method, name), usual)
+            getattr(result, method).add_request(param=name, alias=alias)
     return result
 
 

@@ -4,31 +4,49 @@ from __future__ import annotations
 
 import math
 
-from ..reference.distributions import critical_value, two_sided
-from ..reference.inference import aic, bic
+from ..backends import run
+from ..numerics.inference import covariance_matrix, standard_errors
+from ..numerics.tails import p_values, reach
+from ..reference.inference import aic, bic, likelihood_ratio_test, wald_test
+from ..tables.cells import listed
+from ..tables.layout import Columns
+from .fields import lists
 from .summary import checked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from ..numerics.coefficients import Fit
-    from ..numerics.records import Vector
+    from ..numerics.inference import Uncertainty
+    from ..numerics.records import Floats, Matrix
+    from .glm import Likelihood
+    from .inference import Robust, WithInference
 
 
-def inferred(fit: Fit, t: int, errors: Vector, df: float, level: float) -> dict[str, Any]:
-    """For target t, given its standard errors. A coefficient that the data do not fix has none."""
-    first = not fit.predictor.basis.terms.intercept
-    c, unknown = fit.predictor.coefficients[t][first:], {j - first for j in fit.unidentified}
-    reach = critical_value(checked(level), df) if df else math.nan
-    errors = [math.nan if j in unknown else error for j, error in enumerate(errors)]
+def inferred(fit: Fit, t: int, uncertainty: Uncertainty | None, level: float) -> dict[str, Any]:
+    """The columns for target t. A coefficient that the data do not fix has no standard error."""
+    c = fit.predictor.coefficients[t][not fit.predictor.basis.terms.intercept :]
+    errors, df = [math.nan] * len(c), 0.0
+    if uncertainty:
+        errors, df = standard_errors(uncertainty), uncertainty.df
+    for j in unidentified(fit):
+        errors[j] = math.nan
+    critical = reach(checked(level), df)
     statistics = [x / error if error else x * math.inf for x, error in zip(c, errors)]
     return {
         "std_errors": errors,
         "statistics": statistics,
-        "p_values": [two_sided(value, df) if df else math.nan for value in statistics],
-        "conf_int": [[x - reach * error, x + reach * error] for x, error in zip(c, errors)],
+        "p_values": p_values(statistics, df),
+        "conf_int": [[x - critical * error, x + critical * error] for x, error in zip(c, errors)],
     }
+
+
+def unidentified(fit: Fit) -> set[int]:
+    """By their place among the coefficients that the model has."""
+    first = not fit.predictor.basis.terms.intercept
+    return {j - first for j in fit.unidentified if j >= first}
 
 
 def criteria(log_likelihood: float, parameters: int, n: float) -> dict[str, float]:
@@ -37,3 +55,126 @@ def criteria(log_likelihood: float, parameters: int, n: float) -> dict[str, floa
         "aic": aic(log_likelihood, parameters),
         "bic": bic(log_likelihood, parameters, n),
     }
+
+
+def likelihood_figures(fit: Fit, likelihood: Likelihood, constant: bool) -> dict[str, Any]:
+    """Of a logistic or Poisson fit without a penalty."""
+    log_likelihood, deviance, null_deviance, weight = likelihood
+    scores = max(len(fit.predictor.b) - 1, 1)
+    parameters = (fit.rank + fit.predictor.basis.terms.intercept) * scores
+    df_model, statistic, p_value = parameters - constant * scores, math.nan, math.nan
+    if constant and df_model > 0:
+        statistic, p_value = likelihood_ratio_test(deviance, null_deviance, df_model)
+    df = weight - parameters
+    return {
+        "df_residual": int(df) if df % 1 == 0 and df < 1e15 else df,
+        "df_model": df_model,
+        "deviance": deviance,
+        "null_deviance": null_deviance,
+        "lr_statistic": statistic,
+        "lr_p_value": p_value,
+        **criteria(log_likelihood, parameters, weight),
+    }
+
+
+def ratios(fit: Fit, intervals: Matrix) -> tuple[list[float], Floats]:
+    """What one more unit of each term multiplies the odds or the rate by, and its interval."""
+
+    def exp(x: float) -> float:
+        return math.inf if x > 709 else math.exp(x)
+
+    c = fit.predictor.coefficients[0][not fit.predictor.basis.terms.intercept :]
+    return list(map(exp, c)), [list(map(exp, ends)) for ends in intervals]
+
+
+def joint_test(
+    fit: Fit, t: int, uncertainty: Uncertainty, chosen: list[int], free: Matrix = ()
+) -> tuple[float, float]:
+    from ..numerics.hypotheses import wald
+
+    return wald_test(*wald(uncertainty, fit.predictor, t, chosen, free), uncertainty.df)
+
+
+def robust_f_test(
+    fit: Fit, t: int, uncertainty: Uncertainty, constant: Matrix, notes: list[str]
+) -> tuple[float, float]:
+    """Of the model against a constant. If there can be none, a note says why."""
+    from ..numerics.hypotheses import Untestable
+
+    terms = fit.predictor.basis.terms
+    try:
+        return joint_test(fit, t, uncertainty, list(range(terms.intercept, terms.size)), constant)
+    except Untestable as error:
+        notes.append(f"There is no F, as {error}.")
+        return math.nan, math.nan
+
+
+class Inference:
+    """What a summary says of all targets, and what it works out only when it is asked."""
+
+    def __init__(self, model: WithInference, robust: Robust | None) -> None:
+        """The model must be a copy, which nobody will fit again."""
+        self.model, self.notes = model, list[str]()
+        self.errors, self.n_clusters = (
+            (robust.kind, robust.clusters) if robust else ("classical", None)
+        )
+        if self.n_clusters:
+            self.notes.append(f"Standard errors: clustered, in {self.n_clusters:,} groups.")
+        else:
+            self.notes.append(f"Standard errors: {self.errors}{', robust' * bool(robust)}.")
+        if model._result.fit.unidentified:
+            self.notes.append("A coefficient that the data do not fix has no standard error.")
+
+    def covariances(self) -> list[Floats]:
+        unknown = unidentified(self.model._result.fit)
+        return run(lambda _: [lists(covariance_matrix(x, unknown)) for x in self.each()], None)
+
+    def inflation_factors(self) -> list[list[float]]:
+        from ..numerics.hypotheses import inflation_factors
+
+        def factors(_: object) -> list[list[float]]:
+            each, constant = self.each(), self.model._constant(self.model._state)
+            found = inflation_factors(each[0].covariance, constant)
+            return [list(found) for _ in each]
+
+        return run(factors, None)
+
+    def tests(self, names: Sequence[str]) -> list[tuple[float, float]]:
+        from ..numerics.hypotheses import Untestable
+
+        if not names:
+            raise ValueError('test needs the names of one or more terms, as in test("age", "city")')
+        fit, chosen = self.model._result.fit, sorted({j for x in names for j in self.places(x)})
+
+        def tested(_: object) -> list[tuple[float, float]]:
+            each = self.each()
+            if not each[0].df:
+                raise Untestable("there are no more rows than coefficients")
+            if unidentified(fit).intersection(chosen) and not each[0].covariance.null:
+                raise Untestable("the data do not fix these coefficients")  # As format 1 saved it.
+            return [joint_test(fit, t, one, chosen) for t, one in enumerate(each)]
+
+        try:
+            return run(tested, None)
+        except Untestable as error:
+            raise Untestable(f"cannot test {listed(names)}: {error}") from None
+
+    def each(self) -> list[Uncertainty]:
+        return self.model._uncertainties(self.model._state)
+
+    def places(self, name: str) -> list[int]:
+        """Of the coefficients that a name stands for: a term, or one that names categories."""
+        if not isinstance(name, str):
+            raise TypeError(f'test takes names, as in test("age", "city"), not {name!r}')
+        layout, columns = self.model._result.layout, Columns(self.model.features_)
+        known = ["intercept"] * layout.terms.intercept + layout.names
+        places = {term: j for j, term in enumerate(known)}
+        if name in places:
+            return [places[name]]
+        if name in columns.categories:
+            meant = columns.categories[name].column_names()
+        else:
+            meant = [term for _, term in columns.expand(name)] if name in layout.extra else []
+        if not places.keys() & meant:
+            raise ValueError(f"the model has no term {name!r}: it has {listed(known)}")
+        return [places[term] for term in meant if term in places]

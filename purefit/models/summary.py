@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .statistics import Inference
+
 WIDTH = 80
 #: How the figures of a section are labelled. Others go by their own names.
 LABELS = {
@@ -24,12 +26,16 @@ LABELS = {
     "residual_sd": "residual sd",
     "f_statistic": "F",
     "f_p_value": "p(F)",
+    "null_deviance": "null deviance",
+    "lr_statistic": "LR chi-squared",
+    "lr_p_value": "p(LR)",
     "log_likelihood": "log-likelihood",
     "aic": "AIC",
     "bic": "BIC",
     "n_iter": "steps",
     "learning_rate": "learning rate",
 }
+RATIOS = {"odds_ratios": "odds ratio", "rate_ratios": "rate ratio"}
 
 
 class Section(Record):
@@ -53,6 +59,11 @@ class Summary:
     statistics: Any  # t or z.
     p_values: Any
     conf_int: Any
+    odds_ratios: Any
+    rate_ratios: Any
+    ratio_conf_int: Any  # Of either.
+    errors: Any  # Which kind they are.
+    n_clusters: Any
     n_rows: Any
     df_model: Any
     df_residual: Any
@@ -62,9 +73,15 @@ class Summary:
     residual_sd: Any
     f_statistic: Any
     f_p_value: Any
+    deviance: Any
+    null_deviance: Any
+    lr_statistic: Any  # The likelihood-ratio test, against the intercept alone.
+    lr_p_value: Any
     log_likelihood: Any
     aic: Any
     bic: Any
+
+    _inference = None
 
     def __init__(
         self, title: str, names: list[str], sections: list[Section], level: float, statistic: str
@@ -73,47 +90,85 @@ class Summary:
         self._sections, self._statistic = sections, statistic
         self.__dict__.update(dict.fromkeys(Summary.__annotations__), **self._values())
 
+    def including(self, inference: Inference) -> Summary:
+        self._inference = inference
+        self.errors, self.n_clusters = inference.errors, inference.n_clusters
+        return self
+
+    @property
+    def covariance(self) -> Any:
+        """The covariance matrix of the coefficients, as a list of rows."""
+        return self._lazily("covariances")
+
+    @property
+    def vif(self) -> Any:
+        """How many times its variance each term owes to the others. The intercept has no entry."""
+        return self._lazily("inflation_factors")
+
+    def test(self, *names: str) -> Any:
+        """(statistic, p_value) for "these terms are all 0": F for least squares, and else χ².
+
+        The name of a category stands for all its columns.
+        """
+        if self._inference is None:
+            raise ValueError(f"this fit of {self.title} has no standard errors, and so no tests")
+        return one_or_each(self._inference.tests(names))
+
+    def _lazily(self, method: str) -> Any:
+        """A matrix grows with the square of the terms, so it waits until it is asked for."""
+        known = self.__dict__.setdefault("_known", {})
+        if self._inference and method not in known:
+            known[method] = one_or_each(getattr(self._inference, method)())
+        return known.get(method)
+
     def _values(self) -> dict[str, Any]:
         each = [{**section.columns, **section.figures} for section in self._sections]
         return each[0] if len(each) == 1 else {key: [one[key] for one in each] for key in each[0]}
 
+    def _notes(self) -> list[str]:
+        return list(dict.fromkeys(self._inference.notes)) if self._inference else []
+
     def as_dict(self) -> dict[str, Any]:
         """The statistics as strict JSON can hold them: None in place of NaN and infinity."""
-        return {
-            key: finite(value) for key, value in {"names": self.names, **self._values()}.items()
-        }
+        values = {"names": self.names, **self._values()}
+        for key in ("errors", "n_clusters", "covariance", "vif") if self._inference else ():
+            values[key] = getattr(self, key)
+        return {key: finite(value) for key, value in values.items()}
 
-    def _table(self, section: Section) -> list[list[str]]:
-        """The heading and the rows, as cells of text."""
-        columns = section.columns
+    def _tables(self, section: Section) -> list[list[list[str]]]:
+        """Each is a heading and the rows, as cells of text."""
+        columns, tail = section.columns, 50 * (1 - self.level)
+
+        def table(first: str, *shown: tuple[str, Any, int]) -> list[list[str]]:
+            """From the heading, the values and the digits of each column."""
+            cells = [[heading, *(figure(x, n) for x in values)] for heading, values, n in shown]
+            return list(map(list, zip([first, *map(printable, self.names)], *cells)))
+
+        def ends(key: str) -> list[tuple[str, Any, int]]:
+            low, high = zip(*columns[key])
+            return [(f"{tail:.4g}%", low, 4), (f"{100 - tail:.6g}%", high, 4)]
+
+        if "coefficients" not in columns:
+            return [table("feature", (key, values, 10)) for key, values in columns.items()]
         if "p_values" not in columns:
-            headings = ["term" if key == "coefficients" else "feature" for key in columns]
-            cells = [[figure(x, 10) for x in column] for column in columns.values()]
-            headings += ["coef" if key == "coefficients" else key for key in columns]
-        else:
-            tail = 50 * (1 - self.level)
-            headings = [
-                "term",
-                "coef",
-                "std err",
-                self._statistic,
-                "p",
-                f"{tail:.4g}%",
-                f"{100 - tail:.6g}%",
-            ]
-            shown = [
-                columns[key] for key in ("coefficients", "std_errors", "statistics", "p_values")
-            ]
-            shown += map(list, zip(*columns["conf_int"]))
-            cells = [[figure(x, n) for x in column] for column, n in zip(shown, (6, 4, 3, 2, 4, 4))]
-        return [headings, *map(list, zip(map(printable, self.names), *cells))] if columns else []
+            return [table("term", ("coef", columns["coefficients"], 10))]
+        main = table(
+            "term",
+            ("coef", columns["coefficients"], 6),
+            ("std err", columns["std_errors"], 4),
+            (self._statistic, columns["statistics"], 3),
+            ("p", columns["p_values"], 2),
+            *ends("conf_int"),
+        )
+        ratios = [(label, columns[key], 6) for key, label in RATIOS.items() if key in columns]
+        return [main, *(table("term", each, *ends("ratio_conf_int")) for each in ratios)]
 
     def __str__(self) -> str:
         lines = wrapped(printable(self.title), WIDTH)
         for section in self._sections:
             lines += ["", *wrapped(printable(section.title), WIDTH)] if section.title else [""]
-            table = aligned(self._table(section))
-            lines += [*table, ""] if table else []
+            for table in self._tables(section):
+                lines += [*aligned(table), ""]
             cells = [
                 f"{label:<15}{text:>10}" if len(text) <= 10 else f"{label} {text}".ljust(25)
                 for label, text in figures(section)
@@ -125,6 +180,10 @@ class Summary:
                     line = ""
                 line += cell + "  "
             lines.append(line.rstrip())
+        if notes := self._notes():
+            from textwrap import wrap
+
+            lines += ["", *(line for note in notes for line in wrap(note, WIDTH))]
         return "\n".join(lines)
 
     def __repr__(self) -> str:
@@ -138,19 +197,19 @@ class Summary:
                 f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in row)}</tr>"
                 for row, tag in zip(rows, [first, *["td"] * len(rows)])
             )
-            return (
-                f"<table><caption>{escape(printable(caption))}</caption>{body}</table>"
-                if rows
-                else ""
-            )
+            return f"<table><caption>{escape(printable(caption))}</caption>{body}</table>"
 
         parts = [f"<p><b>{escape(printable(self.title))}</b></p>"]
         for section in self._sections:
-            parts += (
-                table(section.title, self._table(section), "th"),
-                table("", figures(section), "td"),
-            )
-        return "".join(parts)
+            for k, rows in enumerate(self._tables(section)):
+                parts.append(table("" if k else section.title, rows, "th"))
+            parts.append(table("", figures(section), "td"))
+        return "".join(parts + [f"<p>{escape(note)}</p>" for note in self._notes()])
+
+
+def one_or_each(values: list[Any]) -> Any:
+    """For the only target, or else a list with an entry for each."""
+    return values[0] if len(values) == 1 else values
 
 
 def checked(level: object) -> float:
@@ -173,7 +232,7 @@ def figure(x: Any, digits: int) -> str:
 
 
 def figures(section: Section) -> list[list[str]]:
-    digits = {"f_p_value": 2}
+    digits = {"f_p_value": 2, "lr_p_value": 2}
     return [
         [LABELS.get(key, key), figure(x, digits.get(key, 6))] for key, x in section.figures.items()
     ]
@@ -204,8 +263,6 @@ def wrapped(text: str, width: int) -> list[str]:
 
 def aligned(rows: list[list[str]]) -> list[str]:
     """The rows as lines. A name that is too long for its column gets lines of its own."""
-    if not rows:
-        return []
     widths = [max(map(width_of, column)) for column in zip(*rows)]
     gap = 2 if sum(widths[1:]) + 2 * (len(widths) - 1) + min(widths[0], 12) <= WIDTH else 1
     first, lines = min(widths[0], WIDTH - sum(width + gap for width in widths[1:])), []

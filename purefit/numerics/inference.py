@@ -1,24 +1,30 @@
-"""The variance of a coefficient or of a fitted value, for noise of size 1: gᵀA⁻¹g.
+"""The variance of a coefficient or of a fitted value g·u, which for noise of size 1 is gᵀA⁻¹g.
 
-With A⁻¹ = Σ r·rᵀ, that is Σ (g·r)², a sum in which nothing cancels.
+With A⁻¹ = Σ r·rᵀ, that is Σ (g·r)², a sum in which nothing cancels. A robust covariance is held as
+such a root too.
 
 >>> from .normal_equation import normal_equation
 >>> from .terms import plain_terms
 >>> equation = normal_equation(Data([[1.0, 2.0, 3.0, 4.0]], [], None, 4), plain_terms(1, True))
->>> [round(error**2, 12) for error in unit_errors(covariance_of(equation), 1.0)]
+>>> uncertainty = Uncertainty(covariance_of(equation), 1.0, None, 0, 2)
+>>> [round(error**2, 12) for error in standard_errors(uncertainty)]
 [1.5, 0.2]
 """
 
 from __future__ import annotations
 
 import math
+from operator import add, sub
 
 from ..reference.inference import standard_error
-from .basis import Basis, exponents
+from .algebra import as_rows, scaled_columns
+from .basis import Basis, exponents, identity_basis
 from .coefficients import coefficient_rows
+from .columns import transpose
 from .dependence import NullVector
-from .design import combine, squared_norms
+from .design import combine, cross_products, squared_norms
 from .double_length import ldexp
+from .kernels import kernel
 from .normal_equation import Equation
 from .records import Data, Matrix, Record, Vector
 
@@ -35,22 +41,63 @@ def covariance_of(equation: Equation) -> Covariance:
     return Covariance(equation.basis, equation.elimination.kept_root(), equation.null)
 
 
-def unit_errors(covariance: Covariance, s: float, exponent: int = 0) -> list[float]:
-    """The standard error of each of the user's coefficients, for noise of size s·2^exponent."""
-    basis = covariance.basis
-    variances = squared_norms(coefficient_rows(basis), basis, covariance.root)
+class Uncertainty(Record):
+    """Of the coefficients for one target."""
+
+    covariance: Covariance
+    s: float  # The size of the noise, in the scale of the basis.
+    robust: Matrix | None  # A root that takes the place of s times that of A⁻¹.
+    exponent: int  # Errors in the scale of the basis are to be multiplied by 2 to this power.
+    df: float  # Of t and F. It is infinite for z and χ².
+
+    def root(self) -> tuple[Matrix, float]:
+        """A root of the covariance of u, and a factor of it."""
+        return (self.covariance.root, self.s) if self.robust is None else (self.robust, 1.0)
+
+
+def standard_errors(uncertainty: Uncertainty) -> list[float]:
+    """Of each of the user's coefficients."""
+    basis, (root, s) = uncertainty.covariance.basis, uncertainty.root()
+    variances = squared_norms(coefficient_rows(basis), basis, root)
     errors = [standard_error(s, variance) for variance in variances]
-    return [ldexp(error, e + exponent) for error, e in zip(errors, exponents(basis))]
+    return [ldexp(error, e + uncertainty.exponent) for error, e in zip(errors, exponents(basis))]
 
 
-def fitted_variances(covariance: Covariance, rows: Data) -> Vector:
-    """zᵀA⁻¹z for each row. It is infinite where a null vector would change the fit."""
-    basis = covariance.basis
-    variances = squared_norms(rows, basis, covariance.root)
-    for vector, noise in covariance.null:
+def covariance_matrix(uncertainty: Uncertainty, unknown: set[int]) -> Matrix:
+    """Of the user's coefficients, with NaN for the `unknown` ones."""
+    basis, (root, s) = uncertainty.covariance.basis, uncertainty.root()
+    p, powers = basis.terms.size, [e + uncertainty.exponent for e in exponents(basis)]
+    units = [math.nan if j in unknown else ldexp(s, e) for j, e in enumerate(powers)]
+    changes = transpose(combine(coefficient_rows(basis), basis, root or [[0.0] * p]))
+    return cross_products(as_rows(scaled_columns(changes, units)), identity_basis(p))[0]
+
+
+def fitted_variances(uncertainty: Uncertainty, rows: Data) -> Vector:
+    """Σ (z·r)² for each row. It is infinite where a null vector would change the fit."""
+    basis, root, null = uncertainty.covariance
+    variances = squared_norms(rows, basis, uncertainty.root()[0])
+    norms = squared_norms(rows, basis, root) if null and uncertainty.robust else variances
+    for vector, noise in null:
         (changes,) = combine(rows, basis.unreplaced(), [vector])
         # A row's share of the noise is about the root of its leverage. This is far beyond it.
-        limits = (1e3 * noise * math.sqrt(variance) for variance in variances)
+        limits = (1e3 * noise * math.sqrt(norm) for norm in norms)
         beyond = zip(variances, changes, limits)
         variances = [math.inf if abs(change) > most else x for x, change, most in beyond]
     return variances
+
+
+def intervals(uncertainty: Uncertainty, rows: Data, centres: Vector, t: float, new: bool) -> Matrix:
+    """The lows and the highs, t standard errors from the centres. If `new`, of observations."""
+    noise = new * (1.0 if uncertainty.robust is None else uncertainty.s**2)
+    reach = ldexp(t * uncertainty.root()[1], uncertainty.exponent)
+    return interval_ends(centres, fitted_variances(uncertainty, rows), rows.w, noise, reach)
+
+
+@kernel
+def interval_ends(
+    centres: Vector, variances: Vector, w: Vector | None, noise: float, reach: float
+) -> Matrix:
+    """Each centre ∓ reach·√(variance + noise/w)."""
+    totals = [x + noise / w_i for x, w_i in zip(variances, w or [1.0] * len(centres))]
+    halves = [x if x == math.inf else standard_error(reach, x) for x in totals]
+    return [list(map(sub, centres, halves)), list(map(add, centres, halves))]

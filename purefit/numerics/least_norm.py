@@ -21,9 +21,9 @@ from operator import mul
 from ..reference.arithmetic import dot
 from ..reference.errors import DataError
 from .algebra import as_rows
-from .basis import exponents, identity_basis, shifted_in_plain
+from .basis import Basis, exponents, identity_basis, shifted_in_plain
 from .coefficients import CANCELLATION, Fit, gross_coefficients, predictor, unshifted
-from .dependence import PRINTED
+from .dependence import PRINTED, NullVector
 from .design import Precise, precise_combine
 from .double_length import add, ldexp
 from .least_squares import solve_exact_rows
@@ -38,7 +38,7 @@ def fit_of(equation: Equation, u: Precise) -> Fit:
     b, c = unshifted(basis, u)
     unidentified: list[int] = []
     if equation.null:
-        null = null_coefficients(equation)
+        null = null_coefficients(basis, equation.null)
         unidentified = [j + (not terms.intercept) for j, row in enumerate(zip(*null)) if any(row)]
         b, c = shortest(equation, null, b, c)
     # Without targets, the fit is a score, whose size is about 1.
@@ -50,10 +50,10 @@ def fit_of(equation: Equation, u: Precise) -> Fit:
     return Fit(f, len(terms.products) - len(equation.null), unidentified)
 
 
-def null_coefficients(equation: Equation) -> Floats:
+def null_coefficients(basis: Basis, vectors: list[NullVector]) -> Floats:
     """Each null vector as coefficients c. One that cancels to the noise is 0."""
-    expansion, null = shifted_in_plain(equation.basis), []
-    for v, _ in equation.null:
+    expansion, null = shifted_in_plain(basis), []
+    for v, _ in vectors:
         c = v.copy()
         for j, k, (t, _) in expansion:
             c[j] += t * v[k]

@@ -12,7 +12,9 @@ X is a list of rows. The fits return [intercept, *coefficients], and the smoothe
     cleveland.py       LOWESS: local lines, made robust
     bands.py           the confidence band of a smoother
     inference.py       R², standard errors and tests
-    distributions.py   the tails of t and F
+    robust.py          robust and clustered standard errors
+    influence.py       leverage, studentized residuals and Cook's distance
+    distributions.py   the tails of t, F and χ²
 
 They stand on matrices.py, which has the cross-products and Gauss-Jordan inversion.
 

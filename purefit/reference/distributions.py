@@ -1,4 +1,4 @@
-"""Tails of the normal, t and F distributions, accurate relative to their own size.
+"""Tails of the normal, t, F and χ² distributions, accurate relative to their own size.
 
 Both t and F are the regularised incomplete beta function I: P(F > f) = I_x(d₂/2, d₁/2) at
 x = d₂ / (d₂ + d₁f), and t² is F with d₁ = 1. I comes from its continued fraction (DLMF 8.17.22).
@@ -13,20 +13,27 @@ import math
 
 from .arithmetic import EPSILON, INFINITY, NAN, log1p
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 
 def two_sided(t: float, df: float) -> float:
     """P(|T| > |t|). With infinite `df`, T is normal."""
     return math.erfc(abs(t) / math.sqrt(2)) if df == INFINITY else f_tail(t * t, 1, df)
 
 
-def critical_value(level: float, df: float) -> float:
+def critical_value(
+    level: float, df: float, tail: Callable[[float, float], float] = two_sided
+) -> float:
     """The t with P(|T| ≤ t) = `level`, by Newton's method.
 
-    The tail is convex, so from 0 the steps rise to the answer and never pass it.
+    The tail is convex, so from below the steps rise to the answer and never pass it. The value for
+    the normal distribution is below, and near.
     """
-    t, step = 0.0, 1.0
+    t, step = 0.0 if df == INFINITY else critical_value(level, INFINITY), 1.0
     while step > math.sqrt(EPSILON) * t:  # The last step doubles the correct digits.
-        step = (two_sided(t, df) - (1 - level)) / (2 * density(t, df))
+        step = (tail(t, df) - (1 - level)) / (2 * density(t, df))
         t += step
     return t
 
@@ -47,6 +54,16 @@ def f_tail(f: float, d1: float, d2: float) -> float:
     if y * (a + b + 2) > b + 1:  # The fraction converges quickly on this side of the mean.
         return front * beta_fraction(a, b, x) / a
     return 1 - front * beta_fraction(b, a, y) / b
+
+
+def chi_squared_tail(x: float, df: int) -> float:
+    """P(χ² > x): for a whole `df`, a finite sum of positive terms."""
+    half = x / 2
+    if not 0 < half < INFINITY:
+        return NAN if math.isnan(x) else float(half <= 0)
+    powers = [k / 2 for k in range(df % 2, df, 2)]
+    terms = [math.exp(a * math.log(half) - half - math.lgamma(a + 1)) for a in powers]
+    return min(sum(terms) + (math.erfc(math.sqrt(half)) if df % 2 else 0.0), 1.0)
 
 
 def log_beta(a: float, b: float) -> float:

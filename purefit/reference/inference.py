@@ -12,6 +12,7 @@ from __future__ import annotations
 import math
 
 from .arithmetic import INFINITY, NAN
+from .distributions import chi_squared_tail, f_tail
 
 
 def r_squared(rss: float, tss: float) -> float:
@@ -42,6 +43,28 @@ def f_statistic(rss: float, tss: float, df_model: int, df: int) -> float:
     if not (df and df_model and tss > 0):
         return NAN
     return (max(tss - rss, 0) / df_model) / (rss / df) if rss else INFINITY
+
+
+def wald_test(wald: float, count: int, df: float) -> tuple[float, float]:
+    """The statistic and the p-value for "these `count` coefficients c are all 0".
+
+    `wald` is cᵀC⁻¹c, where C is their covariance. If s is known, so that `df` is infinite, that is
+    χ². If s is estimated, its mean over the coefficients is F.
+    """
+    if df == INFINITY:
+        return wald, chi_squared_tail(wald, count)
+    return wald / count, f_tail(wald / count, count, df)
+
+
+def likelihood_ratio_test(deviance: float, null_deviance: float, count: int) -> tuple[float, float]:
+    """What `count` terms take from the deviance of the intercept alone is χ², if they are noise."""
+    statistic = max(null_deviance - deviance, 0.0)
+    return statistic, chi_squared_tail(statistic, count)
+
+
+def variance_inflation(variance: float, precision: float) -> float:
+    """Cⱼⱼ·(C⁻¹)ⱼⱼ, where C leaves out the intercept: 1 / (1 - R²) of term j on the other terms."""
+    return variance * precision
 
 
 def normal_log_likelihood(rss: float, n: int, sum_of_log_weights: float) -> float:

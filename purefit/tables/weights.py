@@ -14,6 +14,8 @@ from .inputs import locate, read_beside
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..backends import Backend
+    from ..numerics.records import Vector
+    from .inputs import Input
 
 
 class NoWeight(NoRows):
@@ -28,15 +30,36 @@ class Weighted(Record):
     kept: list[int] | None  # The user's number of each row, if any were left out.
 
 
-def weigh(backend: Backend, data: Data, sample_weight: object, labels: object = None) -> Weighted:
-    """`labels` are those of the rows of the data, if they have any."""
-    given = read_beside(backend, sample_weight, "sample_weight", data.n, labels)
+def read_weights(
+    backend: Backend, sample_weight: object, rows: int, labels: object
+) -> tuple[Vector, float, float]:
+    """The weights, the least and the greatest. `labels` are those of the rows, if they have any."""
+    given = read_beside(backend, sample_weight, "sample_weight", rows, labels)
     w = given.columns[0]
-    (least,), _, (greatest,) = ranges(Data(given.columns, [], None, data.n), 1)
+    (least,), _, (greatest,) = ranges(Data(given.columns, [], None, rows), 1)
     if not least >= 0:
         locate(given, "sample_weight")
         row = next(i for i, weight in enumerate(w) if weight < 0)
         raise DataError(f"sample_weight is negative ({w[row]:g})", row)
+    return w, least, greatest
+
+
+def new_weights(backend: Backend, X: Input, sample_weight: object, doublings: int) -> Vector:
+    """Those of the rows of a prediction interval, in the scale of the weights of the fit."""
+    if sample_weight is None:
+        raise DataError(
+            "after a weighted fit, a prediction interval needs the weight of each new row: pass "
+            'sample_weight, such as sample_weight=1, or ask for kind="confidence"'
+        )
+    w, least, _ = read_weights(backend, sample_weight, X.rows, X.labels)
+    if not least * 0.5**doublings:
+        row = list(w).index(least)
+        raise DataError(f"the sample_weight of a new row must be above 0, not {least:g}", row)
+    return weighted_sum([0.5**doublings], [w])
+
+
+def weigh(backend: Backend, data: Data, sample_weight: object, labels: object = None) -> Weighted:
+    w, least, greatest = read_weights(backend, sample_weight, data.n, labels)
     if not greatest:
         error = NoWeight("every weight is zero")
         error.rows = data.n

@@ -1,0 +1,75 @@
+"""The twins of the loops in numerics/inference.py, influence.py, robust.py and tails.py."""
+
+from __future__ import annotations
+
+from ..numerics.kernels import watched
+from ..reference.arithmetic import EPSILON
+from ..reference.distributions import log_beta
+from ..reference.influence import LEVERAGE_ERROR
+from . import checks
+from .buffers import DOUBLES, Table, new
+from .checks import number, optional, require, rows, twin, vector, whole
+from .library import c
+from .threads import pieces
+from .work import check, fill
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..numerics.records import Matrix, Vector
+    from .checks import Sizes
+
+column = vector("n")
+
+
+@twin(values=column, d1=number, d2=number)
+def f_tails(size: Sizes, values: Any, d1: float, d2: float) -> list[float]:
+    out = new(DOUBLES, size["n"])
+    c.f_tails(values, size["n"], d1, d2, log_beta(d2 / 2, d1 / 2), EPSILON, out)
+    return list(out)
+
+
+@twin(centres=column, variances=column, w=optional(column), noise=number, reach=number)
+def interval_ends(size: Sizes, *arguments: Any) -> Matrix:
+    return fill(c.interval_ends, (*arguments, size["n"]), size["n"], 2, 3)
+
+
+@twin(y=column, scores=column, counts=number)
+def responses(size: Sizes, y: Any, scores: Any, counts: float) -> Matrix:
+    return fill(c.responses, (y, scores, bool(counts), size["n"]), size["n"], 3, 10)
+
+
+@twin(
+    residuals=column,
+    variances=optional(column),
+    norms=column,
+    w=optional(column),
+    s=number,
+    df=number,
+    parameters=number,
+)
+def influence(size: Sizes, *arguments: Any) -> Matrix:
+    return fill(c.influence, (*arguments, LEVERAGE_ERROR, size["n"]), size["n"], 3, 15)
+
+
+@twin(residuals=column, norms=optional(column), w=optional(column), power=whole(0), repeats=number)
+def hc_weights(
+    size: Sizes, residuals: Any, norms: Any, w: Any, power: int, repeats: float
+) -> Vector:
+    require(power <= 2, "the power")
+    arguments = residuals, norms, w, power, bool(repeats), LEVERAGE_ERROR
+    return fill(c.hc_weights, arguments, size["n"], 1, 2)[0]
+
+
+@twin(data=rows, basis=checks.basis, residuals=column, numbers=column, count=whole(1, "n"))
+def cluster_scores(
+    size: Sizes, data: Any, basis: Any, residuals: Any, numbers: Any, count: int
+) -> Matrix:
+    p = size["p"]
+    out = new(DOUBLES, count * p)
+    for span in watched(pieces(size["n"], p)):  # In turn, as any two may add to the same total.
+        status = c.cluster_scores(data, basis, residuals, numbers, count, *span, out)
+        require(status != 2, "the number of a cluster")
+        check(status)
+    return Table(out, (out, count, p, 8 * p, 8), p == 1)

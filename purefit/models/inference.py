@@ -1,0 +1,219 @@
+"""What the models with inference share: `errors`, `groups`, intervals and diagnostics."""
+
+from __future__ import annotations
+
+from ..backends import run
+from ..numerics.algebra import weighted_sum
+from ..numerics.inference import intervals
+from ..numerics.records import Data, Record
+from ..reference.errors import DataError
+from ..tables.inputs import locate
+from ..tables.layout import with_functions
+from ..tables.libraries import check_same_order
+from ..tables.parameters import choice
+from ..tables.weights import Weighted, new_weights, read_weights
+from .base import as_intervals
+from .fields import lists
+from .parametric import Parametric
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from typing_extensions import Self
+
+    from ..backends import Backend, Progress
+    from ..numerics.inference import Covariance, Uncertainty
+    from ..numerics.records import Matrix, Vector
+    from ..numerics.robust import Clusters
+    from ..tables.inputs import Input
+    from .base import Fitted, Query
+    from .diagnostics import Diagnostics
+    from .fields import Document, Fields
+
+ERRORS = ("classical", "HC0", "HC1", "HC2", "HC3", "cluster")
+#: The terms imply a constant if they leave 1e-13 of it, which is noise.
+NO_RESIDUAL = 1e-26
+
+
+class Grouped(Record):
+    """What `fit` passes on in place of the weights, if it was given `groups`."""
+
+    sample_weight: Any
+    groups: Any
+
+
+class Clustered(Weighted):
+    clusters: Clusters
+
+
+class Robust(Record):
+    """Errors other than the classical ones."""
+
+    kind: str  # One of ERRORS.
+    roots: list[Matrix]  # Of the covariance of u, for each target.
+    clusters: int | None  # How many there were.
+
+
+class WithInference(Parametric):
+    """Subclasses supply `_uncertainties`, `_was_weighted` and `_influence`."""
+
+    errors: str
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Fit the model. For `errors="cluster"`, `groups` labels the cluster of each row."""
+        return self._keep(run(self._fit, progress, X, y, grouped(sample_weight, groups), None))
+
+    def diagnostics(self, X: Any, y: Any, sample_weight: Any = None) -> Diagnostics:
+        """The residuals, leverage and influence of the rows that the model was fitted to."""
+        return run(self._diagnostics, None, X, y, sample_weight)
+
+    # What a subclass supplies.
+
+    def _uncertainties(self, fitted: Fitted) -> list[Uncertainty]:
+        """For each target. It raises a ValueError for a fit that has none."""
+        raise NotImplementedError
+
+    def _was_weighted(self, fitted: Fitted) -> bool:
+        raise NotImplementedError
+
+    def _influence(self, fitted: Fitted, data: Data) -> list[Matrix]:
+        """For each target, the columns of `Diagnostics`."""
+        raise NotImplementedError
+
+    def _constant(self, fitted: Fitted) -> Matrix:
+        """The scaled coefficients that make a constant of the terms, if any are known to."""
+        return []
+
+    def _responses(
+        self, backend: Backend, X: Input, y: Input, result: Any, exposure: Any
+    ) -> Matrix:
+        """The targets as the fit had them."""
+        return y.columns
+
+    # The fit.
+
+    def _weighted(self, backend: Backend, X: Input, y: Input, w: Any) -> Weighted:
+        if not isinstance(w, Grouped):
+            return super()._weighted(backend, X, y, w)
+        from ..tables.groups import read_groups
+
+        data, doublings, kept = super()._weighted(backend, X, y, w.sample_weight)
+        labels = y.labels if X.labels is None else X.labels
+        clusters = read_groups(backend, w.groups, X.rows, labels, kept)
+        return Clustered(data, doublings, kept, clusters)
+
+    def _errors(self, weighted: Weighted, *offered: str) -> str:
+        kind = choice("errors", self.errors, *offered)
+        if kind == "cluster" and not isinstance(weighted, Clustered):
+            raise ValueError(
+                'errors="cluster" needs the cluster of each row: fit(X, y, groups=...)'
+            )
+        if kind != "cluster" and isinstance(weighted, Clustered):
+            raise ValueError(f'groups are only for errors="cluster", but errors is {kind!r}')
+        return kind
+
+    # Intervals and diagnostics.
+
+    def _intervals(self, backend: Backend, X: Any, level: float, new: bool, w: Any) -> Any:
+        given = self._features(backend, X, self._state)
+        weights = None
+        if new and (w is not None or self._was_weighted(given.fitted)):
+            weights = new_weights(backend, given, w, given.fitted.result.doublings)
+        return as_intervals(self._ends(given, level, new, weights), given)
+
+    def _ends(self, X: Query, level: float, new: bool, w: Vector | None) -> list[Matrix]:
+        """The lows and the highs of f(x), for each target."""
+        from ..numerics.tails import reach
+        from .summary import checked
+
+        each, centres = self._uncertainties(X.fitted), self._outputs(X, self._evaluate)
+        if not each[0].df:
+            raise DataError("an interval needs more rows than coefficients, to estimate the noise")
+        rows = Data(with_functions(X.fitted.result.layout, X.columns, X.rows), [], w, X.rows)
+        t = reach(checked(level), each[0].df)
+        return [intervals(one, rows, f, t, new) for one, f in zip(each, centres)]
+
+    def _diagnostics(
+        self, backend: Backend, X: Any, y: Any, w: Any, exposure: Any = None
+    ) -> Diagnostics:
+        from .diagnostics import Diagnostics, check_training_rows
+
+        fitted = self._state
+        self._uncertainties(fitted)
+        features = self._features(backend, X, fitted)
+        targets = self._targets(backend, y, features.rows, fitted)
+        locate(features, "X")
+        locate(targets, "y")
+        if len(targets.columns) != len(fitted.result.fit.predictor.b):
+            raise DataError("y has another number of targets than the model was fitted to")
+        if w is None and self._was_weighted(fitted):
+            raise DataError("after a weighted fit, diagnostics need the same sample_weight")
+        check_same_order(targets.labels, "y", features.labels, "X")
+        result, n = fitted.result, features.rows
+        Y = self._responses(backend, features, targets, result, exposure)
+        data = Data(with_functions(result.layout, features.columns, n), Y, None, n)
+        if w is not None:
+            weights, least, _ = read_weights(backend, w, n, features.labels)
+            data = data.replace(w=weighted_sum([0.5**result.doublings], [weights]))
+            n = n if least else sum(map(bool, data.weights()))
+        found = self._influence(fitted, data)
+        check_training_rows(features, n, found[0][2])
+        return Diagnostics(features, found)
+
+    def _copy(self) -> Self:
+        """For a summary, which must not change when the model is fitted again."""
+        copy = object.__new__(type(self))
+        copy.__dict__.update(self.__dict__, _fitted=self._state)
+        return copy
+
+
+def grouped(sample_weight: Any, groups: Any) -> Any:
+    return sample_weight if groups is None else Grouped(sample_weight, groups)
+
+
+def robust_errors(
+    kind: str,
+    covariance: Covariance,
+    data: Data,
+    residuals: Matrix,
+    weighted: Weighted,
+    n: float,
+    repeats: bool,
+) -> Robust:
+    """For n rows. With `repeats`, a weight counts rows, and n is the sum of the weights."""
+    from ..numerics.robust import cluster_root, hc_root
+
+    rows = data.replace(Y=[])
+    if isinstance(weighted, Clustered):
+        roots = [cluster_root(covariance, rows, r, weighted.clusters, n) for r in residuals]
+        return Robust(kind, roots, weighted.clusters.number)
+    return Robust(kind, [hc_root(covariance, rows, r, kind, repeats) for r in residuals], None)
+
+
+def of_robust(robust: Robust | None) -> Document | None:
+    if robust is None:
+        return None
+    kind, roots, clusters = robust
+    return {"errors": kind, "roots": list(map(lists, roots)), "clusters": clusters}
+
+
+def to_robust(fields: Fields, size: int, targets: int) -> Robust | None:
+    if not fields.has("robust"):
+        return None
+    part = fields.part("robust")
+    kind = part.get("errors", str)
+    part.require("errors", kind in ERRORS[1:])
+    roots: list[Matrix] = [
+        [part.numbers("roots", vector, size) for vector in part.each("roots", root, size, list)]
+        for root in part.items("roots", targets, list)
+    ]
+    return Robust(kind, roots, part.whole("clusters", 2) if kind == "cluster" else None)

@@ -1,0 +1,133 @@
+"""Wald's test that some coefficients c are all 0, and variance inflation.
+
+Both need cᵀC⁻¹c, where C is the covariance of just these coefficients. Those of x, x² and x³ far
+from zero are so correlated that doubles cannot hold C. But C is the matrix of cross-products of
+what the vectors of the root do to c, so the rounds of `normal_equation` can invert it.
+
+>>> from .basis import unit_basis
+>>> from .terms import plain_terms
+>>> basis = unit_basis(plain_terms(2, False))
+>>> covariance = Covariance(basis, [[1.0, 0.0], [1.0, 1.0]], [])  # C is [[2, 1], [1, 1]].
+>>> [round(vif, 12) for vif in inflation_factors(covariance, [])]
+[2.0, 2.0]
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..reference.errors import DataError
+from ..reference.inference import variance_inflation
+from .algebra import as_rows, diagonal_matrix, scaled_columns, squared_lengths
+from .basis import Basis, exponents, identity_basis
+from .coefficients import Predictor, coefficient_rows
+from .columns import take, transpose
+from .dependence import PRINTED, null_vectors
+from .design import Precise, combine, cross_products, precise_combine
+from .double_length import ldexp
+from .elimination import RESOLUTION, Elimination, gauss_jordan
+from .inference import Covariance, Uncertainty
+from .least_norm import null_coefficients
+from .normal_equation import MOST_INFLATION, rounds, summed
+from .records import DesignRows, Matrix, Record, Vector
+
+#: A robust variance below this share of the classical one is no more than the error of the fit.
+NO_VARIANCE = 1e-14
+
+
+class Untestable(DataError):
+    """The data say nothing about the hypothesis."""
+
+
+class Contrasts(Record):
+    """Combinations of the chosen coefficients, each of variance 1 and independent under A⁻¹."""
+
+    fixed: Matrix  # If the data leave the coefficients open: the combinations that they do fix.
+    basis: Basis
+    root: Matrix
+
+    def of(self, c: DesignRows) -> Matrix:
+        """A column for each contrast, with its value in each row of coefficients."""
+        return combine(combined(c, self.fixed), self.basis, self.root)
+
+
+def chosen_coefficients(basis: Basis, chosen: list[int], U: Precise) -> DesignRows:
+    """A row for each u, and a column for each of the chosen coefficients, still scaled."""
+    rows = coefficient_rows(basis)
+    rows = DesignRows(take(rows.X, chosen), [], None, len(chosen), take(rows.low, chosen))
+    high, low = precise_combine(rows, basis, U)
+    return DesignRows(transpose(high), [], None, len(U.high), transpose(low))
+
+
+def combined(c: DesignRows, combinations: Matrix) -> DesignRows:
+    if not combinations:
+        return c
+    high, low = precise_combine(c, identity_basis(len(c.X)), Precise(combinations, []))
+    return DesignRows(high, [], None, c.n, low)
+
+
+def eliminated(rows: DesignRows, precision: float) -> tuple[Basis, Elimination]:
+    basis = identity_basis(len(rows.X))
+    S, squares = summed([rows], basis)
+    return rounds([rows], (), basis, S, [precision**2 * x for x in squares], MOST_INFLATION)
+
+
+def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contrasts:
+    """`free` are more directions of c, besides the null vectors, that are not to count."""
+    basis, root, null = covariance
+    moves = [[v[j] for j in chosen] for v in (*null_coefficients(basis, null), *free)]
+    fixed = []
+    if moves := list(filter(any, moves)):
+        fixed = [v for v, _ in null_vectors(*eliminated(as_rows(transpose(moves)), PRINTED))]
+        if not fixed:
+            raise Untestable("the data do not fix these coefficients: their terms are collinear")
+    rows = combined(chosen_coefficients(basis, chosen, Precise(root, [])), fixed)
+    better, done = eliminated(rows, PRINTED**2)
+    if not all(done.pivots):
+        raise Untestable("the data cannot tell these coefficients apart")
+    return Contrasts(fixed, better, done.root)
+
+
+def wald(
+    uncertainty: Uncertainty, f: Predictor, t: int, chosen: list[int], free: Matrix = ()
+) -> tuple[float, int]:
+    """cᵀC⁻¹c for target t, and the number of independent hypotheses."""
+    covariance, s, robust, exponent, _ = uncertainty
+    independent, basis = contrasts(covariance, chosen, free), covariance.basis
+    c = chosen_coefficients(f.basis, chosen, Precise(f.b[t : t + 1], f.low[t : t + 1]))
+    powers = [a - b - exponent for a, b in zip(exponents(f.basis), exponents(basis))]
+    units = [ldexp(1.0, powers[j]) for j in chosen]
+    c = c.replace(X=scaled_columns(c.X, units), low=scaled_columns(c.low, units))
+    values = [value for (value,) in independent.of(c)]
+    count = len(values)
+    if robust is None:
+        length = math.hypot(*values)
+        ratio = length / s if s else length * math.inf
+        return ratio * ratio, count
+    rows = as_rows(independent.of(chosen_coefficients(basis, chosen, Precise(robust, []))))
+    C = cross_products(rows, identity_basis(count))[0]
+    done = gauss_jordan([*C, values], [NO_VARIANCE * s * s] * count, RESOLUTION)
+    if not all(done.pivots):
+        raise Untestable(
+            f"the robust covariance of these {count} coefficients is singular: there are too "
+            "few clusters, or some terms pick out single clusters or rows"
+        )
+    return done.explained[0], count
+
+
+def inflation_factors(covariance: Covariance, free: Matrix) -> Vector:
+    """Cⱼⱼ·(C⁻¹)ⱼⱼ of each term, under A⁻¹. It is infinite for a combination of the others."""
+    basis, root, null = covariance
+    chosen = list(range(basis.terms.intercept, basis.terms.size))
+    try:
+        independent = contrasts(covariance, chosen, free)
+    except Untestable:
+        return [math.inf] * len(chosen)
+    units = as_rows(diagonal_matrix([1.0] * len(chosen)))
+    precisions = squared_lengths(transpose(independent.of(units)))
+    variances = squared_lengths(chosen_coefficients(basis, chosen, Precise(root, [])).X)
+    moves = [*null_coefficients(basis, null), *free]
+    return [
+        math.inf if any(v[j] for v in moves) else variance_inflation(variance, precision)
+        for j, variance, precision in zip(chosen, variances, precisions)
+    ]

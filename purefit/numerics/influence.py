@@ -1,0 +1,63 @@
+"""The residuals of the training rows, and their influence: see `reference.influence`.
+
+>>> import math
+>>> means, residuals, variances = responses([1.0, 0.0], [0.0, 0.0], False)
+>>> influence(residuals, variances, [2.0, 2.0], None, 1.0, math.inf, 1)[0]
+[0.5, 0.5]
+"""
+
+from __future__ import annotations
+
+from ..reference.influence import cooks_distance, standardized_residual, studentized_residual
+from ..reference.logistic import binomial, sigmoid
+from ..reference.poisson import poisson
+from .algebra import weighted_sum
+from .basis import Basis
+from .coefficients import Predictor, predict
+from .design import Precise, combine, precise_combine
+from .kernels import kernel
+from .records import Data, Matrix, Vector
+
+
+def scaled_residuals(data: Data, basis: Basis, u: Precise) -> Matrix:
+    """y - Z·u for each target, in the scale of the basis. If u needed double length, they do."""
+    targets = range(len(data.Y))
+    high = [[-x for x in u.high[t]] + [float(k == t) for k in targets] for t in targets]
+    low = [[-x for x in u.low[t]] + [0.0 for _ in targets] for t in targets]
+    if any(map(any, low)):
+        return precise_combine(data, basis, Precise(high, low)).high
+    return combine(data, basis, high)
+
+
+def responses_of(data: Data, f: Predictor, counts: bool) -> Matrix:
+    """`responses`, for rows whose second target, if they have one, is an offset."""
+    (scores,) = predict(f, data.X, data.n)
+    if len(data.Y) > 1:
+        scores = weighted_sum([1.0, 1.0], [scores, data.Y[1]])
+    return responses(data.Y[0], scores, counts)
+
+
+@kernel
+def responses(y: Vector, scores: Vector, counts: bool) -> Matrix:
+    """The mean μ, the residual y - μ and the variance of each row: Poisson, or else binomial."""
+    _, residuals, variances = map(list, zip(*map(poisson if counts else binomial, y, scores)))
+    return [variances if counts else list(map(sigmoid, scores)), residuals, variances]
+
+
+@kernel
+def influence(
+    residuals: Vector,
+    variances: Vector | None,
+    norms: Vector,
+    w: Vector | None,
+    s: float,
+    df: float,
+    parameters: int,
+) -> Matrix:
+    """Each row's leverage, studentized residual and Cook's distance. `norms` are zᵀA⁻¹z."""
+    ones, rows = [1.0] * len(residuals), []
+    for r, v, norm, w_i in zip(residuals, variances or ones, norms, w or ones):
+        h = w_i and w_i * v * norm
+        z = standardized_residual(w_i, r, v, s, h)
+        rows.append((h, studentized_residual(z, df), w_i and cooks_distance(z, h, parameters)))
+    return [list(column) for column in zip(*rows)]

@@ -1,0 +1,30 @@
+"""The p-values and the critical value of a summary, which would else take longer than a small fit.
+
+>>> [round(p, 9) for p in p_values([2.0, 0.0], 10)], round(reach(0.95, 10), 9)
+([0.073388035, 1.0], 2.228138852)
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..reference.distributions import critical_value, f_tail, two_sided
+from .kernels import kernel
+from .records import Vector
+
+
+@kernel
+def f_tails(values: Vector, d1: float, d2: float) -> list[float]:
+    return [f_tail(f, d1, d2) for f in values]
+
+
+def p_values(statistics: Vector, df: float) -> list[float]:
+    """P(|T| > |t|) for each t."""
+    if df == math.inf:
+        return [two_sided(z, df) for z in statistics]
+    return f_tails([t * t for t in statistics], 1, df) if df else [math.nan] * len(statistics)
+
+
+def reach(level: float, df: float) -> float:
+    """How many standard errors an interval at this level has on either side."""
+    return critical_value(level, df, lambda t, df: p_values([t], df)[0]) if df else math.nan

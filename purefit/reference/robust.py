@@ -1,0 +1,67 @@
+"""Robust standard errors, which do not assume that the noise is the same in every row.
+
+Row i pulls on the coefficients b with its score wᵢ·rᵢ·zᵢ, where rᵢ is its residual. With A the
+matrix of the normal equation, or the Hessian,
+
+    cov b = A⁻¹·M·A⁻¹,    M = Σ score·scoreᵀ.
+
+HC0 to HC3 sum over the rows (White, 1980; MacKinnon and White, 1985). Clustered errors first add
+up the scores of each cluster, so its rows may be correlated in any way (Liang and Zeger, 1986).
+
+>>> from .matrices import cross_products
+>>> Z, residuals = [[1, 1, 1, 1]], [-3, -1, 1, 3]  # The mean of four rows.
+>>> sandwich([[4]], cross_products(Z, [hc_weight(1, r, 0, 0) for r in residuals]))
+[[1.25]]
+>>> totals = cluster_totals(Z, residuals, [0, 0, 1, 1], 2)
+>>> sandwich([[4]], cross_products(totals, [cluster_correction(4, 1, 2)] * 2))
+[[4.0]]
+"""
+
+from __future__ import annotations
+
+from .influence import one_less
+from .matrices import gauss_jordan, times
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .arithmetic import Matrix, Vector
+
+
+def sandwich(A: Matrix, M: Matrix) -> list[list[float]]:
+    """A⁻¹·M·A⁻¹."""
+    inverse = gauss_jordan(A)
+    return [times(inverse, times(M, column)) for column in inverse]
+
+
+def hc_weight(w: float, residual: float, leverage: float, power: int) -> float:
+    """(w·r)² / (1 - h)^power, the weight of z·zᵀ in M.
+
+    A fit leans towards a row of high leverage h, and so shrinks its residual. HC2 makes up for
+    that with the power 1, and HC3 with 2. HC0 and HC1 have the power 0.
+    """
+    return (w * residual) ** 2 / one_less(leverage) ** power
+
+
+def repeated_hc_weight(w: float, residual: float) -> float:
+    """w·r², for HC0 where a weight counts rows, as in logistic and Poisson regression."""
+    return w * residual * residual
+
+
+def hc1_correction(n: float, parameters: int) -> float:
+    """What HC1 multiplies M by."""
+    return n / (n - parameters)
+
+
+def cluster_totals(Z: Matrix, wr: Vector, clusters: Vector, count: int) -> list[list[float]]:
+    """The columns of a table with the total score of each cluster. They are numbered from 0."""
+    totals: list[list[float]] = [[0] * count for _ in Z]
+    numbers = [int(cluster) for cluster in clusters]
+    for total, z in zip(totals, Z):
+        for cluster, wr_i, z_i in zip(numbers, wr, z):
+            total[cluster] += wr_i * z_i
+    return totals
+
+
+def cluster_correction(n: float, parameters: int, clusters: int) -> float:
+    """What M is multiplied by. With G clusters, t and F have G - 1 degrees of freedom."""
+    return clusters / (clusters - 1) * (n - 1) / (n - parameters)
