@@ -29,6 +29,8 @@ from purefit.numerics.columns import (
 from purefit.numerics.design import Precise
 from purefit.numerics.dummies import dummy_columns
 from purefit.numerics.elimination import gauss_jordan
+from purefit.numerics.inference import interval_ends
+from purefit.numerics.influence import influence, responses
 from purefit.numerics.least_squares_descent import descend
 from purefit.numerics.likelihood import (
     Family,
@@ -40,7 +42,9 @@ from purefit.numerics.likelihood import (
 )
 from purefit.numerics.records import Data, DesignRows, Record
 from purefit.numerics.ridge_path import complement_of_leverage, leave_one_out
+from purefit.numerics.robust import cluster_scores, hc_weights
 from purefit.numerics.singular_values import jacobi
+from purefit.numerics.tails import f_tails
 from purefit.numerics.terms import arrange
 
 pytestmark = pytest.mark.kernel
@@ -305,6 +309,29 @@ def test_likelihood(n, m, family):
         agree(function, *arguments, tolerance=1e-13)
 
 
+def inference_calls(n, m, kind):
+    rng, data, basis, _ = problem(n, m, kind)
+    (r, scores), norms = columns(rng, n, 2), [rng.random() / 4 for _ in range(n)]
+    numbers, y = [float(i % 5) for i in range(n)], [float(i % 2) for i in range(n)]
+    rows = data.replace(Y=[])
+    return [
+        (cluster_scores, rows, basis, r, numbers, min(n, 5)),
+        *((hc_weights, r, norms, data.w, power, False) for power in (1, 2)),
+        *((hc_weights, r, None, data.w, 0, repeats) for repeats in (False, True)),
+        *((responses, y, [9 * s for s in scores], counts) for counts in (False, True)),
+        (influence, r, None, norms, data.w, 3.0, 40.0, m),
+        (influence, r, [0.25] * n, norms, data.w, 1.0, math.inf, m),
+        (interval_ends, r, norms, data.w, 0.7, 2.0),
+        (f_tails, [0.0, math.inf, *(x * x for x in r)], m, n),
+    ]
+
+
+@pytest.mark.parametrize(("n", "m"), SHAPES[:-1])
+def test_inference(n, m):
+    for function, *arguments in inference_calls(n, m, KINDS[m % 3]):
+        agree(function, *arguments)
+
+
 def test_a_mean_beyond_the_doubles_has_no_finite_loss():
     arguments = Data([[1.0, 800.0]], [[1.0, 1.0]], None, 2), identity_basis(1), Family(True, 1)
     for loss in (likelihood, lambda *x: in_c(likelihood, *x)):
@@ -335,7 +362,7 @@ def test_no_mistake_in_the_arguments_reaches_c():
     rng, data, _, _ = problem(9, 3)
     calls = [call for kind in KINDS for call in design_calls(9, 3, kind)]
     calls += likelihood_calls(9, 3, Family(True, 1)) + likelihood_calls(9, 4, Family(False, 2))
-    calls += matrix_calls(9, 3) + solver_calls(4)
+    calls += matrix_calls(9, 3) + solver_calls(4) + inference_calls(9, 3, "plain")
     calls += [(ranges, data, 2), (sort_order, data.X), (take, data.X, [8, 0]), (transpose, data.X)]
     calls += [(apply_function, FUNCTIONS[0], data.Y[0]), (sum_of_logs, data.w)]
     calls += [(dummy_columns, [0.0, 1.0, 2.0], [1.0, 2.0])]

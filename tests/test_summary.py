@@ -46,7 +46,7 @@ def test_errors_and_intervals_are_exact(offset, degree, noise):
     units = [[Fraction(j == k) for k in range(len(A))] for j in range(len(A))]
     assert digits(model.summary().std_errors, [math.sqrt(spread(g)) for g in units]) >= 9
     for kind, own in (("confidence", 0), ("prediction", variance)):
-        ((low, high),) = model.predict_interval(X[:1], 0.9, kind)
+        ((low, high),) = model.predict_interval(X[:1], 0.9, kind, 1)
         half = critical_value(0.9, df) * math.sqrt(spread(Z[0]) + own)
         assert abs((high - low) / 2 - half) < 1e-9 * half + 1e-15 * abs(high)
         assert digits((low + high) / 2, dot(c, Z[0])) >= 12

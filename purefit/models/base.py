@@ -438,10 +438,10 @@ def as_rows(columns: Matrix, flat: bool, array: bool) -> Any:
     )
 
 
-def as_intervals(ends: Sequence[Matrix], X: Query) -> Any:
+def as_intervals(ends: Sequence[Matrix], flat: bool, array: bool) -> Any:
     """From the lows and the highs of each target: (low, high) for each row, or a row of those."""
-    if X.array:
+    if array:
         each = [as_rows(pair, False, True) for pair in ends]
-        return each[0] if X.fitted.flat else to_numpy().stack(each, axis=1)
+        return each[0] if flat else to_numpy().stack(each, axis=1)
     pairs: Any = [list(zip(*pair)) for pair in ends]
-    return as_rows(pairs, X.fitted.flat, False)
+    return as_rows(pairs, flat, False)

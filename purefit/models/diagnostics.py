@@ -29,12 +29,11 @@ class Diagnostics:
     `cooks_distance`.
     """
 
-    def __init__(self, X: Query, targets: list[Matrix]) -> None:
+    def __init__(self, targets: list[Matrix], flat: bool, array: bool) -> None:
         fitted, residuals, leverage, studentized, distances = zip(*targets)
-        self.leverage = as_rows(leverage, True, X.array)
+        self.leverage = as_rows(leverage, True, array)
         self.fitted, self.residuals, self.studentized, self.cooks_distance = (
-            as_rows(columns, X.fitted.flat, X.array)
-            for columns in (fitted, residuals, studentized, distances)
+            as_rows(columns, flat, array) for columns in (fitted, residuals, studentized, distances)
         )
 
     def __repr__(self) -> str:

@@ -193,7 +193,7 @@ class GeneralisedLinear(WithInference, Iterative):
         given = self._features(backend, X, self._state)
         (ends,), counts = self._ends(given, level, False, None), given.fitted.result.classes is None
         scores = [self._with_exposure(backend, given, end, exposure) for end in ends]
-        return as_intervals([[responses(x, x, counts)[0] for x in scores]], given)
+        return as_intervals([[responses(x, x, counts)[0] for x in scores]], True, given.array)
 
     def _with_exposure(self, backend: Backend, X: Input, scores: Vector, exposure: Any) -> Vector:
         return scores
@@ -253,7 +253,7 @@ def implies_constant(data: Data, terms: Terms) -> bool:
     if is_wide(data, terms):
         return True
     equation, _, (rss,) = least_squares(with_constant(data.replace(Y=[]), terms), terms)
-    return rss < NO_RESIDUAL * equation.total_squares[0]
+    return bool(rss < NO_RESIDUAL * equation.total_squares[0])
 
 
 def trace_of(found: Optimum, data: Data) -> Trace:

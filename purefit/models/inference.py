@@ -128,7 +128,7 @@ class WithInference(Parametric):
         weights = None
         if new and (w is not None or self._was_weighted(given.fitted)):
             weights = new_weights(backend, given, w, given.fitted.result.doublings)
-        return as_intervals(self._ends(given, level, new, weights), given)
+        return as_intervals(self._ends(given, level, new, weights), given.fitted.flat, given.array)
 
     def _ends(self, X: Query, level: float, new: bool, w: Vector | None) -> list[Matrix]:
         """The lows and the highs of f(x), for each target."""
@@ -167,7 +167,7 @@ class WithInference(Parametric):
             n = n if least else sum(map(bool, data.weights()))
         found = self._influence(fitted, data)
         check_training_rows(features, n, found[0][2])
-        return Diagnostics(features, found)
+        return Diagnostics(found, fitted.flat or not self._several_targets, features.array)
 
     def _copy(self) -> Self:
         """For a summary, which must not change when the model is fitted again."""

@@ -207,7 +207,7 @@ class LinearRegression(WithInference, LeastSquares):
     def _influence(self, fitted: Fitted, data: Data) -> list[Matrix]:
         from ..numerics.influence import influence, scaled_residuals
 
-        rows, found = triangle_of(fitted.result), []
+        rows, found = triangle_of(fitted.result), list["Matrix"]()
         basis, root, _ = rows.covariance
         norms = squared_norms(data.replace(Y=[]), basis, root)
         centres = predict(fitted.result.fit.predictor, data.X, data.n)

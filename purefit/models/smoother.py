@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
-
 from ..backends import run
-from ..numerics.columns import finite_ranges
+from ..numerics.algebra import weighted_sum
+from ..numerics.columns import apply_function, finite_ranges
 from ..numerics.records import Data, Record
 from ..reference.bands import band_half_widths
 from ..reference.errors import DataError
-from ..tables.inputs import locate, read_beside
 from ..tables.parameters import choice
-from .base import Model, as_rows
+from ..tables.weights import new_weights
+from .base import Model, as_intervals
 from .summary import Section, Summary, checked
 
 TYPE_CHECKING = False
@@ -82,12 +81,11 @@ class SmoothingModel(Model):
                 "the smoother goes through its rows, and leaves no residuals to estimate the noise "
                 "from: an interval needs more rows, or a larger tau or frac"
             )
-        variances, pairs = [a + b for a, b in zip(variances, own)], []
+        variances, ends = [a + b for a, b in zip(variances, own)], []
         for centres, rss, unit in zip(values, noise.rss, noise.units):
             halves = band_half_widths(level, rss, noise.df, variances)
-            pairs.append([(f - unit * h, f + unit * h) for f, h in zip(centres, halves)])
-        rows = as_rows(pairs, given.fitted.flat, False)  # type: ignore[arg-type]
-        return as_rows([rows], True, given.array)
+            ends.append([weighted_sum([1.0, side * unit], [centres, halves]) for side in (-1, 1)])
+        return as_intervals(ends, given.fitted.flat, given.array)
 
     def _evaluate(self, result: Smoothed, X: Matrix, n: int) -> Matrix:
         return fits_of(result, X, n, False)[:-2]
@@ -110,24 +108,14 @@ def fits_of(result: Smoothed, X: Matrix, n: int, variances: bool) -> Matrix:
 def noise_variances(backend: Backend, X: Query, sample_weight: Any) -> Vector:
     """1/w of each new row, in the scale of the weights that the fit kept."""
     result: Smoothed = X.fitted.result
-    if sample_weight is None and result.data().w is not None:
-        raise DataError(
-            "after a weighted fit, a prediction interval needs the weight of each new row: pass "
-            'sample_weight, such as sample_weight=1, or ask for kind="confidence"'
-        )
+    if sample_weight is None and result.data().w is None:
+        return [1.0] * X.rows
     if result.doublings is None:
         raise DataError(
             "this model was saved without the scale of its weights: fit it again for a prediction "
             'interval, or ask for kind="confidence"'
         )
-    given = 1.0 if sample_weight is None else sample_weight
-    weights = read_beside(backend, given, "sample_weight", X.rows, X.labels)
-    locate(weights, "sample_weight")
-    for row, weight in enumerate(weights.columns[0]):
-        if not weight > 0:
-            raise DataError(f"the sample_weight of a new row must be above 0, not {weight:g}", row)
-    half = math.ldexp(1.0, result.doublings // 2)  # The whole factor could be 2¹⁰²⁴.
-    return [half / weight * half for weight in weights.columns[0]]
+    return apply_function("reciprocal", new_weights(backend, X, sample_weight, result.doublings))
 
 
 def doublings_of(fields: Fields) -> int | None:

@@ -67,7 +67,7 @@ def covariance_matrix(uncertainty: Uncertainty, unknown: set[int]) -> Matrix:
     """Of the user's coefficients, with NaN for the `unknown` ones."""
     basis, (root, s) = uncertainty.covariance.basis, uncertainty.root()
     p, powers = basis.terms.size, [e + uncertainty.exponent for e in exponents(basis)]
-    units = [math.nan if j in unknown else ldexp(s, e) for j, e in enumerate(powers)]
+    units = [math.nan if j in unknown else ldexp(s, e) for j, e in enumerate(powers[:p])]
     changes = transpose(combine(coefficient_rows(basis), basis, root or [[0.0] * p]))
     return cross_products(as_rows(scaled_columns(changes, units)), identity_basis(p))[0]
 

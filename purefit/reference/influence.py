@@ -1,7 +1,7 @@
 """How far a row lies from the fit, and how much the fit depends on it.
 
-The leverage of row i is hᵢ = wᵢ·vᵢ·zᵢᵀA⁻¹zᵢ, the share that yᵢ has in its own fitted value. v is the
-family's variance of y, which for least squares is 1. The leverages add up to the number of
+The leverage of row i is hᵢ = wᵢ·vᵢ·zᵢᵀA⁻¹zᵢ, the share that yᵢ has in its own fitted value. v is
+the family's variance of y, which for least squares is 1. The leverages add up to the number of
 parameters. s and `df` are as in inference.py; for logistic and Poisson regression, 1 and infinity.
 
 >>> z = standardized_residual(1.0, 3.0, 1.0, 2.0, 0.75)

@@ -2,12 +2,15 @@
 
 import mpmath
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
+from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from purefit import LinearRegression, LogisticRegression, Lowess
-from purefit.reference.distributions import critical_value, f_tail, two_sided
+from purefit import LinearRegression, LogisticRegression, Lowess, PoissonRegression
+from purefit.reference.distributions import chi_squared_tail, critical_value, f_tail, two_sided
 
 NAMES = {
     "coefficients": "params",
@@ -44,7 +47,9 @@ def test_least_squares(backend, constant, weight):
     assert_allclose(summary.residual_sd**2, peer.scale, 1e-8)
     assert_allclose(summary.conf_int, peer.conf_int(0.1), 1e-8)
     predicted = peer.get_prediction(Z[:5], weights=np.ones(5))
-    assert_allclose(model.predict_interval(given[:5]), predicted.conf_int(obs=True), 1e-8)
+    assert_allclose(
+        model.predict_interval(given[:5], sample_weight=1), predicted.conf_int(obs=True), 1e-8
+    )
     assert_allclose(
         model.predict_interval(given[:5], kind="confidence"), predicted.conf_int(), 1e-8
     )
@@ -58,6 +63,156 @@ def test_logistic(backend, solver):
     for ours, theirs in NAMES.items():
         assert_allclose(getattr(summary, ours), getattr(peer, theirs), 1e-8, err_msg=ours)
     assert_allclose(summary.conf_int, peer.conf_int(), 1e-8)
+
+
+def panel(n=120):
+    """A frame with a category; its design matrix; scores; weights; and clusters."""
+    rng = np.random.default_rng(1)
+    firm, city = rng.integers(0, 17, n), rng.choice(["Bern", "Oslo", "Rome"], n)
+    X = pd.DataFrame({"a": rng.normal(2, 1, n), "b": rng.exponential(1, n), "city": city})
+    X["b"] += X.a / 2
+    Z = sm.add_constant(pd.get_dummies(X, drop_first=True, dtype=float)).to_numpy()
+    scores = Z @ [0.2, 0.4, -0.3, 0.5, 0] + rng.normal(0, 0.5, 17)[firm]
+    return rng, X, Z, scores, rng.integers(1, 4, n), firm
+
+
+def options(errors, firm):
+    """For our fit, and for theirs."""
+    groups = {"groups": firm} if errors == "cluster" else {}
+    return groups, {} if errors == "classical" else {"cov_type": errors, "cov_kwds": groups}
+
+
+def compare(summary, peer, names):
+    for ours, theirs in names.items():
+        assert_allclose(getattr(summary, ours), getattr(peer, theirs), 1e-8, err_msg=ours)
+    assert_allclose(summary.conf_int, peer.conf_int(), 1e-8)
+    assert_allclose(summary.covariance, peer.cov_params(), 1e-8)
+    test = peer.wald_test(np.eye(5)[[1, 3, 4]], scalar=True)
+    assert_allclose(summary.test("city", "a"), (test.statistic, test.pvalue), 1e-8)
+
+
+@pytest.mark.parametrize("errors", ["classical", "HC0", "HC1", "HC2", "HC3", "cluster"])
+@pytest.mark.parametrize("weight", [None, 0.3, 1e12])
+def test_robust_least_squares(backend, errors, weight):
+    rng, X, Z, scores, w, firm = panel()
+    y, w = scores + rng.normal(0, X.b.abs()), w * weight if weight else np.ones(len(w))
+    ours, theirs = options(errors, firm)
+    peer = sm.WLS(y, Z, w).fit(use_t=True, **theirs)
+    model = LinearRegression(errors=errors).fit(X, y, weight and w, **ours)
+    compare(model.summary(), peer, {**NAMES, **LINEAR})
+    assert_allclose(model.predict_interval(X, kind="confidence"), peer.t_test(Z).conf_int(), 1e-8)
+    if errors != "cluster":  # There, `get_prediction` forgets the degrees of freedom of `t_test`.
+        expected = peer.get_prediction(Z, weights=w).conf_int(obs=True)
+        assert_allclose(model.predict_interval(X, sample_weight=w), expected, 1e-8)
+
+
+@pytest.mark.parametrize("errors", ["HC3", "cluster"])
+def test_robust_f_with_a_column_of_ones_or_no_constant(backend, errors):
+    rng, _, Z, scores, _, firm = panel()
+    y, (ours, theirs) = scores + rng.normal(size=len(Z)), options(errors, firm)
+    for given in (Z[:, ::-1], Z[:, 1:]):
+        summary = LinearRegression(False, errors=errors).fit(given, y, **ours).summary()
+        peer = sm.OLS(y, given).fit(use_t=True, **theirs)
+        assert_allclose(
+            [summary.f_statistic, summary.f_p_value], [peer.fvalue, peer.f_pvalue], 1e-8
+        )
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_diagnostics_and_vif(backend, weighted):
+    rng, X, Z, scores, w, _ = panel()
+    y, w = scores + rng.normal(size=len(w)), w if weighted else None
+    model, roots = LinearRegression().fit(X, y, w), np.sqrt(w) if weighted else np.ones(len(y))
+    found, peer = model.diagnostics(X, y, w), sm.OLS(roots * y, roots[:, None] * Z).fit()
+    influence = peer.get_influence()
+    assert_allclose([found.fitted, found.residuals], [Z @ peer.params, peer.resid / roots], 1e-8)
+    assert_allclose(found.leverage, influence.hat_matrix_diag, 1e-8)
+    assert_allclose(found.studentized, influence.resid_studentized_external, 1e-8)
+    assert_allclose(found.cooks_distance, influence.cooks_distance[0], 1e-8)
+    repeated = Z.repeat(w if weighted else 1, axis=0)
+    expected = [variance_inflation_factor(repeated, j) for j in range(1, 5)]
+    assert_allclose(model.summary().vif, expected, 1e-8)
+
+
+def optimum(glm):
+    """A start from which to fit again: their covariance is that of the last step but one."""
+    return glm.fit(atol=0, rtol=1e-14).params
+
+
+def responses(rng, scores, counts):
+    """y, the class, and the exposure as a keyword; and statsmodels' family."""
+    if not counts:
+        y = rng.random(len(scores)) < 1 / (1 + np.exp(-scores))
+        return y * 1, LogisticRegression, {}, sm.families.Binomial()
+    exposure = rng.uniform(1, 5, len(scores))
+    y = rng.poisson(exposure * np.exp(scores))
+    return y, PoissonRegression, {"exposure": exposure}, sm.families.Poisson()
+
+
+@pytest.mark.parametrize("errors", ["classical", "HC0", "cluster"])
+@pytest.mark.parametrize("counts", [False, True])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_likelihood_beside_the_rows_written_out(backend, errors, counts, weighted):
+    rng, X, Z, scores, w, firm = panel()
+    y, kind, exposure, family = responses(rng, scores, counts)
+    model = kind(errors=errors).fit(
+        X, y, w if weighted else None, **exposure, **options(errors, firm)[0]
+    )
+    rows = np.arange(len(y)).repeat(w if weighted else 1)
+    glm = sm.GLM(y[rows], Z[rows], family, **{key: x[rows] for key, x in exposure.items()})
+    peer = glm.fit(optimum(glm), **options(errors, firm[rows])[1])
+    summary, same = model.summary(), ("deviance", "null_deviance", "df_model")
+    names = {**NAMES, "bic": "bic_llf", "df_residual": "df_resid", **dict(zip(same, same))}
+    compare(summary, peer, names)
+    assert_allclose(
+        summary.rate_ratios if counts else summary.odds_ratios, np.exp(peer.params), 1e-8
+    )
+    assert_allclose(summary.ratio_conf_int, np.exp(peer.conf_int()), 1e-8)
+    statistic = 2 * (peer.llf - peer.llnull)
+    tail = float(mpmath.gammainc(2, statistic / 2, regularized=True))
+    assert_allclose([summary.lr_statistic, summary.lr_p_value], [statistic, tail], 1e-8)
+    expected = peer.get_prediction(Z, **exposure).conf_int(alpha=0.1)
+    assert_allclose(model.predict_interval(X, 0.9, **exposure), expected, 1e-8)
+
+
+@pytest.mark.parametrize("counts", [False, True])
+@pytest.mark.parametrize("weight", [None, 1.0, 1e12])
+def test_diagnostics_of_a_likelihood(backend, counts, weight):
+    rng, X, Z, scores, w, _ = panel()
+    (y, kind, exposure, family), w = responses(rng, scores, counts), weight and weight * w
+    found = kind().fit(X, y, w, **exposure).diagnostics(X, y, w, **exposure)
+    glm = sm.GLM(y, Z, family, var_weights=w, **exposure)
+    peer = glm.fit(optimum(glm))
+    influence = peer.get_influence()
+    assert_allclose([found.fitted, found.residuals], [peer.mu, y - peer.mu], 1e-8)
+    assert_allclose(found.leverage, influence.hat_matrix_diag, 1e-8)
+    assert_allclose(found.studentized, influence.resid_studentized, 1e-8)
+    assert_allclose(found.cooks_distance, influence.cooks_distance[0], 1e-8)
+
+
+def test_groups_in_any_container(backend):
+    _, X, _, y, _, firm = panel(60)
+    model, text = LinearRegression(errors="cluster"), [f"firm {k}" for k in firm]
+    expected = model.fit(X, y, groups=firm.tolist()).summary()
+    unused = pd.Categorical(text, categories=["none", *sorted(set(text))])
+    arrays = [firm, firm.astype("uint8"), firm - 5, firm + 2**60, firm / 3, firm.astype("M8[D]")]
+    frames = [pd.Series(text), unused, pl.Series(text), pd.DataFrame({"firm": firm})]
+    for groups in [*arrays, *frames, np.array(text), pd.Series(firm.astype("M8[D]"))]:
+        summary = model.fit(X, y, groups=groups).summary()
+        assert summary.n_clusters == expected.n_clusters == len(set(text))
+        assert_allclose(summary.std_errors, expected.std_errors, 1e-12)
+    for groups in (np.where(firm == firm[0], np.nan, firm), pd.Series([None, *text[1:]])):
+        with pytest.raises(ValueError, match="row 0: groups is missing"):
+            model.fit(X, y, groups=groups)
+    with pytest.raises(ValueError, match="another order"):
+        model.fit(X, y, groups=pd.Series(firm)[::-1])
+
+
+@pytest.mark.parametrize("df", [1, 2, 7, 50, 3001])
+def test_chi_squared(df):
+    for x in (1e-6, df / 2, df, 3 * df**0.5 + df, df + 900):
+        exact = mpmath.gammainc(df / 2, x / 2, regularized=True)
+        assert abs(chi_squared_tail(x, df) / exact - 1) < 1e-10
 
 
 @pytest.mark.parametrize("seed", range(8))
