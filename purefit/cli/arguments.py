@@ -64,6 +64,10 @@ def numbers_or_word(text: str) -> list[float] | float | str | None:
     return [float(part) for part in text.split(",")] if "," in text else float(text)
 
 
+def kind_of_errors(text: str) -> str:
+    return text.upper() if text.upper().startswith("HC") else text.lower()
+
+
 # The flags that set the model's parameter of the same name.
 PARAMETERS: dict[str, tuple[Any, str, str]] = {
     "degree": (int, "K", "powers of each feature up to K, 0 for just the terms; lwr: 0, 1 or 2"),
@@ -73,6 +77,7 @@ PARAMETERS: dict[str, tuple[Any, str, str]] = {
     "gamma": (number_or_auto, "G", "logistic, poisson: the penalty, 0 by default, or auto"),
     "penalty": (str, "l2|l1", "logistic, poisson: the kind of penalty"),
     "solver": (str, "NAME", "logistic: newton or gradient-descent"),
+    "errors": (kind_of_errors, "KIND", "standard errors: classical, HC0 to HC3, or cluster"),
     "learning_rate": (number_or_auto, "R", "gd, logistic: the step of descent, or auto"),
     "scale": (numbers_or_word, "S,...", "gd: auto, none, or factors: constant,terms...,target"),
     "eps": (float, "E", "gd: stop once every component of the step is below E"),

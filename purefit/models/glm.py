@@ -191,7 +191,10 @@ class GeneralisedLinear(WithInference, Iterative):
         if choice("kind", kind, "prediction", "confidence") == "prediction":
             raise ValueError(f'a {type(self).__name__} has only intervals of kind="confidence"')
         given = self._features(backend, X, self._state)
-        (ends,), counts = self._ends(given, level, False, None), given.fitted.result.classes is None
+        (ends,), counts = (
+            self._ends(backend, given, level, False, None),
+            given.fitted.result.classes is None,
+        )
         scores = [self._with_exposure(backend, given, end, exposure) for end in ends]
         return as_intervals([[responses(x, x, counts)[0] for x in scores]], True, given.array)
 

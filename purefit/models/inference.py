@@ -125,21 +125,21 @@ class WithInference(Parametric):
 
     def _intervals(self, backend: Backend, X: Any, level: float, new: bool, w: Any) -> Any:
         given = self._features(backend, X, self._state)
-        weights = None
-        if new and (w is not None or self._was_weighted(given.fitted)):
-            weights = new_weights(backend, given, w, given.fitted.result.doublings)
-        return as_intervals(self._ends(given, level, new, weights), given.fitted.flat, given.array)
+        fitted = given.fitted
+        return as_intervals(self._ends(backend, given, level, new, w), fitted.flat, given.array)
 
-    def _ends(self, X: Query, level: float, new: bool, w: Vector | None) -> list[Matrix]:
-        """The lows and the highs of f(x), for each target."""
+    def _ends(self, backend: Backend, X: Query, level: float, new: bool, w: Any) -> list[Matrix]:
+        """The lows and the highs for each target: of f(x), or of a `new` row of the weight w."""
         from ..numerics.tails import reach
         from .summary import checked
 
-        each, centres = self._uncertainties(X.fitted), self._outputs(X, self._evaluate)
+        each, result, weights = self._uncertainties(X.fitted), X.fitted.result, None
         if not each[0].df:
             raise DataError("an interval needs more rows than coefficients, to estimate the noise")
-        rows = Data(with_functions(X.fitted.result.layout, X.columns, X.rows), [], w, X.rows)
-        t = reach(checked(level), each[0].df)
+        if new and (w is not None or self._was_weighted(X.fitted)):
+            weights = new_weights(backend, X, w, result.doublings)
+        centres, t = self._outputs(X, self._evaluate), reach(checked(level), each[0].df)
+        rows = Data(with_functions(result.layout, X.columns, X.rows), [], weights, X.rows)
         return [intervals(one, rows, f, t, new) for one, f in zip(each, centres)]
 
     def _diagnostics(

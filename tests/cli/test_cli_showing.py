@@ -36,7 +36,7 @@ def dots(panel):
     ("table", "flags", "expected"),
     [
         (ENGEL, [], ["Data and fit, with 95% confidence band", "Residuals"]),
-        (ENGEL, ["--model", "lowess"], ["Data and fit", "Residuals"]),
+        (ENGEL, ["--model", "lowess"], ["Data and fit, with 95% confidence band", "Residuals"]),
         (ENGEL, ["--model", "gd"], ["Data and fit", "Residuals", "Loss during descent"]),
         (STACKLOSS, [], ["Predicted against actual", "Residuals"]),
         (STACKLOSS, ["--target", "3,4"], ["Predicted against actual", "Residuals"] * 2),
