@@ -34,6 +34,7 @@ _HOMES = {
     "SeparationError": "reference.errors",
     "backend": "backends",
     "use_backend": "backends",
+    "export": "exporting",
     "load": "storage",
     "save": "storage",
 }
@@ -56,6 +57,7 @@ __all__ = [
     "SeparationError",
     "Summary",
     "backend",
+    "export",
     "load",
     "save",
     "use_backend",
@@ -64,6 +66,7 @@ __all__ = [
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .backends import backend, use_backend
+    from .exporting import export
     from .models.descent import GradientDescentRegressor
     from .models.lasso import ElasticNet, Lasso
     from .models.linear import LinearRegression, Ridge

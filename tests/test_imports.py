@@ -14,7 +14,7 @@ PACKAGE = Path(purefit.__file__).parent
 LAYERS = [
     ["__main__"],
     ["cli"],
-    ["storage", "export"],
+    ["storage", "exporting"],
     ["models"],
     ["tables"],
     ["backends"],

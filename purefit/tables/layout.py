@@ -222,8 +222,8 @@ def check_domain(function: str, column: Vector, term: str) -> None:
         )
 
 
-def factors_of(layout: Layout, features: Sequence[Feature]) -> list[list[Factor]]:
-    """Each term as a product of factors."""
+def meanings_of(layout: Layout, features: Sequence[Feature]) -> list[Factor]:
+    """What each of the columns that the terms multiply holds."""
     meanings: list[Factor] = []
     for k, feature in enumerate(features):
         if feature.kind == CATEGORY:
@@ -235,6 +235,12 @@ def factors_of(layout: Layout, features: Sequence[Feature]) -> list[list[Factor]
         meanings.append(
             of.replace(power=-1) if function == RECIPROCAL else of.replace(function=function)
         )
+    return meanings
+
+
+def factors_of(layout: Layout, features: Sequence[Feature]) -> list[list[Factor]]:
+    """Each term as a product of factors."""
+    meanings = meanings_of(layout, features)
     return [
         [
             meanings[j].replace(power=meanings[j].power * product.count(j))

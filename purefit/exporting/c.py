@@ -1,0 +1,84 @@
+"""A prediction as a C99 function. The user's names and categories stand only in comments."""
+
+from __future__ import annotations
+
+import math
+
+from .compensated import variables_and_scores
+from .formulas import MEANINGS, Language, block_comment, categorical, inert, wrapped
+from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..tables.categories import Category
+
+LINKS = {IDENTITY: "{}", SOFTMAX: "{}", EXP: "exp({})", SIGMOID: "1.0 / (1.0 + exp(-({})))"}
+NORMALISE = """\
+    double top = out[0], total = 0.0;
+    for (int k = 1; k < {count}; k++) top = fmax(top, out[k]);
+    for (int k = 0; k < {count}; k++) total += out[k] = exp(out[k] - top);
+    for (int k = 0; k < {count}; k++) out[k] /= total;
+"""
+KEYWORDS = """asm auto bool break case char const continue default do double else enum extern false
+    float for goto if inline int long main register restrict return short signed sizeof static
+    struct switch true typedef typeof union unsigned void volatile while"""
+#: The functions of math.h that Python's `math` may lack.
+OF_MATH_H = """abs cbrt exp2 fdim fma fmax fmin ilogb j0 j1 jn llrint llround logb lrint lround
+    nearbyint nexttoward remquo rint round scalbln scalbn signbit tgamma y0 y1 yn"""
+
+
+class C(Language):
+    reserved = frozenset([*KEYWORDS.split(), "NAN", "INFINITY"]) | {
+        function + suffix
+        for function in [*OF_MATH_H.split(), *dir(math)]
+        for suffix in ("", "f", "l")
+    }
+    most_coefficients = 200_000
+    newline = "\n        "
+
+    def feature(self, j: int) -> str:
+        return f"x[{j}]"
+
+    def indicator(self, j: int, category: Category) -> str:
+        return f"(x[{j}] == {self.features[j].categories.index(category)})"
+
+    def product_error(self, a: str, b: str, product: str) -> str:
+        """With the product as its argument, a compiler cannot fuse that with anything else."""
+        return f"fma({a}, {b}, -{product})"
+
+    def remark(self, text: str) -> str:
+        return f" /* {inert(repr(text)[1:-1])} */"
+
+    def source(self, name: str) -> str:
+        self.check_size()
+        variables, scores = variables_and_scores(self)
+        values = list(map(LINKS[self.prediction.link].format, scores))
+        body = "".join(f"    const double {k} = {value};\n" for k, value in variables.items())
+        if len(scores) == 1:
+            signature, refusal = f"double {name}(const double x[])", "return NAN;"
+            body += f"    return {values[0]};\n"
+        else:
+            signature = f"void {name}(const double x[], double out[])"
+            refusal = f"for (int k = 0; k < {len(scores)}; k++) out[k] = NAN;\n        return;"
+            body += "".join(f"    out[{k}] = {value};\n" for k, value in enumerate(values))
+            body += NORMALISE.format(count=len(scores)) * (self.prediction.link == SOFTMAX)
+        if unknown := [f"|| {self.is_unknown(j)}" for j in categorical(self.features)]:
+            body = f"    if ({self.chain(unknown, '||')}) {{\n        {refusal}\n    }}\n{body}"
+        if "x[" not in body:  # A penalty has left only the intercept.
+            body = f"    (void)x;\n{body}"
+        return f"#include <math.h>\n\n{block_comment(self.comment())}{signature}\n{{\n{body}}}\n"
+
+    def is_unknown(self, j: int) -> str:
+        feature, x = self.features[j], self.feature(j)
+        unseen = "".join(f" && !{self.indicator(j, category)}" for category in feature.unseen)
+        return f"!({x} >= 0 && {x} < {len(feature.categories)} && {x} == (int){x}{unseen})"
+
+    def comment(self) -> list[str]:
+        lines = [*self.prediction.about, ""]
+        for j, feature in enumerate(self.features):
+            meaning = MEANINGS.get(feature.kind, "the number of its category" * bool(feature.categories))
+            lines.append(f"x[{j}]  {feature.name!r}" + f": {meaning}" * bool(meaning))
+            lines += [f"      {k} = {category!r}" for k, category in enumerate(feature.categories)]
+        if len(self.outputs) > 1:
+            lines += ["", *(f"out[{k}]  {output!r}" for k, output in enumerate(self.outputs))]
+        return wrapped(lines)

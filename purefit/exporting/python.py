@@ -1,0 +1,148 @@
+"""A prediction as a Python module, which also runs on MicroPython."""
+
+from __future__ import annotations
+
+import keyword
+import re
+import textwrap
+import unicodedata
+
+from ..tables.dates import KINDS
+from ..tables.features import CATEGORY
+from .compensated import VARIABLE, variables_and_scores
+from .formulas import MEANINGS, Language, known_categories, wrapped
+from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX, Prediction
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ..tables.categories import Category
+
+LINKS = {IDENTITY: "", EXP: "math.exp", SIGMOID: "_sigmoid", SOFTMAX: "_softmax"}
+#: The module holds those that it calls.
+HELPERS = {
+    "_category": """
+def _category(value, known):
+    for category in (value, str(value)):
+        if category in known:
+            return category
+    raise ValueError("%r is none of the categories %r" % (value, known))
+""",
+    "_days": '''
+def _days(when):
+    """The days in a date, a datetime, a time or a timedelta. A number is days already."""
+    if hasattr(when, "total_seconds"):
+        return when / type(when)(days=1)
+    if not hasattr(when, "isoformat"):
+        return when
+    seconds = (when.toordinal() - 719163) * 86400 if hasattr(when, "year") else 0
+    if hasattr(when, "hour"):
+        seconds += when.hour * 3600 + when.minute * 60 + when.second
+        seconds -= int(when.utcoffset().total_seconds()) if when.utcoffset() else 0
+    return (seconds * 10**6 + getattr(when, "microsecond", 0)) / (86400 * 10**6)
+''',
+    "_product_error": '''
+def _product_error(a, b):
+    """What rounding takes from a * b. Products of halves of 26 bits are exact (Dekker)."""
+    a1, b1 = (134217729.0 * x - (134217729.0 * x - x) for x in (a, b))
+    a2, b2 = a - a1, b - b1
+    return a1 * b1 - a * b + a1 * b2 + a2 * b1 + a2 * b2
+''',
+    "_sigmoid": """
+def _sigmoid(score):
+    return math.exp(min(score, 0)) / (1 + math.exp(-abs(score)))
+""",
+    "_softmax": """
+def _softmax(scores):
+    top = max(scores)
+    odds = [math.exp(score - top) for score in scores]
+    total = sum(odds)
+    return [each / total for each in odds]
+""",
+}
+BUILT_INS = ("ValueError", "abs", "getattr", "hasattr", "int", "max", "min", "str", "sum", "type")
+
+
+class Python(Language):
+    reserved = (*keyword.kwlist, "math", *BUILT_INS)
+    most_coefficients = 200_000
+    newline = "\n        "
+
+    def __init__(self, prediction: Prediction) -> None:
+        super().__init__(prediction)
+        self.parameters = identifiers(feature.name for feature in self.features)
+
+    def feature(self, j: int) -> str:
+        return self.parameters[j]
+
+    def indicator(self, j: int, category: Category) -> str:
+        return f"({self.parameters[j]} == {category!r})"
+
+    def product_error(self, a: str, b: str, product: str) -> str:
+        return f"_product_error({a}, {b})"
+
+    def call(self, function: str, *arguments: str) -> str:
+        return super().call(f"math.{function}", *arguments)
+
+    def source(self, name: str) -> str:
+        self.check_size()
+        variables, scores = variables_and_scores(self)
+        link, result = LINKS[self.prediction.link], f"({self.newline}{scores[0]}\n    )"
+        if len(scores) > 1:
+            each = (f"        # {o!r}{self.newline}{s},\n" for o, s in zip(self.outputs, scores))
+            result = f"[\n{''.join(each)}    ]"
+            result = f"({result})" if link else result
+        statements = [*self.conversions(), *(f"{k} = {v}" for k, v in variables.items())]
+        body = "".join(f"    {line}\n" for line in [*statements, f"return {link}{result}"])
+        parts = [text.lstrip() for helper, text in HELPERS.items() if f"{helper}(" in body]
+        parts.append(f"{self.signature(name)}\n{self.docstring()}{body}")
+        text = "\n\n".join(parts)
+        return "import math\n\n\n" + text if "math." in text else text
+
+    def signature(self, name: str) -> str:
+        listed = ", ".join(self.parameters)
+        if len(name + listed) > 90:
+            lines = textwrap.wrap(listed, 92, break_long_words=False)
+            listed = "".join(f"\n    {line}" for line in lines) + "\n"
+        return f"def {name}({listed}):"
+
+    def docstring(self) -> str:
+        notes = []
+        for parameter, feature in zip(self.parameters, self.features):
+            facts = [repr(feature.name)] * (parameter != feature.name)
+            facts += [MEANINGS[feature.kind]] if feature.kind in MEANINGS else []
+            facts += ["or an object of the datetime module"] * (feature.kind in KINDS)
+            notes += [f"{parameter}: {', '.join(facts)}"] if facts else []
+        first, *others = self.prediction.about
+        text = "\n".join(wrapped([first, "", *others, *[""] * bool(notes), *notes]))
+        escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+        return textwrap.indent(f'"""{escaped}\n"""\n', "    ")
+
+    def conversions(self) -> Iterable[str]:
+        for parameter, feature in zip(self.parameters, self.features):
+            if feature.kind == CATEGORY:
+                yield f"{parameter} = _category({parameter}, {tuple(known_categories(feature))!r})"
+            elif feature.kind in KINDS:
+                yield f"{parameter} = _days({parameter})"
+
+
+def identifiers(names: Iterable[str]) -> list[str]:
+    """A distinct parameter for each name: in ASCII, and as like it as can be.
+
+    >>> identifiers(["area", "Größe (m²)", "class", "a b", "a_b", "2024", "面积"])
+    ['area', 'Groe_m2', 'class_', 'a_b_4', 'a_b', 'x_2024', 'x_']
+    """
+    names = list(names)
+    taken, chosen = {*keyword.kwlist, "math"}, []
+    own = set(names)
+    for j, name in enumerate(names):
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        word = re.sub(r"\W+", "_", letters).strip("_")
+        word = word if word[:1].isalpha() else f"x_{word}"
+        word += "_" * bool(keyword.iskeyword(word) or re.fullmatch(VARIABLE, word))
+        while word in taken or (word != name and word in own):
+            word += f"_{j + 1}"
+        taken.add(word)
+        chosen.append(word)
+    return chosen

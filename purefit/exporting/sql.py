@@ -1,0 +1,146 @@
+"""A prediction as an SQL expression, in the words that SQLite and DuckDB share."""
+
+from __future__ import annotations
+
+import math
+import re
+from fractions import Fraction
+
+from ..numerics.double_length import SPLITTER, Pair, add
+from ..tables.features import CATEGORY, UNUSED
+from .compensated import Scores
+from .formulas import MEANINGS, Formula, Language, block_comment, categorical, known_categories, wrapped
+from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX
+from .sql_dates import days
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..tables.categories import Category
+
+FUNCTIONS = {"log": "ln", "pow": "power", "fabs": "abs"}
+LINKS = {IDENTITY: "({})", EXP: "exp({})", SIGMOID: "(1e0 / (1e0 + exp(-({}))))"}
+#: SQLite's limit, for any SELECT.
+MOST_COLUMNS = 2000
+#: A column of booleans, cast to text by DuckDB and by SQLite.
+BOOLEANS: dict[Category, str] = {"True": "'True', 'true', '1'", "False": "'False', 'false', '0'"}
+
+
+class SQL(Language):
+    most_coefficients = 20_000
+    newline = "\n  "
+
+    def feature(self, j: int) -> str:
+        column, kind = quoted(self.features[j].name, '"'), self.features[j].kind
+        if kind in ("date", "zoned", "time"):
+            return days(column, kind)
+        return f"CAST({column} AS DOUBLE)"
+
+    def indicator(self, j: int, category: Category) -> str:
+        return f"CASE WHEN {self.is_among(j, [category])} THEN 1e0 ELSE 0e0 END"
+
+    def is_among(self, j: int, categories: list[Category]) -> str:
+        column, known = quoted(self.features[j].name, '"'), self.features[j].categories
+        if all(category in BOOLEANS for category in known):
+            return f"CAST({column} AS TEXT) IN ({', '.join(BOOLEANS[c] for c in categories)})"
+        if any(isinstance(category, str) for category in known):
+            values = [quoted(str(category), "'") for category in categories]
+        else:
+            values = [str(c) if isinstance(c, int) else self.number(float(c)) for c in categories]
+        return f"{column} IN ({', '.join(values)})" if values[1:] else f"{column} = {values[0]}"
+
+    def product_error(self, a: str, b: str, product: str) -> str:
+        """Dekker's method: products of halves of 26 bits are exact."""
+        large = self.number(SPLITTER)
+        a1, b1 = (f"({large} * {x} - ({large} * {x} - {x}))" for x in (a, b))
+        a2, b2 = f"({a} - {a1})", f"({b} - {b1})"
+        return f"({a1} * {b1} - {a} * {b} + {a1} * {b2} + {a2} * {b1} + {a2} * {b2})"
+
+    def call(self, function: str, *arguments: str) -> str:
+        return super().call(FUNCTIONS.get(function, function), *arguments)
+
+    def number(self, x: float) -> str:
+        """The exponent makes it a double, not a decimal. SQLite may misread the shortest digits if
+        they lie nearly halfway to the next double, which 17 digits never do."""
+        text = repr(float(x)).removesuffix(".0")
+        if abs(Fraction(text) - Fraction(x)) > 0.45 * math.ulp(x):
+            text = f"{x:.17g}"
+        return text if "e" in text else f"{text}e0"
+
+    def source(self, name: str) -> str:
+        link, count = self.prediction.link, len(self.outputs)
+        self.check_size(count - 1 if link == SOFTMAX else 1)
+        self.check_names()
+        check_columns(count, "outputs")
+        if link == SOFTMAX:
+            values = list(map(self.probability, range(count)))
+        else:
+            values = [LINKS[link].format(self.score(b)) for b in self.prediction.b]
+        known = [
+            f"AND {self.is_among(j, known_categories(self.features[j]))}"
+            for j in categorical(self.features)
+        ]
+        if known:
+            values = [f"CASE WHEN {self.chain(known, 'AND')} THEN\n  {v}\nEND" for v in values]
+        if count > 1:
+            aliases = [quoted(f"{name}_{output}", '"') for output in self.outputs]
+            values = [f"{value} AS {alias}" for value, alias in zip(values, aliases)]
+        return block_comment(self.comment()) + ",\n".join(values) + "\n"
+
+    def score(self, b: list[Pair]) -> str:
+        formula = Scores(self).formula(b)
+        return subquery(formula) if formula.stages else formula.value
+
+    def probability(self, k: int) -> str:
+        """pₖ = 1 / Σⱼ exp(sⱼ - sₖ), which is 0 if that overflows."""
+        odds, own = ["+ 1e0"], self.prediction.b[k]
+        for b in self.prediction.b[:k] + self.prediction.b[k + 1 :]:
+            difference = [add(b_j, (-high, -low)) for b_j, (high, low) in zip(b, own)]
+            odds.append(f"+ exp({self.score(difference)})")
+        return f"1e0 / ({self.chain(odds)})"
+
+    def check_names(self) -> None:
+        seen: dict[bytes, str] = {}
+        for name in (feature.name for feature in self.features if feature.kind != UNUSED):
+            other = seen.setdefault(quoted(name, '"').encode().lower(), name)
+            if other != name:
+                raise ValueError(f"SQL takes {other!r} and {name!r} for one column: rename one")
+
+    def comment(self) -> list[str]:
+        notes = []
+        for feature in self.features:
+            if feature.kind in MEANINGS:
+                iso = ", or an ISO 8601 value" * (feature.kind in ("date", "zoned", "time"))
+                notes.append(f"{feature.name!r}: {MEANINGS[feature.kind]}{iso}")
+        if any(feature.kind == CATEGORY for feature in self.features):
+            notes.append("An unseen category gives NULL.")
+        return wrapped([*self.prediction.about, *notes])
+
+
+def quoted(text: str, mark: str) -> str:
+    if re.search("[\0\ud800-\udfff]", text):
+        raise ValueError(f"SQL cannot hold {text!r}, which has a NUL or a lone surrogate: rename it")
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def check_columns(count: int, what: str) -> None:
+    if count > MOST_COLUMNS:
+        raise ValueError(
+            f"the SQL would need {count:,} columns for its {what}, and the limit is "
+            f"{MOST_COLUMNS:,}: export to Python or C"
+        )
+
+
+def subquery(formula: Formula) -> str:
+    """The variables are the columns of a table of one row, which grows stage by stage.
+
+    The first stage reads the user's columns, so it has no aliases that might hide one. DISTINCT
+    keeps SQLite from writing each variable out again wherever it is used.
+    """
+    check_columns(sum(map(len, formula.stages)), "terms, which cancel")
+    first, *later = formula.stages
+    values = ",\n  ".join(first.values())
+    tables = [f"stage_0({', '.join(first)}) AS (SELECT\n  {values})"]
+    for k, stage in enumerate(later):
+        values = ",\n  ".join(f"{value} AS {name}" for name, value in stage.items())
+        tables.append(f"stage_{k + 1} AS (SELECT DISTINCT *,\n  {values}\n  FROM stage_{k})")
+    return "(WITH " + ",\n".join(tables) + f"\nSELECT {formula.value}\nFROM stage_{len(later)})"
