@@ -1,11 +1,11 @@
 """Source text, for places where purefit itself cannot go.
 
-    prediction.py             what a fitted model computes, whatever the language
-    formulas.py               that as arithmetic, which the languages write alike
-    compensated.py            the same in double length, for terms that cancel
-    python.py, c.py, sql.py   how each reads a feature, and what it puts around the arithmetic
-    sql_dates.py              dates as days, in SQL
-    textbook.py               functions of `purefit.reference` as one file: `purefit source`
+prediction.py             what a fitted model computes, whatever the language
+formulas.py               that as arithmetic, which the languages write alike
+compensated.py            the same in double length, for terms that cancel
+python.py, c.py, sql.py   how each reads a feature, and what it puts around the arithmetic
+sql_dates.py              dates as days, in SQL
+textbook.py               functions of `purefit.reference` as one file: `purefit source`
 """
 
 from __future__ import annotations

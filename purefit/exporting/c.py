@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from .compensated import variables_and_scores
-from .formulas import MEANINGS, Language, block_comment, categorical, inert, wrapped
+from .formulas import MEANINGS, Language, block_comment, inert, wrapped
 from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX
 
 TYPE_CHECKING = False
@@ -62,7 +62,8 @@ class C(Language):
             refusal = f"for (int k = 0; k < {len(scores)}; k++) out[k] = NAN;\n        return;"
             body += "".join(f"    out[{k}] = {value};\n" for k, value in enumerate(values))
             body += NORMALISE.format(count=len(scores)) * (self.prediction.link == SOFTMAX)
-        if unknown := [f"|| {self.is_unknown(j)}" for j in categorical(self.features)]:
+        unknown = [f"|| {self.is_unknown(j)}" for j, f in enumerate(self.features) if f.categories]
+        if unknown:
             body = f"    if ({self.chain(unknown, '||')}) {{\n        {refusal}\n    }}\n{body}"
         if "x[" not in body:  # A penalty has left only the intercept.
             body = f"    (void)x;\n{body}"
@@ -76,7 +77,8 @@ class C(Language):
     def comment(self) -> list[str]:
         lines = [*self.prediction.about, ""]
         for j, feature in enumerate(self.features):
-            meaning = MEANINGS.get(feature.kind, "the number of its category" * bool(feature.categories))
+            meaning = "one of these numbers, or the result is NAN" if feature.categories else ""
+            meaning = MEANINGS.get(feature.kind, meaning)
             lines.append(f"x[{j}]  {feature.name!r}" + f": {meaning}" * bool(meaning))
             lines += [f"      {k} = {category!r}" for k, category in enumerate(feature.categories)]
         if len(self.outputs) > 1:

@@ -10,7 +10,7 @@ from .formulas import Formula, Language, plain_score
 from .prediction import Shifted
 
 #: All the variables match this.
-VARIABLE = r"(column|z|term|grid)_\d+(_\d+)?(_low)?"
+VARIABLE = r"(b|column|z|term|grid)_\d+(_\d+)?(_low)?"
 
 
 class Scores:
@@ -27,16 +27,15 @@ class Scores:
         if not (language.prediction.cancels and any(high for high, _ in b)):
             return plain_score(language, b)
         self.stage_of, self.stages, self.count = {}, [], self.count + 1
-        terms = []
-        for k, (term, b_k) in enumerate(zip(language.prediction.terms, b)):
-            if b_k[0]:
-                terms.append(self.term(f"term_{self.count}_{k}", b_k, term.factors))
+        parts = enumerate(zip(b, language.prediction.terms))
+        terms = [self.term(k, b_k, term.factors) for k, (b_k, term) in parts if b_k[0]]
         return Formula(self.stages, self.total(terms))
 
     def let(self, name: str, value: str, *needs: str) -> str:
         """Define a variable, in the first stage after those that it needs."""
         stage = self.stage_of[name] = max((self.stage_of[v] + 1 for v in needs), default=0)
-        self.stages += [{}] * (stage == len(self.stages))
+        if stage == len(self.stages):
+            self.stages.append({})
         self.stages[stage][name] = value
         return name
 
@@ -44,14 +43,12 @@ class Scores:
         return f"{stem}_{self.numbers.setdefault(meaning, len(self.numbers) + 1)}"
 
     def shifted(self, factor: Shifted) -> str:
-        """z = column - offset. Its error is that of Knuth's two-sum."""
-        language, z = self.language, self.name("z", factor)
-        scaled = f"{language.column(factor.column)} * {language.number(factor.scale)}"
-        x = self.let(self.name("column", factor), scaled)
-        shift = language.signed(-factor.offset)
-        moved = f"({x} {shift} - {x})"
-        self.let(z, f"{x} {shift}", x)
-        self.let(f"{z}_low", f"({x} - ({x} {shift} - {moved})) + (-{moved} {shift})", x)
+        """z = column·scale - offset. Its error is that of Knuth's two-sum."""
+        language = self.language
+        scaled = f"{language.number(factor.scale)} * {language.column(factor.column)}"
+        x, shift = self.let(self.name("column", factor), scaled), language.signed(-factor.offset)
+        z = self.let(self.name("z", factor), f"{x} {shift}", x)
+        self.let(f"{z}_low", f"({x} - ({z} - ({z} - {x}))) + ({x} - {z} {shift})", z)
         return z
 
     def product(self, factors: tuple[Shifted, ...]) -> str:
@@ -60,19 +57,18 @@ class Scores:
             return self.shifted(factors[0])
         half = len(factors) // 2
         a, b = self.product(factors[:half]), self.product(factors[half:])
-        return self.times(self.name("z", factors), a, f"{a}_low", b, a)
+        return self.times(self.name("z", factors), a, b)
 
-    def term(self, name: str, coefficient: Pair, factors: tuple[Shifted, ...]) -> str:
-        high, low = (self.language.number(x) for x in coefficient)
-        if factors:
-            return self.times(name, f"({high})", f"({low})", self.product(factors))
-        self.let(f"{name}_low", low)
-        return self.let(name, high)
+    def term(self, k: int, coefficient: Pair, factors: tuple[Shifted, ...]) -> str:
+        high, low = map(self.language.number, coefficient)
+        b = self.let(f"b_{self.count}_{k}", high)
+        self.let(f"{b}_low", low)
+        return self.times(f"term_{self.count}_{k}", b, self.product(factors)) if factors else b
 
-    def times(self, name: str, a: str, a_low: str, b: str, *needs: str) -> str:
-        error = self.language.product_error(a, b, name)
-        self.let(name, f"{a} * {b}", b, *needs)
-        self.let(f"{name}_low", f"{error} + {a} * {b}_low + {a_low} * {b}", b, *needs)
+    def times(self, name: str, a: str, b: str) -> str:
+        error, needs = self.language.product_error(a, b, name), (f"{a}_low", f"{b}_low")
+        self.let(name, f"{a} * {b}", *needs)
+        self.let(f"{name}_low", f"{error} + {a} * {b}_low + {a}_low * {b}", *needs)
         return name
 
     def total(self, terms: list[str]) -> str:

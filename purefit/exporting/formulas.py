@@ -8,7 +8,7 @@ from collections import Counter
 
 from ..numerics.double_length import Pair
 from ..numerics.records import Record
-from ..tables.features import CATEGORY, UNUSED, Feature
+from ..tables.features import UNUSED, Feature
 from ..tables.layout import Factor
 from .prediction import Prediction, Shifted
 
@@ -130,10 +130,6 @@ def plain_score(language: Language, b: list[Pair]) -> Formula:
 def known_categories(feature: Feature) -> list[Category]:
     """Those that the model can answer for."""
     return [category for category in feature.categories if category not in feature.unseen]
-
-
-def categorical(features: Iterable[Feature]) -> list[int]:
-    return [j for j, feature in enumerate(features) if feature.kind == CATEGORY]
 
 
 def wrapped(paragraphs: Iterable[str], indent: str = "") -> list[str]:

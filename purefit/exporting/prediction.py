@@ -56,10 +56,15 @@ def prediction_of(model: Model) -> Prediction:
             "along with `purefit source`"
         )
     fitted = model._state
-    f, features = fitted.result.fit.predictor, features_of(fitted.schema, fitted.names, fitted.width)
+    f, features = (
+        fitted.result.fit.predictor,
+        features_of(fitted.schema, fitted.names, fitted.width),
+    )
     f = without_scales(f) if is_moderate(f) else f
     b = [list(zip(*parts)) for parts in zip(f.b, f.low or [[0.0] * len(f.b[0])] * len(f.b))]
-    outputs = fitted.target_names or [f"y{t + 1}" * (len(b) > 1) or "y" for t in range(len(b))]
+    outputs = fitted.target_names or (
+        ["y"] if fitted.flat else [f"y{t + 1}" for t in range(len(b))]
+    )
     link, result = IDENTITY, ", ".join(map(repr, outputs))
     if isinstance(model, PoissonRegression):
         link, result = EXP, f"the mean of {result}, for an exposure of 1"

@@ -9,12 +9,21 @@ from fractions import Fraction
 from ..numerics.double_length import SPLITTER, Pair, add
 from ..tables.features import CATEGORY, UNUSED
 from .compensated import Scores
-from .formulas import MEANINGS, Formula, Language, block_comment, categorical, known_categories, wrapped
+from .formulas import (
+    MEANINGS,
+    Formula,
+    Language,
+    block_comment,
+    known_categories,
+    wrapped,
+)
 from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX
-from .sql_dates import days
+from .sql_dates import WRITTEN_AS_ISO, days
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from ..tables.categories import Category
 
 FUNCTIONS = {"log": "ln", "pow": "power", "fabs": "abs"}
@@ -31,7 +40,7 @@ class SQL(Language):
 
     def feature(self, j: int) -> str:
         column, kind = quoted(self.features[j].name, '"'), self.features[j].kind
-        if kind in ("date", "zoned", "time"):
+        if kind in WRITTEN_AS_ISO:
             return days(column, kind)
         return f"CAST({column} AS DOUBLE)"
 
@@ -75,16 +84,26 @@ class SQL(Language):
             values = list(map(self.probability, range(count)))
         else:
             values = [LINKS[link].format(self.score(b)) for b in self.prediction.b]
-        known = [
-            f"AND {self.is_among(j, known_categories(self.features[j]))}"
-            for j in categorical(self.features)
-        ]
-        if known:
-            values = [f"CASE WHEN {self.chain(known, 'AND')} THEN\n  {v}\nEND" for v in values]
+        if conditions := [f"AND {condition}" for condition in self.conditions()]:
+            valid = self.chain(conditions, "AND")
+            values = [f"CASE WHEN {valid}\nTHEN {value}\nEND" for value in values]
         if count > 1:
             aliases = [quoted(f"{name}_{output}", '"') for output in self.outputs]
             values = [f"{value} AS {alias}" for value, alias in zip(values, aliases)]
         return block_comment(self.comment()) + ",\n".join(values) + "\n"
+
+    def conditions(self) -> Iterator[str]:
+        """What a row must meet to have an answer. SQLite would cast "" or "$5" to 0, and it takes
+        the name of a column that is not there for text."""
+        terms, b = self.prediction.terms, self.prediction.b
+        kept = (term for term, *b_k in zip(terms, *b) if any(high for high, _ in b_k))
+        used = {factor.column.feature for term in kept for factor in term.factors}
+        for j, feature in enumerate(self.features):
+            if feature.kind == CATEGORY:
+                yield self.is_among(j, known_categories(feature))
+            elif j in used and feature.kind not in WRITTEN_AS_ISO:
+                column = quoted(feature.name, '"')
+                yield f"(typeof({column}) <> 'text' OR {column} = {self.feature(j)})"
 
     def score(self, b: list[Pair]) -> str:
         formula = Scores(self).formula(b)
@@ -109,16 +128,17 @@ class SQL(Language):
         notes = []
         for feature in self.features:
             if feature.kind in MEANINGS:
-                iso = ", or an ISO 8601 value" * (feature.kind in ("date", "zoned", "time"))
+                iso = ", or an ISO 8601 value" * (feature.kind in WRITTEN_AS_ISO)
                 notes.append(f"{feature.name!r}: {MEANINGS[feature.kind]}{iso}")
-        if any(feature.kind == CATEGORY for feature in self.features):
-            notes.append("An unseen category gives NULL.")
-        return wrapped([*self.prediction.about, *notes])
+        nothing = "An unseen category gives NULL, as does a cell without a number."
+        return wrapped([*self.prediction.about, nothing, *notes])
 
 
 def quoted(text: str, mark: str) -> str:
     if re.search("[\0\ud800-\udfff]", text):
-        raise ValueError(f"SQL cannot hold {text!r}, which has a NUL or a lone surrogate: rename it")
+        raise ValueError(
+            f"SQL cannot hold {text!r}, which has a NUL or a lone surrogate: rename it"
+        )
     return mark + text.replace(mark, mark * 2) + mark
 
 

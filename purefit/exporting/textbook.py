@@ -63,7 +63,9 @@ def one_file(names: Sequence[str] = ()) -> str:
         comment = textwrap.indent(f"---- {home}.py ----\n\n{read(home).derivation}", "# ", bool)
         parts += [comment.replace("# \n", "#\n"), *(t for t in texts if t not in imports)]
     header = HEADER.format(names=textwrap.fill(", ".join(names) + ".", 96), version=__version__)
-    return "\n".join([header, *sorted(imports)]).rstrip() + "".join(f"\n\n\n{p}" for p in parts) + "\n"
+    return (
+        "\n".join([header, *sorted(imports)]).rstrip() + "".join(f"\n\n\n{p}" for p in parts) + "\n"
+    )
 
 
 def gather(home: str, name: str, needed: dict[str, set[str]]) -> None:
@@ -101,7 +103,9 @@ def read(home: str) -> Module:
             homes.update({alias.name: node.module for alias in node.names})
         elif not text.startswith("if TYPE_CHECKING:"):
             table = symtable.symtable(text, home, "exec")
-            defines = {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
+            defines = {
+                s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()
+            }
             statements.append(Statement(text, defines, set(global_names(table))))
     derivation = (ast.get_docstring(tree) or "").partition(">>>")[0].strip()
     return Module(derivation, homes, statements)
