@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     Matrix = Sequence[Vector]
 
 #: The gap between 1 and the next float: 2e-16 in double precision, and 1e-7 in single.
-EPSILON = abs(3 * (4 / 3 - 1) - 1)
+#: The call keeps a cross-compiler from working it out in its own precision.
+EPSILON = abs(3 * (float(4) / 3 - 1) - 1)
+#: Beyond this, exp overflows.
+GREATEST_EXPONENT = 709 if EPSILON < 1e-10 else 88
 INFINITY = float("inf")
 NAN = float("nan")
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from .arithmetic import INFINITY
+from .arithmetic import GREATEST_EXPONENT, INFINITY
 from .matrices import columns_and_weights, mean
 from .newton import generalised_linear
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def poisson(y: float, score: float) -> tuple[float, float, float]:
     """The loss, the residual y - μ and the variance μ."""
-    mu = math.exp(score) if score < 709 else INFINITY  # Beyond that, exp overflows.
+    mu = math.exp(score) if score < GREATEST_EXPONENT else INFINITY
     return mu - y * score, y - mu, mu
 
 
