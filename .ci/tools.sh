@@ -36,6 +36,22 @@ unpack_foreign() {
     [[ -e $2/lib ]] || ln -s usr/lib "$2/lib"
 }
 
+# unpack_source RELEASE PACKAGE FOLDER: unpack the source of a package of that Debian release.
+unpack_source() (
+    state=$WORK/apt-source-$2
+    apt=(
+        apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
+        -o "Dir::State=$state" -o "Dir::Cache=$state" -o APT::Sandbox::User=root
+    )
+    mkdir -p "$3" "$state"/{lists,archives}/partial
+    cd "$state"
+    echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+        "http://deb.debian.org/debian $1 main" >sources.list
+    "${apt[@]}" update
+    "${apt[@]}" source --download-only "$2"
+    tar -xf "$2"_*.orig.tar.* -C "$3" --strip-components=1
+)
+
 # copy_source: the path of a new copy of the checkout, without what git ignores.
 copy_source() {
     local tree
@@ -78,6 +94,14 @@ conda_python() {
     if [[ -d $prefix ]] || micromamba create -qy -p "$prefix" -c conda-forge "$2" >&2; then
         echo "$prefix/bin/python"
     fi
+}
+
+# micropython_folder: where conda-forge's MicroPython is, or without micromamba Debian's.
+micropython_folder() {
+    local python
+    python=$(conda_python micropython micropython)
+    [[ -n $python ]] || need micropython >&2
+    dirname "${python:-/usr/bin/micropython}"
 }
 
 # cpython N: the path of a CPython 3.N; nothing if there is none to be had.

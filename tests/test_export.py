@@ -76,7 +76,7 @@ def test_models_of_format_1(path):
         X = {feature.name: [1.5, 2.0, 7.25] for feature in model.features_}
         assert_same(in_python(model, X), outputs(model, list(zip(*X.values()))))
     else:
-        with pytest.raises(TypeError, match="a smoother has no coefficients"):
+        with pytest.raises(ValueError, match="a smoother has no coefficients"):
             export(model, "c")
 
 

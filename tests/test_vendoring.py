@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import purefit
+from purefit.exporting.textbook import one_file
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGE = Path(purefit.__file__).parent
@@ -107,6 +108,7 @@ def test_a_copy_works_from_a_zip(tmp_path):
     assert exercise(archive) == ("python", archive.joinpath(*NAME.split(".")))
     check_command_line(archive)
     assert "from a zip file" in command(archive, "info")
+    assert command(archive, "source") == one_file()
 
 
 def test_a_copy_works_from_a_read_only_directory(tmp_path):
@@ -212,6 +214,7 @@ def test_a_fit_loads_only_what_it_uses(tmp_path):
     loaded = newly_loaded(code, tmp_path)
     assert purefit.LinearRegression.__module__ in loaded
     others = [purefit.Lasso, purefit.LogisticRegression, purefit.Lowess, purefit.save]
+    others.append(purefit.export)
     slow_to_import = ["argparse", "dataclasses", "inspect", "json", "re", "threading", "typing"]
     assert not {"purefit.cli", *(x.__module__ for x in others), *slow_to_import} & set(loaded)
 
@@ -259,6 +262,7 @@ def test_what_the_manual_calls_deletable_is(tmp_path, names):
     for found in run(code, tmp_path):
         assert "Ridge" in found
         assert ("save" in found) == ("storage.py" not in names)
+        assert ("export" in found) == ("exporting/" not in names)
 
 
 def test_a_deleted_name_says_what_the_copy_lacks(tmp_path):

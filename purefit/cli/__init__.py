@@ -6,7 +6,7 @@ A table passes through these modules in turn:
     table    batches of rows, columns by name     columns        cells to values
 
 `fit` gathers the values in a `dataset`, checks its `doubts`, and shows a `report` and a `plot`.
-`predict` reads by the saved `recipe`, and writes `answers`.
+`predict` reads by the saved `recipe`, and writes `answers`. `export` prints source text.
 """
 
 from __future__ import annotations
@@ -51,13 +51,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # Predictions are data for the next program. A report is for this terminal.
-        encoding = "utf-8" if arguments.command == "predict" else None
+        # A report is for this terminal. All else is for the next program.
+        encoding = None if arguments.command in ("fit", "info") else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     if arguments.command == "fit":
         from .fit import run
     elif arguments.command == "predict":
         from .predict import run
+    elif arguments.command in ("export", "source"):
+        from .export import run
     else:
         return _info()
     return run(arguments)

@@ -168,6 +168,16 @@ def build_parser() -> argparse.ArgumentParser:
         "file", metavar="FILE", nargs="?", help="a table; without it, answer each line typed"
     )
     _reading_flags(predict)
+    export = command(
+        "export", "MODEL.json --to LANGUAGE", "print a saved model as Python, C or SQL", ""
+    )
+    export.add_argument("model", metavar="MODEL.json", help="a file written by fit --save")
+    export.add_argument("--to", required=True, choices=["python", "c", "sql"], help="the language")
+    export.add_argument("--name", default="predict", help="of the function, predict by default")
+    source = command("source", "[FUNCTION ...]", "print algorithms as one file of Python", "")
+    source.add_argument(
+        "functions", metavar="FUNCTION", nargs="*", help="such as least_squares; by default all"
+    )
     command("info", "", "show the version, and which backend computes", "")
     return parser
 

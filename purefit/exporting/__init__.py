@@ -13,7 +13,7 @@ from __future__ import annotations
 import re
 
 from .c import C
-from .prediction import prediction_of
+from .prediction import Prediction, prediction_of
 from .python import Python
 from .sql import SQL
 
@@ -36,10 +36,14 @@ def export(model: Model, language: str, name: str = "predict") -> str:
     >>> module["predict"](volts=10)
     21.0
     """
+    return written(prediction_of(model), language, name)
+
+
+def written(prediction: Prediction, language: str, name: str) -> str:
     if not isinstance(language, str) or language not in LANGUAGES:
         raise ValueError(f"the language must be one of {', '.join(LANGUAGES)}, not {language!r}")
     if not isinstance(name, str) or not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
         raise ValueError(f"the name must be a letter and then letters, digits or _, not {name!r}")
     if name in LANGUAGES[language].reserved:
         raise ValueError(f"the name {name!r} has a meaning in {language} already: choose another")
-    return LANGUAGES[language](prediction_of(model)).source(name)
+    return LANGUAGES[language](prediction).source(name)

@@ -46,25 +46,27 @@ class Prediction(Record):
     about: list[str]  # Sentences on what was fitted, and on what is predicted.
 
 
-def prediction_of(model: Model) -> Prediction:
+def prediction_of(model: Model, targets: list[str] | None = None) -> Prediction:
+    """The command line knows the names of the `targets` where the model may not."""
     if not isinstance(model, Model):
         raise TypeError(f"only purefit's own models can be exported, not a {type(model).__name__}")
     if not isinstance(model, Parametric):
-        raise TypeError(
+        raise ValueError(
             f"{type(model).__name__} cannot be exported: a smoother has no coefficients, and needs "
             "all its rows to predict. Fit a LinearRegression with a degree, or take the algorithm "
             "along with `purefit source`"
         )
     fitted = model._state
-    f, features = (
-        fitted.result.fit.predictor,
+    features, f = (
         features_of(fitted.schema, fitted.names, fitted.width),
+        fitted.result.fit.predictor,
     )
     f = without_scales(f) if is_moderate(f) else f
     b = [list(zip(*parts)) for parts in zip(f.b, f.low or [[0.0] * len(f.b[0])] * len(f.b))]
     outputs = fitted.target_names or (
         ["y"] if fitted.flat else [f"y{t + 1}" for t in range(len(b))]
     )
+    outputs = targets if targets and len(targets) == len(outputs) else outputs
     link, result = IDENTITY, ", ".join(map(repr, outputs))
     if isinstance(model, PoissonRegression):
         link, result = EXP, f"the mean of {result}, for an exposure of 1"

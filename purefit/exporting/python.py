@@ -61,6 +61,8 @@ def _softmax(scores):
     return [each / total for each in odds]
 """,
 }
+#: MicroPython allows 255 characters.
+LONGEST_NAME = 80
 BUILT_INS = ("ValueError", "abs", "getattr", "hasattr", "int", "max", "min", "str", "sum", "type")
 
 
@@ -138,7 +140,7 @@ def identifiers(names: Iterable[str]) -> list[str]:
     own = set(names)
     for j, name in enumerate(names):
         letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        word = re.sub(r"\W+", "_", letters).strip("_")
+        word = re.sub(r"\W+", "_", letters)[:LONGEST_NAME].strip("_")
         word = word if word[:1].isalpha() else f"x_{word}"
         word += "_" * bool(keyword.iskeyword(word) or re.fullmatch(VARIABLE, word))
         while word in taken or (word != name and word in own):

@@ -1,0 +1,181 @@
+"""What `purefit source` and `purefit export` print runs alone.
+
+Here that is on this Python, and on those in OTHER_PYTHONS, which `.ci/platforms` sets.
+"""
+
+import ast
+import builtins
+import math
+import os
+import random
+import shutil
+import struct
+import subprocess
+import symtable
+import sys
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import pytest
+from export_cases import assert_same, fitted
+
+import purefit
+from purefit import reference
+from purefit.exporting.textbook import global_names, one_file, read, without_annotations
+
+PYTHONS = [sys.executable, *filter(None, os.environ.get("OTHER_PYTHONS", "").split(os.pathsep))]
+MICROPYTHONS = [python for python in PYTHONS if Path(python).name == "micropython"]
+on_each_python = pytest.mark.parametrize("python", PYTHONS, ids=lambda path: Path(path).name)
+on_micropython = pytest.mark.parametrize("python", MICROPYTHONS, ids=lambda path: Path(path).name)
+
+
+def run(python, folder, program, *flags):
+    """What the program prints, as a value from each line."""
+    (folder / "main.py").write_text(program, encoding="utf-8")
+    flags = flags if python in MICROPYTHONS else ["-E", "-S"]
+    done = subprocess.run([python, *flags, "main.py"], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return list(map(ast.literal_eval, done.stdout.splitlines()))
+
+
+@cache
+def is_single(python):
+    return subprocess.check_output([python, "-c", "print(1 + 1e-9 == 1)"]).strip() == b"True"
+
+
+def arguments(seed):
+    """For each function: 50 rows of 3 features, which single precision holds exactly."""
+    rng = random.Random(seed)
+
+    def normal(mean=0):
+        return struct.unpack("f", struct.pack("f", rng.gauss(mean, 1)))[0]
+
+    X, w = [[normal(), normal(), normal(seed)] for _ in range(50)], [1, 2] * 25
+    y = [normal(a - b / 2) for a, b, _ in X]
+    return {
+        "least_squares": (X, y, seed % 2, w),
+        "elastic_net": (X, y, 0.125, 0.5, w),
+        "gradient_descent": (X, y, 0.125, 1e-5),
+        "logistic_regression": (X, [int(value > 0) for value in y], seed % 2, w),
+        "poisson_regression": (X, [int(10**seed * math.exp(value / 2)) for value in y]),
+        "locally_weighted": (X, y, X[0], 1.5),
+        "lowess": ([row[0] for row in X], y),
+    }
+
+
+def assert_close(python, found, expected):
+    assert found == pytest.approx(expected, rel=0, abs=1e-4 if is_single(python) else 1e-12)
+
+
+@on_each_python
+@pytest.mark.parametrize("name", reference.__all__)
+def test_each_function_alone(python, name, tmp_path):
+    calls = [arguments(seed)[name] for seed in range(3)]
+    program = one_file([name]) + "".join(f"print({name}{call!r})\n" for call in calls)
+    answers = run(python, tmp_path, program)
+    assert len(answers) == len(calls)
+    for call, found in zip(calls, answers):
+        assert_close(python, found, getattr(reference, name)(*call))
+
+
+@on_each_python
+def test_a_step_that_would_overflow(python, tmp_path):
+    """Newton's first step gives the last row a score of 200, and single precision ends at 88."""
+    call = "poisson_regression([[0]] * 199 + [[1]], [1] * 199 + [100000])"
+    (found,) = run(python, tmp_path, f"{one_file()}print({call})")
+    assert_close(python, found, [0, math.log(100_000)])
+
+
+@on_each_python
+@pytest.mark.parametrize(
+    "call",
+    [
+        "least_squares([[c, c + 273.15] for c in (11.3, 14.9, 18.2, 21.7)], [4, 7, 7, 11])",
+        "logistic_regression([[1], [2], [3], [4]], [0, 0, 1, 1])",
+        "logistic_regression([[0]] * 4 + [[1]] * 3, [0, 1, 0, 0, 1, 1, 1])",
+        "poisson_regression([[0], [0], [1], [1]], [1, 2, 0, 0])",
+        "gradient_descent([[800], [2600]], [1, 2], 0.1, 1e-4)",
+    ],
+)
+def test_what_has_no_answer_is_refused(python, call, tmp_path):
+    program = f"try:\n    {call}\nexcept ValueError as error:\n    print(repr(str(error)))"
+    (message,) = run(python, tmp_path, one_file() + program)
+    assert "purefit." in message
+
+
+@on_each_python
+def test_the_rest_of_the_reference_compiles(python, tmp_path):
+    homes = [path.stem for path in Path(reference.__file__).parent.glob("[a-z]*.py")]
+    texts = ["\n".join(statement.text for statement in read(home).statements) for home in homes]
+    program = "".join(f"compile({text!r}, 'reference', 'exec')\n" for text in texts)
+    assert run(python, tmp_path, program + "print(True)") == [True]
+
+
+@on_each_python
+@pytest.mark.parametrize("case", ["functions", "softmax", "logistic", "awkward names"])
+def test_an_exported_model(python, case, tmp_path):
+    model, X, expected = fitted(case)
+    calls = "".join(f"print(predict{row!r})\n" for row in zip(*X.values()))
+    answers = run(python, tmp_path, purefit.export(model, "python") + calls)
+    answers = [answer if isinstance(answer, list) else [answer] for answer in answers]
+    if is_single(python):
+        assert answers == [pytest.approx(row, abs=1e-4) for row in expected]
+    else:
+        assert_same(answers, expected)
+
+
+@on_micropython
+@pytest.mark.parametrize("names", [["least_squares", "logistic_regression"], []])
+def test_two_fits_in_192_kb(python, names, tmp_path):
+    calls = {name: arguments(0)[name] for name in ("least_squares", "logistic_regression")}
+    program = one_file(names) + "".join(f"print({k}{call!r})\n" for k, call in calls.items())
+    first, second = run(python, tmp_path, program, "-X", "heapsize=192K")
+    expected = [c for name, call in calls.items() for c in getattr(reference, name)(*call)]
+    assert_close(python, first + second, expected)
+
+
+@on_each_python
+def test_the_calibration_in_96_kb(python, tmp_path):
+    (tmp_path / "textbook.py").write_text(one_file(["least_squares"]), encoding="utf-8")
+    example = (Path(__file__).parents[1] / "examples" / "calibrate.py").read_text(encoding="utf-8")
+    program = f"show, print = print, repr\n{example}show([READINGS, CELSIUS, coefficients])"
+    ((readings, celsius, found),) = run(python, tmp_path, program, "-X", "heapsize=96K")
+    model = purefit.LinearRegression(degree=3).fit([r / 2048 - 1 for r in readings], celsius)
+    assert found == pytest.approx([model.intercept_, *model.coef_], abs=1e-3)
+
+
+@on_micropython
+def test_the_precision_is_the_boards_and_not_the_cross_compilers(python, tmp_path):
+    if not shutil.which("mpy-cross"):
+        pytest.skip("there is no mpy-cross")
+    (tmp_path / "source.py").write_text(one_file(), encoding="utf-8")
+    subprocess.run(["mpy-cross", "source.py", "-o", "compiled.mpy"], cwd=tmp_path, check=True)
+    (epsilon,) = run(python, tmp_path, "import compiled\nprint(compiled.EPSILON)")
+    assert epsilon == pytest.approx(2.0 ** (-23 if is_single(python) else -52), abs=0, rel=1e-6)
+
+
+@pytest.mark.parametrize("names", [[], *([name] for name in reference.__all__)], ids=str)
+def test_the_file_defines_just_what_it_uses_and_each_once(names):
+    """Two files of the reference may not give one name two meanings."""
+    text = one_file(names)
+    tree = ast.parse(text, feature_version=(3, 6))
+    tables = [symtable.symtable(ast.unparse(node), "file", "exec") for node in tree.body]
+    symbols = [symbol for table in tables for symbol in table.get_symbols()]
+    defined = Counter(s.get_name() for s in symbols if s.is_assigned() or s.is_imported())
+    used = {name for table in tables for name in global_names(table)} - set(dir(builtins))
+    assert defined == dict.fromkeys(used.union(names or reference.__all__), 1)
+    assert "annotation=" not in ast.dump(tree)
+    for node in tree.body:
+        if getattr(node, "name", "") in reference.__all__:
+            original = getattr(reference, node.name).__doc__
+            assert ast.get_docstring(node).split() == original.split()
+
+
+def test_only_annotations_are_dropped():
+    source = (
+        'def f(\n    é: int, *, b: "μ" = 1\n) -> list[int]:  # Why.\n'
+        "    c: dict[str, int] = {}\n\n    def g() -> None:\n        d: int\n"
+    )
+    expected = "def f(é, *, b=1):  # Why.\n    c = {}\n\n    def g():\n        pass\n"
+    assert without_annotations(source) == expected
