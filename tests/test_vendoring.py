@@ -22,7 +22,8 @@ NAME = "host.vendor.fitting"
 ENGEL = ROOT / "examples" / "engel.csv"
 
 MANUAL = (ROOT / "docs" / "vendoring.md").read_text(encoding="utf-8")
-DELETABLE = [re.findall("`(.+?)`", cell) for cell in re.findall(r"^\| (`.+?) \|", MANUAL, re.M)]
+TABLE = MANUAL.partition("| Delete | You lose |")[2].partition("\n\n")[0]
+DELETABLE = [re.findall("`(.+?)`", cell) for cell in re.findall(r"^\| (`.+?) \|", TABLE, re.M)]
 
 
 def vendor(folder, name=NAME):

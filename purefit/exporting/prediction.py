@@ -9,7 +9,7 @@ import itertools
 import math
 
 from .. import __version__
-from ..models.base import Model
+from ..models.base import Fitted, Model
 from ..models.logistic import LogisticRegression, as_list
 from ..models.parametric import Parametric
 from ..models.poisson import PoissonRegression
@@ -57,24 +57,11 @@ def prediction_of(model: Model, targets: list[str] | None = None) -> Prediction:
             "along with `purefit source`"
         )
     fitted = model._state
-    features, f = (
-        features_of(fitted.schema, fitted.names, fitted.width),
-        fitted.result.fit.predictor,
-    )
+    features = features_of(fitted.schema, fitted.names, fitted.width)
+    f = fitted.result.fit.predictor
     f = without_scales(f) if is_moderate(f) else f
     b = [list(zip(*parts)) for parts in zip(f.b, f.low or [[0.0] * len(f.b[0])] * len(f.b))]
-    outputs = fitted.target_names or (
-        ["y"] if fitted.flat else [f"y{t + 1}" for t in range(len(b))]
-    )
-    outputs = targets if targets and len(targets) == len(outputs) else outputs
-    link, result = IDENTITY, ", ".join(map(repr, outputs))
-    if isinstance(model, PoissonRegression):
-        link, result = EXP, f"the mean of {result}, for an exposure of 1"
-    elif isinstance(model, LogisticRegression):
-        classes = as_list(fitted.result.classes)[len(b) == 1 :]
-        link, outputs = SIGMOID if len(b) == 1 else SOFTMAX, list(map(str, classes))
-        result = f"the probability that {result if len(b) == 1 else 'the class'} is "
-        result += ", ".join(map(repr, classes))
+    link, outputs, result = outputs_of(model, fitted, len(b), targets or [])
     about = [
         f"Predicts {result}.",
         f"Fitted to {fitted.rows:,} rows as {model!r}, and exported by purefit {__version__}.",
@@ -86,6 +73,26 @@ def prediction_of(model: Model, targets: list[str] | None = None) -> Prediction:
         )
     terms = terms_of(f.basis, fitted.result.layout, features)
     return Prediction(features, terms, b, bool(f.low), link, outputs, about)
+
+
+def outputs_of(
+    model: Model, fitted: Fitted, count: int, targets: list[str]
+) -> tuple[str, list[str], str]:
+    """The link, a name for each of the `count` outputs, and what they are in words."""
+    if len(targets) != count:
+        targets = fitted.target_names or (
+            [f"y{t + 1}" for t in range(count)] if count > 1 else ["y"]
+        )
+    names = ", ".join(map(repr, targets))
+    if isinstance(model, PoissonRegression):
+        return EXP, targets, f"the mean of {names}, for an exposure of 1"
+    if not isinstance(model, LogisticRegression):
+        return IDENTITY, targets, names
+    classes = as_list(fitted.result.classes)
+    if count == 1:
+        return SIGMOID, targets, f"the probability that {names} is {classes[1]!r}"
+    each = ", ".join(map(repr, classes))
+    return SOFTMAX, list(map(str, classes)), f"the probability of each class: {each}"
 
 
 def is_moderate(f: Predictor) -> bool:

@@ -9,14 +9,7 @@ from fractions import Fraction
 from ..numerics.double_length import SPLITTER, Pair, add
 from ..tables.features import CATEGORY, UNUSED
 from .compensated import Scores
-from .formulas import (
-    MEANINGS,
-    Formula,
-    Language,
-    block_comment,
-    known_categories,
-    wrapped,
-)
+from .formulas import MEANINGS, Formula, Language, block_comment, known_categories, wrapped
 from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX
 from .sql_dates import WRITTEN_AS_ISO, days
 

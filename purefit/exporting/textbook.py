@@ -63,9 +63,8 @@ def one_file(names: Sequence[str] = ()) -> str:
         comment = textwrap.indent(f"---- {home}.py ----\n\n{read(home).derivation}", "# ", bool)
         parts += [comment.replace("# \n", "#\n"), *(t for t in texts if t not in imports)]
     header = HEADER.format(names=textwrap.fill(", ".join(names) + ".", 96), version=__version__)
-    return (
-        "\n".join([header, *sorted(imports)]).rstrip() + "".join(f"\n\n\n{p}" for p in parts) + "\n"
-    )
+    top = "\n".join([header, *sorted(imports)]).rstrip()
+    return "\n\n\n".join([top, *parts]) + "\n"
 
 
 def gather(home: str, name: str, needed: dict[str, set[str]]) -> None:
@@ -101,7 +100,7 @@ def read(home: str) -> Module:
         text, start = "\n".join(lines[start : node.end_lineno]).strip(), node.end_lineno or 0
         if isinstance(node, ast.ImportFrom) and node.level and node.module:
             homes.update({alias.name: node.module for alias in node.names})
-        elif not text.startswith("if TYPE_CHECKING:"):
+        elif not text.startswith(("if TYPE_CHECKING:", "from __future__")):
             table = symtable.symtable(text, home, "exec")
             defines = {
                 s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()
