@@ -174,16 +174,17 @@ typedef struct {
     ptrdiff_t (*number_rows)(const pf_table *X, const int64_t *order, int64_t *firsts,
                              int64_t *places);
     ptrdiff_t (*pooled_columns)(const pf_data *data, double *out);
-    int (*plain_fits)(const pf_local_problem *problem, const pf_table *queries, const int64_t *left_out,
-                      const pf_tolerances *limits, int variances, ptrdiff_t start, ptrdiff_t stop,
-                      double *out);
+    int (*plain_fits)(const pf_local_problem *problem, const pf_table *queries,
+                      const int64_t *left_out, const pf_tolerances *limits, int variances,
+                      ptrdiff_t start, ptrdiff_t stop, double *out);
     int (*series_fits)(const pf_local_problem *problem, const double *queries, ptrdiff_t count,
                        const pf_tolerances *limits, int variances, ptrdiff_t start, ptrdiff_t stop,
                        double *out);
     int (*independent_terms)(const pf_local_problem *problem, const pf_tolerances *limits,
                              double *chosen);
-    int (*rotated_fits)(const pf_local_problem *problem, const pf_table *queries, const int64_t *left_out,
-                        const pf_tolerances *limits, ptrdiff_t start, ptrdiff_t stop, double *out);
+    int (*rotated_fits)(const pf_local_problem *problem, const pf_table *queries,
+                        const int64_t *left_out, const pf_tolerances *limits, ptrdiff_t start,
+                        ptrdiff_t stop, double *out);
     void (*absolute_residuals)(const double *y, const double *fitted, ptrdiff_t start,
                                ptrdiff_t stop, double *out);
     void (*robustness_weights)(const double *sizes, double limit, double rounding, ptrdiff_t start,

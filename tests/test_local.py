@@ -2,8 +2,10 @@
 
 import math
 import random
+import re
 import statistics
 from fractions import Fraction
+from pathlib import Path
 
 import oracles
 import pytest
@@ -19,7 +21,7 @@ from purefit import (
 )
 from purefit.backends import run
 from purefit.numerics.records import Data
-from purefit.numerics.smoothing import gauss_transform, lowess
+from purefit.numerics.smoothing import gauss_transform, local, lowess
 from purefit.numerics.smoothing.bandwidth import scorer
 from purefit.numerics.smoothing.local import complete, pose, prepare
 from purefit.numerics.smoothing.normal_equation import plain_fits
@@ -295,6 +297,19 @@ def test_dependent_features_change_nothing_where_the_queries_share_their_relatio
     assert distance(model.set_params(degree=1).fit(full, y).predict(full[:3]), plane) < 1e-12
 
 
+@pytest.mark.parametrize("gap", [1e-4, 1e-7])
+def test_nearly_dependent_features_stay_with_the_normal_equation(gap, monkeypatch):
+    """Such as a total that was rounded to single precision."""
+    (X, y), rng = wavy(0, 40, 2), random.Random(0)
+    X = [[a, b, a + b + rng.gauss(0, gap)] for a, b in X]
+    monkeypatch.setattr(local, "rotated_fits", None)
+    model = LocallyWeightedRegression(2.0).fit(X, y)
+    exact = [oracles.local(X, y, None, [2.0] * 3, 1, q, 80) for q in X[:4]]
+    assert distance(model.predict(X[:4]), exact) < 1e-15 / gap
+    plain = LocallyWeightedRegression(1e9).fit(X, y)
+    assert plain.summary().effective_df == pytest.approx(4, rel=1e-9)
+
+
 def exact_lowess(x, y, k):
     """Three iterations in rationals, where a median residual of 0 is exactly 0. No x are tied."""
     x, y, r = list(map(Fraction, x)), list(map(Fraction, y)), [1] * len(x)
@@ -323,3 +338,14 @@ def test_lowess_where_most_rows_fit_perfectly(seed):
         exact = exact_lowess(x, y, k)
         assert distance(Lowess(k / 20).fit(x, y).predict(x), exact) < 1e-13
         assert distance(reference.lowess(x, y, k / 20), exact) < 1e-13
+
+
+def test_the_manual_names_functions_and_tests_that_exist():
+    tests, package = Path(__file__).parent, Path(reference.__file__).parents[1]
+    page = (tests.parent / "docs" / "smoothers.md").read_text(encoding="utf-8")
+    source = "".join(path.read_text(encoding="utf-8") for path in tests.glob("test_*.py"))
+    rows = re.findall(r"`(\w+)\.(\w+)` \| `(test_\w+)`", page)
+    assert len(rows) > 10
+    for module, name, test in rows:
+        homes = [path.read_text(encoding="utf-8") for path in package.rglob(f"{module}.py")]
+        assert any(f"def {name}(" in home for home in homes) and f"def {test}(" in source

@@ -1,9 +1,9 @@
 /* Twins of normal_equation.py and gauss_transform.py in numerics/smoothing/. */
 
-#define CHUNK 256             /* rows that are worked on while they are in the cache */
-#define STRIDE (CHUNK + 8)    /* between the columns of a chunk: not a power of two */
-#define SWATH (WAYS * LANES)  /* the rows of a chunk are padded to a multiple of this */
-#define MOST_MOMENTS 64       /* checked in fast/smoothers.py */
+#define CHUNK 256            /* rows that are worked on while they are in the cache */
+#define STRIDE (CHUNK + 8)   /* between the columns of a chunk: not a power of two */
+#define SWATH (WAYS * LANES) /* the rows of a chunk are padded to a multiple of this */
+#define MOST_MOMENTS 64      /* checked in fast/smoothers.py */
 
 typedef struct {
     idx start, stop;
@@ -16,7 +16,8 @@ INLINE idx count_up_to(const double *x, idx n, double limit)
 }
 
 /* polynomials.rows_in_reach */
-static row_span rows_in_reach(const pf_local_problem *problem, const double *q, idx left_out, double reach)
+static row_span rows_in_reach(const pf_local_problem *problem, const double *q, idx left_out,
+                              double reach)
 {
     const pf_table *X = problem->points->X;
     const idx n = problem->points->n, at = count_below(packed(X, 0), n, q[0]);
@@ -52,7 +53,8 @@ typedef struct {
     void *block;
 } local_work;
 
-static int open_local_work(local_work *f, const pf_local_problem *problem, const pf_tolerances *limits)
+static int open_local_work(local_work *f, const pf_local_problem *problem,
+                           const pf_tolerances *limits)
 {
     const idx m = problem->points->X->width, p = problem->p, targets = problem->points->Y->width;
     const idx pitch = p + targets + 4, rows = round_up(problem->points->n, 8) + 2 * SWATH;
@@ -75,8 +77,9 @@ INLINE void square_swath(const local_work *f, idx i, idx count, int ways, vec *l
 {
     vec squares[WAYS];
     for (int v = 0; v < ways; v++)
-        squares[v] = count < LANES ? if_less(first_lanes(count), splat(1), splat(INFINITY), splat(0))
-                                   : splat(0);
+        squares[v] = count < LANES
+                         ? if_less(first_lanes(count), splat(1), splat(INFINITY), splat(0))
+                         : splat(0);
     for (idx j = 0; j < f->m; j++) {
         const double *x = packed(f->problem->points->X, j) + f->span.start + i;
         for (int v = 0; v < ways; v++) {
@@ -116,9 +119,9 @@ static idx find_nearest(local_work *f, idx left_out)
     for (int v = 1; v < WAYS; v++)
         low[0] = smaller(low[v], low[0]);
     const double square = -greatest(-low[0]);
-    for (; nearest + SWATH < count; nearest += SWATH) {
+    for (; nearest + 4 * SWATH < count; nearest += 4 * SWATH) {
         vec here = load(f->weights + nearest);
-        for (int v = 1; v < WAYS; v++)
+        for (int v = 1; v < 4 * WAYS; v++)
             here = smaller(load(f->weights + nearest + v * LANES), here);
         if (-greatest(-here) <= square)
             break;
@@ -135,7 +138,25 @@ static idx find_nearest(local_work *f, idx left_out)
     return nearest;
 }
 
-/* Turn the squared distances into weights, which are 0 from `reach` on. Returns how many are not. */
+/* `left` rows remain from this swath on. */
+INLINE vec weigh_swath(double *weights, const double *own, idx left, double square, double reach)
+{
+    vec w[WAYS], within[WAYS];
+    for (int v = 0; v < WAYS; v++) {
+        w[v] = load(weights + v * LANES) - square;
+        within[v] = if_less(w[v], splat(reach), splat(1), splat(0));
+        w[v] = smaller(w[v], splat(reach));
+    }
+    exp_each(w, -0.5, WAYS);
+    for (int v = 0; v < WAYS; v++) {
+        const idx i = v * LANES;
+        w[v] *= i < left ? within[v] * load_some(own + i, left - i, 0) : splat(0);
+        store(weights + i, w[v]);
+    }
+    return (within[0] + within[1]) + (within[2] + within[3]);
+}
+
+/* Turn the squared distances into weights, 0 from `reach` on. Returns how many are not 0. */
 static idx weigh_span(local_work *f, idx nearest, double reach)
 {
     const idx count = f->span.stop - f->span.start;
@@ -143,18 +164,38 @@ static idx weigh_span(local_work *f, idx nearest, double reach)
     const double *own = f->problem->points->w + f->span.start;
     double *weights = f->weights;
     vec kept = splat(0);
-    for (idx i = 0; i < count; i += SWATH) {
-        vec w[WAYS], within[WAYS];
-        for (int v = 0; v < WAYS; v++) {
-            w[v] = smaller(load(weights + i + v * LANES) - square, splat(reach));
-            kept += within[v] = if_less(w[v], splat(reach), splat(1), splat(0));
-        }
-        exp_each(w, -0.5, WAYS);
-        for (idx v = 0, k = i; v < WAYS; v++, k += LANES)
-            store(weights + k,
-                  k < count ? w[v] * within[v] * load_some(own + k, count - k, 0) : splat(0));
-    }
+    idx i = 0;
+    for (; i + SWATH <= count; i += SWATH)
+        kept += weigh_swath(weights + i, own + i, SWATH, square, reach);
+    if (i < count)
+        kept += weigh_swath(weights + i, own + i, count - i, square, reach);
     return (idx)total(kept);
+}
+
+/* Up to three features, and then the target. */
+typedef struct {
+    const double *column[4];
+    double origin[4], per_unit[4];
+} few_columns;
+
+/* Add a vector of rows, of which `count` exist, to the sums of w z_j z_k. */
+INLINE void add_few_terms(const few_columns *c, idx i, idx count, vec w, int m, int p,
+                          vec sums[4][5])
+{
+    vec u[4], z[5];
+    UNROLL
+    for (int j = 0; j < 4; j++)
+        u[j] = j <= m ? load_some(c->column[j] + i, count, c->origin[j]) - c->origin[j] : w;
+    UNROLL
+    for (int j = 1; j < 5; j++)
+        z[j] = j >= p ? u[m] : j <= m ? u[j - 1] * c->per_unit[j - 1] : z[1] * z[1];
+    z[0] = splat(1);
+    UNROLL
+    for (int j = 0; j < 4; j++)
+        UNROLL
+        for (int k = 0; k < 5; k++)
+            if (j < p && j <= k && k <= p)
+                sums[j][k] = mul_add(j ? w * z[j] : w, z[k], sums[j][k]);
 }
 
 /* Sum the normal equation in registers: for one target, and the m features or else 1, u, u^2. */
@@ -162,31 +203,28 @@ INLINE void sum_few_terms(local_work *f, int m, int p)
 {
     const pf_data *points = f->problem->points;
     const idx count = f->span.stop - f->span.start;
-    const double *x[3], *y = packed(points->Y, 0) + f->span.start, *weights = f->weights;
-    const double level = f->levels[0];
-    double origin[3], per_unit[3];
-    vec sums[4][5];
+    const double *weights = f->weights;
+    few_columns c = {0};
     for (int j = 0; j < m; j++) {
-        x[j] = packed(points->X, j) + f->span.start;
-        origin[j] = f->origin[j + 1], per_unit[j] = f->per_unit[j + 1];
+        c.column[j] = packed(points->X, j) + f->span.start;
+        c.origin[j] = f->origin[j + 1], c.per_unit[j] = f->per_unit[j + 1];
     }
-    for (idx first = 0; first < count; first += 8 * CHUNK) { /* short sums round less */
-        UNROLL for (int k = 0; k < 20; k++) sums[k / 5][k % 5] = splat(0);
-        for (idx i = first; i < least(first + 8 * CHUNK, count); i += LANES) {
-            vec z[5], w = load(weights + i);
-            UNROLL for (int j = 0; j < p - 1; j++)
-                z[j + 1] = j < m ? (load_some(x[j] + i, count - i, origin[j]) - origin[j]) * per_unit[j]
-                                 : z[1] * z[1];
-            z[p] = load_some(y + i, count - i, level) - level;
-            sums[0][0] += w;
-            UNROLL for (int k = 1; k <= p; k++) {
-                const vec wz = w * z[k];
-                sums[0][k] += wz;
-                UNROLL for (int j = 1; j <= k && j < p; j++) sums[j][k] = mul_add(wz, z[j], sums[j][k]);
-            }
-        }
-        UNROLL for (int j = 0; j < p; j++)
-            UNROLL for (int k = j; k <= p; k++) f->M[j * f->pitch + k] += total(sums[j][k]);
+    c.column[m] = packed(points->Y, 0) + f->span.start, c.origin[m] = f->levels[0];
+    for (idx i = 0; i < count;) {
+        const idx stop = least(i + 8 * CHUNK, count); /* short sums round less */
+        vec sums[4][5];
+        memset(sums, 0, sizeof sums);
+        for (; i + LANES <= stop; i += LANES)
+            add_few_terms(&c, i, LANES, load(weights + i), m, p, sums);
+        if (i < stop)
+            add_few_terms(&c, i, stop - i, load(weights + i), m, p, sums);
+        i = stop;
+        UNROLL
+        for (int j = 0; j < 4; j++)
+            UNROLL
+            for (int k = 0; k < 5; k++)
+                if (j < p && j <= k && k <= p)
+                    f->M[j * f->pitch + k] += total(sums[j][k]);
     }
 }
 
@@ -245,16 +283,23 @@ static void add_chunk(local_work *f, idx count)
         for (idx k = j; k < q; k += 4) {
             const double *z = f->chunk + k * STRIDE;
             vec sums[12];
-            UNROLL for (int s = 0; s < 12; s++) sums[s] = splat(0);
+            UNROLL
+            for (int s = 0; s < 12; s++)
+                sums[s] = splat(0);
             for (idx i = 0; i < count; i += LANES) {
-                const vec left[3] = {load(wz + i), load(wz + STRIDE + i), load(wz + 2 * STRIDE + i)};
-                UNROLL for (int b = 0; b < 4; b++) {
+                const vec left[3] = {load(wz + i), load(wz + STRIDE + i),
+                                     load(wz + 2 * STRIDE + i)};
+                UNROLL
+                for (int b = 0; b < 4; b++) {
                     const vec right = load(z + b * STRIDE + i);
-                    UNROLL for (int a = 0; a < 3; a++)
+                    UNROLL
+                    for (int a = 0; a < 3; a++)
                         sums[4 * a + b] = mul_add(left[a], right, sums[4 * a + b]);
                 }
             }
-            UNROLL for (int s = 0; s < 12; s++) f->M[(j + s / 4) * f->pitch + k + s % 4] += total(sums[s]);
+            UNROLL
+            for (int s = 0; s < 12; s++)
+                f->M[(j + s / 4) * f->pitch + k + s % 4] += total(sums[s]);
         }
     }
 }
@@ -404,8 +449,9 @@ static int plain_fit(local_work *f, idx left_out, int variances)
     return 1;
 }
 
-static int plain_fits(const pf_local_problem *problem, const pf_table *queries, const int64_t *left_out,
-                      const pf_tolerances *limits, int variances, idx start, idx stop, double *out)
+static int plain_fits(const pf_local_problem *problem, const pf_table *queries,
+                      const int64_t *left_out, const pf_tolerances *limits, int variances,
+                      idx start, idx stop, double *out)
 {
     local_work f;
     if (open_local_work(&f, problem, limits))
@@ -510,7 +556,8 @@ static int series_fits(const pf_local_problem *problem, const double *queries, i
 {
     local_work f;
     const double *x = packed(problem->points->X, 0), tau = problem->tau[0];
-    double *moments = malloc((size_t)(problem->points->Y->width + 2) * MOST_MOMENTS * sizeof(double));
+    double *moments =
+        malloc((size_t)(problem->points->Y->width + 2) * MOST_MOMENTS * sizeof(double));
     if (!moments || open_local_work(&f, problem, limits)) {
         free(moments);
         return 1;
@@ -536,8 +583,8 @@ static int series_fits(const pf_local_problem *problem, const double *queries, i
         }
         for (idx i = start; i < end; i++) {
             f.q[0] = queries[i];
-            const int accurate = origin >= 0 ? series_fit(&f, moments, c, variances)
-                                             : plain_fit(&f, -1, variances);
+            const int accurate =
+                origin >= 0 ? series_fit(&f, moments, c, variances) : plain_fit(&f, -1, variances);
             write_fit(&f, accurate, i, count, out);
         }
     }

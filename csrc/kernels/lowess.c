@@ -74,12 +74,14 @@ INLINE void add_to_line(vec *sums, vec x, vec y, vec weight, const lowess_window
 {
     const double per_h = 1 / window->h;
     const vec t = (x - origin) * per_h, v = y - level, d = absolute(x - window->q) * per_h;
-    const vec near = mul_add(-(d * d), d, splat(1)), w = (near * near) * (near * weight), wt = w * t;
+    const vec near = mul_add(-(d * d), d, splat(1)), w = (near * near) * (near * weight),
+              wt = w * t;
     sums[0] += w, sums[1] += wt, sums[2] = mul_add(wt, t, sums[2]);
     sums[3] = mul_add(w, v, sums[3]), sums[4] = mul_add(wt, v, sums[4]);
 }
 
-static line_sums sum_line(const pf_points *points, lowess_window window, double origin, double level)
+static line_sums sum_line(const pf_points *points, lowess_window window, double origin,
+                          double level)
 {
     const double *x = points->x, *y = points->y, *w = points->weights;
     vec sums[5] = {splat(0), splat(0), splat(0), splat(0), splat(0)};
@@ -124,12 +126,14 @@ static void plain_line(const pf_points *points, const lowess_window *window, con
         return;
     const double mean = s.t / s.w, variance = (s.tt - mean * s.t) / s.w;
     const double tie = rules->tie * fmax(-x[start], x[stop - 1]) / h;
-    const double offset = (q - s.origin) / h - mean, tilt = variance > tie * tie ? offset / variance : 0;
+    const double offset = (q - s.origin) / h - mean,
+                 tilt = variance > tie * tie ? offset / variance : 0;
     fit[0] = points->y[from] + (s.y + tilt * (s.ty - mean * s.y)) / s.w;
     fit[step] = x[beside] == q ? points->weights[beside] / s.w * (1 + tilt * offset) : 0;
     fit[2 * step] = 0;
     for (idx i = start; variances && i < stop; i++) {
-        const double l = tricube_weight(points, window, i) / s.w * (1 + tilt * ((x[i] - s.origin) / h - mean));
+        const double l =
+            tricube_weight(points, window, i) / s.w * (1 + tilt * ((x[i] - s.origin) / h - mean));
         fit[2 * step] += l * l / (points->weights[i] / points->mean_r[i]);
     }
 }
@@ -157,7 +161,8 @@ INLINE void add_points(const lowess_group *g, idx start, idx stop, double origin
         const row_choice rows = {start, least(CHUNK, stop - start), NULL};
         fill_offsets(t, points->x, rows, origin, per_unit);
         fill_offsets(w, points->weights, rows, 0, 1);
-        fill_offsets(other, power == 3 ? points->y : points->mean_r, rows, power == 3 ? g->level : 0, 1);
+        fill_offsets(other, power == 3 ? points->y : points->mean_r, rows,
+                     power == 3 ? g->level : 0, 1);
         for (idx i = 0; i < rows.count; i += LANES)
             store(other + i, load(other + i) * load(w + i));
         if (power == 3)
@@ -167,7 +172,8 @@ INLINE void add_points(const lowess_group *g, idx start, idx stop, double origin
     for (idx i = start; i < stop; i++) {
         const double t = (points->x[i] - origin) * per_unit, v = points->y[i] - g->level;
         double term = points->weights[i] * (power == 3 ? 1 : points->mean_r[i]);
-        UNROLL for (int j = 0; j < length; j++, term *= t) {
+        UNROLL
+        for (int j = 0; j < length; j++, term *= t) {
             moments[0][j] += term;
             if (power == 3)
                 moments[1][j] += term * v;
@@ -187,11 +193,16 @@ INLINE void finish_batch(moment_batch *batch, int count, double signed_unit, int
     const vec cubic[4] = {(1 - d) * (1 + d + d * d), -3 * d * d * s, -3 * d * s * s, -s * s * s};
     for (int column = 0; column < (power == 3 ? 2 : 1); column++) {
         vec m[LONGEST_MOMENTS];
-        UNROLL for (int j = 0; j < 3 * power + 3; j++) m[j] = load(batch->moments[column][j]);
-        UNROLL for (int length = 3 * power; length > 0; length -= 3)
-            UNROLL for (int j = 0; j < length; j++)
-                m[j] = mul_add(cubic[3], m[j + 3],
-                               mul_add(cubic[2], m[j + 2], mul_add(cubic[1], m[j + 1], cubic[0] * m[j])));
+        UNROLL
+        for (int j = 0; j < 3 * power + 3; j++)
+            m[j] = load(batch->moments[column][j]);
+        UNROLL
+        for (int length = 3 * power; length > 0; length -= 3)
+            UNROLL
+            for (int j = 0; j < length; j++) {
+                const vec low = mul_add(cubic[1], m[j + 1], cubic[0] * m[j]);
+                m[j] = mul_add(cubic[3], m[j + 3], mul_add(cubic[2], m[j + 2], low));
+            }
         for (int j = 0; j < 3; j++)
             store(batch->moments[column][j], m[j]);
     }
@@ -203,7 +214,7 @@ INLINE void finish_batch(moment_batch *batch, int count, double signed_unit, int
     }
 }
 
-/* running_sums.window_parts, for one of the four parts, from the left. They lie 4 apart in `out`. */
+/* running_sums.window_parts, for part 0 to 3 from the left. `out` has 4 for each window. */
 INLINE void sum_part(const lowess_group *g, int part, int power, line_sums *out)
 {
     const pf_points *points = g->points;
@@ -228,7 +239,9 @@ INLINE void sum_part(const lowess_group *g, int part, int power, line_sums *out)
         }
         const int lane = (int)(turn % LANES);
         for (int column = 0; column < (power == 3 ? 2 : 1); column++)
-            UNROLL for (int j = 0; j < 3 * power + 3; j++) batch.moments[column][j][lane] = moments[column][j];
+            UNROLL
+            for (int j = 0; j < 3 * power + 3; j++)
+                batch.moments[column][j][lane] = moments[column][j];
         batch.distance[lane] = side * (origin - window->q), batch.h[lane] = window->h;
         batch.to[lane] = out + 4 * k + part, batch.to[lane]->origin = origin;
         if (lane == LANES - 1 || turn == g->count - 1)
@@ -251,14 +264,18 @@ INLINE line_sums joined_parts(const line_sums *parts, double origin, double per_
 
 /* `parts` has room for 4 sums a window, and for the variances as many again. */
 static void running_lines(const pf_points *points, const lowess_window *windows, idx count,
-                          const pf_rules *rules, int variances, line_sums *parts, double *fit, idx step)
+                          const pf_rules *rules, int variances, line_sums *parts, double *fit,
+                          idx step)
 {
     const double *x = points->x, first = windows[0].q, unit = windows[0].h, per_unit = 1 / unit;
     const idx last = windows[count - 1].stop - (windows[count - 1].stop > 0);
-    const lowess_group g = {points, windows, count,
+    const lowess_group g = {points,
+                            windows,
+                            count,
                             count_below(x, points->n, first + rules->left_split * unit),
                             count_below(x, points->n, first + rules->right_split * unit),
-                            unit, points->y[least(windows[0].middle, last)]};
+                            unit,
+                            points->y[least(windows[0].middle, last)]};
     const double tie = rules->tie * fmax(-x[windows[0].start], x[last]) / unit;
     line_sums *squared = parts + 4 * count;
     for (int part = 0; part < 4; part++) {

@@ -45,9 +45,9 @@ typedef struct {
     const pf_tolerances *limits;
     idx m, p, pitch, rank;
     double *pivots, *pivot_errors, *weights;
-    double *z, *errors;               /* the new row */
-    double *u, *e, *q, *origin, *x;   /* of m + 1 numbers each */
-    idx *term;                        /* of each column */
+    double *z, *errors;             /* the new row */
+    double *u, *e, *q, *origin, *x; /* of m + 1 numbers each */
+    idx *term;                      /* of each column */
     weighed_row *heap;
     /* The history. Each row has keep, add and part for each pivot, and then its divisor. */
     double *history;
@@ -60,7 +60,8 @@ static void close_triangle(local_triangle *t)
     free(t->block), free(t->term), free(t->heap), free(t->history);
 }
 
-static int open_triangle(local_triangle *t, const pf_local_problem *problem, const pf_tolerances *limits)
+static int open_triangle(local_triangle *t, const pf_local_problem *problem,
+                         const pf_tolerances *limits)
 {
     const idx m = problem->points->X->width, p = problem->p, pitch = round_up(p, 8) + 8;
     const size_t rows = (size_t)(problem->points->n + p);
@@ -136,8 +137,8 @@ static double make_pivot(local_triangle *t, double w)
     double *z = t->z, *e = t->errors;
     idx j = -1;
     for (idx k = rank; k < p; k++)
-        if (w * z[k] * z[k] > w * e[k] &&
-            (j < 0 || fabs(z[k]) > fabs(z[j]) || (fabs(z[k]) == fabs(z[j]) && t->term[k] < t->term[j])))
+        if (w * z[k] * z[k] > w * e[k] && (j < 0 || fabs(z[k]) > fabs(z[j]) ||
+                                           (fabs(z[k]) == fabs(z[j]) && t->term[k] < t->term[j])))
             j = k;
     if (j < 0)
         return 0;
@@ -198,7 +199,8 @@ static void data_row(local_triangle *t, const double *x)
                    t->limits->precision * fabs(u[j + 1]);
     }
     for (idx column = 0; column < t->p; column++) {
-        const idx j = t->problem->terms[2 * t->term[column]], k = t->problem->terms[2 * t->term[column] + 1];
+        const idx j = t->problem->terms[2 * t->term[column]],
+                  k = t->problem->terms[2 * t->term[column] + 1];
         const double error = e[j] * (fabs(u[k]) + e[k]) + fabs(u[j]) * e[k];
         t->z[column] = u[j] * u[k], t->errors[column] = error * error;
     }
@@ -207,7 +209,8 @@ static void data_row(local_triangle *t, const double *x)
 }
 
 /* Writes 1 to `chosen` for each of the terms. */
-static int independent_terms(const pf_local_problem *problem, const pf_tolerances *limits, double *chosen)
+static int independent_terms(const pf_local_problem *problem, const pf_tolerances *limits,
+                             double *chosen)
 {
     local_triangle t;
     int failed = 0;
@@ -239,7 +242,8 @@ static idx weigh_against(local_triangle *t, row_span span, idx left_out, const d
             sum += (x - other[j]) / tau * ((x - t->q[j]) / tau + (other[j] - t->q[j]) / tau);
         }
         if (i != left_out)
-            t->heap[count++] = (weighed_row){(points->w[i] == 1 ? 0 : log(points->w[i])) - sum / 2, i};
+            t->heap[count++] =
+                (weighed_row){(points->w[i] == 1 ? 0 : log(points->w[i])) - sum / 2, i};
     }
     return count;
 }
@@ -263,7 +267,8 @@ static int rotate_rows(local_triangle *t, row_span span, idx left_out, double *d
         copy_point(t, now.row, t->x);
         int tied = 1;
         for (idx j = 0; tied && j < t->m; j++)
-            tied = fabs(t->x[j] - packed(points->X, j)[before.row]) <= t->limits->tie * fabs(t->x[j]);
+            tied =
+                fabs(t->x[j] - packed(points->X, j)[before.row]) <= t->limits->tie * fabs(t->x[j]);
         if (scale_weights(t, tied ? log(points->w[before.row] / points->w[now.row])
                                   : before.log_weight - now.log_weight) == t->p) {
             *depth = top.log_weight - now.log_weight;
@@ -287,7 +292,8 @@ static int add_zero_slopes(local_triangle *t)
     for (idx j = 0; j < t->m; j++)
         log_scale[j + 1] = log(t->problem->tau[j]) - log(t->problem->unit[j]);
     for (idx k = 1; k < t->p; k++)
-        t->heap[left++] = (weighed_row){2 * (log_scale[terms[2 * k]] + log_scale[terms[2 * k + 1]]), k};
+        t->heap[left++] =
+            (weighed_row){2 * (log_scale[terms[2 * k]] + log_scale[terms[2 * k + 1]]), k};
     for (make_heap(t->heap, left); left > 0;) {
         const weighed_row now = pop_heaviest(t->heap, &left);
         const idx j = terms[2 * now.row], k = terms[2 * now.row + 1];
@@ -338,8 +344,9 @@ static void write_rotated_fit(local_triangle *t, double *fit, idx step)
 }
 
 /* `out` comes zeroed. If a row is left out, there are at least two. */
-static int rotated_fits(const pf_local_problem *problem, const pf_table *queries, const int64_t *left_out,
-                        const pf_tolerances *limits, idx start, idx stop, double *out)
+static int rotated_fits(const pf_local_problem *problem, const pf_table *queries,
+                        const int64_t *left_out, const pf_tolerances *limits, idx start, idx stop,
+                        double *out)
 {
     local_triangle t;
     int failed = 0;
@@ -351,7 +358,8 @@ static int rotated_fits(const pf_local_problem *problem, const pf_table *queries
         double depth, reach = limits->reach + 4 * log(limits->dominant);
         row_span span = rows_in_reach(problem, t.q, left_out[i], reach);
         while (!(failed = rotate_rows(&t, span, left_out[i], &depth))) {
-            const row_span needed = rows_in_reach(problem, t.q, left_out[i], limits->reach + 2 * depth);
+            const row_span needed =
+                rows_in_reach(problem, t.q, left_out[i], limits->reach + 2 * depth);
             const idx length = span.stop - span.start;
             if (span.start <= needed.start && needed.stop <= span.stop)
                 break;

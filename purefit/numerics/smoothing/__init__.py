@@ -8,6 +8,7 @@
     gauss_transform.py   the same sums in linear time, for one feature
     rotations.py         Givens rotations, where the normal equation fails that test
     polynomials.py       the terms of a local polynomial, and the tolerances of those three
+    collinearity.py      terms that are combinations of others, exactly or nearly
     bandwidth.py         tau by leave-one-out
 
     lowess.py            LOWESS

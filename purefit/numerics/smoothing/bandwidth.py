@@ -22,7 +22,6 @@ from ..columns import take
 from ..kernels import watched
 from ..records import Floats, Vector
 from .local import Smoother, complete, normal_fits, pose
-from .normal_equation import plain_fits
 from .polynomials import ROUGH
 from .ties import number_rows
 
@@ -142,11 +141,13 @@ def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Sc
     def score(power: float) -> float:
         tau = [deviation * 2.0**power for deviation in deviations]
         problem, limits = pose(smoother, smoother.terms, tau, ROUGH)
-        fits = [list(column) for column in normal_fits(problem, queries, limits, False)]
+        fits = [
+            list(column) for column in normal_fits(smoother, problem, queries, None, limits, False)
+        ]
         left_out = [-1] * len(sampled)
         if again := [k for k in untied if not fits[-2][k] <= HIGH_LEVERAGE]:
             without = [sampled[k] for k in again]
-            refits = plain_fits(problem, take(queries, again), without, limits, False)
+            refits = normal_fits(smoother, problem, take(queries, again), without, limits, False)
             for k, point, refit in zip(again, without, zip(*refits)):
                 left_out[k] = point
                 for column, value in zip(fits, refit):

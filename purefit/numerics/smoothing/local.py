@@ -13,10 +13,11 @@ import math
 
 from ..columns import finite_ranges, ranges, select, sort_order, take
 from ..records import TIE, Data, Matrix, Record, Vector
+from .collinearity import Substitution, independent_basis, substituted, substitution
 from .gauss_transform import series_fits
 from .normal_equation import plain_fits
 from .polynomials import PRECISE, Problem, Terms, Tolerances, polynomial_terms
-from .rotations import independent_terms, rotated_fits
+from .rotations import rotated_fits
 from .ties import distinct, pool
 
 TYPE_CHECKING = False
@@ -30,6 +31,7 @@ class Smoother(Record):
     points: Data  # The same, with the ties pooled.
     degree: int
     terms: Terms  # Those that are independent in the data.
+    substitution: Substitution | None  # For those among them that are nearly dependent.
     spans: list[float]  # The range of each feature.
     sizes: list[float]  # Its greatest absolute value.
     log_weight_ratio: float  # Of the heaviest point to the lightest.
@@ -45,19 +47,12 @@ def prepare(data: Data, degree: int) -> Smoother:
     data = select(data, sort_order([*data.X, *data.Y, *([] if data.w is None else [data.w])]))
     points, _ = pool(data)
     (lightest,), _, (heaviest,) = ranges(Data([points.weights()], [], None, points.n), 1)
-    terms, ratio = basis(points.X, degree, spans), math.log(heaviest) - math.log(lightest)
-    return Smoother(data, features, points, degree, terms, spans, sizes, ratio)
-
-
-def basis(X: Matrix, degree: int, spans: Vector) -> Terms:
-    """Terms that span the polynomials on these rows. The square of a 0/1 feature is not needed.
-
-    In a vast unit, products are tiny, so the features get their pivots first. Only such a choice
-    is a basis about every origin.
-    """
-    terms, unit = polynomial_terms(len(X), degree), [min(s * 2.0**100, 2.0**1023) for s in spans]
-    problem = Problem(Data(X, [], None, len(X[0])), terms, unit, unit)
-    return [terms[j] for j in independent_terms(problem, PRECISE)]
+    terms, ratio = (
+        independent_basis(points.X, degree, spans),
+        math.log(heaviest) - math.log(lightest),
+    )
+    change = substitution(points, terms, sizes)
+    return Smoother(data, features, points, degree, terms, change, spans, sizes, ratio)
 
 
 def smooth(smoother: Smoother, tau: Vector, queries: Matrix, variances: bool) -> Matrix:
@@ -67,10 +62,10 @@ def smooth(smoother: Smoother, tau: Vector, queries: Matrix, variances: bool) ->
     if len(smoother.terms) < len(terms):
         # Dependent terms add nothing, as long as they depend in the same way at the queries.
         both = [[*x, *q] for x, q in zip(smoother.points.X, queries)]
-        if len(basis(both, smoother.degree, smoother.spans)) == len(smoother.terms):
+        if len(independent_basis(both, smoother.degree, smoother.spans)) == len(smoother.terms):
             terms = smoother.terms
     problem, limits = pose(smoother, terms, tau, PRECISE)
-    fits = normal_fits(problem, queries, limits, variances)
+    fits = normal_fits(smoother, problem, queries, None, limits, variances)
     return take(complete(fits, smoother, problem, queries, None, limits), places)
 
 
@@ -80,17 +75,27 @@ def pose(
     """The problem in units in which the rows that matter are near 1, and the limits to suit it."""
     unit = list(map(min, tau, smoother.spans))
     rounding = TIE * max(size / u for size, u in zip(smoother.sizes, unit))
+    rounding = max(rounding, smoother.substitution.rounding if smoother.substitution else 0.0)
     # Between two x that differ by rounding, l would have a slope of about 1 / rounding.
     steepness = limits.steepness / max(1.0, 30 * rounding * limits.steepness)
     limits = limits.replace(reach=limits.reach + 2 * smoother.log_weight_ratio, steepness=steepness)
     return Problem(smoother.points, terms, tau, unit), limits
 
 
-def normal_fits(problem: Problem, queries: Matrix, limits: Tolerances, variances: bool) -> Matrix:
+def normal_fits(
+    smoother: Smoother,
+    problem: Problem,
+    queries: Matrix,
+    left_out: Sequence[int] | None,
+    limits: Tolerances,
+    variances: bool,
+) -> Matrix:
     """The fits at sorted queries by the normal equation, with NaN where it fails."""
-    if len(queries) == 1:
+    if len(queries) == 1 and left_out is None:
         return series_fits(problem, queries[0], limits, variances)
-    return plain_fits(problem, queries, [-1] * len(queries[0]), limits, variances)
+    if smoother.substitution and problem.terms == smoother.terms:
+        problem, queries = substituted(smoother.substitution, problem, queries)
+    return plain_fits(problem, queries, left_out or [-1] * len(queries[0]), limits, variances)
 
 
 def complete(
