@@ -48,20 +48,27 @@ def rounding_noise(basis: Basis, lengths: Vector, offsets: bool) -> list[float]:
     return [(x := PRINTED * length + TIE * move) * x for length, move in zip(lengths, moves)]
 
 
-def null_vectors(basis: Basis, done: Elimination) -> list[NullVector]:
-    """A coefficient below its standard error under the noise is 0: that term takes no part."""
+def null_vectors(basis: Basis, done: Elimination, lengths: Vector) -> list[NullVector]:
+    """A term whose share of Z·v is within the noise takes no part in it."""
     if all(done.pivots):
         return []
-    skipped, rows = done.skipped(), identity_rows(basis)
-    vectors = precise_combine(rows, basis, Precise.of([done.root[j] for j in skipped])).high
-    variances = squared_norms(rows, basis, done.kept_root())
-    null = []
-    for j, vector in zip(skipped, vectors):
-        noise = done.noise[j]
-        clean = [v if v * v > noise * variance else 0.0 for v, variance in zip(vector, variances)]
+    skipped, null = done.skipped(), []
+    regressions = Precise([done.root[j] for j in skipped], [])
+    for j, vector in zip(skipped, precise_combine(identity_rows(basis), basis, regressions).high):
+        noise = math.sqrt(done.noise[j])
+        clean = [v if abs(v) * length > noise else 0.0 for v, length in zip(vector, lengths)]
         clean[j] = vector[j]
-        null.append(NullVector(clean, math.sqrt(noise)))
+        null.append(NullVector(clean, noise))
     return null
+
+
+def significant(null: list[NullVector], basis: Basis, done: Elimination) -> list[NullVector]:
+    """The null vectors without the entries that are below their standard error under the noise."""
+    errors = list(map(math.sqrt, squared_norms(identity_rows(basis), basis, done.kept_root())))
+    return [
+        NullVector([v * (abs(v) > noise * error) for v, error in zip(vector, errors)], noise)
+        for vector, noise in null
+    ]
 
 
 def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) -> bool:

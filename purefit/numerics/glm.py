@@ -172,7 +172,7 @@ def strength_range(data: Data, model: Model) -> tuple[float, float]:
     """
     terms, weight = model.terms, data.total()
     _, means, deviations = column_moments(data.replace(Y=data.Y[:1]), terms)
-    y_size = math.hypot(deviations[-1], means[-1] * (not terms.intercept) + 1e-300)
+    y_size = math.hypot(deviations[-1], means[-1] * (not terms.intercept))
     noise = math.sqrt(means[-1]) if model.family.counts else 0.5
     sizes = deviations[:-1] if terms.intercept else list(map(math.hypot, means, deviations))[:-1]
     sizes = [
@@ -182,7 +182,7 @@ def strength_range(data: Data, model: Model) -> tuple[float, float]:
         return 1.0, 1.0
     row = weight / data.n
     if model.l1:
-        slope = y_size if model.family.counts else 0.5
+        slope = max(y_size, 1e-3 * noise) if model.family.counts else 0.5
         return weight * slope * max(sizes), 0.1 * row * noise * min(sizes)
     largest, least = noise * max(sizes), noise * min(sizes)
     return 100 * weight * largest * largest, 0.01 * row * least * least
@@ -200,7 +200,7 @@ def tuned(data: Data, model: Model) -> tuple[float, list[Trial]]:
     solvers = [solver(rows, quick, first * share) for rows, share in zip(training, shares)]
     on_all, weights = solver(data, quick, first), [rows.total() for rows in held_out]
     path: list[Trial] = []
-    for gamma in descending(first, PER_DECADE):
+    for gamma in descending("gamma", first, PER_DECADE):
         fits = [at(gamma * share).fit.predictor for at, share in zip(solvers, shares)]
         losses = [deviance(rows, model.family, f) for rows, f in zip(held_out, fits)]
         slopes = [c[1:] for c in on_all(gamma).fit.predictor.coefficients]

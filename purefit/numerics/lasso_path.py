@@ -53,7 +53,7 @@ class Walk:
     def __init__(self, table: ShortTable, t: int, unit: Penalty) -> None:
         self.problem = problem_of(table, t, unit.times(table.weight))
         if not all(1e-250 < x < 1e250 for x in (*self.problem.l1, *self.problem.l2) if x):
-            raise DataError(OUT_OF_RANGE)
+            raise DataError(OUT_OF_RANGE.format("alpha"))
         self.c: Vector = [0.0] * table.terms.size
 
     def advance(self, strengths: list[float]) -> Minima:
@@ -127,7 +127,7 @@ def tuned(data: Data, whole: ShortTable, unit: Penalty) -> tuple[float, list[Tri
     least = sum(share * walk.least_rss() for fold in folds for share, walk in zip(shares, fold))
     weights, strengths, path = (
         [table.weight for table in held_out],
-        descending(first, PER_DECADE),
+        descending("alpha", first, PER_DECADE),
         list[Trial](),
     )
 

@@ -23,7 +23,7 @@ from ..reference.errors import DataError
 from .algebra import as_rows
 from .basis import Basis, exponents, identity_basis, shifted_in_plain
 from .coefficients import CANCELLATION, Fit, gross_coefficients, predictor, unshifted
-from .dependence import PRINTED, NullVector
+from .dependence import PRINTED, NullVector, significant
 from .design import Precise, precise_combine
 from .double_length import add, ldexp
 from .least_squares import solve_exact_rows
@@ -38,9 +38,9 @@ def fit_of(equation: Equation, u: Precise) -> Fit:
     b, c = unshifted(basis, u)
     unidentified: list[int] = []
     if equation.null:
-        null = null_coefficients(basis, equation.null)
-        unidentified = [j + (not terms.intercept) for j, row in enumerate(zip(*null)) if any(row)]
-        b, c = shortest(equation, null, b, c)
+        b, c = shortest(equation, null_coefficients(basis, equation.null), b, c)
+        null = null_coefficients(basis, significant(equation.null, basis, equation.elimination))
+        unidentified = [j for j, row in enumerate(zip(*null), not terms.intercept) if any(row)]
     # Without targets, the fit is a score, whose size is about 1.
     sizes = equation.lengths[terms.size :] or [equation.lengths[0]] * len(b.high)
     gross = [sum(map(abs, map(mul, each, equation.lengths))) for each in b.high]

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from ..reference.newton import Derivatives
 
 #: Some 10 steps are usual; and one for each e-fold by which the classes are nearly separated.
-MOST_STEPS = 1000
+MOST_STEPS = 5000
 #: Steps need fewer digits than standard errors do, since each makes up for the one before.
 MOST_INFLATION_OF_STEPS = 1e10
 #: From this many rows on, and 30 in the sample for each unknown, a sample halves the steps.
@@ -171,16 +171,25 @@ class Newton:
             raise ConvergenceError(
                 "the likelihood overflows: change the units of y or the exposure"
             )
-        dependent = [0.0 if pivot else math.inf for pivot in self.equation.elimination.pivots]
-        done = gauss_jordan(equation, dependent * self.family.scores, RESOLUTION)
+        done = self.eliminated(equation)
         replacements = needed_replacements(done, self.most_inflation)
-        if replacements and (better := self.objective.replaced(replacements)):
-            self.objective, self.replacements = better, replacements
+        if replacements and self.rebase(replacements):
             return [0.0] * len(point)
         step, gain = self.model_step(point, value, done)
         self.steps = [*self.steps[-1:], Step(done, length(step, done), value - gain)]
         self.history.append(value)
         return step
+
+    def eliminated(self, equation: Matrix) -> Elimination:
+        """Columns that are dependent in the data are skipped throughout."""
+        noise = [0.0 if pivot else math.inf for pivot in self.equation.elimination.pivots]
+        return gauss_jordan(equation, noise * self.family.scores, RESOLUTION)
+
+    def rebase(self, replacements: list[Replacement]) -> bool:
+        better = self.objective.replaced(replacements)
+        if better:
+            self.objective, self.replacements = better, replacements
+        return better is not None
 
     def model_step(self, point: Vector, value: float, done: Elimination) -> tuple[Vector, float]:
         """The step, and by how much it lowers the quadratic model."""

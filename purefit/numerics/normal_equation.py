@@ -117,7 +117,7 @@ def orthogonalised(
         ]
     for _ in range(3):
         final, done = rounds(parts, ridge, basis, sums.S, noise, most_inflation)
-        null = null_vectors(final, done)
+        null = null_vectors(final, done, lengths)
         if not null or holds_in_most_rows(null, parts, basis):
             return Equation(parts, extent, ridge, final, lengths, total_squares, done, null)
         noise = [1e-16 * square for square in noise]

@@ -103,7 +103,7 @@ def best_alpha(data: Data, terms: Terms, deviations: Vector) -> tuple[float, lis
     path += spectrum.trials([alpha for alpha in near if alpha < top])
     alpha = spectrum.in_user_units([best(path)])[0].strength
     if not 1e-305 < alpha < 1e305:
-        raise DataError(OUT_OF_RANGE)
+        raise DataError(OUT_OF_RANGE.format("alpha"))
     return alpha, spectrum.in_user_units(sorted(path, key=lambda each: -each.strength))
 
 
@@ -145,7 +145,7 @@ class Spectrum:
 
     def extent(self) -> tuple[float, float]:
         """From where ridge leaves 1% of the fit, to where it takes off a tenth of its noise."""
-        return 100 * max(self.eigenvalues), min(self.eigenvalues) * min(self.noise / 10, 1e-3)
+        return 100 * max(self.eigenvalues), min(self.eigenvalues) * min(self.noise / 10, 5e-4)
 
     def trials(self, alphas: list[float]) -> list[Trial]:
         shares = [[alpha / (x + alpha) for x in self.eigenvalues] for alpha in alphas]

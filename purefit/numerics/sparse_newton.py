@@ -21,13 +21,14 @@ from operator import sub
 
 from ..reference.arithmetic import dot
 from .active_set import Problem
-from .algebra import matrix_sum, scaled_columns
-from .basis import Basis
+from .algebra import as_rows, diagonal_matrix, matrix_sum, scaled_columns
+from .basis import Basis, Replacement, identity_basis
 from .coefficients import CANCELLATION, Fit, scaled_penalties
-from .design import Precise
+from .design import Precise, cross_products, design
 from .elimination import Elimination
 from .lasso import Penalty, dependence_noise, minima
 from .newton import Newton
+from .normal_equation import needed_replacements
 from .plain_form import (
     cancels,
     coefficients_that_fit,
@@ -38,6 +39,7 @@ from .plain_form import (
     unreplaced_columns,
 )
 from .records import Data, Floats, Matrix, Vector
+from .separation import typical_sizes
 from .terms import Terms
 
 TYPE_CHECKING = False
@@ -46,6 +48,8 @@ if TYPE_CHECKING:
 
 #: A penalty this large keeps a coefficient at 0, and still cannot overflow.
 FORBIDDEN = 1e250
+#: Of the length of a typical column. It only shortens steps, and so does not move the optimum.
+DAMPING = 1e-10
 #: L1 can leave a whole valley of optima. If so many steps in a row would each gain less than this
 #: share of the objective, they only wander along it. A far row's weight fades in fewer.
 FLAT, MOST_IDLE = 1e-14, 20
@@ -57,6 +61,7 @@ class SparseNewton(Newton):
         first_class = [0.0] * self.terms.size * (self.family.scores > 1)
         self.point = [*self.point, *first_class, *self.point]
         self.set_penalty(self.penalty)
+        self.damping: Matrix = []  # Rows, whose cross-products are added to the Hessian.
 
     def start_from(self, C: Matrix) -> None:
         """Start from these coefficients of plain terms, in the units of the data."""
@@ -81,6 +86,26 @@ class SparseNewton(Newton):
     def at(self, point: Vector) -> Derivatives:
         loss, gradient, equation = super().at(point)
         return loss + self.l1_norm(point[self.size :]), gradient, equation
+
+    def eliminated(self, equation: Matrix) -> Elimination:
+        """Unlike L2, this penalty adds no curvature. So once the Hessian is in trouble, a trace of
+        it is added, for the directions whose rows have lost all their weight."""
+        if not self.damping:
+            done = super().eliminated(equation)
+            if not needed_replacements(done, self.most_inflation):
+                return done
+            sizes = typical_sizes(self.objective.data, self.objective.basis) * self.family.scores
+            unit = DAMPING * math.sqrt(max(done.diagonal))
+            self.damping = diagonal_matrix([unit * size for size in sizes])
+        added = cross_products(as_rows(self.damping), identity_basis(self.size))[0]
+        return super().eliminated(matrix_sum(equation, 1.0, added))
+
+    def rebase(self, replacements: list[Replacement]) -> bool:
+        if not super().rebase(replacements):
+            return False
+        replaced = identity_basis(self.size).replace(replacements=replacements)
+        self.damping = design(as_rows(self.damping), replaced, False)
+        return True
 
     def model_step(self, point: Vector, value: float, done: Elimination) -> tuple[Vector, float]:
         """The model is ‖y - R·step‖²/2, where R⁻¹y is the step that no penalty would give."""

@@ -28,7 +28,7 @@ FOLDS = 5
 EQUAL = 1e-6
 #: A path has at most so many strengths. With 10 to a decade, doubles allow no more.
 LONGEST = 3000
-OUT_OF_RANGE = "the best alpha is beyond floating point: change the units of X or y"
+OUT_OF_RANGE = "the best {} is beyond floating point: change the units of X or y"
 
 
 class Trial(Record):
@@ -52,12 +52,12 @@ def others(folds: list[Sequence[int]], k: int) -> list[int]:
     return [i for other, rows in enumerate(folds) if other != k for i in rows]
 
 
-def descending(first: float, per_decade: int) -> Iterator[float]:
+def descending(name: str, first: float, per_decade: int) -> Iterator[float]:
     """The strengths of a path."""
     for k in watched(range(LONGEST), 0.999, 5 * per_decade):
         strength = first * 10 ** (-k / per_decade)
         if not 1e-305 < strength < 1e305:
-            raise DataError(OUT_OF_RANGE)
+            raise DataError(OUT_OF_RANGE.format(name))
         yield strength
 
 
@@ -73,4 +73,6 @@ def best(path: Iterable[Trial]) -> Trial:
     """The trial with the least error. Of equals, the one with the strongest penalty."""
     trials = sorted(path, key=lambda each: -each.strength)
     least = min(each.error for each in trials)
-    return next(each for each in trials if each.error <= least + EQUAL * abs(least))
+    # The errors of an exact fit are all rounding.
+    limit = least + EQUAL * abs(least) + 1e-24 * abs(trials[0].error)
+    return next(each for each in trials if each.error <= limit)
