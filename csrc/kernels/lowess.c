@@ -149,6 +149,27 @@ typedef struct {
     double unit, level;
 } lowess_group;
 
+/* The first column, at the vector of points from i on. */
+INLINE vec first_column(const pf_points *points, idx i, int power)
+{
+    const vec w = load(points->weights + i);
+    return power == 3 ? w : w * load(points->mean_r + i);
+}
+
+INLINE double sum_first_column(const pf_points *points, idx start, idx stop, int power)
+{
+    double sum = 0;
+    for (; start + SWATH <= stop; start += SWATH) {
+        vec swath = splat(0);
+        for (int v = 0; v < WAYS; v++)
+            swath += first_column(points, start + v * LANES, power);
+        sum += total(swath);
+    }
+    for (; start < stop; start++)
+        sum += points->weights[start] * (power == 3 ? 1 : points->mean_r[start]);
+    return sum;
+}
+
 /* Add the points [start, stop) to the moments of the columns. */
 INLINE void add_points(const lowess_group *g, idx start, idx stop, double origin, int power,
                        double moments[2][LONGEST_MOMENTS])
@@ -156,18 +177,27 @@ INLINE void add_points(const lowess_group *g, idx start, idx stop, double origin
     const pf_points *points = g->points;
     const int length = 3 * power + 3;
     const double per_unit = 1 / g->unit;
-    for (; stop - start >= SWATH; start = least(start + CHUNK, stop)) {
-        double t[CHUNK], w[CHUNK], other[CHUNK];
-        const row_choice rows = {start, least(CHUNK, stop - start), NULL};
-        fill_offsets(t, points->x, rows, origin, per_unit);
-        fill_offsets(w, points->weights, rows, 0, 1);
-        fill_offsets(other, power == 3 ? points->y : points->mean_r, rows,
-                     power == 3 ? g->level : 0, 1);
-        for (idx i = 0; i < rows.count; i += LANES)
-            store(other + i, load(other + i) * load(w + i));
-        if (power == 3)
-            add_moments(w, t, rows.count, length, moments[0]);
-        add_moments(other, t, rows.count, length, moments[power == 3]);
+    if (stop - start >= SWATH) {
+        vec sums[2][LONGEST_MOMENTS];
+        memset(sums, 0, sizeof sums);
+        for (; start + SWATH <= stop; start += SWATH) {
+            vec terms[WAYS], t[WAYS], y[WAYS];
+            for (int v = 0; v < WAYS; v++) {
+                const idx i = start + v * LANES;
+                terms[v] = first_column(points, i, power), y[v] = load(points->y + i) - g->level;
+                t[v] = (load(points->x + i) - origin) * per_unit;
+            }
+            for (int j = 0; j < length; j++) {
+                sums[0][j] += (terms[0] + terms[1]) + (terms[2] + terms[3]);
+                vec sum = sums[1][j];
+                for (int v = 0; v < WAYS; v++)
+                    sum = mul_add(terms[v], y[v], sum), terms[v] *= t[v];
+                if (power == 3)
+                    sums[1][j] = sum;
+            }
+        }
+        for (int j = 0; j < length; j++)
+            moments[0][j] += total(sums[0][j]), moments[1][j] += total(sums[1][j]);
     }
     for (idx i = start; i < stop; i++) {
         const double t = (points->x[i] - origin) * per_unit, v = points->y[i] - g->level;
@@ -228,8 +258,7 @@ INLINE void sum_part(const lowess_group *g, int part, int power, line_sums *out)
         const lowess_window *window = g->windows + k;
         const idx wanted = part == 0 ? window->start : part == 3 ? window->stop : window->middle;
         if ((wanted - end) * step > 0) {
-            for (idx i = least(end, wanted); i < (step > 0 ? wanted : end); i++)
-                weight += points->weights[i] * (power == 3 ? 1 : points->mean_r[i]);
+            weight += sum_first_column(points, least(end, wanted), step > 0 ? wanted : end, power);
             if (weight > 2 * weight_at_origin) {
                 origin = points->x[wanted - (step > 0)], weight_at_origin = weight, end = split;
                 memset(moments, 0, sizeof moments);
