@@ -171,6 +171,7 @@ typedef struct {
                   ptrdiff_t stop, double *squares);
 
     /* ties.c, local.c, rotations.c, lowess.c: all tables are packed */
+    int (*is_sorted)(const pf_table *X);
     ptrdiff_t (*number_rows)(const pf_table *X, const int64_t *order, int64_t *firsts,
                              int64_t *places);
     ptrdiff_t (*pooled_columns)(const pf_data *data, double *out);

@@ -16,7 +16,7 @@ from purefit.numerics.smoothing.local import pose, prepare
 from purefit.numerics.smoothing.normal_equation import plain_fits
 from purefit.numerics.smoothing.polynomials import PRECISE, polynomial_terms
 from purefit.numerics.smoothing.rotations import independent_terms, rotated_fits
-from purefit.numerics.smoothing.ties import number_rows, pooled_columns
+from purefit.numerics.smoothing.ties import is_sorted, number_rows, pooled_columns
 
 pytestmark = pytest.mark.kernel
 expected = {}  # Python's results, which are the same for every instruction set.
@@ -106,6 +106,8 @@ def test_ties_and_robustness(n):
     rng = random.Random(n)
     X = [[float(round(x)) for x in column] for column in columns(rng, n, 2)]
     order, (y, f) = sort_order(X), columns(rng, n, 2)
+    for rows in (X, take(X, order), [take(X, order)[0], y]):
+        assert in_c(is_sorted, rows) == is_sorted(rows) == (sort_order(rows) == list(range(n)))
     agree(0, number_rows, X, order)
     agree(0, number_rows, take(X, order), None)
     for w in (None, [rng.choice([0.0, 0.5, 3.0]) for _ in y]):
@@ -145,6 +147,7 @@ def test_mismatched_arguments_never_reach_outside_their_memory():
         (series_fits, line, line.points.X[0], limits, True),
         (independent_terms, problem, limits),
         (number_rows, X, list(range(21))),
+        (is_sorted, X),
         (pooled_columns, problem.points),
         (lowess.absolute_residuals, v, v),
         (lowess.quantile, v, weights(0, 21), 0.5),

@@ -64,6 +64,7 @@ const pf_kernels VARIANT = {
     .leave_one_out = leave_one_out,
     .complement_of_leverage = complement_of_leverage,
     .jacobi = jacobi,
+    .is_sorted = is_sorted,
     .number_rows = number_rows,
     .pooled_columns = pooled_columns,
     .plain_fits = plain_fits,

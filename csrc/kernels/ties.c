@@ -8,6 +8,15 @@ INLINE int same_row(const pf_table *X, idx a, idx b)
     return 1;
 }
 
+static int is_sorted(const pf_table *X)
+{
+    for (idx i = 1; i < X->rows; i++)
+        for (idx j = 0; j < X->width && !(packed(X, j)[i - 1] < packed(X, j)[i]); j++)
+            if (packed(X, j)[i - 1] != packed(X, j)[i])
+                return 0;
+    return 1;
+}
+
 /* Returns the number of runs. */
 static idx number_rows(const pf_table *X, const int64_t *order, int64_t *firsts, int64_t *places)
 {

@@ -69,6 +69,11 @@ def integers(numbers: Any, count: int) -> Sequence[int]:
     return memoryview(ffi.buffer(numbers)).cast("q")[:count]
 
 
+@twin(X=packed("n", "m"))
+def is_sorted(size: Sizes, X: Table) -> bool:
+    return bool(c.is_sorted(X.c))
+
+
 @twin(X=packed("n", "m"), order=optional(indices("n", "n")))
 def number_rows(size: Sizes, X: Table, order: Any) -> tuple[Sequence[int], Sequence[int]]:
     require(size["m"], "the columns")

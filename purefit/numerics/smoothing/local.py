@@ -11,14 +11,14 @@ from __future__ import annotations
 
 import math
 
-from ..columns import finite_ranges, ranges, select, sort_order, take
+from ..columns import finite_ranges, ranges, take
 from ..records import TIE, Data, Matrix, Record, Vector
 from .collinearity import Substitution, independent_basis, substituted, substitution
 from .gauss_transform import series_fits
 from .normal_equation import plain_fits
 from .polynomials import PRECISE, Problem, Terms, Tolerances, polynomial_terms
 from .rotations import rotated_fits
-from .ties import distinct, pool
+from .ties import distinct, pool, sorted_copy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,8 +43,7 @@ def prepare(data: Data, degree: int) -> Smoother:
     features = [j for j in range(len(data.X)) if high[j] - low[j] > TIE * abs(high[j])] or [0]
     spans = [high[j] - low[j] or 1.0 for j in features]
     sizes = [max(high[j], -low[j]) for j in features]
-    data = data.replace(X=[data.X[j] for j in features])
-    data = select(data, sort_order([*data.X, *data.Y, *([] if data.w is None else [data.w])]))
+    data = sorted_copy(data.replace(X=[data.X[j] for j in features]))
     points, _ = pool(data)
     (lightest,), _, (heaviest,) = ranges(Data([points.weights()], [], None, points.n), 1)
     terms, ratio = (

@@ -18,11 +18,11 @@ from ...reference import cleveland
 from ...reference.arithmetic import dot, multiply
 from ...reference.bands import kernel_variance
 from ...reference.matrices import mean
-from ..columns import finite_ranges, ranges, select, sort_order, take
+from ..columns import finite_ranges, ranges, take
 from ..kernels import kernel, watched
 from ..records import TIE, Data, Floats, Matrix, Record, Vector
 from .running_sums import Window, joined, window_parts
-from .ties import distinct, number_rows, pool
+from .ties import distinct, number_rows, pool, sorted_copy
 
 absolute_residuals = kernel(cleveland.absolute_residuals)
 quantile = kernel(cleveland.quantile)
@@ -67,7 +67,7 @@ RULES = Rules(TIE, 1 / 4, -1 / 3, 2 / 3, 6, 100, 1e4)
 
 def lowess(data: Data, frac: float, iterations: int) -> Curve:
     low, _, high = finite_ranges(data)
-    data = select(data, sort_order([*data.X, *data.Y]))
+    data = sorted_copy(data)
     k, rounding = (
         cleveland.neighbour_count(frac, data.n),
         cleveland.rounding_of_residuals(low[1], high[1]),

@@ -11,7 +11,8 @@ from __future__ import annotations
 from itertools import groupby
 
 from ...reference.matrices import mean
-from ..columns import sort_order, take
+from ..algebra import scaled_columns
+from ..columns import select, sort_order, take
 from ..kernels import kernel
 from ..records import Data, Matrix, Vector
 
@@ -20,9 +21,25 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 
+@kernel
+def is_sorted(X: Matrix) -> bool:
+    """Whether the rows are in order already, as those of a time series or a grid are."""
+    rows = list(zip(*X))
+    return all(a <= b for a, b in zip(rows, rows[1:]))
+
+
+def sorted_copy(data: Data) -> Data:
+    """By x, then y, then weight, so that nothing depends on the order in which rows came."""
+    keys = [*data.X, *data.Y, *([] if data.w is None else [data.w])]
+    if not is_sorted(keys):
+        return select(data, sort_order(keys))
+    copy, m, t = scaled_columns(keys, [1.0] * len(keys)), len(data.X), len(data.Y)
+    return Data(copy[:m], copy[m : m + t], None if data.w is None else copy[-1], data.n)
+
+
 def distinct(X: Matrix) -> tuple[Matrix, Sequence[int]]:
     """The distinct rows in sorted order, and the place among them of each row of X."""
-    firsts, places = number_rows(X, sort_order(X))
+    firsts, places = number_rows(X, None if is_sorted(X) else sort_order(X))
     return take(X, firsts), places
 
 
