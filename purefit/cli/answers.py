@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+from ..tables.weights import NoNewWeights
 from .cells import is_number
-from .columns import Converter
+from .columns import Column, Converter
 from .dataset import target_names
-from .messages import by_line, printable
+from .messages import by_line, printable, tell
 from .plain import cells_of, join_rows, joined, parse_numbers
 from .recipe import Recipe
-from .report import is_classifier, label_text, predicted_columns
+from .report import interval_columns, is_classifier, is_generalised, label_text, predicted_columns
 from .table import Batch, Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -21,11 +22,23 @@ _INNER_FORMULA = re.compile(r";(?=[ \"]*[=+\-@])")
 _NEEDS_CARE = re.compile(r"[^\w\0 ./:-]|\0[ -]")
 
 
+class Intervals(NamedTuple):
+    """What `--interval` asks for."""
+
+    level: float
+    weights: list[Column]  # one or none
+
+
 class Answers:
-    def __init__(self, model: Any, recipe: Recipe, table: Table) -> None:
-        self.model, self.recipe, self.table = model, recipe, table
-        self.converter = Converter(table, recipe.columns())
+    def __init__(
+        self, model: Any, recipe: Recipe, table: Table, intervals: Intervals | None
+    ) -> None:
+        self.model, self.recipe, self.table, self.intervals = model, recipe, table, intervals
+        self.converter = Converter(
+            table, recipe.columns() + (intervals.weights if intervals else [])
+        )
         self.count = 0
+        self.kinds = ["confidence"] if is_generalised(model) else ["confidence", "prediction"]
 
     def write(self, batch: Batch) -> None:
         """Answer these rows, all or none of them. The header comes with the first answer."""
@@ -36,7 +49,7 @@ class Answers:
             if not self.count:
                 known = {column.position: column.name for column in self.recipe.columns()}
                 names = [name or known.get(p, "") for p, name in enumerate(self.table.given)]
-                print(",".join(map(_as_csv, [*names, *results])))
+                print(",".join(map(as_csv, [*names, *results])))
             copied = (csv_column(column, rows) for column in kept.columns)
             print(join_rows(*copied, *results.values()), end="", flush=True)
         self.count += rows
@@ -48,15 +61,36 @@ class Answers:
         X = {c.name: c.for_model(cells) for c, cells in zip(self.recipe.features, values)}
         if not hasattr(model, "feature_names_in_"):  # It takes every column, by position.
             X = {feature.name: X.get(feature.name, [0.0] * rows) for feature in model.features_}
+        exposure = {"exposure": values[len(self.recipe.features)]} if self.recipe.exposure else {}
         if is_classifier(model):
-            names = (f"probability_{label_text(label)}" for label in model.classes_)
+            names = [f"probability_{label_text(label)}" for label in model.classes_]
             shares = (joined(map(repr, p)) for p in predicted_columns(model.predict_proba(X)))
             labels = csv_column(joined(map(label_text, model.predict(X))), rows)
-            return {**dict(zip(names, shares)), f"predicted_{(targets or ['y'])[0]}": labels}
-        exposure = {"exposure": values[-1]} if self.recipe.exposure else {}
-        columns = predicted_columns(model.predict(X, **exposure))
-        targets = targets if len(targets) == len(columns) else target_names(len(columns))
-        return {f"predicted_{name}": joined(map(repr, y)) for name, y in zip(targets, columns)}
+            results = {**dict(zip(names, shares)), f"predicted_{(targets or ['y'])[0]}": labels}
+            targets = names[1:]
+        else:
+            columns = predicted_columns(model.predict(X, **exposure))
+            targets = targets if len(targets) == len(columns) else target_names(len(columns))
+            results = {f"predicted_{y}": joined(map(repr, f)) for y, f in zip(targets, columns)}
+        if self.intervals:
+            weights = values[-1] if self.intervals.weights else None
+            results.update(self._ends(X, targets, self.intervals.level, weights, exposure))
+        return results
+
+    def _ends(
+        self, X: Any, targets: list[str], level: float, weights: Any, exposure: dict[str, Any]
+    ) -> Iterator[tuple[str, str]]:
+        """The name and the cells of each end of each interval."""
+        for kind in tuple(self.kinds):
+            try:
+                found = self.model.predict_interval(X, level, kind, weights, **exposure)
+            except NoNewWeights:
+                tell("a weighted fit gives prediction intervals only with --weights COL")
+                self.kinds.remove(kind)
+                continue
+            for target, ends in zip(targets, interval_columns(found)):
+                for side, column in zip(("low", "high"), ends):
+                    yield f"{kind}_{side}_{target}", joined(map(repr, column))
 
 
 def csv_column(column: str, rows: int) -> str:
@@ -64,10 +98,10 @@ def csv_column(column: str, rows: int) -> str:
     if parse_numbers(column, rows, ".") or not _NEEDS_CARE.search("\0" + column):
         return column
     cells = cells_of(column)
-    return joined(map({cell: _as_csv(cell) for cell in set(cells)}.__getitem__, cells))
+    return joined(map({cell: as_csv(cell) for cell in set(cells)}.__getitem__, cells))
 
 
-def _as_csv(cell: str) -> str:
+def as_csv(cell: str) -> str:
     """A cell that a spreadsheet will not run as a formula, nor a terminal as a command."""
     if cell.lstrip().startswith(_FORMULA_STARTS) and not is_number(cell.strip()):
         cell = "'" + cell

@@ -27,6 +27,7 @@ examples:
   purefit fit data.csv --target price --ignore id --save model.json
   purefit fit data.csv --degree 2 --term 'log(area)' --plot fit.svg
   purefit fit data.csv --model lasso --alpha auto --json
+  purefit fit panel.csv --groups firm --test region --residuals rows.csv
   purefit fit flowers.csv --model logistic --gamma 1
 """
 _PREDICT_EXAMPLES = """\
@@ -97,6 +98,7 @@ SWITCHES = {
 PER_ROW = {
     "weights": ("sample_weight", "the weight of each row"),
     "exposure": ("exposure", "poisson: the time or the number at risk behind each count"),
+    "groups": ("groups", "the cluster of each row, for clustered standard errors"),
 }
 
 
@@ -167,6 +169,7 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "file", metavar="FILE", nargs="?", help="a table; without it, answer each line typed"
     )
+    _interval_flags(predict)
     _reading_flags(predict)
     export = command(
         "export", "MODEL.json --to LANGUAGE", "print a saved model as Python, C or SQL", ""
@@ -212,7 +215,16 @@ def _output_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--save", metavar="MODEL.json", help="write the model, for purefit predict")
     add("--plot", metavar="FIT.svg", help="draw the fit and its residuals")
+    add("--residuals", metavar="FILE.csv", help="write each row's residual and influence")
+    add("--test", metavar="TERM,...", action="append", default=[], help="test that these are all 0")
     add("--json", action="store_true", help="print one JSON object at full precision")
+
+
+def _interval_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("intervals").add_argument
+    add("--interval", action="store_true", help="add confidence and prediction intervals")
+    add("--level", metavar="L", type=float, help="their level, 0.95 by default")
+    add("--weights", metavar="COL", help="the weight of each new row, for a prediction interval")
 
 
 def _reading_flags(parser: argparse.ArgumentParser) -> None:

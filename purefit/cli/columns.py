@@ -39,6 +39,7 @@ class Column:
         self.kind = kind  # NUMBER, DATE or TEXT
         self.is_stated = bool(kind)
         self.is_trained = False  # true at predict, where a new category has no coefficient
+        self.is_label = False  # true for the names of clusters, of which there may be any number
         self.symbol = ""  # what stands beside each number, such as $ or kg
         self.values = array("d")  # of the whole table, at fit
         self.categories: dict[Any, int] = {}  # the code of each
@@ -117,7 +118,7 @@ class Converter:
     def _plain(self, column: Column, batch: Batch) -> array[float] | None:
         """The values of a column that needs no study."""
         text, rows = batch.columns[column.position], len(batch.lines)
-        if column.kind == TEXT:
+        if column.kind == TEXT and not column.is_label:
             known = list(map(str, column.categories))
             return None if any(map(self._is_missing, known)) else look_up(text, rows, known)
         if column.kind != NUMBER or column.symbol or (not self.decimal and "." in text):
@@ -216,7 +217,10 @@ class Converter:
                 had = listed(list(map(str, known)))
                 raise _Stray(f"is a category unseen in training, which had {had}")
             return code
-        if known.setdefault(cells.normal(cell), len(known)) == MOST_CATEGORIES:
+        if (
+            known.setdefault(cells.normal(cell), len(known)) == MOST_CATEGORIES
+            and not column.is_label
+        ):
             raise InputError(
                 f"takes the column past the limit of {MOST_CATEGORIES:,} categories. If it holds "
                 f"names, leave it out with {self.table.flag('--ignore', column.position)}"

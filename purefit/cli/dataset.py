@@ -59,6 +59,8 @@ class Dataset:
             for flag, (keyword, _) in PER_ROW.items()
             for position in given[flag]
         }
+        if groups := self.per_row.get("groups"):
+            groups.kind, groups.is_label = TEXT, True
         self.columns = [*self.features, *self.targets, *self.per_row.values()]
         self.converter = Converter(table, self.columns)
         self.lines: list[Iterable[int]] = []  # those of the rows, batch by batch
@@ -136,7 +138,8 @@ def _given_roles(table: Table, arguments: Namespace, term: str) -> dict[str, lis
     given = {flag: table.find_all(names[flag]) for flag in flags if not (term and flag == "target")}
     for one, other in itertools.combinations(given, 2):
         for position in set(given[one]) & set(given[other]):
-            raise InputError(f"{table.describe(position)} is in both --{one} and --{other}")
+            if "groups" not in (one, other) or "target" in (one, other):
+                raise InputError(f"{table.describe(position)} is in both --{one} and --{other}")
     for flag in PER_ROW:
         if len(given[flag]) > 1:
             raise InputError(f"--{flag} takes one column")

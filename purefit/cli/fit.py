@@ -26,17 +26,31 @@ from .table import Table
 def run(arguments: Namespace) -> int:
     model = _build_model(arguments)
     with open_bytes(arguments.file) as stream:
-        check_outputs({"--save": arguments.save, "--plot": arguments.plot}, stream.fileno())
+        paths = {f"--{name}": getattr(arguments, name) for name in ("save", "plot", "residuals")}
+        check_outputs(paths, stream.fileno())
         check_stdout(stream.fileno())
         data = read_table(stream, arguments)
-    _fit(model, data)
-    name = arguments.model
-    result = report.as_json(name, model, data) if arguments.json else report.as_text(model, data)
+    given = _fit(model, data)
+    summary = model.summary()
+    tests = [report.joint_test(summary, data, text) for text in arguments.test]
+    if arguments.json:
+        result = report.as_json(arguments.model, model, data, summary, tests)
+    else:
+        result = report.as_text(model, data, summary, tests)
+    files = {}  # None is written until all are made.
     if arguments.plot is not None:
-        from ..storage import write_atomically
         from .plot import draw
 
-        write_atomically(arguments.plot, draw(model, data))
+        files[arguments.plot] = draw(model, data)
+    if arguments.residuals is not None:
+        from .residuals import as_table
+
+        with by_line(data.line_of):
+            files[arguments.residuals] = as_table(model, data, summary, *given)
+    for path, text in files.items():
+        from ..storage import write_atomically
+
+        write_atomically(path, text)
     if arguments.save is not None:
         from ..storage import save
         from .recipe import to_json
@@ -71,10 +85,18 @@ def _build_model(arguments: Namespace) -> Any:
             )
     if arguments.exposure and arguments.model != "poisson":
         raise InputError("--exposure applies only to --model poisson")
+    if arguments.groups:
+        if "errors" not in model.get_params():
+            raise InputError("--groups applies only to --model linear, logistic and poisson")
+        if given.setdefault("errors", "cluster") != "cluster":
+            raise InputError(f"--groups gives clustered errors, and not --errors {given['errors']}")
+    elif given.get("errors") == "cluster":
+        raise InputError("--errors cluster needs the column of each row's cluster: --groups COL")
     return model.set_params(**given)
 
 
-def _fit(model: Any, data: Dataset) -> None:
+def _fit(model: Any, data: Dataset) -> tuple[Any, Any, dict[str, Any]]:
+    """Returns what the model was given: X, y and the keywords."""
     X = {column.name: column.for_model(column.values) for column in data.features}
     per_row = {keyword: column.values for keyword, column in data.per_row.items()}
     names = {column.position: column.name for column in data.features}
@@ -85,9 +107,11 @@ def _fit(model: Any, data: Dataset) -> None:
     with warnings.catch_warnings(record=True) as caught, progress_bar("fitting") as progress:
         warnings.simplefilter("always")
         with by_line(data.line_of):
-            model.fit(X, _target(model, data), **per_row, progress=progress)
+            y = _target(model, data)
+            model.fit(X, y, **per_row, progress=progress)
     for warning in caught:
         tell(f"warning: {warning.message}")
+    return X, y, per_row
 
 
 def _target(model: Any, data: Dataset) -> Any:

@@ -13,6 +13,10 @@ STDOUT = 1
 _KINDS = {
     "--save": ("a saved model", rb'\s*\{\s*"format":\s*\d+,\s*"model":'),
     "--plot": ("an SVG picture", rb"(?s)\s*(<[?!][^>]*>\s*)*<svg\b"),
+    "--residuals": (
+        "a table of residuals",
+        rb'line,(fitted,residuals[,\r\n]|"?fitted_.*residuals_)',
+    ),
 }
 
 

@@ -15,7 +15,7 @@ from .cells import TEXT
 from .columns import Column
 from .dataset import Dataset
 from .messages import progress_bar
-from .report import is_classifier, label_text, plain, predicted_columns
+from .report import interval_columns, is_classifier, observed, plain, predicted_columns
 from .svg import Panel, figure
 
 MAX_OUTPUTS = 8  # targets or classes. More rows of panels would not be looked at.
@@ -47,7 +47,7 @@ def _fit_panels(model: Any, data: Dataset) -> list[Panel]:
     exposure = {key: _pick(c, sample) for key, c in data.per_row.items() if key == "exposure"}
     with progress_bar("plotting") as progress:
         predictions = _predict(model, X, progress=progress, **exposure)
-    outputs, (feature, *others) = _outputs(model, data.targets), data.features
+    outputs, (feature, *others) = observed(model, data.targets)[:MAX_OUTPUTS], data.features
     has_curve = not (others or exposure or feature.kind == TEXT)
     curves = _curve_panels(model, feature, outputs, rows) if has_curve else []
     panels = []
@@ -73,18 +73,6 @@ def _drawn(model: Any) -> slice:
     return slice(1, 2) if len(getattr(model, "classes_", ())) == 2 else slice(MAX_OUTPUTS)
 
 
-def _outputs(model: Any, targets: list[Column]) -> list[Column]:
-    """The targets that are drawn, or the classes as columns of 0 and 1."""
-    if not is_classifier(model):
-        return targets[_drawn(model)]
-    (target,), outputs = targets, []
-    for label in model.classes_[_drawn(model)]:
-        outputs.append(Column(f"P({target.name}={label_text(label)})", target.position))
-        code = target.categories.get(label, label)
-        outputs[-1].values.extend(float(y == code) for y in target.values)
-    return outputs
-
-
 def _predict(model: Any, X: Any, **options: Any) -> list[Sequence[float]]:
     predict = model.predict_proba if is_classifier(model) else model.predict
     return predicted_columns(predict(X, **options))[_drawn(model)]
@@ -98,10 +86,10 @@ def _curve_panels(
     low, high = min(xs), max(xs)
     shares = (step / (_CURVE_POINTS - 1) for step in range(_CURVE_POINTS))
     grid = [min(max(low * (1 - share) + high * share, low), high) for share in shares]
-    band = _band(model, {feature.name: grid}) if len(outputs) == 1 else []
-    title = "Data and fit" + ", with 95% confidence band" * bool(band)
+    bands = itertools.chain(_bands(model, {feature.name: grid}), itertools.repeat([]))
     across, panels = axis_for(feature.name, [xs], feature.date_kind), []
-    for output, fitted in zip(outputs, _predict(model, {feature.name: grid})):
+    for output, fitted, band in zip(outputs, _predict(model, {feature.name: grid}), bands):
+        title = "Data and fit" + ", with 95% confidence band" * bool(band)
         ys = _pick(output, rows)
         panel = Panel(title, across, axis_for(output.name, [ys, fitted, *band], output.date_kind))
         if band:
@@ -112,15 +100,15 @@ def _curve_panels(
     return panels
 
 
-def _band(model: Any, grid: dict[str, list[float]]) -> list[Sequence[float]]:
-    """The low and the high edge of the 95% confidence band, where the fit has one."""
+def _bands(model: Any, grid: dict[str, list[float]]) -> list[list[Sequence[float]]]:
+    """For each output, the low and the high edge of the 95% confidence band, if it has one."""
     if not hasattr(model, "predict_interval"):
         return []
     try:
-        edges = predicted_columns(model.predict_interval(grid, kind="confidence"))
-    except ValueError:  # as many coefficients as rows: nothing is left to estimate the noise
+        bands = interval_columns(model.predict_interval(grid, kind="confidence"))
+    except ValueError:  # a penalty, or no rows to spare for estimating the noise
         return []
-    return edges if all(map(math.isfinite, itertools.chain(*edges))) else []
+    return [edges if all(map(math.isfinite, itertools.chain(*edges))) else [] for edges in bands]
 
 
 def _agreement_panel(

@@ -7,15 +7,18 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from ..models.summary import checked
 from ..storage import load_with_table
-from .answers import Answers
+from .answers import Answers, Intervals
 from .arguments import Options
 from .body import Body
-from .cells import is_number
+from .cells import NUMBER, is_number
+from .columns import Column
 from .layout import Layout, find_layout, find_named_layout
 from .messages import InputError, counted, listed, progress_bar, tell
 from .outputs import check_stdout
 from .recipe import Recipe
+from .report import is_generalised
 from .source import WHITE_SPACE, Chunk, Row, open_bytes, read_chunks, split_rows, take_sample
 from .table import Batch, Table
 
@@ -43,10 +46,10 @@ def run(arguments: Namespace) -> int:
         options = options if (options.separator or "") in sample.text else found
         layout = _named_layout(sample, recipe, options) or _named_layout(sample, recipe, found)
         if is_typed and not (layout or options.header):
-            return _answer_typed(model, recipe, options, chunks)
+            return _answer_typed(model, recipe, options, chunks, arguments)
         table = Table(layout or find_layout(sample, options, recipe.flags.get("header")))
         _match_columns(table, recipe)
-        answers = Answers(model, recipe, table)
+        answers = Answers(model, recipe, table, _intervals(model, recipe, table, arguments))
         # Where no cell shows the decimal mark, a file of the same make has that of training.
         if table.width == 1 or table.separator == recipe.separator:
             answers.converter.usual_decimal = recipe.decimal or "." * (table.width == 1)
@@ -57,6 +60,26 @@ def run(arguments: Namespace) -> int:
     if not answers.count:
         raise InputError("the table has no rows to answer")
     return 0
+
+
+def _intervals(model: Any, recipe: Recipe, table: Table, arguments: Namespace) -> Intervals | None:
+    """The weights are by default in the column that has the name of those of the fit."""
+    if not arguments.interval:
+        if arguments.level is not None or arguments.weights is not None:
+            raise InputError("--level and --weights are only for --interval")
+        return None
+    if not hasattr(model, "predict_interval"):
+        raise InputError(f"--interval does not apply to a model of the kind {type(model).__name__}")
+    name = arguments.weights
+    if (
+        name is None
+        and recipe.weights
+        and not is_generalised(model)
+        and table.named(recipe.weights)
+    ):
+        name = recipe.weights
+    weights = [] if name is None else [Column(name, table.find(name), NUMBER)]
+    return Intervals(checked(0.95 if arguments.level is None else arguments.level), weights)
 
 
 def _named_layout(sample: Chunk, recipe: Recipe, options: Options) -> Layout | None:
@@ -89,14 +112,17 @@ def _match_columns(table: Table, recipe: Recipe) -> None:
         column.position = position
 
 
-def _answer_typed(model: Any, recipe: Recipe, options: Options, chunks: Iterator[Chunk]) -> int:
+def _answer_typed(
+    model: Any, recipe: Recipe, options: Options, chunks: Iterator[Chunk], arguments: Namespace
+) -> int:
     """A bad line gets a message and the next is still answered. The status is then 1."""
     # One typed line is too little to learn the decimal mark from.
     options = options._replace(decimal=options.decimal or recipe.decimal or ".")
     for position, column in enumerate(recipe.columns()):
         column.position = position
     body = Body(Chunk(1, ""), WHITE_SPACE, options)
-    answers = Answers(model, recipe, Table(Layout(body, Row(0, "", recipe.names()), 1)))
+    table = Table(Layout(body, Row(0, "", recipe.names()), 1))
+    answers = Answers(model, recipe, table, _intervals(model, recipe, table, arguments))
     status = faults = 0
     for chunk in chunks:
         lines = enumerate(chunk.text.split("\n"), chunk.line)

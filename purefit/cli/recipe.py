@@ -29,10 +29,12 @@ def to_json(data: Dataset) -> dict[str, Any]:
 
     table = data.table
     exposure = [column for keyword, column in data.per_row.items() if keyword == "exposure"]
+    weights = data.per_row.get("sample_weight")
     flags = {name: getattr(table.options, name) for name in _FLAGS}
     return {
         "features": list(map(place, data.features)),
         "exposure": [{"name": c.name, **place(c)} for c in exposure],
+        "weights": weights.name if weights else "",
         "targets": [column.name for column in data.targets],
         "has_header": bool(table.header),
         "width": table.width,
@@ -56,6 +58,7 @@ class Recipe:
         self.features = [_column(*pair) for pair in zip(features, places) if pair[0].kind != UNUSED]
         exposures = _field(stored, "exposure", list, [])  # one or none
         self.exposure = [_column(simple(_field(x, "name", str)), x) for x in exposures]
+        self.weights: str = _field(stored, "weights", str, "")  # the name of their column
         self.targets: list[str] = _field(stored, "targets", list)  # empty if they are not known
         self.has_header: bool = _field(stored, "has_header", bool)
         self.width: int = _field(stored, "width", int)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import csv
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..models.summary import finite, one_or_each
+from .cells import normal
+from .columns import Column
 from .dataset import Dataset
 from .messages import printable, quoted
 
@@ -17,8 +21,22 @@ _UNITS = {
 }
 
 
+class JointTest(NamedTuple):
+    terms: list[str]
+    results: list[tuple[float, float]]  # The statistic and the p-value, for each target.
+
+    def as_dict(self) -> dict[str, Any]:
+        statistic, p_value = (one_or_each(finite(each)) for each in zip(*self.results))
+        return {"terms": self.terms, "statistic": statistic, "p_value": p_value}
+
+
 def is_classifier(model: Any) -> bool:
     return hasattr(model, "predict_proba")
+
+
+def is_generalised(model: Any) -> bool:
+    """Logistic or Poisson: it has an interval for the mean, but none for a new row."""
+    return hasattr(model, "gamma")
 
 
 def label_text(label: object) -> str:
@@ -37,16 +55,52 @@ def predicted_columns(predictions: Any) -> list[Sequence[float]]:
     return list(zip(*rows)) if isinstance(rows[0], (list, tuple)) else [rows]
 
 
-def as_text(model: Any, data: Dataset) -> str:
+def interval_columns(intervals: Any) -> list[list[Sequence[float]]]:
+    """The lows and the highs of what `predict_interval` gave, for each target."""
+    rows = plain(intervals)
+    targets = zip(*rows) if isinstance(rows[0][0], (list, tuple)) else [rows]
+    return [list(zip(*pairs)) for pairs in targets]
+
+
+def observed(model: Any, targets: list[Column]) -> list[Column]:
+    """The targets, or the classes as columns of 0 and 1. Of two, the first mirrors the second."""
+    if not is_classifier(model):
+        return targets
+    (target,), outputs, classes = targets, [], plain(model.classes_)
+    for label in classes[len(classes) == 2 :]:
+        outputs.append(Column(f"P({target.name}={label_text(label)})", target.position))
+        code = target.categories.get(label, label)
+        outputs[-1].values.extend(float(y == code) for y in target.values)
+    return outputs
+
+
+def joint_test(summary: Any, data: Dataset, text: str) -> JointTest:
+    """Of one term, or several apart by commas. A column may be named as for any other flag."""
+    features = {column.position: column.name for column in data.features}
+
+    def term(name: str) -> str:
+        is_column = name not in summary.names and (data.table.named(name) or name.isdecimal())
+        return features.get(data.table.find(name), name) if is_column else name
+
+    is_one = text in summary.names or data.table.named(text)
+    terms = [
+        term(name.strip()) for name in ([text] if is_one else next(csv.reader([normal(text)])))
+    ]
+    found = summary.test(*terms)
+    return JointTest(terms, found if isinstance(found, list) else [found])
+
+
+def as_text(model: Any, data: Dataset, summary: Any, tests: list[JointTest]) -> str:
     parts = [
         _equations(model, data) + _caution(model, data),
         _legend(model, data),
-        [str(model.summary())],
+        [str(summary)],
+        [line for test in tests for line in _test_lines(test, summary, data)],
     ]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
-def as_json(name: str, model: Any, data: Dataset) -> str:
+def as_json(name: str, model: Any, data: Dataset, summary: Any, tests: list[JointTest]) -> str:
     """With several targets or over two classes, each coefficient is a list in their order."""
     import json
 
@@ -66,8 +120,21 @@ def as_json(name: str, model: Any, data: Dataset) -> str:
         result["coefficients"] = dict(zip(model.term_names_, rows[0] if is_single else zip(*rows)))
     result.update({key[:-1]: plain(getattr(model, key)) for key in _FITTED if hasattr(model, key)})
     result["parameters"] = model.get_params()
-    result["summary"] = model.summary().as_dict()
+    result["summary"] = figures = summary.as_dict()
+    for key in figures.keys() & {"odds_ratios", "rate_ratios"}:
+        result[key] = dict(zip(model.term_names_, figures[key][model.fit_intercept :]))
+    if tests:
+        result["tests"] = [test.as_dict() for test in tests]
     return json.dumps(result, indent=2, allow_nan=False)
+
+
+def _test_lines(test: JointTest, summary: Any, data: Dataset) -> list[str]:
+    lines, name = [], "chi-squared" if summary.f_statistic is None else "F"
+    for target, (statistic, p_value) in zip(data.targets, test.results):
+        opening = f"For {target.name}, test that" if len(data.targets) > 1 else "Test that"
+        figures = f"{name} = {statistic:.6g}, p = {p_value:.2g}"
+        lines += _wrap([opening, *(f"{term} =" for term in test.terms), "0:", figures])
+    return lines
 
 
 def _coefficients(model: Any) -> tuple[list[float], list[list[float]]]:

@@ -10,11 +10,12 @@ from ..numerics.double_length import ldexp
 from ..numerics.inference import Covariance, Uncertainty
 from ..numerics.least_squares import least_squares
 from ..numerics.likelihood import null_fit, totals_of
-from ..numerics.moments import column_moments
+from ..numerics.moments import as_plain, column_moments
 from ..numerics.newton import MOST_STEPS, Limits
 from ..numerics.records import Record
 from ..numerics.ridge import with_constant
 from ..numerics.separation import Separated
+from ..numerics.terms import plain_terms
 from ..numerics.wide import is_wide
 from ..reference.errors import DataError, SeparationError
 from ..tables.parameters import choice, flag, number, number_or_auto, whole
@@ -120,7 +121,7 @@ class GeneralisedLinear(WithInference, Iterative):
         try:
             found, trace, decorrelated = self._optimum(data, model, for_weights(gamma, doublings))
         except Separated as error:
-            names = [repr(layout.names[j]) for j in error.terms]
+            names = [repr(layout.names[j]) for j in sorted(causes(error, data, model))]
             rows = f"{error.rows:,} row" + "s" * (error.rows != 1)
             cause = self._no_optimum(listed(names) or "the terms", rows)
             raise SeparationError(f"{cause}, or add a penalty with gamma=1 (--gamma 1)") from None
@@ -239,6 +240,27 @@ class GeneralisedLinear(WithInference, Iterative):
 
     def _classes_from_document(self, fields: Fields, outputs: int) -> Any:
         fields.require("coefficients", outputs == 1)
+
+
+def causes(error: Separated, data: Data, model: glm.Model) -> list[int]:
+    """The terms to blame. Where a few separate the rows, the steps move all the others too, so
+    the few that move most are tried alone."""
+    if is_wide(data, model.terms):  # The error is in the terms of the dual problem.
+        return []
+    for count in (1, 2, 4):
+        if count >= len(error.terms):
+            break
+        few = error.terms[:count]
+        try:
+            plain, terms = as_plain(data, model.terms)
+            alone = model.replace(
+                terms=plain_terms(count, terms.intercept), limits=Limits(1e-9, 99)
+            )
+            glm.optimum(plain.replace(X=[plain.X[j] for j in few]), alone, 0.0)
+        except ValueError as again:
+            if isinstance(again, Separated) and again.rows >= error.rows:
+                return [few[j] for j in again.terms]
+    return error.terms
 
 
 def robust_of(kind: str, found: Optimum, data: Data, family: Family, weighted: Weighted) -> Robust:

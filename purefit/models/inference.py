@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from ..backends import Backend, Progress
     from ..numerics.inference import Covariance, Uncertainty
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.records import Matrix
     from ..numerics.robust import Clusters
     from ..tables.inputs import Input
     from .base import Fitted, Query

@@ -141,7 +141,7 @@ class LinearRegression(WithInference, LeastSquares):
             elif one.robust is None:
                 (p_value,) = f_tails([f], df_model, df)
             else:
-                f, p_value = robust_f_test(result.fit, t, one, implied, notes)
+                f, p_value = robust_f_test(result.fit, rows, t, one, implied, notes)
             logs = result.log_weights - n * (result.doublings + 2 * one.exponent) * math.log(2)
             figures = {
                 "df_residual": df,

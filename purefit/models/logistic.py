@@ -90,7 +90,7 @@ class LogisticRegression(GeneralisedLinear):
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients; for two classes and no penalty, with their inference."""
         model = self._copy()
-        classes = [str(label) for label in model.classes_]
+        classes = [str(x).removesuffix(".0" * isinstance(x, float)) for x in model.classes_]
         if len(classes) == 2:
             return model._described(level, [f"log-odds of {classes[1]} against {classes[0]}"])
         return model._described(level, [f"class {label}" for label in classes])
@@ -174,8 +174,9 @@ class LogisticRegression(GeneralisedLinear):
 
     def _no_optimum(self, columns: str, rows: str) -> str:
         return (
-            f"the classes are separated: {rows} can be classified without error by {columns}, so "
-            "the coefficients would grow without end. Leave out such a column"
+            f"the classes are separated: the class of {rows} follows without error from {columns}, "
+            "so a coefficient would grow without end. Merge a rare category with another, leave "
+            "out a column that gives the class away"
         )
 
     def _classes_from_document(self, fields: Fields, outputs: int) -> Any:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 
 from ..backends import run
+from ..numerics.algebra import squared_lengths
+from ..numerics.hypotheses import Untestable, inflation_factors, wald, wald_of_all_terms
 from ..numerics.inference import covariance_matrix, standard_errors
 from ..numerics.tails import p_values, reach
 from ..reference.inference import aic, bic, likelihood_ratio_test, wald_test
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from ..numerics.coefficients import Fit
     from ..numerics.inference import Uncertainty
     from ..numerics.records import Floats, Matrix
+    from ..numerics.streaming import Reduced
     from .glm import Likelihood
     from .inference import Robust, WithInference
 
@@ -87,26 +90,21 @@ def ratios(fit: Fit, intervals: Matrix) -> tuple[list[float], Floats]:
     return list(map(exp, c)), [list(map(exp, ends)) for ends in intervals]
 
 
-def joint_test(
-    fit: Fit, t: int, uncertainty: Uncertainty, chosen: list[int], free: Matrix = ()
-) -> tuple[float, float]:
-    from ..numerics.hypotheses import wald
-
-    return wald_test(*wald(uncertainty, fit.predictor, t, chosen, free), uncertainty.df)
-
-
 def robust_f_test(
-    fit: Fit, t: int, uncertainty: Uncertainty, constant: Matrix, notes: list[str]
+    fit: Fit, rows: Reduced, t: int, uncertainty: Uncertainty, constant: Matrix, notes: list[str]
 ) -> tuple[float, float]:
-    """Of the model against a constant. If there can be none, a note says why."""
-    from ..numerics.hypotheses import Untestable
-
+    """Of least squares against a constant, which the terms may imply. Or a note says why not."""
     terms = fit.predictor.basis.terms
     try:
-        return joint_test(fit, t, uncertainty, list(range(terms.intercept, terms.size)), constant)
+        if terms.intercept:
+            diagonal = squared_lengths(rows.triangle)[: terms.size]
+            found = wald_of_all_terms(uncertainty, rows.u.high[t], diagonal)
+        else:
+            found = wald(uncertainty, fit.predictor, t, list(range(terms.size)), constant)
     except Untestable as error:
         notes.append(f"There is no F, as {error}.")
         return math.nan, math.nan
+    return wald_test(*found, uncertainty.df)
 
 
 class Inference:
@@ -130,8 +128,6 @@ class Inference:
         return run(lambda _: [lists(covariance_matrix(x, unknown)) for x in self.each()], None)
 
     def inflation_factors(self) -> list[list[float]]:
-        from ..numerics.hypotheses import inflation_factors
-
         def factors(_: object) -> list[list[float]]:
             each, constant = self.each(), self.model._constant(self.model._state)
             found = inflation_factors(each[0].covariance, constant)
@@ -140,8 +136,6 @@ class Inference:
         return run(factors, None)
 
     def tests(self, names: Sequence[str]) -> list[tuple[float, float]]:
-        from ..numerics.hypotheses import Untestable
-
         if not names:
             raise ValueError('test needs the names of one or more terms, as in test("age", "city")')
         fit, chosen = self.model._result.fit, sorted({j for x in names for j in self.places(x)})
@@ -152,7 +146,8 @@ class Inference:
                 raise Untestable("there are no more rows than coefficients")
             if unidentified(fit).intersection(chosen) and not each[0].covariance.null:
                 raise Untestable("the data do not fix these coefficients")  # As format 1 saved it.
-            return [joint_test(fit, t, one, chosen) for t, one in enumerate(each)]
+            found = [wald(one, fit.predictor, t, chosen) for t, one in enumerate(each)]
+            return [wald_test(*pair, each[0].df) for pair in found]
 
         try:
             return run(tested, None)

@@ -61,8 +61,12 @@ def expansion_matrix(size: int, expansion: Expansion) -> Precise:
 
 def coefficient_rows(basis: Basis) -> DesignRows:
     """The rows whose fitted values are the coefficients c, still scaled."""
-    high, low = expansion_matrix(basis.terms.size, shifted_in_plain(basis))
-    return DesignRows(high, [], None, basis.terms.size, low)
+    terms, p = basis.terms, basis.terms.size
+    if terms.plain and terms.intercept:  # The shifts change only the intercept, and are exact.
+        origin = [(0, j, -a * s) for j, a, s in zip(range(1, p), basis.shift, basis.scale)]
+        return as_rows(sparse_matrix(p, p, origin + [(j, j, 1.0) for j in range(p)]))
+    high, low = expansion_matrix(p, shifted_in_plain(basis))
+    return DesignRows(high, [], None, p, low)
 
 
 def identity_rows(basis: Basis) -> DesignRows:

@@ -16,9 +16,10 @@ from __future__ import annotations
 
 import math
 
+from ..reference.arithmetic import dot
 from ..reference.errors import DataError
 from ..reference.inference import variance_inflation
-from .algebra import as_rows, diagonal_matrix, scaled_columns, squared_lengths
+from .algebra import as_rows, diagonal_matrix, dots, scaled_columns, squared_lengths
 from .basis import Basis, exponents, identity_basis
 from .coefficients import Predictor, coefficient_rows
 from .columns import take, transpose
@@ -104,15 +105,32 @@ def wald(
         length = math.hypot(*values)
         ratio = length / s if s else length * math.inf
         return ratio * ratio, count
-    rows = as_rows(independent.of(chosen_coefficients(basis, chosen, Precise(robust, []))))
-    C = cross_products(rows, identity_basis(count))[0]
-    done = gauss_jordan([*C, values], [NO_VARIANCE * s * s] * count, RESOLUTION)
-    if not all(done.pivots):
+    changes = independent.of(chosen_coefficients(basis, chosen, Precise(robust, [])))
+    return robust_wald(changes, values, [NO_VARIANCE * s * s] * count, count), count
+
+
+def wald_of_all_terms(uncertainty: Uncertainty, u: Vector, diagonal: Vector) -> tuple[float, int]:
+    """The same for a robust covariance and all but the intercept, in a fifth of the time.
+
+    Those c are 0 if those u are, which need no contrasts. `diagonal` is that of A.
+    """
+    covariance, s, robust, _, _ = uncertainty
+    noise = [math.inf] + [NO_VARIANCE * s * s / x if x else math.inf for x in diagonal[1:]]
+    count = len(covariance.root) - 1
+    return robust_wald(transpose(robust or []), u, noise, count), count
+
+
+def robust_wald(changes: Matrix, values: Vector, noise: Vector, count: int) -> float:
+    """For `count` of the values: those whose `changes` by the root are more than their noise."""
+    C = cross_products(as_rows(changes), identity_basis(len(values)))[0]
+    done = gauss_jordan(C, noise, RESOLUTION)
+    scores = [x for x, pivot in zip(dots(done.root, values), done.pivots) if pivot]
+    if len(scores) < count:
         raise Untestable(
             f"the robust covariance of these {count} coefficients is singular: there are too "
             "few clusters, or some terms pick out single clusters or rows"
         )
-    return done.explained[0], count
+    return dot(scores, scores)
 
 
 def inflation_factors(covariance: Covariance, free: Matrix) -> Vector:

@@ -27,7 +27,7 @@ from .algebra import as_rows, product, scaled_columns
 from .basis import Basis, identity_basis, inverse_replacements
 from .columns import ranges, transpose
 from .dependence import PRINTED
-from .design import columns_of, combine, squared_norms
+from .design import columns_of, design, squared_norms
 from .inference import Covariance
 from .kernels import kernel, watched
 from .normal_equation import MOST_INFLATION, rounds, summed
@@ -99,8 +99,9 @@ def sandwich_root(root: Matrix, scores: Data, basis: Basis, correction: float) -
     M, squares = summed([scores], basis)
     noise = [PRINTED**2 * square for square in squares]
     better, done = rounds([scores], (), basis, M, noise, MOST_INFLATION)
-    undone = inverse_replacements(better.replacements[len(basis.replacements) :])
-    scaled = scaled_columns(root, [math.sqrt(correction)] * len(root))
-    inverse = product(scaled, transpose(root))
-    triangle = as_rows(done.triangle), identity_basis(len(M)).replace(replacements=undone)
-    return transpose(combine(*triangle, inverse))
+    triangle = done.triangle
+    if added := better.replacements[len(basis.replacements) :]:
+        undone = basis.replace(replacements=inverse_replacements(added))
+        triangle = design(as_rows(triangle), undone, False)
+    inverse = product(scaled_columns(root, [math.sqrt(correction)] * len(root)), transpose(root))
+    return product(inverse, transpose(triangle))

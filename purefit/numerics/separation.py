@@ -27,7 +27,7 @@ INVOLVED = 1e-6
 class Separated(SeparationError):
     """For the model to put into words."""
 
-    terms: list[int]  # Those that the direction moves, by number. The intercept is not counted.
+    terms: list[int]  # Those that the direction moves, most first. The intercept is not counted.
     rows: int  # How many it helps.
 
 
@@ -45,7 +45,8 @@ def check_direction(objective: Objective, direction: Vector) -> None:
     effects = list(map(mul, (max(map(abs, each)) for each in zip(*b)), sizes))
     if -worst <= TOUCHING * sum(effects):
         error = Separated("the likelihood has no maximum")
-        error.terms = [j for j, x in enumerate(effects[first:]) if x > INVOLVED * max(effects)]
+        moved = [j for j, x in enumerate(effects[first:]) if x > INVOLVED * max(effects)]
+        error.terms = sorted(moved, key=lambda j: -effects[first + j])
         error.rows = sum(gain > INVOLVED * min(best, sum(effects)) for gain in greatest)
         raise error
 

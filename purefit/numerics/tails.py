@@ -7,6 +7,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 from ..reference.distributions import critical_value, f_tail, two_sided
 from .kernels import kernel
@@ -25,6 +26,7 @@ def p_values(statistics: Vector, df: float) -> list[float]:
     return f_tails([t * t for t in statistics], 1, df) if df else [math.nan] * len(statistics)
 
 
+@lru_cache(maxsize=16)  # Many small fits in a row mostly have the same number of rows.
 def reach(level: float, df: float) -> float:
     """How many standard errors an interval at this level has on either side."""
-    return critical_value(level, df, lambda t, df: p_values([t], df)[0]) if df else math.nan
+    return critical_value(level, df) if df else math.nan

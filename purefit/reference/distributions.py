@@ -13,19 +13,13 @@ import math
 
 from .arithmetic import EPSILON, INFINITY, NAN, log1p
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
 
 def two_sided(t: float, df: float) -> float:
     """P(|T| > |t|). With infinite `df`, T is normal."""
     return math.erfc(abs(t) / math.sqrt(2)) if df == INFINITY else f_tail(t * t, 1, df)
 
 
-def critical_value(
-    level: float, df: float, tail: Callable[[float, float], float] = two_sided
-) -> float:
+def critical_value(level: float, df: float) -> float:
     """The t with P(|T| ≤ t) = `level`, by Newton's method.
 
     The tail is convex, so from below the steps rise to the answer and never pass it. The value for
@@ -33,7 +27,7 @@ def critical_value(
     """
     t, step = 0.0 if df == INFINITY else critical_value(level, INFINITY), 1.0
     while step > math.sqrt(EPSILON) * t:  # The last step doubles the correct digits.
-        step = (tail(t, df) - (1 - level)) / (2 * density(t, df))
+        step = (two_sided(t, df) - (1 - level)) / (2 * density(t, df))
         t += step
     return t
 

@@ -24,6 +24,10 @@ class NoWeight(NoRows):
     rows = 0
 
 
+class NoNewWeights(DataError):
+    """A prediction interval lacks the weights of its rows."""
+
+
 class Weighted(Record):
     data: Data
     doublings: int  # The user's weights are those of `data` times 2 to this even power.
@@ -47,7 +51,7 @@ def read_weights(
 def new_weights(backend: Backend, X: Input, sample_weight: object, doublings: int) -> Vector:
     """Those of the rows of a prediction interval, in the scale of the weights of the fit."""
     if sample_weight is None:
-        raise DataError(
+        raise NoNewWeights(
             "after a weighted fit, a prediction interval needs the weight of each new row: pass "
             'sample_weight, such as sample_weight=1, or ask for kind="confidence"'
         )

@@ -1,0 +1,49 @@
+"""What `--residuals` writes: each row's line of the table, its residual, and its influence."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from operator import sub
+from typing import Any
+
+from .answers import as_csv
+from .columns import Column
+from .dataset import Dataset
+from .plain import join_rows, joined
+from .report import observed, predicted_columns
+
+Found = dict[str, list[Sequence[float]]]  # For each name, a column for each target or class.
+_DIAGNOSTICS = ("fitted", "residuals", "leverage", "studentized", "cooks_distance")
+
+
+def as_table(
+    model: Any, data: Dataset, summary: Any, X: Any, y: Any, per_row: dict[str, Any]
+) -> str:
+    """With several targets, or more than two classes, each column but `leverage` is repeated."""
+    outputs, columns = observed(model, data.targets), dict[str, Sequence[float]]()
+    beside = {key: values for key, values in per_row.items() if key != "groups"}
+    found = (
+        _diagnostics(model, X, y, beside) if summary.errors else _plain(model, X, outputs, beside)
+    )
+    for name, each in found.items():
+        titles = [name] if len(each) == 1 else [f"{name}_{output.name}" for output in outputs]
+        columns.update(zip(titles, each))
+    lines = joined(map(str, itertools.chain(*data.lines)))
+    cells = (joined("" if math.isnan(x) else repr(x) for x in c) for c in columns.values())
+    return ",".join(map(as_csv, ["line", *columns])) + "\n" + join_rows(lines, *cells)
+
+
+def _diagnostics(model: Any, X: Any, y: Any, beside: dict[str, Any]) -> Found:
+    found = model.diagnostics(X, y, **beside)
+    return {name: predicted_columns(getattr(found, name)) for name in _DIAGNOSTICS}
+
+
+def _plain(model: Any, X: Any, outputs: list[Column], beside: dict[str, Any]) -> Found:
+    """For a fit that has no inference."""
+    exposure = {key: values for key, values in beside.items() if key == "exposure"}
+    fitted = predicted_columns(getattr(model, "predict_proba", model.predict)(X, **exposure))
+    fitted = fitted[-len(outputs) :]  # Of two classes, the second.
+    pairs = zip(outputs, fitted)
+    return {"fitted": fitted, "residuals": [list(map(sub, y.values, f)) for y, f in pairs]}
