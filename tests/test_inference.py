@@ -317,3 +317,31 @@ def test_the_interval_of_a_probability_goes_through_the_link():
     assert model.predict_interval([1e6]) == [(0.0, 1.0)]
     with pytest.raises(ValueError, match="confidence"):
         model.predict_interval([0], kind="prediction")
+
+
+def test_separation_names_only_its_cause():
+    X, y = labelled(0, 60, 3)
+    columns = dict(zip("abc", zip(*X)))
+    with pytest.raises(
+        purefit.SeparationError, match="of 1 row follows without error from 'rare',"
+    ):
+        LogisticRegression().fit({**columns, "rare": [i == 7 for i in range(60)]}, y)
+    with pytest.raises(purefit.SeparationError, match="of 60 rows follows without error from 'b',"):
+        LogisticRegression().fit(columns, [b > 0.3 for b in columns["b"]])
+
+
+def test_a_collinear_classifier_without_null_vectors_guesses_nothing():
+    """As format 1 saved it."""
+    X, y = labelled(0, 40, 2)
+    model = LogisticRegression().fit([[a, b, 2 * a] for a, b in X], y)
+    expected, state = model.summary().test("x2"), model.__getstate__()
+    state["_fitted"][0]["covariance"]["null"] = []
+    model.__setstate__(state)
+    assert digits(model.summary().test("x2"), expected) >= 12
+    assert all(map(math.isnan, model.summary().vif))
+    for refused in (
+        lambda: model.summary().test("x1"),
+        lambda: model.predict_interval([[1, 2, 3]]),
+    ):
+        with pytest.raises(DataError, match="fit it again"):
+            refused()

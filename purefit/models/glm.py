@@ -180,7 +180,8 @@ class GeneralisedLinear(WithInference, Iterative):
             data, result.fit.predictor, result.classes is None
         )
         norms, s = squared_norms(data.replace(Y=[]), basis, root), 0.5 ** (result.doublings // 2)
-        columns = influence(residuals, variances, norms, data.w, s, math.inf, len(root))
+        parameters = result.fit.rank + result.layout.terms.intercept
+        columns = influence(residuals, variances, norms, data.w, s, math.inf, parameters)
         return [[mean, residuals, *columns]]
 
     def _mean_intervals(

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
+    from ..numerics.coefficients import Fit
     from ..numerics.inference import Covariance, Uncertainty
     from ..numerics.records import Matrix
     from ..numerics.robust import Clusters
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 ERRORS = ("classical", "HC0", "HC1", "HC2", "HC3", "cluster")
 #: The terms imply a constant if they leave 1e-13 of it, which is noise.
 NO_RESIDUAL = 1e-26
+SAVED_WITHOUT = "the model was saved without how its terms are collinear: fit it again"
 
 
 class Grouped(Record):
@@ -136,6 +138,8 @@ class WithInference(Parametric):
         each, result, weights = self._uncertainties(X.fitted), X.fitted.result, None
         if not each[0].df:
             raise DataError("an interval needs more rows than coefficients, to estimate the noise")
+        if lacks_null_vectors(result.fit, each[0]):
+            raise DataError(f"there are no intervals, as {SAVED_WITHOUT}")
         if new and (w is not None or self._was_weighted(X.fitted)):
             weights = new_weights(backend, X, w, result.doublings)
         centres, t = self._outputs(X, self._evaluate), reach(checked(level), each[0].df)
@@ -174,6 +178,11 @@ class WithInference(Parametric):
         copy = object.__new__(type(self))
         copy.__dict__.update(self.__dict__, _fitted=self._state)
         return copy
+
+
+def lacks_null_vectors(fit: Fit, uncertainty: Uncertainty) -> bool:
+    """Format 1 did not keep those of a classifier."""
+    return bool(fit.unidentified) and not uncertainty.covariance.null
 
 
 def grouped(sample_weight: Any, groups: Any) -> Any:

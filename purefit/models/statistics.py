@@ -13,6 +13,7 @@ from ..reference.inference import aic, bic, likelihood_ratio_test, wald_test
 from ..tables.cells import listed
 from ..tables.layout import Columns
 from .fields import lists
+from .inference import SAVED_WITHOUT, lacks_null_vectors
 from .summary import checked
 
 TYPE_CHECKING = False
@@ -131,6 +132,8 @@ class Inference:
         def factors(_: object) -> list[list[float]]:
             each, constant = self.each(), self.model._constant(self.model._state)
             found = inflation_factors(each[0].covariance, constant)
+            if lacks_null_vectors(self.model._result.fit, each[0]):
+                found = [math.nan] * len(found)
             return [list(found) for _ in each]
 
         return run(factors, None)
@@ -144,8 +147,8 @@ class Inference:
             each = self.each()
             if not each[0].df:
                 raise Untestable("there are no more rows than coefficients")
-            if unidentified(fit).intersection(chosen) and not each[0].covariance.null:
-                raise Untestable("the data do not fix these coefficients")  # As format 1 saved it.
+            if unidentified(fit).intersection(chosen) and lacks_null_vectors(fit, each[0]):
+                raise Untestable(SAVED_WITHOUT)
             found = [wald(one, fit.predictor, t, chosen) for t, one in enumerate(each)]
             return [wald_test(*pair, each[0].df) for pair in found]
 

@@ -46,4 +46,4 @@ def studentized_residual(z: float, df: float) -> float:
 
 def cooks_distance(z: float, leverage: float, parameters: int) -> float:
     """z²·h / (p·(1 - h)): how far the coefficients move without the row, in squared errors."""
-    return z * z * leverage / (parameters * one_less(leverage))
+    return z * z * leverage / (parameters * one_less(leverage)) if parameters else NAN
