@@ -108,6 +108,29 @@ def test_collinear_columns_count_once(errors):
         summary.test("x1")
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_joint_test_compares_nested_models(seed):
+    rng, (X, y) = random.Random(seed), table(seed, 25, 4)
+    mixes = [[rng.choice((0, 0, 1, -3, 0.7)) for _ in range(5)] for _ in range(3)]
+    columns = [*zip(*X), *([dot(mix, [*row, 10]) for row in X] for mix in mixes)]
+    rng.shuffle(columns)
+    columns = dict(zip("abcdefg", columns))
+    full = LinearRegression().fit(columns, y).summary()
+    for count in range(1, 7):
+        names = rng.sample("abcdefg", count)
+        small = (
+            LinearRegression()
+            .fit({k: columns[k] for k in "abcdefg" if k not in names}, y)
+            .summary()
+        )
+        if lost := full.df_model - small.df_model:
+            f = (full.r_squared - small.r_squared) / lost / (1 - full.r_squared) * full.df_residual
+            assert digits(full.test(*names)[0], f) >= 8
+        else:
+            with pytest.raises(DataError, match="collinear"):
+                full.test(*names)
+
+
 def homes(n=36):
     (X, y), rng = table(3, n, 1), random.Random(0)
     cities = [("Bern", "Oslo", "Rome")[i % 3] for i in rng.sample(range(n), n)]

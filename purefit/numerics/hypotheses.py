@@ -34,6 +34,8 @@ from .records import DesignRows, Matrix, Record, Vector
 
 #: A robust variance below this share of the classical one is no more than the error of the fit.
 NO_VARIANCE = 1e-14
+#: The entries of a null vector may be off by this share, as those of an inverse are.
+NULL_ERROR = 1e-9
 
 
 class Untestable(DataError):
@@ -79,7 +81,9 @@ def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contra
     moves = [[v[j] for j in chosen] for v in (*null_coefficients(basis, null), *free)]
     fixed = []
     if moves := list(filter(any, moves)):
-        fixed = [v for v, _ in null_vectors(*eliminated(as_rows(transpose(moves)), PRINTED))]
+        columns = transpose(moves)
+        lengths = list(map(math.sqrt, squared_lengths(columns)))
+        fixed = [v for v, _ in null_vectors(*eliminated(as_rows(columns), NULL_ERROR), lengths)]
         if not fixed:
             raise Untestable("the data do not fix these coefficients: their terms are collinear")
     rows = combined(chosen_coefficients(basis, chosen, Precise(root, [])), fixed)
