@@ -106,6 +106,15 @@ typedef struct {
                              const pf_table *low, ptrdiff_t start, ptrdiff_t stop, double *sums,
                              double *out);
 
+    /* one_row.c: all tables are packed. add_row returns -1 for None */
+    int (*predict_row)(const pf_basis *basis, const pf_table *B, const double *row, ptrdiff_t m,
+                       double *out);
+    int (*add_row)(const pf_basis *basis, const pf_table *u, const double *limits,
+                   const pf_table *R, const pf_table *ranges, const double *row, double weight,
+                   double share, double *new_R, double *new_ranges);
+    int (*corrected_prediction)(const pf_basis *basis, const pf_table *u, const pf_table *R,
+                                const double *row, ptrdiff_t m, double *out);
+
     /* cross_products.c */
     int (*cross_products)(const pf_data *data, const pf_basis *basis, ptrdiff_t start,
                           ptrdiff_t stop, double *sums, double *out);

@@ -17,6 +17,7 @@ from purefit.backends import compiled, run
 from purefit.numerics import algebra, design
 from purefit.numerics.active_set import TOLERANCES, Problem, active_set, coordinate_descent
 from purefit.numerics.basis import identity_basis, scaled_basis
+from purefit.numerics.coefficients import Predictor
 from purefit.numerics.columns import (
     FUNCTIONS,
     apply_function,
@@ -40,6 +41,7 @@ from purefit.numerics.likelihood import (
     most_likely,
     softmax,
 )
+from purefit.numerics.one_row import Baseline, add_row, corrected_prediction, predict_row
 from purefit.numerics.records import Data, DesignRows, Record
 from purefit.numerics.ridge_path import complement_of_leverage, leave_one_out
 from purefit.numerics.robust import cluster_scores, hc_weights
@@ -149,6 +151,26 @@ def test_every_layout_is_read_alike(n, m, code, layout):
     assert in_c(ranges, lent, 1) == ranges(listed, 1)
     assert flat(in_c(transpose, table)) == flat(transpose(X))
     assert flat(table) == flat(X)
+
+
+@shapes
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_one_row(n, m, kind):
+    rng, data, basis, p = problem(n, m, kind)
+    t, extent = len(data.Y), ranges(data, 1)
+    row, u = [column[0] for column in (*data.X, *data.Y)], columns(rng, p, t)
+    R = [[0.0] * j + [p * (j != 1), *columns(rng, p + t - j - 1, 1)[0]] for j in range(p)]
+    R.append([0.0] * p + [0.5] * t)
+    baseline = Baseline(basis, u, [1e7] * (p + t))
+    agree(predict_row, Predictor(basis, u, [], []), row[:m])
+    agree(corrected_prediction, baseline, R, row[:m], tolerance=1e-13)
+    agree(add_row, baseline, R, extent, row, 2.0, 0.25)
+    for value in (1e12, math.nan):
+        arguments = baseline, R, extent, [*row[:-1], value * (abs(row[-1]) + 1)], 2.0, 0.25
+        assert in_c(add_row, *arguments) is add_row(*arguments) is None
+    for wrong in [(R[1:], extent, row), (R, extent[1:], row), (R, extent, row[1:])]:
+        with pytest.raises(ValueError, match="a C kernel"):
+            in_c(add_row, baseline, *wrong, 1.0, 0.5)
 
 
 @shapes

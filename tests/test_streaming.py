@@ -1,13 +1,15 @@
 """`partial_fit` and `merge` against one fit to all the rows."""
 
 import functools
+import math
 import pickle
 import random
 
 import pytest
-from oracles import coefficients, digits, distance, powers, ridge, table, weights
+from oracles import coefficients, digits, distance, dot, powers, ridge, table, weights
 
 import purefit
+import purefit.numerics.ridge
 from purefit import DataError, LinearRegression, Ridge
 
 pytestmark = [
@@ -151,3 +153,176 @@ def test_what_forgetting_rules_out():
             LinearRegression(forgetting=bad).fit(X, y)
     with pytest.raises(DataError, match="row 0: X is NaN"):
         LinearRegression(forgetting=1e-9).fit([float("nan"), *range(29)], y)
+
+
+# One row at a time.
+
+
+def follow(model, X, y, w=None):
+    for i, (row, target) in enumerate(zip(X, y)):
+        model.partial_fit([row], [target], w and [w[i]])
+    return model
+
+
+@pytest.fixture
+def solves(monkeypatch):
+    """A list that grows by one each time `partial_fit` needs the solver."""
+    calls, solver = [], purefit.numerics.ridge.fit_together
+
+    def counted(*arguments):
+        calls.append(1)
+        return solver(*arguments)
+
+    monkeypatch.setattr(purefit.numerics.ridge, "fit_together", counted)
+    return calls
+
+
+KINDS = [
+    LinearRegression(),
+    LinearRegression(False, degree=2),
+    LinearRegression(positive=True),
+    LinearRegression(terms=["exp(x1)", "x1*x2"], forgetting=0.97),
+    Ridge(5.0, degree=3),
+    Ridge(5.0, standardize=True, fit_intercept=False),
+    Ridge(5.0, forgetting=0.95),
+]
+
+
+def fresh(model):
+    return type(model)(**model.get_params())
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=repr)
+@pytest.mark.parametrize("unit", [None, 1e40])
+def test_single_rows_give_one_fit(kind, unit):
+    X, y = table(2, 100, 2)
+    Y, w = [[a, a * a] for a in y], unit and [unit * weight for weight in weights(2, 100)]
+    model = follow(fresh(kind).fit(X[:30], Y[:30], w and w[:30]), X[30:], Y[30:], w and w[30:])
+    whole = fresh(kind).fit(X, Y, w)
+    assert distance([model.predict([row]) for row in X[:3]], whole.predict(X[:3])) < 1e-12
+    assert distance(coefficients(model), coefficients(whole)) < 1e-11
+    found, expected = model.summary().as_dict(), whole.summary().as_dict()
+    for key in expected.keys() & {"std_errors", "r_squared", "aic", "n_rows"}:
+        assert digits(found[key], expected[key]) >= 9
+
+
+@pytest.mark.parametrize("dependent", [False, True])
+def test_a_row_and_a_prediction_need_no_solver(solves, dependent):
+    X, y = table(0, 150, 3)
+    X = [[a, b, c, a + 273.15, 0.0] for a, b, c in X] if dependent else X
+    model = LinearRegression().fit(X[:40], y[:40])
+    for i in range(40, 149):
+        found = model.partial_fit([X[i]], [y[i]]).predict([X[i + 1]])
+    assert not solves
+    assert digits(found, LinearRegression().fit(X[:149], y[:149]).predict(X[149:])) >= 12
+
+
+def test_a_dependence_holds_until_a_row_breaks_it():
+    X, y = table(0, 61, 1)
+    X = [[a, 2 * a] for (a,) in X[:60]] + [[1.0, 5.0]]
+    model = follow(LinearRegression(), X[:59], y[:59])
+    with pytest.warns(purefit.RankWarning):
+        model.partial_fit([X[59]], [y[59]])
+    least_norm = LinearRegression().fit(X[:60], y[:60]).predict([X[60]])
+    assert digits(model.predict([X[60]]), least_norm) >= 12
+    assert digits(coefficients(model.partial_fit([X[60]], [y[60]])), ridge(powers(X), y)) >= 12
+
+
+@pytest.mark.parametrize("degree", [1, 3])
+def test_a_timestamp_that_drifts(degree):
+    """Far from the first rows, the fit is the exact one of the last."""
+    rng = random.Random(0)
+    x = [1.75e9 + i for i in range(1500)]
+    y = [math.sin(i / 9) + rng.gauss(0, 0.1) for i in range(1500)]
+    model = follow(LinearRegression(degree=degree, forgetting=0.75), x, y)
+    exact = ridge(powers(x[-300:], degree), y[-300:], faded(0.75, [1] * 300))
+    assert digits(coefficients(model), exact) >= 10
+    (query,) = powers([x[-1] + 1], degree)
+    assert digits(model.predict([x[-1] + 1]), dot(exact, [1, *query])) >= 10
+
+
+@pytest.mark.parametrize("resting", [0.0, 0.1])
+def test_a_column_that_stops_varying_is_forgotten_and_comes_back(resting):
+    X, y = table(0, 900, 2)
+    X = [[a if not 30 < i < 880 else resting, b] for i, (a, b) in enumerate(X)]
+    model = LinearRegression(forgetting=0.2)
+    for start in range(0, 880, 10):
+        model.partial_fit(X[start : start + 10], y[start : start + 10])
+    assert (model.rank_, model.coef_[0]) == (1, 0)
+    follow(model, X[880:], y[880:])
+    assert digits(coefficients(model), ridge(powers(X[-80:]), y[-80:], faded(0.2, [1] * 80))) >= 10
+
+
+@pytest.mark.parametrize("jump", [False, True])
+def test_a_wild_row_or_a_jump_is_outlived(jump):
+    X, y = table(0, 1200, 1)
+    X[19:] = [[1e10 + x] for (x,) in X[19:]] if jump else [[1e38], *X[20:]]
+    model = LinearRegression(degree=3, forgetting=0.5)
+    for start in range(0, 1200, 10):
+        model.partial_fit(X[start : start + 10], y[start : start + 10])
+    exact = ridge(powers(X[-150:], 3), y[-150:], faded(0.5, [1] * 150))
+    assert digits(coefficients(model), exact) >= 10
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=repr)
+def test_saving_or_looking_in_mid_stream_changes_no_bit(kind, tmp_path):
+    X, y = table(3, 110, 2)
+    left_alone, saved = (follow(fresh(kind).fit(X[:30], y[:30]), X[30:50], y[30:50]) for _ in "ab")
+    purefit.save(saved, tmp_path / "half.json")
+    assert repr(X[49][0]) not in (tmp_path / "half.json").read_text()
+    models = [saved, purefit.load(tmp_path / "half.json"), pickle.loads(pickle.dumps(saved))]
+    assert len({(*model.predict(X[:1]), *model.coef_) for model in models}) == 1
+    models = [follow(model, X[50:], y[50:]) for model in (left_alone, *models)]
+    assert len({(*model.predict(X[:1]), *model.coef_) for model in models}) == 1
+
+
+@pytest.mark.parametrize("bad", [float("nan"), float("inf"), 10**400, "a", None])
+def test_a_bad_row_gets_the_error_of_a_table_and_changes_nothing(bad):
+    X, y = table(0, 40, 2)
+    fitted = LinearRegression().fit(X, y)
+    streamed = follow(LinearRegression().fit(X[:30], y[:30]), X[30:], y[30:])
+    before = pickle.dumps(streamed)
+    calls = [
+        lambda model, kind: model.predict(kind([[1, bad]])),
+        lambda model, kind: model.predict(kind([[1, 2, 3]])),
+        lambda model, kind: model.partial_fit(kind([[1, bad]]), [1]),
+        lambda model, kind: model.partial_fit(kind([[1, 2]]), [bad]),
+        lambda model, kind: model.partial_fit(kind([[1, 2]]), [[1, 2]]),
+    ]
+    for call in calls:
+        messages = set()
+        for model, kind in [(fitted, tuple), (fitted, list), (streamed, list)]:
+            with pytest.raises((DataError, TypeError)) as error:
+                call(model, kind)
+            messages.add(str(error.value))
+        assert len(messages) == 1
+    assert pickle.dumps(streamed) == before
+
+
+@pytest.mark.parametrize("model", [Ridge(degree=2), purefit.Lasso(0.1)], ids=repr)
+def test_one_row_is_predicted_as_in_a_table(model):
+    X, y = table(0, 20, 5)
+    for target in (y, [[a, -a * a] for a in y]):
+        model.fit(X, target)
+        assert [model.predict([row])[0] for row in X] == model.predict(X)
+
+
+def test_rows_of_dicts_and_a_category_that_comes_late(solves):
+    X, y = table(0, 80, 1)
+    cities = ["Bern", "Oslo"] * 30 + ["Rome", "Oslo"] * 10
+    rows = [{"area": a, "city": city} for (a,), city in zip(X, cities)]
+    model = LinearRegression().partial_fit([rows[60], *rows[:30]], [y[60], *y[:30]])
+    follow(model, rows[30:60] + rows[61:], y[30:60] + y[61:])
+    whole = LinearRegression().fit(rows, y)
+    assert digits(model.predict(rows[0]), whole.predict(rows[0])) >= 12
+    assert not solves
+    assert digits(coefficients(model), coefficients(whole)) >= 12
+
+
+def test_merging_streams_and_their_r_squared():
+    """The penalty that both hold is more than either's RSS, and is taken away once."""
+    X, y = table(0, 80, 2, noise=0.1)
+    a, b = (follow(Ridge(100), X[k::2], y[k::2]) for k in range(2))
+    merged, whole = a.merge(b), Ridge(100).fit(X, y)
+    assert digits(coefficients(merged), coefficients(whole)) >= 12
+    assert digits(merged.summary().r_squared, whole.score(X, y)) >= 12

@@ -11,6 +11,7 @@
 #include "elimination.c"
 #include "inference.c"
 #include "likelihood.c"
+#include "one_row.c"
 #include "ridge_path.c"
 #include "tables.c"
 
@@ -38,6 +39,9 @@ const pf_kernels VARIANT = {
     .precise_combine = precise_combine,
     .squared_norms = squared_norms,
     .residual_products = residual_products,
+    .predict_row = predict_row,
+    .add_row = add_row,
+    .corrected_prediction = corrected_prediction,
     .cross_products = cross_products,
     .products_size = products_size,
     .add_sums = add_sums,

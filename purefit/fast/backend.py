@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..numerics.backend import Backend
 
 # These add their twins to TWINS.
-from . import algebra, columns, design, dummies, inference, likelihood, smoothers, solvers  # noqa: F401
+from . import algebra, columns, design, dummies, inference, likelihood, one_row, smoothers, solvers  # noqa: F401
 from .buffers import Table, borrowed, is_aligned, table
 from .checks import TWINS
 from .library import ffi

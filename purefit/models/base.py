@@ -19,6 +19,7 @@ from ..tables.inputs import Input, borrow, locate, numbers_of, read
 from ..tables.layout import MOST_TERMS
 from ..tables.libraries import check_same_order
 from ..tables.matching import match, wrong_width
+from ..tables.one_row import plain_row
 from ..tables.weights import NoWeight, Weighted, weigh
 from . import scikit_learn
 from .fields import FORMAT, Fields
@@ -55,6 +56,12 @@ class Fitted(Record):
         if self.schema:
             return self.schema.names() if self.schema.named else None
         return self.names
+
+    def plain_row(self, X: Any) -> list[float]:
+        """X, if it is one row of numbers that needs no reading. Else empty."""
+        if self.schema or (self.names and self.names[0].isdigit()):  # See `Table.find`.
+            return []
+        return plain_row(X, self.width)
 
     def merged(self, other: Fitted) -> Fitted:
         """All but the result, for the rows of two fits, which must be of the same columns."""
@@ -114,11 +121,11 @@ class Model:
 
     @property
     def n_features_in_(self) -> int:
-        return self._state.feature_count()
+        return self._latest.feature_count()
 
     @property
     def feature_names_in_(self) -> Any:
-        names = self._state.feature_names()
+        names = self._latest.feature_names()
         if names is None:
             raise AttributeError("there is no feature_names_in_: the columns of X had no names")
         return self._attribute(list(names), object)
@@ -126,7 +133,7 @@ class Model:
     @property
     def features_(self) -> list[Feature]:
         """The name and the kind of each column of X, with its categories and its baseline."""
-        fitted = self._state
+        fitted = self._latest
         return list(features_of(fitted.schema, fitted.names, fitted.width))
 
     def __repr__(self) -> str:
@@ -185,6 +192,10 @@ class Model:
         """The column of predictions for each target."""
         raise NotImplementedError
 
+    def _evaluate_row(self, result: Any, row: list[float]) -> list[float]:
+        """A short cut to the same for one row, as a value for each target. Empty if it has none."""
+        return []
+
     def summary(self, level: float = 0.95) -> Summary:
         """What is known of the fit. It prints as a table."""
         raise NotImplementedError
@@ -193,6 +204,14 @@ class Model:
         """The parameters that bear on how X is read."""
         categorical, baseline = check_categorical(self.categorical), check_baseline(self.baseline)
         return Choices(categorical, baseline, True, False, None)
+
+    def _learn_row(self, before: Fitted, X: Any, y: Any) -> Any:
+        """A short cut to the result of `partial_fit` for one row, or None."""
+        return None
+
+    def _solved(self, fitted: Fitted) -> Fitted:
+        """The fit with all that `partial_fit` put off until it was needed."""
+        return fitted
 
     def _aged(self, result: Any, rows: int) -> Any:
         """The result after `partial_fit` was given so many rows without weight."""
@@ -215,7 +234,7 @@ class Model:
     def _saved(self, fitted: Fitted | None = None) -> Document:
         from .schemas import of_feature
 
-        fitted = fitted or self._state
+        fitted = fitted or self._latest
         return {
             "features": fitted.feature_count(),
             "feature_names": fitted.feature_names(),
@@ -259,6 +278,10 @@ class Model:
 
     @property
     def _state(self) -> Fitted:
+        return self._solved(self._latest)
+
+    @property
+    def _latest(self) -> Fitted:
         if self._fitted is None:
             raise scikit_learn.not_fitted(self)
         return self._fitted
@@ -291,6 +314,8 @@ class Model:
     def _fit(
         self, backend: Backend, X: Any, y: Any, w: Any, before: Fitted | None, stream: bool = False
     ) -> Fitted:
+        if before is not None and w is None and (result := self._learn_row(before, X, y)):
+            return before.replace(rows=before.rows + 1, result=result)
         features, targets, weighted = self._training_data(backend, X, y, w, before, stream)
         result = self._checked(features, targets, weighted, before)
         schema, rows = features.schema, weighted.data.n
@@ -394,7 +419,12 @@ class Model:
         return columns
 
     def _predict(self, backend: Backend, X: Any) -> Any:
-        state = self._state
+        state = self._latest
+        row = state.plain_row(X)
+        values = row and self._evaluate_row(state.result, row)
+        if values and math.isfinite(sum(values)):
+            rows = values if state.flat else [values]
+            return rows if type(X) is list else to_numpy().array(rows)
         given = self._features(backend, X, state)
         return as_rows(self._outputs(given, self._evaluate), state.flat, given.array)
 

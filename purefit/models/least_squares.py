@@ -5,16 +5,18 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics import ridge
+from ..numerics import ridge, updating
 from ..numerics.coefficients import predict
 from ..numerics.columns import sum_of_logs
 from ..numerics.double_length import ldexp
 from ..numerics.forgetting import faded_rows, fading
-from ..numerics.moments import Moments, centred_r_squared
+from ..numerics.moments import centred_r_squared
 from ..numerics.records import Data, Record
 from ..numerics.streaming import Reduced
 from ..reference import inference
 from ..reference.errors import DataError
+from ..tables.layout import with_functions
+from ..tables.one_row import plain_row
 from ..tables.parameters import flag, number
 from .fields import of_data
 from .parametric import Parametric, Result, for_user_weights, for_weights
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Progress
+    from ..numerics.records import Matrix
     from ..numerics.tuning import Trial
     from ..tables.inputs import Input
     from ..tables.layout import Layout
@@ -35,6 +38,8 @@ if TYPE_CHECKING:
 
 #: Of the weights' common power of two. Below this they are all as good as 0.
 FEWEST_DOUBLINGS = -1000
+#: Up to so many rows, each goes to the solver, which gives every coefficient digits of its own.
+FIRST_ROWS = 25
 
 
 class Squares(Result):
@@ -44,6 +49,7 @@ class Squares(Result):
     kept: ridge.Kept
     doublings: int  # As in `Weighted`.
     log_weights: float  # Σ log w, of the user's weights.
+    stream: updating.Stream | None  # Single rows that `fit` and `kept` lack as yet: see `solved`.
 
 
 class Piece(Record):
@@ -79,7 +85,7 @@ class LeastSquares(Parametric):
             if only:
                 self._check_alike(only.result, self._layout_of(only))
             return merged
-        both, more = a.merged(b), b.result
+        both, more = a.merged(b), solved(b.result)
         self._check_alike(more, more.layout)
         self._check_alike(a.result, more.layout)
         check_targets(a.result, len(more.fit.predictor.b))
@@ -118,14 +124,20 @@ class LeastSquares(Parametric):
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Squares:
         (layout, data), doublings = self._laid_out(X, weighted), weighted.doublings
         logs = 0.0 if data.w is None else sum_of_logs(data.w) + data.n * doublings * math.log(2)
+        if before is not None:
+            self._check_alike(before.result, layout)
+            check_targets(before.result, len(data.Y))
+            if X.rows == 1:
+                row = [x for (x,) in (*data.X, *data.Y)]
+                weight = ldexp(data.total(), doublings - before.result.doublings)
+                if result := with_row(before, row, weight):
+                    return result.replace(log_weights=result.log_weights + logs)
         forgetting = self._forgetting()
         if forgetting < 1:
             ages = [X.rows - 1 - i for i in weighted.kept or range(X.rows)]
             data, more_doublings = faded_rows(data, ages, forgetting)
             doublings = max(doublings + more_doublings, FEWEST_DOUBLINGS)
         if before is not None:
-            self._check_alike(before.result, layout)
-            check_targets(before.result, len(data.Y))
             piece = Piece(ridge.as_kept(data, self._model(layout, 0.0)), doublings, logs)
             return extended(before.result, X.rows, [piece])
         alpha, path = self._alpha(), list["Trial"]()
@@ -134,7 +146,31 @@ class LeastSquares(Parametric):
         model = self._model(layout, for_weights(alpha, doublings))
         fit, kept = ridge.fit_rows(data, model)
         options = model.standardise, model.positive, forgetting
-        return Squares(layout, fit, alpha, path, *options, kept, doublings, logs)
+        return Squares(layout, fit, alpha, path, *options, kept, doublings, logs, None)
+
+    def _learn_row(self, before: Fitted, X: Any, y: Any) -> Squares | None:
+        old = before.result
+        row, targets = before.plain_row(X), plain_row(y, len(old.fit.predictor.b))
+        if not (row and targets) or old.layout.functions or len(before.target_names or ()) > 1:
+            return None
+        self._check_alike(old, self._layout_of(before))
+        return with_row(before, row + targets, ldexp(1, -old.doublings))
+
+    def _solved(self, fitted: Fitted) -> Fitted:
+        return fitted.replace(result=solved(fitted.result)) if fitted.result.stream else fitted
+
+    def _evaluate(self, result: Any, X: Matrix, n: int) -> Matrix:
+        if n == 1 and follows(result):
+            row = [x for (x,) in with_functions(result.layout, X, n)]
+            if values := updating.prediction(result.stream, row):
+                return [[value] for value in values]
+        return super()._evaluate(solved(result), X, n)
+
+    def _evaluate_row(self, result: Any, row: list[float]) -> list[float]:
+        if not result.stream:
+            return super()._evaluate_row(result, row)
+        quick = follows(result) and not result.layout.functions
+        return updating.prediction(result.stream, row) if quick else []
 
     def _aged(self, result: Squares, rows: int) -> Squares:
         return run(lambda _: extended(result, rows, []), None) if result.forgetting < 1 else result
@@ -159,24 +195,25 @@ class LeastSquares(Parametric):
         return run(lambda _: centred_r_squared(rows, predict(f, rows.X, rows.n)), None)
 
     def _to_document(self, result: Any) -> Document:
-        from .saved import of_reduced
+        from .saved import of_moments, of_reduced, of_stream
 
         rows, moments, residuals = result.kept
         return {
-            **super()._to_document(result),
+            **super()._to_document(result.replace(fit=solved(result).fit)),
             "standardize": result.standardize,
             "positive": result.positive,
             "forgetting": result.forgetting,
             "data": of_data(rows) if isinstance(rows, Data) else None,
             "reduced": None if isinstance(rows, Data) else of_reduced(rows),
-            "moments": moments and dict(zip(moments.fields, moments)),
+            "moments": of_moments(moments),
             "residuals": residuals,
             "weight_doublings": result.doublings,
             "log_weights": result.log_weights,
+            "stream": result.stream and of_stream(result.stream),
         }
 
     def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Squares, int]:
-        from .saved import to_reduced
+        from .saved import to_moments, to_reduced, to_stream
 
         common = self._result_from_document(fields, fitted)
         terms, targets = common.layout.terms, len(common.fit.predictor.b)
@@ -191,14 +228,15 @@ class LeastSquares(Parametric):
             rows = fields.data(len(terms.movable), targets, n)
         moments = None
         if standardize or not terms.intercept:
-            part, count = fields.part("moments"), standardize * len(terms.products) + targets
-            moments = Moments(
-                part.number("weight"), part.vector("means", count), part.vector("deviations", count)
-            )
+            count = standardize * len(terms.products) + targets
+            moments = to_moments(fields.part("moments"), count)
+        stream = None
+        if isinstance(rows, Reduced) and fields.has("stream"):
+            stream = to_stream(fields.part("stream"), rows, moments)
         residuals = fields.vector("residuals", targets * (positive and fields.has("reduced")))
         weights = fields.whole("weight_doublings", -1024, 1024), fields.number("log_weights")
         kept, options = ridge.Kept(rows, moments, residuals), (standardize, positive, forgetting)
-        return Squares(*common, *options, kept, *weights), targets  # type: ignore[call-arg]
+        return Squares(*common, *options, kept, *weights, stream), targets  # type: ignore[call-arg]
 
 
 def check_targets(result: Squares, has: int) -> None:
@@ -207,8 +245,38 @@ def check_targets(result: Squares, has: int) -> None:
         raise DataError(f"y has {has} targets, but the rows so far had {had}")
 
 
+def with_row(before: Fitted, row: list[float], weight: float) -> Squares | None:
+    """The result with one more row of features and targets. None if that needs the solver."""
+    old: Squares = before.result
+    if before.rows < FIRST_ROWS or not isinstance(old.kept.rows, Reduced):
+        return None
+    stream = old.stream or updating.started(old.kept.rows, old.kept.moments)
+    longer = updating.with_row(stream, row, weight, old.forgetting)
+    return old.replace(stream=longer, path=[]) if longer else None
+
+
+def follows(result: Squares) -> bool:
+    """Whether there is a stream whose triangle alone gives the fit. A bound needs the solver, and
+    so does a penalty that changes beside the rows: with their spread, or as they fade."""
+    changes = result.penalty and (result.standardize or result.forgetting < 1)
+    return bool(result.stream) and not (result.positive or changes)
+
+
+def solved(result: Squares) -> Squares:
+    """The fit to all the rows. The stream is left as it is, so asking changes no later answer."""
+    if not result.stream:
+        return result
+    known: dict[str, Squares] = result.__dict__
+    if "solved" not in known:
+        known["solved"] = run(lambda _: extended(result, 0, []), None)
+    return known["solved"]
+
+
 def extended(old: Squares, age: int, pieces: list[Piece]) -> Squares:
     """The fit to the rows of `old`, which `age` rows have followed, and to the pieces."""
+    if old.stream:
+        kept = updating.as_kept(old.stream)
+        age, old = age + old.stream.rows, old.replace(kept=kept, stream=None)
     fade, more_doublings = fading(old.forgetting, age, old.kept.weight())
     doublings = max(old.doublings + more_doublings, FEWEST_DOUBLINGS)
     common = max([doublings, *(piece.doublings for piece in pieces)])

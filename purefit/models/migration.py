@@ -69,7 +69,7 @@ def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> D
     doublings, width = seen.whole("weight_doublings", -1024, 1024), len(terms.movable)
     new: Document = {"standardize": False, "positive": False, "residuals": [], "reduced": None}
     new.update(weight_doublings=doublings, log_weights=seen.number("log_weights"), moments=None)
-    new.update(forgetting=1.0)
+    new.update(forgetting=1.0, stream=None)
     if "data" in seen.document:
         data = seen.data(width, targets, n).replace(X=[])
         moments = run(lambda _: column_moments(data, plain_terms(0, True)), None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..numerics.coefficients import predict
 from ..numerics.double_length import ldexp
+from ..numerics.one_row import predict_row
 from ..numerics.records import Record
 from ..tables.layout import with_functions
 from .terms import WithTerms, layout_to_document
@@ -78,6 +79,10 @@ class Parametric(WithTerms):
 
     def _evaluate(self, result: Result, X: Matrix, n: int) -> Matrix:
         return predict(result.fit.predictor, with_functions(result.layout, X, n), n)
+
+    def _evaluate_row(self, result: Result, row: list[float]) -> list[float]:
+        f = result.fit.predictor
+        return [] if f.low or result.layout.functions else predict_row(f, row)
 
     def _warning(self, result: Result) -> str:
         names = [repr(result.layout.names[j - 1]) for j in result.fit.unidentified if j]

@@ -9,8 +9,10 @@ from ..numerics.coefficients import Fit, Predictor
 from ..numerics.dependence import NullVector
 from ..numerics.design import Precise
 from ..numerics.inference import Covariance
+from ..numerics.moments import Moments
 from ..numerics.streaming import Reduced
 from ..numerics.tuning import Trial
+from ..numerics.updating import Stream, started
 from .fields import lists, nullable
 
 TYPE_CHECKING = False
@@ -109,4 +111,39 @@ def to_reduced(fields: Fields, terms: Terms, targets: int) -> Reduced:
         ridge,
         (low, middle, high),
         fields.number("weight"),
+    )
+
+
+def of_moments(moments: Moments | None) -> Document | None:
+    return dict(zip(moments.fields, moments)) if moments else None
+
+
+def to_moments(fields: Fields, count: int) -> Moments:
+    fields.require("weight", fields.number("weight") > 0)
+    means, deviations = fields.vector("means", count), fields.vector("deviations", count)
+    return Moments(fields.number("weight"), means, deviations)
+
+
+def of_stream(stream: Stream) -> Document:
+    return {
+        "rows": stream.rows,
+        "triangle": lists(stream.R),
+        "ranges": lists(stream.ranges),
+        "weight": stream.weight,
+        "moments": of_moments(stream.moments),
+    }
+
+
+def to_stream(fields: Fields, start: Reduced, moments: Moments | None) -> Stream:
+    """`start` and `moments` are of the rows before those of the stream."""
+    p, targets = start.covariance.basis.terms.size, len(start.minimum)
+    R, weight = fields.matrix("triangle", p + 1, p + targets), fields.number("weight")
+    fields.require("triangle", min(R[-1]) >= 0)
+    fields.require("weight", weight >= start.weight)
+    return started(start, moments).replace(
+        rows=fields.whole("rows", 1),
+        R=R,
+        ranges=fields.matrix("ranges", 3, len(start.ranges[0])),
+        weight=weight,
+        moments=moments and to_moments(fields.part("moments"), len(moments.means)),
     )

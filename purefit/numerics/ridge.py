@@ -13,12 +13,15 @@ import math
 from array import array
 
 from ..reference.arithmetic import dot
+from ..reference.errors import DataError
 from .coefficients import Fit
 from .columns import copy_of
+from .design import Precise
 from .forgetting import FORGOTTEN, remembered_rows
 from .least_norm import fit_of
 from .least_squares import Solution, least_squares
 from .moments import Moments, column_moments, pooled
+from .normal_equation import Equation
 from .records import Data, Record, Vector
 from .streaming import Reduced, narrowed, reduced, solve_together
 from .terms import Terms, plain_terms
@@ -98,7 +101,7 @@ def fit_rows(data: Data, model: Model) -> tuple[Fit, Kept]:
 
 
 def finished(
-    solution: Solution, model: Model, moments: Moments | None, weight: float
+    solution: Solution, model: Model, moments: Moments | None, weight: float, forgets: bool = False
 ) -> tuple[Fit, Kept]:
     equation, u, minimum = solution
     residuals: list[float] = []
@@ -108,12 +111,22 @@ def finished(
         table = triangle_table(equation, weight).replace(left_over=minimum)
         fit, _, residuals, _ = elastic_net(table, Penalty([], equation.ridge, True))
     else:
-        fit = fit_of(equation, u)
+        fit = any_fit_of(equation, u) if forgets else fit_of(equation, u)
     if not model.terms.intercept:
         _, b, low, C = fit.predictor
         f = fit.predictor.replace(b=b[:-1], low=low[:-1], coefficients=C[:-1])
         fit, residuals = fit.replace(predictor=f), residuals[:-1]
     return fit, Kept(reduced(solution, weight), moments, residuals)
+
+
+def any_fit_of(equation: Equation, u: Precise) -> Fit:
+    """After a far jump in x its powers look dependent, and the least norm may be unstable. An error
+    would refuse every later row too. So the dependent terms are left out until the jump fades."""
+    try:
+        return fit_of(equation, u)
+    except DataError:
+        fit, count = fit_of(equation.replace(null=[]), u), len(equation.basis.terms.products)
+        return fit.replace(rank=count - len(equation.null), unidentified=list(range(count + 1)))
 
 
 def as_kept(data: Data, model: Model) -> Kept:
@@ -136,8 +149,9 @@ def fit_together(parts: list[tuple[Kept, float]], model: Model, forgets: bool) -
             more = kept.moments.replace(weight=kept.moments.weight * factor)
             moments = pooled(moments, more) if moments else more
     data = data and with_constant(data, model.terms)
-    solution = solve_together(triangles, data, model.ridge(moments))
-    return finished(solution, model, moments, sum(kept.weight() * factor for kept, factor in parts))
+    solution = solve_together(triangles, data, model.ridge(moments), forgets)
+    weight = sum(kept.weight() * factor for kept, factor in parts)
+    return finished(solution, model, moments, weight, forgets)
 
 
 def stacked(tables: list[tuple[Data, float]]) -> Data:

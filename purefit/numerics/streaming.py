@@ -8,7 +8,7 @@ to solve, as ever, for a table in two parts: the triangle and the new rows.
 >>> from .terms import plain_terms
 >>> first = least_squares(Data([[1.0, 2.0]], [[2.0, 3.0]], None, 2), plain_terms(1, True))
 >>> more = Data([[3.0, 4.0]], [[5.0, 6.0]], None, 2)
->>> equation, u, _ = solve_together([(reduced(first, 2.0), 1.0)], more, ())
+>>> equation, u, _ = solve_together([(reduced(first, 2.0), 1.0)], more, (), False)
 >>> from .least_norm import fit_of
 >>> [round(c, 12) for c in fit_of(equation, u).predictor.coefficients[0]]
 [0.5, 1.4]
@@ -24,15 +24,12 @@ from .columns import Ranges, finite_ranges
 from .dependence import rounding_noise
 from .design import Precise, precise_combine, precise_design
 from .double_length import ldexp, two_sum
+from .forgetting import FORGOTTEN
 from .inference import Covariance, covariance_of
 from .least_squares import Solution, solve
 from .normal_equation import orthogonalised, summed
 from .records import Data, DesignRows, Matrix, Record, Vector
 from .terms import expansion
-
-#: Forgetting shrinks a column that has stopped varying, without end. Once its mean square is below
-#: this, it counts as constant. That is long after it has lost all effect, and before it underflows.
-FADED = 1e-200
 
 
 class Reduced(Record):
@@ -85,6 +82,15 @@ def rows_of(kept: Reduced, basis: Basis, weight: float) -> DesignRows:
     return DesignRows(high[:p], high[p:], [weight] * p, p, low)
 
 
+def left_over(earlier: list[tuple[Reduced, float]], basis: Basis) -> DesignRows:
+    """A row that no fit can reach, and whose squared targets are the minima of the triangles."""
+    squares = [0.0] * len(basis.targets())
+    for kept, factor in earlier:
+        for t, (old, new) in enumerate(zip(kept.covariance.basis.targets(), basis.targets())):
+            squares[t] += factor * kept.minimum[t] * (new[1] / old[1]) * (new[1] / old[1])
+    return as_rows([[0.0]] * basis.terms.size, [[math.sqrt(square)] for square in squares])
+
+
 def change_of_basis(old: Basis, new: Basis) -> Precise:
     """Each column of the new design, the targets' too, as a combination of the old columns."""
     terms, width = new.terms, len(new.terms.movable)
@@ -100,7 +106,7 @@ def change_of_basis(old: Basis, new: Basis) -> Precise:
 
 
 def solve_together(
-    earlier: list[tuple[Reduced, float]], data: Data | None, ridge: Vector
+    earlier: list[tuple[Reduced, float]], data: Data | None, ridge: Vector, forgets: bool
 ) -> Solution:
     """The fit to the earlier rows, with their weights times a factor, and to the new `data`."""
     terms = earlier[0][0].covariance.basis.terms
@@ -111,27 +117,30 @@ def solve_together(
         weight += more_weight
         extent = joined(extent, more, more_weight / weight)
     basis = scaled_basis(terms, extent, ridge)
-    parts: list[Data] = [rows_of(kept, basis, factor) for kept, factor in earlier]
+    parts: list[Data] = [left_over(earlier, basis)]
+    parts += [rows_of(kept, basis, factor) for kept, factor in earlier]
     parts += [data] if data else []
 
     # Only the penalty that the triangles lack is added. After a merge, that is negative.
-    missing, left_over = list(ridge), [0.0] * len(basis.targets())
+    missing = list(ridge)
     for kept, factor in earlier:
         missing = [wanted - factor * held for wanted, held in zip(missing, kept.ridge)]
-        for t, (old, new) in enumerate(zip(kept.covariance.basis.targets(), basis.targets())):
-            left_over[t] += factor * kept.minimum[t] * (new[1] / old[1]) * (new[1] / old[1])
     sums = summed(parts, basis)
     # The rows of a penalty have no noise, and those of the data are scaled to 1 at most.
     lengths = [math.sqrt(min(x, weight) if ridge else x) for x in sums.squares[: terms.size]]
-    noise = [x + FADED * weight for x in rounding_noise(basis, lengths, not ridge)]
+    noise = rounding_noise(basis, lengths, not ridge)
+    if forgets:
+        # A column that has stopped varying fades without end. It is dropped before it underflows.
+        noise = [x + FORGOTTEN * weight for x in noise]
+        # Only the last part is asked whether a far row hides the others, and a triangle cannot
+        # tell. Here that must be no error, or the rows that make it fade could never be added.
+        parts.reverse()
     equation = orthogonalised(parts, extent, missing, basis, sums, noise)
     _, u, minimum = solve(equation)
-    total_squares = [a + b for a, b in zip(equation.total_squares, left_over)]
-    minimum = [a + b for a, b in zip(minimum, left_over)]
-    return Solution(equation.replace(ridge=ridge, total_squares=total_squares), u, minimum)
+    return Solution(equation.replace(ridge=ridge), u, minimum)
 
 
-def joined(a: Ranges, b: Ranges, share: float) -> Ranges:
+def joined(a: Matrix, b: Matrix, share: float) -> Ranges:
     """The ranges of two tables together, of which b has this share of the weight."""
     middle = [x if x == y else x * (1 - share) + y * share for x, y in zip(a[1], b[1])]
     return list(map(min, a[0], b[0])), middle, list(map(max, a[2], b[2]))

@@ -3,6 +3,7 @@
 X is a list of rows. The fits return [intercept, *coefficients], and the smoothers fitted values.
 
     linear.py          least squares and ridge: the normal equation
+    rotations.py       one more row for least squares: Givens rotations
     lasso.py           the lasso and the elastic net: coordinate descent
     descent.py         gradient descent, plain and with momentum
     newton.py          Newton's method, for any family

@@ -1,0 +1,30 @@
+"""A short cut for one row of plain numbers. All else, errors too, is left to `open_table`.
+
+>>> plain_row([[1, 2.5]], 2), plain_row([3], 1), plain_row([[1, "Oslo"]], 2)
+([1.0, 2.5], [3.0], [])
+"""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def plain_row(value: Any, width: int) -> list[float]:
+    """The numbers in a list or a NumPy array that has one row of this width. Else empty."""
+    if type(value) is list and len(value) == 1:
+        cells = value[0] if type(value[0]) in (list, tuple) else value
+        if len(cells) == width and all(issubclass(k, (float, int)) for k in set(map(type, cells))):
+            try:
+                return list(map(float, cells))
+            except OverflowError:
+                return []
+    elif type(value) is getattr(sys.modules.get("numpy"), "ndarray", None):
+        if value.dtype.char in "df" and value.shape == (1, width):
+            return value.tolist()[0]  # type: ignore[no-any-return]
+        if value.dtype.char in "df" and value.shape == (1,) == (width,):
+            return value.tolist()  # type: ignore[no-any-return]
+    return []
