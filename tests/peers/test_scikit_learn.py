@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import config_context, datasets, exceptions, linear_model
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -115,6 +115,14 @@ def test_pipelines_searches_and_probability_scorers(backend):
     assert clone(Lowess(0.3)).frac == 0.3
     with pytest.raises(exceptions.NotFittedError):
         clone(ours.fit(X, y)[-1]).predict(X)
+
+
+def test_groups_are_routed_only_to_clustered_errors():
+    X, y = datasets.load_diabetes(return_X_y=True)
+    split = {"cv": GroupKFold(3), "params": {"groups": np.arange(len(y)) % 20}}
+    with config_context(enable_metadata_routing=True):
+        models = (LinearRegression(), LinearRegression(errors="cluster"))
+        assert_allclose(*(cross_val_score(model, X, y, **split) for model in models), 1e-12)
 
 
 def test_metadata_routing(backend):
