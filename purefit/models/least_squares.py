@@ -134,8 +134,9 @@ class LeastSquares(Parametric):
                     return result.replace(log_weights=result.log_weights + logs)
         forgetting = self._forgetting()
         if forgetting < 1:
-            ages = [X.rows - 1 - i for i in weighted.kept or range(X.rows)]
-            data, more_doublings = faded_rows(data, ages, forgetting)
+            ages = range(X.rows)[::-1]
+            of_kept = [ages[i] for i in weighted.kept or ()]
+            data, more_doublings = faded_rows(data, of_kept or ages, forgetting)
             doublings = max(doublings + more_doublings, FEWEST_DOUBLINGS)
         if before is not None:
             piece = Piece(ridge.as_kept(data, self._model(layout, 0.0)), doublings, logs)

@@ -35,7 +35,9 @@ def fading(factor: float, age: int, weight: float) -> tuple[float, int]:
 
 def faded_rows(data: Data, ages: Sequence[int], factor: float) -> tuple[Data, int]:
     """The rows with their faded weights, and the power of two that was taken out of those."""
-    youngest = ages[-1]
+    youngest, memory = ages[-1], 1 + int(2 * math.log(FORGOTTEN) / math.log(factor))
+    if data.n > memory:  # No weight could make up for the age of the others.
+        data, ages = kept_rows(data, range(data.n - memory, data.n)), ages[-memory:]
     w = [weight * factor ** (age - youngest) for weight, age in zip(data.weights(), ages)]
     fade, doublings = fading(factor, youngest, max(w))
     return remembered_rows(data.replace(w=[weight * fade for weight in w])), doublings
@@ -44,7 +46,9 @@ def faded_rows(data: Data, ages: Sequence[int], factor: float) -> tuple[Data, in
 def remembered_rows(data: Data) -> Data:
     w = data.weights()
     least = FORGOTTEN * max(w)
-    if min(w) > least:
-        return data
+    return data if min(w) > least else kept_rows(data, [i for i, x in enumerate(w) if x > least])
+
+
+def kept_rows(data: Data, rows: Sequence[int]) -> Data:
     finite_ranges(data)  # NaN is an error even in a row that is forgotten.
-    return select(data, [i for i, weight in enumerate(w) if weight > least])
+    return select(data, rows)

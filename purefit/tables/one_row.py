@@ -7,6 +7,7 @@
 from __future__ import annotations
 
 import sys
+from itertools import repeat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ def plain_row(value: Any, width: int) -> list[float]:
     """The numbers in a list or a NumPy array that has one row of this width. Else empty."""
     if type(value) is list and len(value) == 1:
         cells = value[0] if type(value[0]) in (list, tuple) else value
-        if len(cells) == width and all(issubclass(k, (float, int)) for k in set(map(type, cells))):
+        if len(cells) == width and all(map(isinstance, cells, repeat((float, int)))):
             try:
                 return list(map(float, cells))
             except OverflowError:
