@@ -6,7 +6,7 @@
  * the solutions. */
 typedef struct {
     idx p, q;
-    double *M, *triangle, *root, *diagonal, *pivots, *gross, *noise, *explained;
+    double *M, *triangle, *regressions, *root, *diagonal, *pivots, *gross, *noise, *explained;
 } elimination;
 
 INLINE elimination lay_out(double *out, idx p, idx q)
@@ -14,7 +14,8 @@ INLINE elimination lay_out(double *out, idx p, idx q)
     elimination e;
     e.p = p, e.q = q, e.M = out;
     e.triangle = e.M + q * p;
-    e.root = e.triangle + q * p;
+    e.regressions = e.triangle + q * p;
+    e.root = e.regressions + p * p;
     e.diagonal = e.root + p * p;
     e.pivots = e.diagonal + p;
     e.gross = e.pivots + p;
@@ -27,17 +28,15 @@ INLINE elimination lay_out(double *out, idx p, idx q)
 static int examine(const elimination *e, idx j, const double *noise, double resolution)
 {
     const double *row = e->M + j * e->p;
-    double *t = e->root + j * e->p, gross = e->diagonal[j], total_noise = noise[j];
-    for (idx k = 0; k < j; k++)
-        if (e->pivots[k] != 0 && row[k] * row[k] != 0) {
-            gross += row[k] * row[k] * e->diagonal[k];
-            total_noise += row[k] * row[k] * noise[k];
-        }
+    double *t = e->regressions + j * e->p, gross = e->diagonal[j], total_noise = noise[j];
+    for (idx k = 0; k < j; k++) {
+        t[k] = e->pivots[k] != 0 ? row[k] : 0;
+        gross += t[k] * t[k] * e->diagonal[k];
+        total_noise += t[k] * t[k] != 0 ? t[k] * t[k] * noise[k] : 0;
+    }
+    t[j] = 1;
     e->gross[j] = gross, e->noise[j] = total_noise;
     const int kept = row[j] > total_noise + resolution * gross;
-    t[j] = kept ? 1 / sqrt(row[j]) : 1;
-    for (idx k = 0; k < j; k++)
-        t[k] = e->pivots[k] != 0 ? row[k] * t[j] : 0;
     e->pivots[j] = kept ? row[j] : 0;
     return kept;
 }
@@ -47,7 +46,7 @@ INLINE double take_factor(const elimination *e, idx i, idx j, double *entry)
 {
     const double factor = *entry;
     if (i > j)
-        e->triangle[i * e->p + j] = factor * e->root[j * e->p + j];
+        e->triangle[i * e->p + j] = factor / e->triangle[j * e->p + j];
     *entry = 0;
     return -factor;
 }
@@ -102,6 +101,10 @@ static void eliminate_some(const elimination *e, idx first, idx last, const doub
 static void finish_elimination(const elimination *e)
 {
     const idx p = e->p;
+    for (idx j = 0, kept = 0; j < p; j++)
+        if (e->pivots[j] != 0)
+            add_multiple(e->root + kept++ * p, 1 / e->triangle[j * p + j], e->regressions + j * p,
+                         j + 1);
     for (idx j = 0; j < p; j++)
         for (idx k = 0; e->pivots[j] == 0 && k < e->q; k++)
             e->M[k * p + j] = e->M[j * p + least(k, p - 1)] = 0;

@@ -190,26 +190,41 @@ INLINE void clear_low(tile *t, idx first, idx last)
         memset(t->low + j * PITCH, 0, (size_t)t->rows * sizeof(double));
 }
 
+/* sum += a * b in double length, where sum.high started at four times a bound on all the products
+ * together. It then stays so large that the change in it is exact, and a second fma gives what the
+ * first rounded away. */
+INLINE pair add_product(pair sum, pair a, pair b)
+{
+    const vec high = fused(a.high, b.high, sum.high), lost = fused(a.high, b.high, sum.high - high);
+    return (pair){high, sum.low + mul_add(a.high, b.low, mul_add(a.low, b.high, lost))};
+}
+
 /* Z * (b + b_low) in double length, for the first `length` columns; b_low may be NULL. If
  * `sparse`, zeros in b are passed over, and a NaN in those columns then does not show. */
 static void precise_times(const tile *t, const double *b, const double *b_low, idx length,
                           int sparse, double *out, double *out_low)
 {
-    for (idx i = 0; i < t->rows; i += 2 * LANES) {
-        pair sums[2] = {{splat(0), splat(0)}, {splat(0), splat(0)}};
+    for (idx i = 0; i < t->rows; i += GROUP) {
+        const double *z = t->z + i, *z_low = t->low + i;
+        vec bounds[4] = {splat(0), splat(0), splat(0), splat(0)};
+        pair sums[4];
+        for (idx j = 0; j < length; j++)
+            for (int k = 0; k < 4 && !(sparse && b[j] == 0); k++)
+                bounds[k] = mul_add(splat(4 * fabs(b[j])), absolute(load(z + j * PITCH + k * LANES)),
+                                    bounds[k]);
+        for (int k = 0; k < 4; k++)
+            sums[k] = (pair){bounds[k], splat(0)};
         for (idx j = 0; j < length; j++) {
             if (sparse && b[j] == 0)
                 continue;
             const pair factor = {splat(b[j]), splat(b_low ? b_low[j] : 0)};
-            for (int k = 0; k < 2; k++) {
-                const idx at = j * PITCH + i + k * LANES;
-                pair product = pair_product(factor, (pair){load(t->z + at), load(t->low + at)});
-                pair sum = two_sum(sums[k].high, product.high);
-                sums[k] = (pair){sum.high, sums[k].low + (sum.low + product.low)};
+            for (int k = 0; k < 4; k++) {
+                const idx at = j * PITCH + k * LANES;
+                sums[k] = add_product(sums[k], factor, (pair){load(z + at), load(z_low + at)});
             }
         }
-        for (int k = 0; k < 2; k++) {
-            const pair whole = two_sum(sums[k].high, sums[k].low);
+        for (int k = 0; k < 4; k++) {
+            const pair whole = two_sum(sums[k].high - bounds[k], sums[k].low);
             store(out + i + k * LANES, whole.high);
             store(out_low + i + k * LANES, whole.low);
         }

@@ -31,7 +31,7 @@ class Table(Columns):
     def __init__(self, owner: Any, layout: tuple[Any, ...], packed: bool, flat: Any = None) -> None:
         """`layout` holds the fields of a pf_table, and `packed` is defined in purefit.h.
 
-        `flat` is the cffi array that the columns fill from its start, if there is one.
+        If the owner is a cffi array of doubles, `flat` is where in it the first column starts.
         """
         self.owner, self.c, self.packed, self.flat = owner, new(TABLE, layout), packed, flat
         self.rows: int = layout[1]
@@ -55,7 +55,8 @@ class Table(Columns):
 
     def column(self, j: int) -> Vector:
         if self.flat is not None:
-            return memoryview(ffi.buffer(self.flat)).cast("d")[j * self.rows : (j + 1) * self.rows]
+            start = self.flat + j * self.c.column_step // 8
+            return view(self.owner)[start : start + self.rows]
         if not self.packed:
             return copied(self.part(slice(j, j + 1))).column(0)
         t = self.c
@@ -63,9 +64,15 @@ class Table(Columns):
         return memoryview(ffi.buffer(holding(start, self.owner), 8 * self.rows)).cast("d")
 
     def part(self, which: slice) -> Table:
-        (start, stop, step), t = which.indices(self.width), self.c
+        start, stop, step = which.indices(self.width)
         if step != 1:
             raise ValueError("a table's columns can be sliced only in order")
+        if self.flat is not None:
+            pitch = self.c.column_step // 8
+            return wrapped(
+                self.owner, self.rows, max(stop - start, 0), self.flat + start * pitch, pitch
+            )
+        t = self.c
         base = ffi.cast(BYTES, t.base) + start * t.column_step
         columns = t.columns + start if t.columns else NULL
         layout = (base, t.rows, max(stop - start, 0), t.row_step, t.column_step, t.single, columns)
@@ -93,9 +100,9 @@ def borrowed(buffer: bytes | bytearray | memoryview) -> Any:
     return holding(ffi.cast(POINTER, ffi.from_buffer(own)), own)
 
 
-def wrapped(numbers: Any, rows: int, width: int) -> Table:
-    """The first columns that a cffi array holds, one after another."""
-    return Table(numbers, (numbers, rows, width, 8, 8 * rows), True, numbers)
+def wrapped(numbers: Any, rows: int, width: int, start: int = 0, pitch: int = 0) -> Table:
+    """Columns in a cffi array, from `start` on: one after another, or `pitch` apart."""
+    return Table(numbers, (numbers + start, rows, width, 8, 8 * (pitch or rows)), True, start)
 
 
 def view(numbers: Any) -> Vector:
@@ -132,6 +139,12 @@ def table(columns: Matrix) -> Table:
         raise ValueError("the columns differ in length")
     if kinds == {list}:
         return wrapped(new(DOUBLES, list(chain.from_iterable(columns))), rows, len(columns))
+    if rows < 1000 and kinds == {memoryview}:  # Copying these is quicker than borrowing each.
+        views: Any = columns
+        if all(column.format == "d" and column.strides == (8,) for column in views):
+            numbers = new(DOUBLES, rows * len(views))
+            ffi.buffer(numbers)[:] = b"".join(views)
+            return wrapped(numbers, rows, len(views))
     parts = list(map(doubles, columns))
     pointers = new("void *[]", parts)
     return Table((parts, pointers), (NULL, rows, len(parts), 8, 0, 0, pointers), True)

@@ -45,8 +45,7 @@ def twin(**kinds: Kind) -> Callable[[Function], Function]:
 
     def register(function: Function) -> Function:
         def call(*arguments: object) -> object:
-            require(len(arguments) == len(checks), "the number of arguments")
-            size: Sizes = {}
+            size: Sizes = {}  # With too few arguments, the function itself raises an error.
             return function(size, *[check(size, x) for check, x in zip(checks, arguments)])
 
         call.__dict__["arguments"] = list(kinds)
@@ -139,8 +138,9 @@ def packed(rows: str, width: str) -> Kind:
 def rows(size: Sizes, data: Data) -> Any:
     """Data of "n" rows, "m" features and "t" targets. "design" is 1 for `DesignRows`."""
     lent, shape = lend_data(data)
-    for name, value in shape:
-        agree(size, name, value)
+    for name in shape.keys() & size.keys() if size else ():
+        agree(size, name, shape[name])
+    size.update(shape)
     return lent
 
 
@@ -153,11 +153,13 @@ def lend_data(data: Data) -> tuple[Any, ...]:
     design, n = isinstance(data, DesignRows), operator.index(data.n)
     X, Y = buffers.table(data.X), buffers.table(data.Y)
     low = buffers.table(data.low) if isinstance(data, DesignRows) else NOTHING
-    require(n >= 0 and all(part.rows == n for part in (X, Y, low) if part.width), "the rows")
+    for part in X, Y, low:
+        if n < 0 or (part.width and part.rows != n):
+            raise Mismatch("a C kernel was called with a mistake in the rows")
     require(low.width <= X.width + Y.width, "the low parts")
     require(data.w is None or len(data.w) == n, "the weights")
     w = NULL if data.w is None else doubles(data.w)
-    shape = ("n", n), ("m", X.width), ("t", Y.width), ("design", int(design))
+    shape = {"n": n, "m": X.width, "t": Y.width, "design": int(design)}
     return (new(DATA, (X.c, Y.c, w, n, low.c if design else NULL)), shape), X, Y, w, low
 
 
@@ -184,8 +186,9 @@ def lend_basis(value: Basis) -> tuple[Any, ...]:
     fields: tuple[Any, ...] = (terms, shift, scale)
     if value.replacements:
         columns = indices("d", "p")({"p": p}, [j for j, _ in value.replacements])
-        require(all(len(t) == p for _, t in value.replacements), "a replacement")
-        multiples = new(DOUBLES, list(chain.from_iterable(t for _, t in value.replacements)))
+        multiples = buffers.copied(
+            packed("p", "d")({"p": p}, [t for _, t in value.replacements])
+        ).owner
         fields += len(columns), columns, multiples
     return (new(BASIS, fields), p, width, min(len(shift), len(scale))), fields, value.terms
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import buffers, checks
-from .buffers import DOUBLES, Table, new, remembered
+from .buffers import DOUBLES, Table, new, remembered, wrapped
 from .checks import agree, number, packed, require, rows, twin, vector, whole
 from .library import c, ffi
 from .work import add_up, fill
@@ -59,7 +59,7 @@ def likelihood(
     add_up(
         c.likelihood, arguments, size["n"], c.likelihood_size(p, scores, hessian), out, cost, 0.2
     )
-    equation = Table(out, (out + m + 1, m, m + 1, 8, 8 * m), True) if hessian else []
+    equation = wrapped(out, m, m + 1, m + 1) if hessian else []
     return out[0], ffi.unpack(out + 1, m), equation
 
 

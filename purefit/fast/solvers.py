@@ -42,19 +42,21 @@ def copy(numbers: Any, count: int) -> Any:
 def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimination:
     p, q = size["p"], size["q"]
     require(q >= p > 0, "the columns")
-    matrices, length = (2 * q + p) * p, 3 * p + q  # As `lay_out` has them.
+    matrices, length = 2 * (q + p) * p, 3 * p + q  # As `lay_out` has them.
     out = new(DOUBLES, matrices + length)
     for start, stop in spans(p, q * p / 8, 8):
         check(c.gauss_jordan(S.c, noise, resolution, start, stop, out))
     v = unpack(out + matrices, length)
+    pivots = v[p : 2 * p]
     return Elimination(
-        Table(out, (out, p, p, 8, 8 * p), True),
+        wrapped(out, p, p),
         [unpack(out + k * p, p) for k in range(p, q)],
-        Table(out, (out + 2 * q * p, p, p, 8, 8 * p), True),
-        Table(out, (out + q * p, p, q, 8, 8 * p), True),
+        wrapped(out, p, p, 2 * q * p),
+        wrapped(out, p, p - pivots.count(0.0), (2 * q + p) * p),
+        wrapped(out, p, q, q * p),
         v[4 * p :],
         v[:p],
-        v[p : 2 * p],
+        pivots,
         v[2 * p : 3 * p],
         v[3 * p : 4 * p],
     )
@@ -160,5 +162,4 @@ def jacobi(size: Sizes, A: Table, orthogonal: float, sweeps: int) -> tuple[Matri
         parts = spans(count, count * pitch / 4)
         if not sum(c.jacobi(B, m, count, orthogonal, *span, squares) for span in parts):
             break
-    rotated, V = (B, m, count, 8, 8 * pitch), (B + m, count, count, 8, 8 * pitch)
-    return Table(B, rotated, True), Table(B, V, True)
+    return wrapped(B, m, count, 0, pitch), wrapped(B, count, count, m, pitch)

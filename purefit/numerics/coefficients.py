@@ -17,7 +17,9 @@ are, from rows that stand for them, and so are their standard errors and their p
 from __future__ import annotations
 
 import math
+from operator import mul, neg
 
+from ..reference.arithmetic import dot
 from ..reference.errors import DataError
 from .algebra import as_rows, diagonal_matrix, sparse_matrix
 from .basis import Basis, exponents, shifted_in_plain
@@ -105,8 +107,9 @@ def unshifted(basis: Basis, u: Precise) -> tuple[Precise, Precise]:
     if not basis.terms.intercept:
         return b, b
     # Of plain terms, the shifts change only the intercept: it is the fit at x = 0.
-    origin = [1.0] + [-shift * scale for shift, scale in zip(basis.shift, basis.scale)]
-    del origin[basis.terms.size :]
+    origin = [1.0, *map(mul, map(neg, basis.shift[: len(basis.terms.movable)]), basis.scale)]
+    if not b.low:
+        return b, Precise([[dot(origin, each), *each[1:]] for each in b.high], [])
     row = left_operand(origin, [0.0] * len(origin))
     c = Precise([list(each) for each in b.high], [list(each) for each in b.low])
     for high, low in zip(*c):
@@ -116,20 +119,24 @@ def unshifted(basis: Basis, u: Precise) -> tuple[Precise, Precise]:
 
 def predictor(basis: Basis, b: Precise, c: Precise, cancels: bool) -> Predictor:
     """The function in the targets' own units. A basis without targets leaves them as they are."""
-    terms, powers, width = basis.terms, exponents(basis), len(basis.terms.movable)
-    units = basis.targets() or [(0.0, 1.0)] * len(b.high)
+    terms, width, count = basis.terms, len(basis.terms.movable), len(b.high)
+    scaled = basis.scale.count(1.0) < len(basis.scale)
     B, low, C = [], [], []
-    for t, (shift, scale) in enumerate(units):
-        b_high, b_low, c_high = list(b.high[t]), list(b.low[t]), list(c.high[t])
+    for t, (shift, scale) in enumerate(basis.targets() or [(0.0, 1.0)] * count):
+        b_high, c_high = list(b.high[t]), list(c.high[t])
+        b_low = list(b.low[t]) if b.low else [0.0] * len(b_high)
         if terms.intercept:
             b_high[0], b_low[0] = add((b_high[0], b_low[0]), (shift * scale, 0.0))
-            c_high[0] = add((c_high[0], c.low[t][0]), (shift * scale, 0.0))[0]
-        e = 1 - math.frexp(scale)[1]
-        B.append([ldexp(x, e) for x in b_high])
-        low.append([ldexp(x, e) for x in b_low])
-        C.append([0.0] * (not terms.intercept) + [ldexp(x, k + e) for x, k in zip(c_high, powers)])
-        if not all(map(math.isfinite, B[t] + C[t])):
+            c_high[0] = (c_high[0] + shift * scale) + (c.low[t][0] if c.low else 0.0)
+        if scaled:
+            e = 1 - math.frexp(scale)[1]
+            b_high, b_low = ([ldexp(x, e) for x in part] if e else part for part in (b_high, b_low))
+            c_high = [ldexp(x, k + e) for x, k in zip(c_high, exponents(basis))]
+        if not all(map(math.isfinite, b_high + c_high)):
             raise DataError("a coefficient is too large for floating point: change the units")
+        B.append(b_high)
+        low.append(b_low)
+        C.append(c_high if terms.intercept else [0.0, *c_high])
     features = Basis(terms, basis.shift[:width], basis.scale[:width], [])
     return Predictor(features, B, low if cancels else [], C)
 

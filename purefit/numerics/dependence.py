@@ -8,11 +8,12 @@ the earlier ones. That regression is then a null vector v of the design: Z·v = 
 from __future__ import annotations
 
 import math
+from operator import mul
 
-from ..reference.arithmetic import dot
+from .algebra import as_rows, sparse_matrix
 from .basis import Basis, shifted_in_plain
 from .coefficients import identity_rows
-from .columns import select
+from .columns import select, transpose
 from .design import Precise, design, precise_combine, squared_norms
 from .elimination import Elimination
 from .records import TIE, Data, DesignRows, Record, Vector
@@ -33,8 +34,8 @@ def sensitivity(basis: Basis, sizes: Vector) -> list[float]:
     """
     terms = basis.terms
     if terms.plain and terms.intercept:  # The same in a tenth of the time.
-        offsets = zip(terms.products, basis.shift, basis.scale)
-        return [0.0] + [abs(shift * scale) * sizes[0] for _, shift, scale in offsets]
+        offsets = map(abs, map(mul, basis.shift[: len(terms.products)], basis.scale))
+        return [0.0, *map(sizes[0].__mul__, offsets)]
     moves = [0.0] * terms.size
     for summand, (j, k, (t, _)) in zip(terms.summands, shifted_in_plain(basis)):
         if len(summand.shifts) == 1:
@@ -53,7 +54,7 @@ def null_vectors(basis: Basis, done: Elimination, lengths: Vector) -> list[NullV
     if all(done.pivots):
         return []
     skipped, null = done.skipped(), []
-    regressions = Precise([done.root[j] for j in skipped], [])
+    regressions = Precise([done.regressions[j] for j in skipped], [])
     for j, vector in zip(skipped, precise_combine(identity_rows(basis), basis, regressions).high):
         noise = math.sqrt(done.noise[j])
         clean = [v if abs(v) * length > noise else 0.0 for v, length in zip(vector, lengths)]
@@ -64,11 +65,15 @@ def null_vectors(basis: Basis, done: Elimination, lengths: Vector) -> list[NullV
 
 def significant(null: list[NullVector], basis: Basis, done: Elimination) -> list[NullVector]:
     """The null vectors without the entries that are below their standard error under the noise."""
-    errors = list(map(math.sqrt, squared_norms(identity_rows(basis), basis, done.kept_root())))
-    return [
-        NullVector([v * (abs(v) > noise * error) for v, error in zip(vector, errors)], noise)
-        for vector, noise in null
-    ]
+    involved = [k for k, entries in enumerate(zip(*(v.vector for v in null))) if any(entries)]
+    picks = [(row, k, 1.0) for row, k in enumerate(involved)]
+    rows = as_rows(sparse_matrix(len(involved), basis.terms.size, picks))
+    variances, kept = squared_norms(rows, basis, done.root), []
+    for vector, noise in null:
+        kept.append(NullVector(vector.copy(), noise))
+        for k, variance in zip(involved, variances):
+            kept[-1].vector[k] *= abs(vector[k]) > noise * math.sqrt(variance)
+    return kept
 
 
 def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) -> bool:
@@ -77,15 +82,15 @@ def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) 
     if isinstance(data, DesignRows):  # The rows themselves are gone.
         return True
     sample = select(data.replace(Y=[], w=None), range(0, data.n, 1 + data.n // 12))
-    rows = list(zip(*design(sample, basis, False)))
-    slacks = [
-        [1e-4 * abs(z) + 100 * TIE * move for z, move in zip(row, sensitivity(basis, sizes))]
-        for row in rows
-        for sizes in [list(map(abs, row))]
-    ]
-    for v, _ in null:
-        sizes = list(map(abs, v))
-        failures = sum(abs(dot(v, row)) > dot(sizes, slack) for row, slack in zip(rows, slacks))
+    rows = list(transpose(design(sample, basis, False)))
+    for vector, _ in null:
+        involved, failures = [(k, v) for k, v in enumerate(vector) if v], 0
+        for row in rows:
+            terms = [v * row[k] for k, v in involved]
+            left = abs(sum(terms)) - 1e-4 * sum(map(abs, terms))
+            if left > 0:
+                moves = sensitivity(basis, list(map(abs, row)))
+                failures += left > 100 * TIE * sum(abs(v) * moves[k] for k, v in involved)
         if failures > len(rows) / 3:
             return False
     return True

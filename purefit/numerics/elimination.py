@@ -30,7 +30,8 @@ class Elimination(Record):
 
     inverse: Matrix
     solutions: Floats  # A⁻¹c for each right-hand side c.
-    root: Matrix  # Each t / √pivot, so that A⁻¹ = Σ r·rᵀ. For a skipped column, t itself.
+    regressions: Matrix  # Each column's t.
+    root: Matrix  # Each t / √pivot, but for skipped columns; so that A⁻¹ = Σ r·rᵀ.
     triangle: Matrix  # The columns of R, where RᵀR = A; then R⁻ᵀc for each c.
     explained: list[float]  # cᵀA⁻¹c for each c.
     diagonal: list[float]  # Of A.
@@ -40,11 +41,6 @@ class Elimination(Record):
 
     def skipped(self) -> list[int]:
         return [j for j, pivot in enumerate(self.pivots) if not pivot]
-
-    def kept_root(self) -> Matrix:
-        if all(self.pivots):
-            return self.root
-        return [self.root[j] for j, pivot in enumerate(self.pivots) if pivot]
 
 
 def check_size(unknowns: int) -> None:
@@ -60,23 +56,32 @@ def gauss_jordan(S: Matrix, noise: Vector, resolution: float) -> Elimination:
     """S holds A, and then any right-hand sides. `noise` is a squared length for each column."""
     p, M = len(noise), [list(row) for row in S]
     diagonal, pivots, gross, total_noise = [M[j][j] for j in range(p)], [0.0] * p, [], []
-    root, triangle = [], [[0.0] * p for _ in M]
+    regressions, root, triangle = [], [], [[0.0] * p for _ in M]
     for j in watched(range(p), 0.3):
         t = [entry if pivot else 0.0 for entry, pivot in zip(M[j][:j], pivots)] + [1.0]
         squares = [t_k * t_k for t_k in t]
         gross.append(dot(squares, diagonal))
         total_noise.append(sum(square * size for square, size in zip(squares, noise) if square))
-        length = 1.0
+        regressions.append(t + [0.0] * (p - 1 - j))
         if M[j][j] > total_noise[j] + resolution * gross[j]:
             pivots[j], length = M[j][j], math.sqrt(M[j][j])
+            root.append([t_k / length for t_k in regressions[j]])
             for k in range(j, len(M)):
                 triangle[k][j] = M[k][j] / length
             eliminate(M, j)
-        root.append([t_k / length for t_k in t] + [0.0] * (p - 1 - j))
     M = [[entry if pivot else 0.0 for entry, pivot in zip(row, pivots)] for row in M]
     inverse = [row if pivot else [0.0] * p for row, pivot in zip(M, pivots)]
     solutions = [[0.0 - entry for entry in row] for row in M[p:]]
     explained = [dot(side, side) for side in triangle[p:]]
     return Elimination(
-        inverse, solutions, root, triangle, explained, diagonal, pivots, gross, total_noise
+        inverse,
+        solutions,
+        regressions,
+        root,
+        triangle,
+        explained,
+        diagonal,
+        pivots,
+        gross,
+        total_noise,
     )

@@ -38,7 +38,7 @@ class Covariance(Record):
 
 
 def covariance_of(equation: Equation) -> Covariance:
-    return Covariance(equation.basis, equation.elimination.kept_root(), equation.null)
+    return Covariance(equation.basis, equation.elimination.root, equation.null)
 
 
 class Uncertainty(Record):

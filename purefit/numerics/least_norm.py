@@ -35,7 +35,7 @@ UNSTABLE = "collinear features with high powers have no stable least-norm fit: r
 
 def fit_of(equation: Equation, u: Precise) -> Fit:
     basis, terms = equation.basis, equation.basis.terms
-    b, c = unshifted(basis, u)
+    b, c = unshifted(basis, u if u.low or not equation.null else Precise.of(u.high))
     unidentified: list[int] = []
     if equation.null:
         b, c = shortest(equation, null_coefficients(basis, equation.null), b, c)
@@ -55,10 +55,13 @@ def null_coefficients(basis: Basis, vectors: list[NullVector]) -> Floats:
     expansion, null = shifted_in_plain(basis), []
     for v, _ in vectors:
         c = v.copy()
-        for j, k, (t, _) in expansion:
+        parts = [entry for entry in expansion if v[entry[1]]]
+        for j, k, (t, _) in parts:
             c[j] += t * v[k]
-        gross = gross_coefficients(expansion, v)
-        null.append([x if abs(x) > PRINTED * size else 0.0 for x, size in zip(c, gross)])
+        gross = gross_coefficients(parts, v)
+        for j, _, _ in parts:
+            c[j] *= abs(c[j]) > PRINTED * gross[j]
+        null.append(c)
     return null
 
 

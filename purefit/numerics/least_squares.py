@@ -68,7 +68,7 @@ def solve(equation: Equation) -> Solution:
 def first_solution(equation: Equation) -> Solution:
     done, p = equation.elimination, equation.basis.terms.size
     minimum = [max(y * y - part, 0.0) for y, part in zip(equation.lengths[p:], done.explained)]
-    return Solution(equation, Precise.of(done.solutions), minimum)
+    return Solution(equation, Precise(done.solutions, []), minimum)
 
 
 def is_accurate(solution: Solution) -> bool:
@@ -78,15 +78,19 @@ def is_accurate(solution: Solution) -> bool:
     few = FEW_ROWS if terms.plain else FEW_ROWS_OF_POLYNOMIALS
     if equation.parts[-1].n < few or equation.basis.replacements or not all(done.pivots):
         return False
-    inflation = sum(map(truediv, done.gross, done.pivots)) - terms.size + 1
+    inflation = max(map(truediv, done.gross, done.pivots))
     for u, y, rss in zip(done.solutions, lengths[terms.size :], solution.minimum):
         effects = list(map(abs, map(mul, u, lengths)))
-        # Each cross-product is off by a few roundings of the lengths of its two columns.
+        # Each cross-product is off by a few roundings of the lengths of its two columns. The
+        # multiples here are about twice the greatest that 190 published tables showed.
         size = math.hypot(y, *effects)
-        error, largest = 4 * ROUNDING * inflation * size, max(effects[terms.intercept :], default=y)
+        error, largest = (
+            6 * ROUNDING * (inflation + 6) * size,
+            max(effects[terms.intercept :], default=y),
+        )
         if not terms.plain:
             error, largest = of_plain_terms(equation, u, error)
-        if not (error <= WANTED * largest and 16 * ROUNDING * size * size <= WANTED_OF_RSS * rss):
+        if not (error <= WANTED * largest and 45 * ROUNDING * size * size <= WANTED_OF_RSS * rss):
             return False
     return True
 
@@ -106,7 +110,7 @@ def of_plain_terms(equation: Equation, u: Vector, error: float) -> tuple[float, 
 
 def refined(solution: Solution) -> Solution:
     """Each step gains nine digits or more. A second is needed only if the fit is all but exact."""
-    equation, u = solution.equation, solution.u
+    equation, u = solution.equation, Precise.of(solution.u.high)
     basis, done = equation.basis, equation.elimination
     targets = equation.lengths[basis.terms.size :]
     parts = equation.parts

@@ -144,7 +144,7 @@ def standardising(equation: Equation, weight: float) -> tuple[Matrix, bool]:
     replaced = any(done.pivots[j] for j, _ in equation.basis.replacements)
     if greatest <= MOST_CONDITION * least and not replaced:
         return B, False
-    return scaled_columns(done.kept_root(), [math.sqrt(weight)] * len(kept)), True
+    return scaled_columns(done.root, [math.sqrt(weight)] * len(kept)), True
 
 
 def standardised(data: Data, terms: Terms, alpha: float, settings: Settings) -> Descended:

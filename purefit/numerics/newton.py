@@ -124,7 +124,7 @@ class Newton:
     def minimise(self) -> Optimum:
         history, covariance = self.iterate(), None
         if self.inference:
-            root = self.steps[-1].elimination.kept_root()
+            root = self.steps[-1].elimination.root
             covariance = Covariance(self.objective.basis, root, self.equation.null)
         return Optimum(self.fit(), history, covariance)
 

@@ -61,10 +61,21 @@ def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> Equation:
     extent = sampled_ranges(data)
     basis = shifted_basis(terms, extent[1])
     sums = summed([data], basis)
-    if min(sums.squares) > SMALLEST and sum(sums.squares) < LARGEST:
-        return equation_in(basis, data, extent, ridge, MOST_INFLATION, sums)
-    extent = ranges(data, 1)
-    return equation_in(scaled_basis(terms, extent, ridge), data, extent, ridge, MOST_INFLATION)
+    if not (min(sums.squares) > SMALLEST and sum(sums.squares) < LARGEST):
+        extent = ranges(data, 1)
+        if not (terms.plain and in_range(sums.squares, extent)):
+            basis = scaled_basis(terms, extent, ridge)
+            sums = summed([data], basis)
+    return equation_in(basis, data, extent, ridge, MOST_INFLATION, sums)
+
+
+def in_range(squares: Vector, extent: Ranges) -> bool:
+    """Whether each plain column needs no scaling. A constant that was shifted to 0 does not."""
+    columns = zip(squares[::-1], extent[0][::-1], extent[2][::-1])
+    return all(
+        SMALLEST < x < LARGEST or (x == 0 and low == high and abs(low) < 1e40)
+        for x, low, high in columns
+    )
 
 
 def equation_in(
@@ -146,14 +157,13 @@ def needed_replacements(done: Elimination, most_inflation: float) -> list[Replac
     so that each residual is made from the columns as they were."""
     if all(done.pivots) and max(map(truediv, done.gross, done.pivots)) <= most_inflation:
         return []
-    replacements: list[Replacement] = []
-    for j, (pivot, gross, noise) in enumerate(zip(done.pivots, done.gross, done.noise)):
-        # A skipped column is known to be dependent only if the pivot could be told from the noise.
-        if gross > most_inflation * pivot if pivot else RESOLUTION * gross > noise:
-            root = done.root[j]
-            leading = root[j]
-            replacements.append((j, [entry / leading for entry in root]))
-    return replacements[::-1]
+    # A skipped column is known to be dependent only if its pivot could be told from the noise.
+    poor = [
+        j
+        for j, (pivot, gross, noise) in enumerate(zip(done.pivots, done.gross, done.noise))
+        if (gross > most_inflation * pivot if pivot else RESOLUTION * gross > noise)
+    ]
+    return [(j, done.regressions[j]) for j in reversed(poor)]
 
 
 def noise_after(noise: Vector, done: Elimination, replacements: list[Replacement]) -> list[float]:

@@ -71,8 +71,8 @@ def coefficients_that_fit(done: Elimination, guess: Vector, fitted: Vector) -> V
     if all(done.pivots):
         return weighted_sum(fitted, done.root)
     u = [0.0 if pivot else value for value, pivot in zip(guess, done.pivots)]
-    rest = [a - b for a, b in zip(fitted, weighted_sum(u, done.triangle[: len(u)]))]
-    rest = [value if pivot else 0.0 for value, pivot in zip(rest, done.pivots)]
+    taken = weighted_sum(u, done.triangle[: len(u)])
+    rest = [a - b for a, b, pivot in zip(fitted, taken, done.pivots) if pivot]
     return [a + b for a, b in zip(u, weighted_sum(rest, done.root))]
 
 

@@ -8,7 +8,7 @@
 from __future__ import annotations
 
 import math
-from operator import itemgetter
+from collections import namedtuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +34,10 @@ ROUNDING = 2.0**-53
 TIE = 4 * ROUNDING
 
 
+#: Its attributes read an item of any tuple, and several times as quickly as a property does.
+PLACES = namedtuple("PLACES", ["_"] * 20, rename=True)  # type: ignore[misc]
+
+
 @dataclass_transform(frozen_default=True)
 class Record(tuple["Any", ...]):
     """A named tuple that costs no time to import: the annotations of a subclass are its fields."""
@@ -43,7 +47,7 @@ class Record(tuple["Any", ...]):
     def __init_subclass__(cls) -> None:
         cls.fields += tuple(cls.__annotations__)
         for place, name in enumerate(cls.fields):
-            setattr(cls, name, property(itemgetter(place)))
+            setattr(cls, name, getattr(PLACES, f"_{place}"))
 
     def __new__(cls, *values: object) -> Self:
         if len(values) != len(cls.fields):

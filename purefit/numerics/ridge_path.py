@@ -131,7 +131,7 @@ class Spectrum:
         Y = scaled_columns(take(done.triangle[p:], kept), y_factors)
         self.projections = [dots(left, y) for y in Y]
 
-        U = combine(data.replace(Y=[]), basis, product([done.root[j] for j in kept], left))
+        U = combine(data.replace(Y=[]), basis, product(done.root[first:], left))
         less_fit = [
             [-x for x in b] + [float(k == t) for k in range(len(Y))] for t, b in enumerate(u.high)
         ]

@@ -111,4 +111,4 @@ def orthonormal_basis(vectors: Matrix, sizes: list[float]) -> Matrix:
     for _ in range(int(math.log10(greatest / least) / 14)):
         basis = basis.replace(replacements=basis.replacements + needed_replacements(done, 0.0))
         basis, done = rounds(parts, (), basis, summed(parts, basis).S, noise, MOST_INFLATION)
-    return combine(parts[0], basis, done.kept_root())
+    return combine(parts[0], basis, done.root)

@@ -59,7 +59,7 @@ def substitution(points: Data, terms: Terms, sizes: Vector) -> Substitution | No
     replaced = [j for j, pivot in enumerate(done.pivots) if pivot < NEARLY * done.gross[j]]
     if not replaced:
         return None
-    regressions = [done.root[j] for j in replaced]
+    regressions = [done.regressions[j] for j in replaced]
     residuals = combine(data, basis, regressions)
     low, _, high = ranges(Data(residuals, [], None, points.n), 1)
     spans = [b - a or 1.0 for a, b in zip(low, high)]
