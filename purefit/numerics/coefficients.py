@@ -108,8 +108,8 @@ def unshifted(basis: Basis, u: Precise) -> tuple[Precise, Precise]:
         return b, b
     # Of plain terms, the shifts change only the intercept: it is the fit at x = 0.
     origin = [1.0, *map(mul, map(neg, basis.shift[: len(basis.terms.movable)]), basis.scale)]
-    if not b.low:
-        return b, Precise([[dot(origin, each), *each[1:]] for each in b.high], [])
+    if not any(map(any, b.low)):
+        return b, Precise([[dot(origin, each), *each[1:]] for each in b.high], b.low)
     row = left_operand(origin, [0.0] * len(origin))
     c = Precise([list(each) for each in b.high], [list(each) for each in b.low])
     for high, low in zip(*c):
@@ -124,10 +124,10 @@ def predictor(basis: Basis, b: Precise, c: Precise, cancels: bool) -> Predictor:
     B, low, C = [], [], []
     for t, (shift, scale) in enumerate(basis.targets() or [(0.0, 1.0)] * count):
         b_high, c_high = list(b.high[t]), list(c.high[t])
-        b_low = list(b.low[t]) if b.low else [0.0] * len(b_high)
+        b_low = list(b.low[t])
         if terms.intercept:
             b_high[0], b_low[0] = add((b_high[0], b_low[0]), (shift * scale, 0.0))
-            c_high[0] = (c_high[0] + shift * scale) + (c.low[t][0] if c.low else 0.0)
+            c_high[0] = (c_high[0] + shift * scale) + c.low[t][0]
         if scaled:
             e = 1 - math.frexp(scale)[1]
             b_high, b_low = ([ldexp(x, e) for x in part] if e else part for part in (b_high, b_low))

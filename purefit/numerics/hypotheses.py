@@ -128,7 +128,7 @@ def robust_wald(changes: Matrix, values: Vector, noise: Vector, count: int) -> f
     """For `count` of the values: those whose `changes` by the root are more than their noise."""
     C = cross_products(as_rows(changes), identity_basis(len(values)))[0]
     done = gauss_jordan(C, noise, RESOLUTION)
-    scores = [x for x, pivot in zip(dots(done.root, values), done.pivots) if pivot]
+    scores = dots(done.root, values) if done.root else []
     if len(scores) < count:
         raise Untestable(
             f"the robust covariance of these {count} coefficients is singular: there are too "

@@ -35,7 +35,7 @@ UNSTABLE = "collinear features with high powers have no stable least-norm fit: r
 
 def fit_of(equation: Equation, u: Precise) -> Fit:
     basis, terms = equation.basis, equation.basis.terms
-    b, c = unshifted(basis, u if u.low or not equation.null else Precise.of(u.high))
+    b, c = unshifted(basis, u)
     unidentified: list[int] = []
     if equation.null:
         b, c = shortest(equation, null_coefficients(basis, equation.null), b, c)

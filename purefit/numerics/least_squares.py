@@ -68,7 +68,7 @@ def solve(equation: Equation) -> Solution:
 def first_solution(equation: Equation) -> Solution:
     done, p = equation.elimination, equation.basis.terms.size
     minimum = [max(y * y - part, 0.0) for y, part in zip(equation.lengths[p:], done.explained)]
-    return Solution(equation, Precise(done.solutions, []), minimum)
+    return Solution(equation, Precise.of(done.solutions), minimum)
 
 
 def is_accurate(solution: Solution) -> bool:
@@ -110,7 +110,7 @@ def of_plain_terms(equation: Equation, u: Vector, error: float) -> tuple[float, 
 
 def refined(solution: Solution) -> Solution:
     """Each step gains nine digits or more. A second is needed only if the fit is all but exact."""
-    equation, u = solution.equation, Precise.of(solution.u.high)
+    equation, u = solution.equation, solution.u
     basis, done = equation.basis, equation.elimination
     targets = equation.lengths[basis.terms.size :]
     parts = equation.parts
