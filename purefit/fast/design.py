@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def reading_cost(size: Sizes, basis: Any) -> float:
     """Of one row of the design."""
-    return (size["p"] + size["t"]) * (0.3 + 0.7 * bool(basis.replaced) + 0.3 * basis.replaced)  # type: ignore[no-any-return]
+    return (size["p"] + size["t"]) * (0.5 + 0.7 * bool(basis.replaced) + 0.3 * basis.replaced)  # type: ignore[no-any-return]
 
 
 def coefficients(size: Sizes, B: Matrix) -> Table:
@@ -54,7 +54,7 @@ def precise_design(size: Sizes, data: Any, basis: Any) -> Precise:
 @twin(data=rows, basis=checks.basis)
 def cross_products(size: Sizes, data: Any, basis: Any) -> tuple[Matrix, list[float]]:
     p, q = size["p"], size["p"] + size["t"]
-    out, cost = new(DOUBLES, q * p + q), reading_cost(size, basis) + p * (2 * q - p) / 70
+    out, cost = new(DOUBLES, q * p + q), reading_cost(size, basis) + p * (2 * q - p) / 45
     add_up(c.cross_products, (data, basis), size["n"], c.products_size(p, q), out, cost)
     return wrapped(out, p, q), ffi.unpack(out + q * p, q)
 

@@ -54,7 +54,7 @@ def likelihood(
     m, p, scores, hessian = size["unknowns"], size["p"], size["scores"], bool(wanted)
     require(m and P.width in (0, m), "the penalty")
     out = new(DOUBLES, (m + 1) * (1 + hessian * m))
-    cost = 3 * scores + m * (0.4 + hessian * m / 60) + 0.3 * p * basis.replaced
+    cost = 6 * scores + m * (0.8 + hessian * m / 45) + 0.3 * p * basis.replaced
     arguments = data, basis, counts, scores, theta, P.c, hessian
     add_up(
         c.likelihood, arguments, size["n"], c.likelihood_size(p, scores, hessian), out, cost, 0.2

@@ -75,7 +75,8 @@ def coordinate_descent(
 
 
 def penalty(c: Vector, l1: Vector, l2: Vector) -> float:
-    return sum((a + b * abs(c_j) / 2) * abs(c_j) for c_j, a, b in zip(c, l1, l2) if c_j)
+    sizes = list(map(abs, c))
+    return dot(l1, sizes) + dot(multiply(l2, sizes), sizes) / 2
 
 
 @kernel

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .records import Matrix, Vector
 
 #: A list takes 32 bytes for each number, and a view of the doubles 8. But lists index faster.
-FEW_CELLS = 100_000
+FEW_CELLS = 5000
 
 
 class Backend(Setting):

@@ -155,10 +155,10 @@ def cross_products(data: Data, basis: Basis) -> tuple[Matrix, list[float]]:
     p = basis.terms.size
     S, squares = [[0.0] * p] * (p + len(data.Y)), [0.0] * len(data.Y)
     for chunk in chunks(data):
-        columns, w = columns_of(chunk, basis), chunk.weights()
+        columns, w = columns_of(chunk, basis), chunk.w
         Z, part = columns[:p], matrices.cross_products(columns[:p], w)
         for t, y in enumerate(columns[p:]):
-            weighted = multiply(w, y)
+            weighted = multiply(w, y) if w else y
             part.append(matrices.transposed_times(Z, weighted))
             squares[t] += dot(weighted, y)
         S = [list(map(add, total, more)) for total, more in zip(S, part)]

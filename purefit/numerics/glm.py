@@ -22,6 +22,7 @@ from .basis import identity_basis, scaled_basis
 from .coefficients import Predictor, predict, scaled_penalties
 from .columns import ranges, select
 from .design import design
+from .kernels import side_by_side
 from .lasso import Penalty
 from .likelihood import Family, likelihood, null_fit, totals_of
 from .moments import as_plain, column_moments
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 
     Solver = Callable[[float], Optimum]
 
-PER_DECADE = 4
+PER_DECADE = 3
 #: Along the path: the last step of Newton's method then leaves about the square of it.
 PATH_TOLERANCE = 1e-3
 
@@ -168,12 +169,12 @@ def strength_range(data: Data, model: Model) -> tuple[float, float]:
     """A gamma that flattens the fit; and one that is slight even for the term in the least units.
 
     A term's curvature is its variance times that of y, for each row. Its slope at zero is at most
-    the product of their deviations. A slight penalty is a hundredth of what one row would give.
+    the product of their deviations. A slight penalty is a tenth of what one row would give.
     """
     terms, weight = model.terms, data.total()
     _, means, deviations = column_moments(data.replace(Y=data.Y[:1]), terms)
     y_size = math.hypot(deviations[-1], means[-1] * (not terms.intercept))
-    noise = math.sqrt(means[-1]) if model.family.counts else 0.5
+    noise = math.sqrt(means[-1]) if model.family.counts else 0.5  # The deviation of one y.
     sizes = deviations[:-1] if terms.intercept else list(map(math.hypot, means, deviations))[:-1]
     sizes = [
         x / unit for x, unit in zip(sizes, model.deviations or [1.0] * len(sizes)) if x and unit
@@ -185,7 +186,7 @@ def strength_range(data: Data, model: Model) -> tuple[float, float]:
         slope = max(y_size, 1e-3 * noise) if model.family.counts else 0.5
         return weight * slope * max(sizes), 0.1 * row * noise * min(sizes)
     largest, least = noise * max(sizes), noise * min(sizes)
-    return 100 * weight * largest * largest, 0.01 * row * least * least
+    return 30 * weight * largest * largest, 0.1 * row * least * least
 
 
 def tuned(data: Data, model: Model) -> tuple[float, list[Trial]]:
@@ -200,11 +201,12 @@ def tuned(data: Data, model: Model) -> tuple[float, list[Trial]]:
     solvers = [solver(rows, quick, first * share) for rows, share in zip(training, shares)]
     on_all, weights = solver(data, quick, first), [rows.total() for rows in held_out]
     path: list[Trial] = []
+    cost = data.n * min(model.terms.size, data.n) ** 2 / 30
     for gamma in descending("gamma", first, PER_DECADE):
-        fits = [at(gamma * share).fit.predictor for at, share in zip(solvers, shares)]
+        jobs = [(at, gamma * share) for at, share in zip([*solvers, on_all], [*shares, 1.0])]
+        *fits, whole = side_by_side(lambda job: job[0](job[1]).fit.predictor, jobs, cost)
         losses = [deviance(rows, model.family, f) for rows, f in zip(held_out, fits)]
-        slopes = [c[1:] for c in on_all(gamma).fit.predictor.coefficients]
-        path.append(trial(gamma, slopes, losses, weights))
+        path.append(trial(gamma, [c[1:] for c in whole.coefficients], losses, weights))
         if is_finished(path, gamma <= slight):
             break
     return best(path).strength, path

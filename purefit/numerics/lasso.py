@@ -15,36 +15,38 @@ from __future__ import annotations
 
 import math
 
+from ..reference.arithmetic import dot, multiply
 from ..reference.errors import DataError
 from .active_set import TOLERANCES, Minima, Problem, active_set, coordinate_descent, penalty
 from .algebra import dots, squared_lengths, weighted_sum
 from .basis import (
     Basis,
-    exponents,
     scaled_basis,
+    shifted_basis,
 )
 from .coefficients import (
     Fit,
     scaled_penalties,
 )
-from .columns import ranges
+from .columns import ranges, sampled_ranges
 from .design import Precise, design
-from .double_length import ldexp
 from .elimination import MOST_UNKNOWNS
 from .kernels import watched
 from .moments import as_plain
-from .normal_equation import Equation, normal_equation
+from .normal_equation import Equation, fit_doubles, normal_equation
 from .plain_form import cancels, in_terms, plain_columns, polished, sparse_predictor
 from .records import Data, Matrix, Record, Vector
 from .terms import Terms
 from .wide import is_wide
 
 #: Coordinate descent hands over once its moves are this share of y, or after so many sweeps.
-NEAR_ENOUGH, MOST_SWEEPS = 1e-3, 20
+NEAR_ENOUGH, MOST_SWEEPS = 1e-2, 10
 #: What is left of a dependent column after regression on the others: this share of it, at most.
 DEPENDENT = 1e-12
 #: On wide data the L1 penalty comes down by this factor at a time, to keep the active set small.
 APPROACH = 0.7
+#: A penalty this large keeps a coefficient at 0, and still cannot overflow.
+FORBIDDEN = 1e250
 
 
 class Penalty(Record):
@@ -55,8 +57,12 @@ class Penalty(Record):
     positive: bool
 
     def times(self, strength: float) -> Penalty:
-        l1, l2 = ([min(strength * x, 1e300) for x in part] for part in (self.l1, self.l2))
-        return self.replace(l1=l1, l2=l2)
+        l1, l2 = ([strength * x for x in part] for part in (self.l1, self.l2))
+        return Penalty(capped(l1), capped(l2), self.positive)
+
+
+def capped(penalties: list[float]) -> list[float]:
+    return [min(x, FORBIDDEN) for x in penalties] if sum(penalties) > FORBIDDEN else penalties
 
 
 class ShortTable(Record):
@@ -83,6 +89,9 @@ def short_table(data: Data, terms: Terms, ridge: Vector = ()) -> ShortTable:
     if not is_wide(data, terms):
         return triangle_table(normal_equation(data, terms, ridge), data.total())
     plain, columns = as_plain(data, terms)
+    table = rows_table(plain, shifted_basis(columns, sampled_ranges(plain)[1]), terms)
+    if fit_doubles(squared_lengths(table.M) + squared_lengths(table.Y), plain):
+        return table
     return rows_table(plain, scaled_basis(columns, ranges(plain, 1)), terms)
 
 
@@ -96,7 +105,7 @@ def triangle_table(equation: Equation, weight: float) -> ShortTable:
     done, basis, lengths = equation.elimination, equation.basis, equation.lengths
     p = basis.terms.size
     M, Y = plain_columns(done.triangle[:p], basis), done.triangle[p:]
-    left_over = [max(y * y - part, 0.0) for y, part in zip(lengths[p:], done.explained)]
+    left_over = equation.left_over()
     noise = [0.0 if all(done.pivots) else DEPENDENT * length for length in lengths[:p]]
     return ShortTable(M, Y, left_over, noise, weight, basis, basis.terms, equation)
 
@@ -108,12 +117,12 @@ def dependence_noise(columns: Matrix) -> list[float]:
 def problem_of(table: ShortTable, t: int, wanted: Penalty) -> Problem:
     """For target t, with the penalty in the scale of the table."""
     basis, size = table.basis, table.terms.size
-    e, zeros = exponents(basis)[size + t], [0.0] * size
-    l1 = [ldexp(x, e) for x in scaled_penalties(basis, wanted.l1, 1)] if wanted.l1 else zeros
+    y_scale, zeros = basis.targets()[t][1], [0.0] * size
+    l1 = scaled_penalties(basis, wanted.l1, 1) if wanted.l1 else zeros
+    l1 = l1 if y_scale == 1 else [x * y_scale for x in l1]
     l2 = scaled_penalties(basis, wanted.l2, 2) if wanted.l2 else zeros
     positive = [0.0] * table.terms.intercept + [float(wanted.positive)] * len(table.terms.products)
-    l1, l2 = ([min(x, 1e250) for x in part] if max(part) > 1e250 else part for part in (l1, l2))
-    return Problem(table.M, table.Y[t], zeros, l1, l2, positive, table.noise)
+    return Problem(table.M, table.Y[t], zeros, capped(l1), capped(l2), positive, table.noise)
 
 
 def centred_target(problem: Problem, intercept: bool) -> Vector:
@@ -144,7 +153,7 @@ def minima(problem: Problem, l1: Vector, l2: Vector, start: Vector) -> Minima:
 
 def minimum(table: ShortTable, problem: Problem) -> tuple[Minima, list[float]]:
     """The minimum, as the last of several; and the objective after each sweep and at the end."""
-    strengths, near = [1.0], NEAR_ENOUGH * math.sqrt(squared_lengths([problem.y])[0])
+    strengths, near = [1.0], NEAR_ENOUGH * math.hypot(*problem.y)
     if table.equation is None:
         entry = entry_strength(problem, table.terms.intercept, problem.l1)
         while strengths[0] / APPROACH < entry and len(strengths) < 50:
@@ -169,12 +178,17 @@ def elastic_net(table: ShortTable, wanted: Penalty) -> Penalised:
     equation, p, weight = table.equation, table.terms.size, table.weight
     for t, (_, scale) in enumerate(watched(table.basis.targets(), 0.9)):
         problem, left_over = problem_of(table, t, wanted), table.left_over[t]
-        in_rows = problem.l2 if table.ridged() else [0.0] * p
+        in_rows = problem.l2
         problem = problem.replace(l2=[0.0] * p) if table.ridged() else problem
         found, objectives = minimum(table, problem)
         C.append(list(found.C[-1]))
-        rss = max(found.rss[-1] + left_over - 2 * penalty(C[t], [0.0] * p, in_rows), 0.0)
-        tss = squared_lengths([centred_target(problem, table.terms.intercept)])[0] + left_over
+        rss = found.rss[-1] + left_over
+        if table.ridged():
+            rss = max(rss - dot(in_rows, multiply(C[t], C[t])), 0.0)
+        if equation:
+            tss = equation.total_squares[t]
+        else:
+            tss = squared_lengths([centred_target(problem, table.terms.intercept)])[0]
         histories.append([(x + left_over / 2) / weight / scale / scale for x in objectives])
         residuals.append(math.sqrt(rss / weight) / scale)
         spreads.append(math.sqrt(tss / weight) / scale)

@@ -14,30 +14,34 @@ True
 
 from __future__ import annotations
 
-from itertools import islice
+import math
+from itertools import chain, islice
 from operator import add, mul
 
 from ..reference.errors import DataError
-from .active_set import Minima
-from .algebra import as_rows, matrix_sum, squared_lengths
-from .basis import exponents, identity_basis
-from .columns import select
-from .design import combine, cross_products
+from .active_set import Minima, Problem
+from .algebra import matrix_sum, product, squared_lengths, weighted_sum
+from .basis import exponents
+from .columns import select, take
+from .design import cross_products
 from .double_length import ldexp
 from .elimination import RESOLUTION, gauss_jordan
 from .kernels import side_by_side
 from .lasso import (
+    FORBIDDEN,
     Penalty,
     ShortTable,
     entry_strength,
     minima,
     problem_of,
-    rows_table,
     triangle_table,
 )
-from .moments import as_plain
 from .records import Data, Floats, Matrix, Vector
 from .tuning import OUT_OF_RANGE, Trial, best, deal, descending, others, trial
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 #: Near its minimum, the held-out error changes by far less than 1% in a tenth of a decade.
 PER_DECADE = 10
@@ -48,17 +52,19 @@ NOTHING_LEFT = 1e-12
 
 
 class Walk:
-    """The fits of one target of one table, along the path."""
+    """The fits of one target of one table along the path, each from the one before."""
 
-    def __init__(self, table: ShortTable, t: int, unit: Penalty) -> None:
-        self.problem = problem_of(table, t, unit.times(table.weight))
-        if not all(1e-250 < x < 1e250 for x in (*self.problem.l1, *self.problem.l2) if x):
-            raise DataError(OUT_OF_RANGE.format("alpha"))
+    def __init__(self, table: ShortTable, t: int, unit: Problem) -> None:
+        """`unit` has the penalty for each unit of weight."""
+        self.problem, self.weight = (
+            unit.replace(M=table.M, y=table.Y[t], noise=table.noise),
+            table.weight,
+        )
         self.c: Vector = [0.0] * table.terms.size
 
     def advance(self, strengths: list[float]) -> Minima:
-        l2 = strengths if any(self.problem.l2) else [0.0] * len(strengths)
-        found = minima(self.problem, strengths, l2, self.c)
+        l1 = [strength * self.weight for strength in strengths]
+        found = minima(self.problem, l1, l1 if any(self.problem.l2) else [0.0] * len(l1), self.c)
         self.c = found.C[-1]
         return found
 
@@ -73,19 +79,20 @@ def fold_tables(data: Data, whole: ShortTable) -> tuple[list[ShortTable], list[S
     """The training table and the held-out table of each fold."""
     folds, equation, basis = deal(data), whole.equation, whole.basis
     if equation is None:
-        plain = as_plain(data, whole.terms)[0]
-        training = [select(plain, others(folds, k)) for k in range(len(folds))]
-        tables = [rows_table(rows, basis, whole.terms) for rows in training]
-        return tables, [rows_table(select(plain, rows), basis, whole.terms) for rows in folds]
+
+        def rows(numbers: Sequence[int]) -> ShortTable:
+            weight = len(numbers) if data.w is None else math.fsum(data.w[i] for i in numbers)
+            return whole.replace(M=take(whole.M, numbers), Y=take(whole.Y, numbers), weight=weight)
+
+        return [rows(others(folds, k)) for k in range(len(folds))], list(map(rows, folds))
 
     def table(S: Matrix, squares: Vector, weight: float) -> ShortTable:
         p = basis.terms.size
-        noise = [x if not pivot else 0.0 for x, pivot in zip(*dependent)]
+        noise = [0.0 if pivot else math.inf for pivot in equation.elimination.pivots]
         lengths = equation.lengths[:p] + [square**0.5 for square in squares[p:]]
         part = equation.replace(elimination=gauss_jordan(S, noise, RESOLUTION), lengths=lengths)
         return triangle_table(part, weight)
 
-    dependent = [float("inf")] * basis.terms.size, equation.elimination.pivots
     sums = [(*cross_products(x, basis), x.total()) for x in (select(data, rows) for rows in folds)]
     training_sums = []
     for k in range(len(folds)):
@@ -98,14 +105,16 @@ def fold_tables(data: Data, whole: ShortTable) -> tuple[list[ShortTable], list[S
 
 
 def held_out_rss(table: ShortTable, t: int, C: Matrix) -> list[float]:
-    fitted = combine(as_rows(table.M), identity_basis(table.terms.size), C)
+    # Wide coefficients are mostly zeros, which a sum of columns passes over.
+    fitted = (
+        [weighted_sum(c, table.M) for c in C] if table.equation is None else product(table.M, C)
+    )
     residuals = matrix_sum(fitted, -1.0, [table.Y[t]] * len(C))
     return [rss + table.left_over[t] for rss in squared_lengths(residuals)]
 
 
-def first_strength(walk: Walk, intercept: bool) -> float:
+def first_strength(problem: Problem, intercept: bool) -> float:
     """Where the first coefficient enters; or where an L2 penalty alone leaves 1% of each."""
-    problem = walk.problem
     if any(problem.l1):  # Just above, so that there every coefficient is exactly 0.
         return entry_strength(problem, intercept, problem.l1) * (1 + 1e-9)
     sizes = zip(squared_lengths(problem.M), problem.l2)
@@ -115,13 +124,17 @@ def first_strength(walk: Walk, intercept: bool) -> float:
 def tuned(data: Data, whole: ShortTable, unit: Penalty) -> tuple[float, list[Trial]]:
     """The best multiple of the penalty, which is for each unit of weight; and the path."""
     terms, powers, targets = whole.terms, exponents(whole.basis), range(len(data.Y))
-    first_term, p = terms.intercept, terms.size
-    walks = [Walk(whole, t, unit) for t in targets]
-    first = max(first_strength(walk, terms.intercept) for walk in walks)
+    first_term, p, scaled = terms.intercept, terms.size, any(powers)
+    units = [problem_of(whole, t, unit) for t in targets]
+    used = [x for problem in units for x in filter(None, chain(problem.l1, problem.l2))]
+    if not 1 / FORBIDDEN < min(used, default=1) <= max(used, default=1) < FORBIDDEN:
+        raise DataError(OUT_OF_RANGE.format("alpha"))
+    walks = [Walk(whole, t, units[t]) for t in targets]
+    first = max(first_strength(problem, terms.intercept) for problem in units) / whole.weight
     if not first or data.n < 2:  # No term has anything to add.
         return 1.0, [Trial(1.0, [[0.0] * (p - first_term) for _ in targets], 0.0, 0.0)]
     training, held_out = fold_tables(data, whole)
-    folds = [[Walk(table, t, unit) for t in targets] for table in training]
+    folds = [[Walk(table, t, units[t]) for t in targets] for table in training]
     # The targets' squares are added in one unit, that of the largest.
     shares = [ldexp(1.0, 2 * (min(powers[p:]) - e)) for e in powers[p:]]
     least = sum(share * walk.least_rss() for fold in folds for share, walk in zip(shares, fold))
@@ -132,7 +145,7 @@ def tuned(data: Data, whole: ShortTable, unit: Penalty) -> tuple[float, list[Tri
     )
 
     def slopes(c: Vector, t: int) -> list[float]:
-        if not any(powers):
+        if not scaled:
             return list(c[first_term:])
         return [ldexp(x, e - powers[p + t]) if x else 0.0 for x, e in zip(c, powers)][first_term:]
 

@@ -66,9 +66,7 @@ def solve(equation: Equation) -> Solution:
 
 
 def first_solution(equation: Equation) -> Solution:
-    done, p = equation.elimination, equation.basis.terms.size
-    minimum = [max(y * y - part, 0.0) for y, part in zip(equation.lengths[p:], done.explained)]
-    return Solution(equation, Precise.of(done.solutions), minimum)
+    return Solution(equation, Precise.of(equation.elimination.solutions), equation.left_over())
 
 
 def is_accurate(solution: Solution) -> bool:

@@ -162,7 +162,7 @@ def standardised(data: Data, terms: Terms, alpha: float, settings: Settings) -> 
         y, sd = list(done.triangle[p + t]), math.sqrt(equation.total_squares[t] / n) or 1.0
         mean = y[0] / done.triangle[0][0] if first else 0.0
         y = [0.0] * first + [value / sd for value in y[first:]]
-        left_over = max(equation.lengths[p + t] ** 2 - done.explained[t], 0.0) / sd / sd
+        left_over = equation.left_over()[t] / sd / sd
         run = minimise(Squares(curvatures, y, left_over), settings)
         u = [sd * value for value in weighted_sum(run.theta, B)]
         solutions.append([u[0] + mean, *u[1:]])
@@ -216,6 +216,5 @@ def plain_rows(data: Data, terms: Terms) -> tuple[Matrix, list[float], Fit]:
     rows = as_rows(done.triangle[:p], done.triangle[p:])
     scaled = combine(rows, undone, expansion_matrix(len(powers), expansion).high)
     columns = scaled_columns(scaled, [ldexp(1.0, -e) for e in powers])
-    left = [max(y * y - part, 0.0) for y, part in zip(equation.lengths[p:], done.explained)]
     fit = fit_of(equation, Precise.of([[0.0] * p for _ in zeros]))
-    return columns, [ldexp(x, -2 * e) for x, e in zip(left, powers[p:])], fit
+    return columns, [ldexp(x, -2 * e) for x, e in zip(equation.left_over(), powers[p:])], fit

@@ -54,6 +54,11 @@ class Equation(Record):
     elimination: Elimination
     null: list[NullVector]  # One for each dependent column.
 
+    def left_over(self) -> list[float]:
+        """yᵀWy less what the terms explain: each RSS, with the penalty, but for rounding."""
+        targets = zip(self.lengths[self.basis.terms.size :], self.elimination.explained)
+        return [max(y * y - explained, 0.0) for y, explained in targets]
+
 
 def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> Equation:
     """A sample gives the shifts. Only extreme units need another pass, to scale the columns."""
@@ -61,20 +66,26 @@ def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> Equation:
     extent = sampled_ranges(data)
     basis = shifted_basis(terms, extent[1])
     sums = summed([data], basis)
-    if not (min(sums.squares) > SMALLEST and sum(sums.squares) < LARGEST):
+    if not fit_doubles(sums.squares, data if terms.plain else None):
         extent = ranges(data, 1)
-        if not (terms.plain and in_range(sums.squares, extent)):
-            basis = scaled_basis(terms, extent, ridge)
-            sums = summed([data], basis)
+        basis = scaled_basis(terms, extent, ridge)
+        sums = summed([data], basis)
     return equation_in(basis, data, extent, ridge, MOST_INFLATION, sums)
 
 
-def in_range(squares: Vector, extent: Ranges) -> bool:
-    """Whether each plain column needs no scaling. A constant that was shifted to 0 does not."""
-    columns = zip(squares[::-1], extent[0][::-1], extent[2][::-1])
+def fit_doubles(squares: Vector, plain: Data | None) -> bool:
+    """Whether columns of these squared lengths need no scaling.
+
+    Of `plain` columns, a square of 0 is no underflow if the column is constant.
+    """
+    if min(squares) > SMALLEST and sum(squares) < LARGEST:
+        return True
+    if plain is None:
+        return False
+    low, _, high = ranges(plain, 1)
+    columns = zip(squares[-len(low) :], low, high)
     return all(
-        SMALLEST < x < LARGEST or (x == 0 and low == high and abs(low) < 1e40)
-        for x, low, high in columns
+        SMALLEST < x < LARGEST or (x == 0 and a == b and abs(a) < 1e40) for x, a, b in columns
     )
 
 
@@ -126,7 +137,7 @@ def orthogonalised(
             max(square - sums.S[p + t][0] ** 2 / sums.squares[0], 0.0)
             for t, square in enumerate(total_squares)
         ]
-    for _ in range(3):
+    for _ in range(3):  # With 14, 22 and then 30 digits allowed, which is all of double length.
         final, done = rounds(parts, ridge, basis, sums.S, noise, most_inflation)
         null = null_vectors(final, done, lengths)
         if not null or holds_in_most_rows(null, parts, basis):
@@ -142,14 +153,14 @@ def rounds(
         penalised = matrix_sum(S, 1.0, penalty_matrix(basis, ridge)) if ridge else S
         done = gauss_jordan(penalised, noise, RESOLUTION)
         if not math.isfinite(sum(done.diagonal)):
-            break
+            raise DataError(TOO_LARGE)
         replacements = needed_replacements(done, most_inflation)
         if not replacements:
             return basis, done
         basis = basis.replace(replacements=basis.replacements + replacements)
         noise = noise_after(noise, done, replacements)
         S = summed(parts, basis).S
-    raise DataError(TOO_LARGE)
+    raise DataError(HIDDEN)
 
 
 def needed_replacements(done: Elimination, most_inflation: float) -> list[Replacement]:
@@ -157,12 +168,13 @@ def needed_replacements(done: Elimination, most_inflation: float) -> list[Replac
     so that each residual is made from the columns as they were."""
     if all(done.pivots) and max(map(truediv, done.gross, done.pivots)) <= most_inflation:
         return []
-    # A skipped column is known to be dependent only if its pivot could be told from the noise.
-    poor = [
-        j
-        for j, (pivot, gross, noise) in enumerate(zip(done.pivots, done.gross, done.noise))
-        if (gross > most_inflation * pivot if pivot else RESOLUTION * gross > noise)
-    ]
+    poor = []
+    for j, (pivot, gross, noise) in enumerate(zip(done.pivots, done.gross, done.noise)):
+        lost_digits = pivot and gross > most_inflation * pivot
+        # A skipped column is known to be dependent only if a pivot of noise could have been seen.
+        undecided = not pivot and RESOLUTION * gross > noise
+        if lost_digits or undecided:
+            poor.append(j)
     return [(j, done.regressions[j]) for j in reversed(poor)]
 
 

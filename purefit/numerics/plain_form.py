@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from operator import mul
 
+from ..reference.arithmetic import dot, multiply
 from .algebra import as_rows, product, weighted_sum
 from .basis import (
     Basis,
@@ -86,12 +87,17 @@ def sparse_predictor(basis: Basis, C: Matrix, exact: Precise | None) -> Predicto
     else:
         b = Precise.of([shifted_coefficients(c, without_constant(basis)) for c in C])
     if basis.terms.intercept:  # b₀ is the fit at the shift, and the intercept that at 0.
-        at_shift = [(k, t) for j, k, (t, _) in plain_in_shifted(basis) if j == 0]
-        C = [
-            [math.fsum([own[0], *(-t * c[k] for k, t in at_shift)]), *c[1:]]
-            for own, c in zip(b.high, C)
-        ]
+        at_shift = values_at_shift(basis)
+        C = [[own[0] - dot(at_shift, c[1:]), *c[1:]] for own, c in zip(b.high, C)]
     return predictor(basis, b, Precise.of(C), exact is not None)
+
+
+def values_at_shift(basis: Basis) -> list[float]:
+    """The constant that each plain column lacks."""
+    if basis.terms.plain:
+        return multiply(basis.shift, basis.scale)[: len(basis.terms.products)]
+    constants = {k: t for j, k, (t, _) in plain_in_shifted(basis) if j == 0}
+    return [constants.get(k, 0.0) for k in range(1, basis.terms.size)]
 
 
 def cancels(basis: Basis, lengths: Vector, c: Vector, size: float) -> bool:

@@ -26,7 +26,7 @@ from .basis import Basis, Replacement, identity_basis
 from .coefficients import CANCELLATION, Fit, scaled_penalties
 from .design import Precise, cross_products, design
 from .elimination import Elimination
-from .lasso import Penalty, dependence_noise, minima
+from .lasso import FORBIDDEN, Penalty, capped, dependence_noise, minima
 from .newton import Newton
 from .normal_equation import needed_replacements
 from .plain_form import (
@@ -46,8 +46,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..reference.newton import Derivatives
 
-#: A penalty this large keeps a coefficient at 0, and still cannot overflow.
-FORBIDDEN = 1e250
 #: Of the length of a typical column. It only shortens steps, and so does not move the optimum.
 DAMPING = 1e-10
 #: L1 can leave a whole valley of optima. If so many steps in a row would each gain less than this
@@ -74,7 +72,7 @@ class SparseNewton(Newton):
 
     def set_penalty(self, penalty: Penalty) -> None:
         self.penalty, self.idle = penalty, 0
-        self.l1 = [min(x, FORBIDDEN) for x in scaled_penalties(self.objective.basis, penalty.l1, 1)]
+        self.l1 = capped(scaled_penalties(self.objective.basis, penalty.l1, 1))
         if self.family.scores > 1:
             self.l1 *= self.family.scores + 1
             if self.terms.intercept:  # Only differences count, so that of class 0 is held at 0.

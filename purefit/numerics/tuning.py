@@ -15,9 +15,12 @@ import math
 
 from ..reference.arithmetic import dot
 from ..reference.errors import DataError
+from .basis import unit_basis
 from .columns import sort_order
+from .design import design
 from .kernels import watched
 from .records import Data, Floats, Record, Vector
+from .terms import plain_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +45,9 @@ class Trial(Record):
 
 def deal(data: Data) -> list[Sequence[int]]:
     """The row numbers of each fold."""
-    order = sort_order([*data.Y, *data.X, *([] if data.w is None else [data.w])])
+    first = [*data.Y, *([] if data.w is None else [data.w])]
+    basis = unit_basis(plain_terms(len(first), False), len(data.X))  # Side by side, in one table.
+    order = sort_order(design(Data(first, data.X, None, data.n), basis, False))
     count = min(FOLDS, data.n)
     return [order[k::count] for k in range(count)]
 

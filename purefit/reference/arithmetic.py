@@ -47,3 +47,7 @@ def dot(a: Vector, b: Vector) -> float:
 def multiply(a: Vector, b: Vector) -> list[float]:
     """Each aᵢ·bᵢ."""
     return list(map(mul, a, b))
+
+
+#: The same as `dot`, for vectors of one length. From Python 3.12 on it is several times as quick.
+sumprod = getattr(math, "sumprod", dot)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 
-from .arithmetic import EPSILON, dot, multiply
+from .arithmetic import EPSILON, dot, multiply, sumprod
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,12 +65,13 @@ def times(Z: Matrix, b: Vector) -> list[float]:
 
 def transposed_times(Z: Matrix, r: Vector) -> list[float]:
     """Zᵀ·r."""
-    return [dot(z, r) for z in Z]
+    return [sumprod(z, r) for z in Z]
 
 
-def cross_products(Z: Matrix, w: Vector) -> list[list[float]]:
+def cross_products(Z: Matrix, w: Vector | None) -> list[list[float]]:
     """ZᵀWZ, whose entry (j, k) is Σᵢ wᵢ·zᵢⱼ·zᵢₖ. It is symmetric, so half is computed."""
-    lower = [transposed_times(Z[: j + 1], multiply(w, z)) for j, z in enumerate(Z)]
+    WZ = (multiply(w, z) if w else z for z in Z)
+    lower = [transposed_times(Z[: j + 1], wz) for j, wz in enumerate(WZ)]
     return [row + [below[j] for below in lower[j + 1 :]] for j, row in enumerate(lower)]
 
 
