@@ -28,9 +28,9 @@ _HOMES = {
     "Summary": "models.summary",
     "Categorical": "tables.categories",
     "NotFittedError": "models.scikit_learn",
+    "RankWarning": "models.base",
     "ConvergenceError": "reference.errors",
     "DataError": "reference.errors",
-    "RankWarning": "reference.errors",
     "SeparationError": "reference.errors",
     "backend": "backends",
     "use_backend": "backends",
@@ -67,6 +67,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .backends import backend, use_backend
     from .exporting import export
+    from .models.base import RankWarning
     from .models.descent import GradientDescentRegressor
     from .models.lasso import ElasticNet, Lasso
     from .models.linear import LinearRegression, Ridge
@@ -75,7 +76,7 @@ if TYPE_CHECKING:
     from .models.poisson import PoissonRegression
     from .models.scikit_learn import NotFittedError
     from .models.summary import Summary
-    from .reference.errors import ConvergenceError, DataError, RankWarning, SeparationError
+    from .reference.errors import ConvergenceError, DataError, SeparationError
     from .storage import load, save
     from .tables.categories import Categorical
 else:

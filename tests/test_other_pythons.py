@@ -22,7 +22,7 @@ from export_cases import assert_same, fitted
 
 import purefit
 from purefit import reference
-from purefit.exporting.textbook import global_names, one_file, read, without_annotations
+from purefit.exporting.textbook import global_names, one_file, without_annotations
 
 PYTHONS = [sys.executable, *filter(None, os.environ.get("OTHER_PYTHONS", "").split(os.pathsep))]
 MICROPYTHONS = [python for python in PYTHONS if Path(python).name == "micropython"]
@@ -105,11 +105,18 @@ def test_what_has_no_answer_is_refused(python, call, tmp_path):
 
 
 @on_each_python
-def test_the_rest_of_the_reference_compiles(python, tmp_path):
-    homes = [path.stem for path in Path(reference.__file__).parent.glob("[a-z]*.py")]
-    texts = ["\n".join(statement.text for statement in read(home).statements) for home in homes]
-    program = "".join(f"compile({text!r}, 'reference', 'exec')\n" for text in texts)
-    assert run(python, tmp_path, program + "print(True)") == [True]
+def test_the_folder_runs_alone_without_its_annotations(python, tmp_path):
+    paths = list(Path(reference.__file__).parent.glob("*.py"))
+    (tmp_path / "reference").mkdir()
+    for path in paths:
+        text = without_annotations(path.read_text(encoding="utf-8"))
+        text = text.replace("from __future__ import annotations", "")
+        (tmp_path / "reference" / path.name).write_text(text, encoding="utf-8")
+    program = "".join(f"import reference.{p.stem}\n" for p in paths if p.stem != "__init__")
+    program += "print(reference.least_squares([[1], [2], [3]], [3, 5, 7]))\n"
+    program += "print(reference.distributions.two_sided(1, 1))"
+    line, tail = run(python, tmp_path, program)
+    assert_close(python, [*line, tail], [1, 2, 0.5])
 
 
 @on_each_python

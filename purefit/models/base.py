@@ -11,7 +11,7 @@ from _thread import RLock
 from ..backends import run
 from ..numerics.columns import ranges, take
 from ..numerics.records import Data, Record
-from ..reference.errors import DataError, RankWarning
+from ..reference.errors import DataError
 from ..tables.containers import NoRows, open_table
 from ..tables.discovery import Choices, check_baseline, check_categorical, discover
 from ..tables.features import Feature, Schema, features_of, joined
@@ -35,6 +35,10 @@ if TYPE_CHECKING:
     from ..numerics.records import Matrix
     from .fields import Document
     from .summary import Summary
+
+
+class RankWarning(UserWarning):
+    """Some columns are combinations of others, so the data do not fix their coefficients."""
 
 
 class Fitted(Record):

@@ -21,7 +21,3 @@ class ConvergenceError(ValueError):
 
 class SeparationError(ConvergenceError):
     """A boundary separates the classes, so the unpenalised likelihood has no maximum."""
-
-
-class RankWarning(UserWarning):
-    """Some columns are combinations of others, so the data do not fix their coefficients."""
