@@ -80,7 +80,12 @@ class Answers:
     def _ends(
         self, X: Any, targets: list[str], level: float, weights: Any, exposure: dict[str, Any]
     ) -> Iterator[tuple[str, str]]:
-        """The name and the cells of each end of each interval."""
+        """The name and the cells of each end of each interval.
+
+        A row of weight 0 has no prediction interval, and gets empty cells.
+        """
+        weightless = [i for i, w in enumerate(weights or ()) if not w]
+        weights = [w or 1.0 for w in weights] if weightless else weights
         for kind in tuple(self.kinds):
             try:
                 found = self.model.predict_interval(X, level, kind, weights, **exposure)
@@ -90,7 +95,10 @@ class Answers:
                 continue
             for target, ends in zip(targets, interval_columns(found)):
                 for side, column in zip(("low", "high"), ends):
-                    yield f"{kind}_{side}_{target}", joined(map(repr, column))
+                    cells = list(map(repr, column))
+                    for i in weightless if kind == "prediction" else ():
+                        cells[i] = ""
+                    yield f"{kind}_{side}_{target}", joined(cells)
 
 
 def csv_column(column: str, rows: int) -> str:

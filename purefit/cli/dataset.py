@@ -138,7 +138,8 @@ def _given_roles(table: Table, arguments: Namespace, term: str) -> dict[str, lis
     given = {flag: table.find_all(names[flag]) for flag in flags if not (term and flag == "target")}
     for one, other in itertools.combinations(given, 2):
         for position in set(given[one]) & set(given[other]):
-            if "groups" not in (one, other) or "target" in (one, other):
+            is_feature_too = one == "features" and other in PER_ROW
+            if not is_feature_too and ("groups" not in (one, other) or "target" in (one, other)):
                 raise InputError(f"{table.describe(position)} is in both --{one} and --{other}")
     for flag in PER_ROW:
         if len(given[flag]) > 1:

@@ -53,7 +53,9 @@ class _Numbers:
 
 
 def check(data: Dataset, keep_totals: bool) -> None:
-    numbers = [_Numbers(column) for column in data.columns if column.kind == NUMBER]
+    # A column with two roles is evidence only once.
+    columns = {c.position: c for c in reversed(data.columns) if c.kind == NUMBER}
+    numbers = [_Numbers(c) for c in data.columns if columns.get(c.position) is c]
     if numbers and data.rows > 2 and not keep_totals:
         _check_totals(data, numbers)
     _check_codes(data, [n for n in numbers if not n.column.is_stated])

@@ -181,3 +181,30 @@ def test_a_band_is_drawn(panel, tmp_path, name):
     picture = tmp_path / "fit.svg"
     run("fit", panel[0], "--features", "x", "--target", "won", "--model", name, "--plot", picture)
     assert picture.read_text().count("<polygon") == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "kind", "keyword"),
+    [
+        (["--weights"], purefit.LinearRegression, "sample_weight"),
+        (["--model", "poisson", "--exposure"], purefit.PoissonRegression, "exposure"),
+    ],
+)
+def test_weights_and_exposure_may_be_a_feature_too(panel, tmp_path, flags, kind, keyword):
+    (path, _, columns), saved = panel, tmp_path / "model.json"
+    X, w = {"x": columns["x"], "w": columns["w"]}, columns["w"]
+    model = kind().fit(X, columns["y"], **{keyword: w})
+    run("fit", path, "--features", "x,w", *flags, "w", "--save", saved)
+    found = columns_of(csv.reader(run("predict", saved, path, "--interval").out.splitlines()))
+    assert close(found["predicted_y"], model.predict(X, *[w] * (keyword == "exposure")))
+
+
+def test_a_row_of_weight_0_has_no_prediction_interval(tmp_path):
+    path, saved = write(tmp_path, "x,w,y\n1,1,2\n2,0,9\n3,2,5\n4,1,8\n"), tmp_path / "model.json"
+    run("fit", path, "--weights", "w", "--save", saved)
+    found = columns_of(csv.reader(run("predict", saved, path, "--interval").out.splitlines()))
+    assert all(found["confidence_low_y"])
+    lows = found["prediction_low_y"]
+    assert lows.pop(1) == ""
+    ends = purefit.load(saved).predict_interval([1, 3, 4], sample_weight=[1, 2, 1])
+    assert close(lows, [low for low, _ in ends])
