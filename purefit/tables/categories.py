@@ -95,6 +95,8 @@ def category(value: Any) -> Category:
         return str.__str__(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if numpy_kind(value) == "M" or hasattr(value, "isoformat"):
+        return shortest_date(str(value))
     if is_boolean(value) or numpy_kind(value) not in "-iuf" or not hasattr(value, "__float__"):
         return str(value)
     if abs(value) > sys.float_info.max:  # A saved model could not hold it as a number.
@@ -102,6 +104,22 @@ def category(value: Any) -> Category:
     return (
         int(value) if value % 1 == 0 else float(str(value) if numpy_kind(value) == "f" else value)
     )
+
+
+def shortest_date(text: str) -> str:
+    """One spelling for a date in any container and to any precision. Other text stays as it is.
+
+    >>> shortest_date("2024-01-31T00:00:00.000"), shortest_date("2024-01-31 09:30:00")
+    ('2024-01-31', '2024-01-31T09:30')
+    """
+    import re
+
+    found = re.fullmatch(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?", text)
+    if not found:
+        return text
+    day, minutes, seconds, fraction = found.groups("")
+    seconds += fraction.rstrip("0").rstrip(".")
+    return f"{day}T{minutes}{seconds.removesuffix(':00')}".removesuffix("T00:00")
 
 
 def categories_of(column: Categorical, codes: Iterable[int]) -> tuple[Category, ...]:
@@ -137,4 +155,4 @@ def spelling(value: Category) -> Category:
         return (
             int(text) if text.isdecimal() else number
         )  # A long code has more digits than a float.
-    return text.title() if text.lower() in ("true", "false") else text
+    return text.title() if text.lower() in ("true", "false") else shortest_date(text)

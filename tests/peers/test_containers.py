@@ -305,3 +305,13 @@ def test_a_query_must_be_run_first(model):
 @pytest.mark.parametrize("weight", [2, np.float32(2), np.array(2.0)], ids=repr)
 def test_one_weight_for_all_rows(weight):
     assert_allclose(Ridge(4).fit([1, 2, 3], [2, 4, 6], weight).coef_, [1])
+
+
+def test_dates_as_categories_match_in_every_container_and_precision():
+    days = pd.to_datetime(["2024-01-31 00:00", "2024-02-29 09:30"] * 2)
+    model = LinearRegression(categorical=["day"], baseline={"day": days[1]})
+    model.fit(pd.DataFrame({"day": days}), [1, 5, 3, 7])
+    assert model.term_names_ == ["day=2024-01-31"]
+    kinds = days.as_unit("ns"), days.as_unit("s"), pd.Categorical(days), list(days.to_pydatetime())
+    for column in (*kinds, list(map(str, days))):
+        assert list(model.predict({"day": column})) == pytest.approx([2, 6, 2, 6])
