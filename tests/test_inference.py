@@ -368,3 +368,31 @@ def test_a_collinear_classifier_without_null_vectors_guesses_nothing():
     ):
         with pytest.raises(DataError, match="fit it again"):
             refused()
+
+
+@pytest.mark.parametrize("kind", [LinearRegression, LogisticRegression, PoissonRegression])
+@pytest.mark.parametrize("w", [None, [1e9, 2e9] * 4])
+def test_diagnostics_refuse_another_y(kind, w):
+    x, y = list(range(8)), [0, 0, 1, 0, 1, 0, 1, 1]
+    model = kind().fit(x, y, w)
+    assert sum(model.diagnostics(x, y, w).leverage) == pytest.approx(2)
+    with pytest.raises(DataError, match="these are others"):
+        model.diagnostics(x, y[::-1], w)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 0.1, 1e9, 1e200])
+@pytest.mark.parametrize("slope", [0, 0.3])
+def test_diagnostics_of_an_exact_fit_are_not_refused(unit, slope):
+    x, y = list(range(9)), [unit * (1.1 + slope * i) for i in range(9)]
+    fitted = LinearRegression().fit(x, y).diagnostics(x, y).fitted
+    assert fitted == pytest.approx(y, rel=1e-14, abs=0)
+
+
+def test_a_tested_term_may_be_written_in_any_order():
+    X, y = {"x": list(range(9)), "g": list("abc" * 3)}, [3, 1, 4, 1, 5, 9, 2, 6, 5]
+    summary = LinearRegression(terms=["x*g"]).fit(X, y).summary()
+    assert summary.test("g * `x`") == summary.test("x*g=b", "x*g=c")
+    with pytest.raises(ValueError, match="has no term"):
+        summary.test("g*x^2")
+    with pytest.raises(ValueError, match=r"Write a product as a\*b"):
+        LinearRegression(terms=["x:g"]).fit(X, y)

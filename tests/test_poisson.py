@@ -7,7 +7,7 @@ import random
 import pytest
 from oracles import coefficients, digits, distance, dot, table, weights
 
-from purefit import DataError, PoissonRegression, RankWarning, SeparationError
+from purefit import DataError, PoissonRegression, RankWarning, SeparationError, load, save
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 
@@ -97,3 +97,13 @@ def test_a_row_of_weight_zero_takes_its_exposure_along():
 def test_a_mean_beyond_the_doubles_is_an_error():
     with pytest.raises(DataError, match="row 1: the prediction is too large"):
         PoissonRegression().fit([0, 1], [1, 10]).predict([1, 400])
+
+
+def test_counts_are_not_scored_against_rates(tmp_path):
+    x, y, exposure = [0, 0, 1, 1], [10, 20, 300, 600], [1, 2, 10, 20]
+    model = PoissonRegression().fit(x, y, exposure=exposure)
+    save(model, tmp_path / "rates.json")
+    for one in (model, load(tmp_path / "rates.json")):
+        assert one.score(x, y, exposure=exposure) == pytest.approx(1)
+        with pytest.raises(DataError, match="score needs that of each row"):
+            one.score(x, y)

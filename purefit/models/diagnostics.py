@@ -13,10 +13,9 @@ from .base import as_rows
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..numerics.records import Matrix, Vector
-    from .base import Query
 
-#: Within this share, the leverages of the training rows add up to the number of parameters.
-#: It leaves room for an iteration with a loose `tol`.
+#: Within this share, the training rows give the fit's own loss, and their leverages add up to the
+#: number of parameters. It leaves room for an iteration with a loose `tol`.
 NEAR = 1e-3
 
 
@@ -41,18 +40,16 @@ class Diagnostics:
         return f"<diagnostics of {len(self.leverage):,} rows: {names}>"
 
 
-def check_training_rows(X: Query, rows: int, leverages: Vector) -> None:
+def check_as_in_training(found: float, expected: float, rounding: float = 0.0) -> None:
     """Of other rows, the same formulas would give numbers that mean nothing."""
-    result = X.fitted.result
-    parameters = result.fit.rank + result.layout.terms.intercept
-    if rows != X.fitted.rows:
+    if not math.isclose(found, expected, rel_tol=NEAR, abs_tol=rounding):
         raise DataError(
-            f"diagnostics need the {X.fitted.rows:,} rows that the model was fitted to, "
-            f"but X has {rows:,}"
+            "diagnostics need the X and y that the model was fitted to, with the same "
+            "sample_weight and any exposure, and these are others"
         )
-    (total,), _ = moments(Data([leverages], [], None, X.rows), identity_basis(1))
-    if not math.isclose(total, parameters, rel_tol=NEAR):
-        raise DataError(
-            "diagnostics need the rows that the model was fitted to, with the same sample_weight "
-            "and any exposure, and these are others"
-        )
+
+
+def sums_of(column: Vector, w: Vector | None = None) -> tuple[float, float]:
+    """Σ wᵢ·xᵢ and Σ wᵢ·xᵢ²."""
+    (total,), (squares,) = moments(Data([column], [], w, len(column)), identity_basis(1))
+    return total, squares

@@ -9,7 +9,7 @@ from ..numerics import glm
 from ..numerics.double_length import ldexp
 from ..numerics.inference import Covariance, Uncertainty
 from ..numerics.least_squares import least_squares
-from ..numerics.likelihood import null_fit, totals_of
+from ..numerics.likelihood import BINOMIAL, POISSON, null_fit, totals_of
 from ..numerics.moments import as_plain, column_moments
 from ..numerics.newton import MOST_STEPS, Limits
 from ..numerics.records import Record
@@ -63,6 +63,7 @@ class Generalised(Result):
     classes: Any  # None for counts.
     constant: bool  # Whether a fit without a penalty has an intercept, or terms that imply one.
     robust: Robust | None
+    exposed: bool  # Whether the counts came with an exposure.
 
 
 class GeneralisedLinear(WithInference, Iterative):
@@ -129,7 +130,7 @@ class GeneralisedLinear(WithInference, Iterative):
         own = [trace], decorrelated, likelihood, found.covariance, doublings, classes
         constant = terms.intercept or (not gamma and implies_constant(data, terms))
         robust = None if errors == "classical" else robust_of(errors, found, data, family, weighted)
-        return Generalised(layout, found.fit, gamma, path, *own, constant, robust)
+        return Generalised(layout, found.fit, gamma, path, *own, constant, robust, len(data.Y) > 1)
 
     def _described(self, level: float, titles: list[str]) -> Summary:
         """The summary: for one score and no penalty, with inference."""
@@ -173,12 +174,18 @@ class GeneralisedLinear(WithInference, Iterative):
     def _influence(self, fitted: Fitted, data: Data) -> list[Matrix]:
         from ..numerics.design import squared_norms
         from ..numerics.influence import influence, responses_of
+        from .diagnostics import check_as_in_training
 
         result = fitted.result
         basis, root, _ = result.covariance
-        mean, residuals, variances = responses_of(
-            data, result.fit.predictor, result.classes is None
-        )
+        family = POISSON if result.classes is None else BINOMIAL
+        if result.likelihood:
+            check_as_in_training(
+                glm.deviance(data, family, result.fit.predictor),
+                ldexp(result.likelihood.deviance, -result.doublings),
+                1e-9 * (abs(glm.saturated(data, family)) + data.total()),
+            )
+        mean, residuals, variances = responses_of(data, result.fit.predictor, family.counts)
         norms, s = squared_norms(data.replace(Y=[]), basis, root), 0.5 ** (result.doublings // 2)
         parameters = result.fit.rank + result.layout.terms.intercept
         columns = influence(residuals, variances, norms, data.w, s, math.inf, parameters)
@@ -216,6 +223,7 @@ class GeneralisedLinear(WithInference, Iterative):
             "classes": result.classes,
             "constant": result.constant,
             "robust": of_robust(result.robust),
+            "exposure": result.exposed,
         }
 
     def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Generalised, int]:
@@ -236,6 +244,7 @@ class GeneralisedLinear(WithInference, Iterative):
             self._classes_from_document(fields, outputs),
             fields.get("constant", bool),
             to_robust(fields, common.layout.terms.size, 1),
+            fields.get("exposure", bool),
         )
         return Generalised(*common, *own), outputs  # type: ignore[call-arg]
 

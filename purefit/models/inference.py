@@ -88,7 +88,7 @@ class WithInference(Parametric):
         raise NotImplementedError
 
     def _influence(self, fitted: Fitted, data: Data) -> list[Matrix]:
-        """For each target, the columns of `Diagnostics`."""
+        """For each target, the columns of `Diagnostics`. It refuses a y that gives another loss."""
         raise NotImplementedError
 
     def _constant(self, fitted: Fitted) -> Matrix:
@@ -149,7 +149,7 @@ class WithInference(Parametric):
     def _diagnostics(
         self, backend: Backend, X: Any, y: Any, w: Any, exposure: Any = None
     ) -> Diagnostics:
-        from .diagnostics import Diagnostics, check_training_rows
+        from .diagnostics import Diagnostics, check_as_in_training, sums_of
 
         fitted = self._state
         self._uncertainties(fitted)
@@ -169,8 +169,14 @@ class WithInference(Parametric):
             weights, least, _ = read_weights(backend, w, n, features.labels)
             data = data.replace(w=weighted_sum([0.5**result.doublings], [weights]))
             n = n if least else sum(map(bool, data.weights()))
+        if n != fitted.rows:
+            raise DataError(
+                f"diagnostics need the {fitted.rows:,} rows that the model was fitted to, "
+                f"but X has {n:,}"
+            )
         found = self._influence(fitted, data)
-        check_training_rows(features, n, found[0][2])
+        parameters = result.fit.rank + result.layout.terms.intercept
+        check_as_in_training(sums_of(found[0][2])[0], parameters)
         return Diagnostics(found, fitted.flat or not self._several_targets, features.array)
 
     def _copy(self) -> Self:

@@ -8,7 +8,7 @@ from ..backends import run
 from ..numerics import ridge
 from ..numerics.algebra import weighted_sum
 from ..numerics.coefficients import coefficient_rows, predict, unshifted
-from ..numerics.design import squared_norms
+from ..numerics.design import moments, squared_norms
 from ..numerics.double_length import ldexp
 from ..numerics.inference import Uncertainty
 from ..numerics.streaming import Reduced
@@ -206,14 +206,18 @@ class LinearRegression(WithInference, LeastSquares):
 
     def _influence(self, fitted: Fitted, data: Data) -> list[Matrix]:
         from ..numerics.influence import influence, scaled_residuals
+        from .diagnostics import check_as_in_training, sums_of
 
         rows, found = triangle_of(fitted.result), list["Matrix"]()
         basis, root, _ = rows.covariance
         norms = squared_norms(data.replace(Y=[]), basis, root)
         centres = predict(fitted.result.fit.predictor, data.X, data.n)
         residuals = scaled_residuals(data, basis, rows.u)
-        for f, r, one in zip(centres, residuals, self._uncertainties(fitted)):
-            columns = influence(r, None, norms, data.w, one.s, fitted.rows - len(root), len(root))
+        df, sizes = fitted.rows - len(root), moments(data, basis)[1][basis.terms.size :]
+        for f, r, one, size in zip(centres, residuals, self._uncertainties(fitted), sizes):
+            rss = df and df * one.s**2
+            check_as_in_training(sums_of(r, data.w)[1], rss, 1e-12 * size)
+            columns = influence(r, None, norms, data.w, one.s, df, len(root))
             found.append([f, weighted_sum([ldexp(1, one.exponent)], [r]), *columns])
         return found
 

@@ -46,7 +46,7 @@ def from_format_1(fit: Document) -> Document:
     basis = {"shift": old.get("shift", list), "scale": old.get("scale", list), "replacements": []}
     predictor = {**basis, "b": vectors(old, "b"), "low": vectors(old, "rest")}
     new = {**fit, "predictor": predictor, "path": [], "decorrelated": False}
-    new.update(robust=None, constant=intercept)
+    new.update(robust=None, constant=intercept, exposure=False)
     if fields.has("seen"):
         targets, alpha = len(fields.get("coefficients", list)), fields.number("penalty")
         return {

@@ -162,6 +162,11 @@ class PoissonRegression(GeneralisedLinear):
         return weighted_sum([1.0, 1.0], [scores, log_exposure(backend, exposure, X.rows, X.labels)])
 
     def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
+        if w.exposure is None and self._result.exposed:
+            raise DataError(
+                "after a fit with an exposure, score needs that of each row: pass exposure, such "
+                "as exposure=1, or in scikit-learn use set_score_request(exposure=True)"
+            )
         features = self._features(backend, X, self._state)
         counts = self._targets(backend, y, features.rows, features.fitted)
         scores = features.replace(columns=self._outputs(features, self._evaluate))

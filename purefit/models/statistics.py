@@ -12,6 +12,7 @@ from ..numerics.tails import p_values, reach
 from ..reference.inference import aic, bic, likelihood_ratio_test, wald_test
 from ..tables.cells import listed
 from ..tables.layout import Columns
+from ..tables.terms import is_same_term
 from .fields import lists
 from .inference import SAVED_WITHOUT, lacks_null_vectors
 from .summary import checked
@@ -172,7 +173,8 @@ class Inference:
         if name in columns.categories:
             meant = columns.categories[name].column_names()
         else:
-            meant = [term for _, term in columns.expand(name)] if name in layout.extra else []
+            same = [term for term in layout.extra if is_same_term(term, name)]
+            meant = [column for term in same for _, column in columns.expand(term)]
         if not places.keys() & meant:
             raise ValueError(f"the model has no term {name!r}: it has {listed(known)}")
         return [places[term] for term in meant if term in places]

@@ -234,7 +234,7 @@ def of_other(value: Any, what: str, known: Collection[str] | None) -> Table:
     if hasattr(value, "__array__"):
         return of_array(as_array(value), what)
     if isinstance(value, (str, set, frozenset)) or value is None:
-        raise TypeError(f"{what} must be numbers in order, not {describe(value)}")
+        raise TypeError(f"{what} must be the values themselves, in order, not {describe(value)}")
     try:
         buffer = memoryview(value)
     except TypeError:

@@ -128,7 +128,10 @@ class Columns:
             ]
         if name not in self.numbers:
             known = listed(self.features)
-            raise ValueError(f"the term {term!r} names {name!r}, but the features are {known}")
+            hint = ". Write a product as a*b, and a quotient as a*b^-1" * bool({*name} & {*":/"})
+            raise ValueError(
+                f"the term {term!r} names {name!r}, but the features are {known}{hint}"
+            )
         j = self.numbers[name]
         j = self.applying(factor.function, j, term) if factor.function else j
         j = self.applying(RECIPROCAL, j, term) if power < 0 else j

@@ -70,3 +70,14 @@ def read_term(term: str) -> list[Written]:
 def names_in(term: str) -> list[str]:
     """The columns that a term needs."""
     return list(dict.fromkeys(factor.name for factor in read_term(term)))
+
+
+def is_same_term(one: str, other: str) -> bool:
+    """Whether two texts are the same factors, in any order and however they are spaced."""
+    try:
+        first, second = (
+            sorted((f.function, f.name, f.power) for f in read_term(term)) for term in (one, other)
+        )
+    except ValueError:
+        return False
+    return first == second
