@@ -396,3 +396,8 @@ def test_a_tested_term_may_be_written_in_any_order():
         summary.test("g*x^2")
     with pytest.raises(ValueError, match=r"Write a product as a\*b"):
         LinearRegression(terms=["x:g"]).fit(X, y)
+
+
+def test_one_class_apart_from_the_others_is_not_said_to_decide_every_row():
+    with pytest.raises(purefit.SeparationError, match="some class is ruled out without error by"):
+        LogisticRegression().fit([0, 1, 5, 6, 7, 8], list("aabcbc"))

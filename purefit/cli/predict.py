@@ -108,8 +108,7 @@ def _match_columns(table: Table, recipe: Recipe) -> None:
             f"{table.width}, and they cannot be matched by name. If that count is wrong, state "
             "the --separator"
         )
-    for column, position in zip(recipe.columns(), positions):
-        column.position = position
+    recipe.place(positions)
 
 
 def _answer_typed(
@@ -118,8 +117,7 @@ def _answer_typed(
     """A bad line gets a message and the next is still answered. The status is then 1."""
     # One typed line is too little to learn the decimal mark from.
     options = options._replace(decimal=options.decimal or recipe.decimal or ".")
-    for position, column in enumerate(recipe.columns()):
-        column.position = position
+    recipe.place(range(len(recipe.names())))
     body = Body(Chunk(1, ""), WHITE_SPACE, options)
     table = Table(Layout(body, Row(0, "", recipe.names()), 1))
     answers = Answers(model, recipe, table, _intervals(model, recipe, table, arguments))

@@ -5,6 +5,7 @@ The model itself knows its features' kinds and categories.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from ..tables.dates import KINDS
@@ -76,7 +77,14 @@ class Recipe:
         return self.features + self.exposure
 
     def names(self) -> list[str]:
-        return [column.name for column in self.columns()]
+        """Each once: the exposure may be a feature too."""
+        return list(dict.fromkeys(column.name for column in self.columns()))
+
+    def place(self, positions: Iterable[int]) -> None:
+        """Point the columns at these positions, one for each of the names."""
+        by_name = dict(zip(self.names(), positions))
+        for column in self.columns():
+            column.position = by_name[column.name]
 
     def with_flags(self, options: Options) -> Options:
         """The flags of `fit`, unless `predict` is given its own. Missing words add up."""

@@ -93,7 +93,7 @@ class GeneralisedLinear(WithInference, Iterative):
         found = glm.optimum(data, model, gamma)
         return found, trace_of(found, data), False
 
-    def _no_optimum(self, columns: str, rows: str) -> str:
+    def _no_optimum(self, columns: str, rows: str, scores: int) -> str:
         """Why the likelihood has no maximum."""
         raise NotImplementedError
 
@@ -124,7 +124,7 @@ class GeneralisedLinear(WithInference, Iterative):
         except Separated as error:
             names = [repr(layout.names[j]) for j in sorted(causes(error, data, model))]
             rows = f"{error.rows:,} row" + "s" * (error.rows != 1)
-            cause = self._no_optimum(listed(names) or "the terms", rows)
+            cause = self._no_optimum(listed(names) or "the terms", rows, family.scores)
             raise SeparationError(f"{cause}, or add a penalty with gamma=1 (--gamma 1)") from None
         likelihood = None if gamma else likelihood_of(data, family, found.history[-1], doublings)
         own = [trace], decorrelated, likelihood, found.covariance, doublings, classes

@@ -172,9 +172,14 @@ class LogisticRegression(GeneralisedLinear):
             decorrelated,
         )
 
-    def _no_optimum(self, columns: str, rows: str) -> str:
+    def _no_optimum(self, columns: str, rows: str, scores: int) -> str:
+        certain = (
+            f"the class of {rows} follows without error from {columns}"
+            if scores == 1
+            else f"for each of {rows}, some class is ruled out without error by {columns}"
+        )
         return (
-            f"the classes are separated: the class of {rows} follows without error from {columns}, "
+            f"the classes are separated: {certain}, "
             "so a coefficient would grow without end. Merge a rare category with another, leave "
             "out a column that gives the class away"
         )

@@ -141,7 +141,7 @@ class PoissonRegression(GeneralisedLinear):
             raise DataError('gamma="auto" needs two counts above 0, to hold one of them out')
         return self._fitted_to(layout, data, POISSON, weighted, None)
 
-    def _no_optimum(self, columns: str, rows: str) -> str:
+    def _no_optimum(self, columns: str, rows: str, scores: int) -> str:
         return (
             f"a group of {rows}, set apart by {columns}, has only counts of 0, so its rate would "
             "fall without end: merge it with another group"

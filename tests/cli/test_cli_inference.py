@@ -197,6 +197,9 @@ def test_weights_and_exposure_may_be_a_feature_too(panel, tmp_path, flags, kind,
     run("fit", path, "--features", "x,w", *flags, "w", "--save", saved)
     found = columns_of(csv.reader(run("predict", saved, path, "--interval").out.splitlines()))
     assert close(found["predicted_y"], model.predict(X, *[w] * (keyword == "exposure")))
+    bare = write(tmp_path, f"{X['x'][0]},{w[0]}\n", "bare.csv")
+    answer = run("predict", saved, bare).out.split(",")[-1]
+    assert close([answer], [float(found["predicted_y"][0])])
 
 
 def test_a_row_of_weight_0_has_no_prediction_interval(tmp_path):
