@@ -158,3 +158,82 @@ def local(X, y, w, tau, degree, q, precision=400):
         weighted = [[a * b for a, b in zip(k, column)] for column in columns]
         A = [[dot(a, b) for b in columns] for a in weighted]
         return float(solve(A, [dot(a, map(Decimal, y)) for a in weighted])[0])
+
+
+def assert_optimal(model, Z, y, w=None, tolerance=1e-9):
+    """The slope of the loss along each of the terms Z balances that of the model's penalty."""
+    w, given, Z = w or [1] * len(y), model.get_params(), [list(map(float, z)) for z in Z]
+    slopes, p = flat(model.coef_), len(Z[0])
+    C = [[b, *slopes[k * p : (k + 1) * p]] for k, b in enumerate(flat(model.intercept_))]
+    scores = [[dot(c, [1, *z]) for c in C] for z in Z]
+    if hasattr(model, "classes_"):
+        first = int(len(C) == 1)
+        odds = [[math.exp(s - max([0] * first + row)) for s in [0] * first + row] for row in scores]
+        Y = [[y_i == label for label in model.classes_][first:] for y_i in y]
+        means = [[x / sum(row) for x in row[first:]] for row in odds]
+    else:
+        Y, means = [[y_i] for y_i in y], scores
+        if "gamma" in given:
+            means = [[math.exp(s)] for (s,) in scores]
+    l1, l2 = penalties(model, sum(w))
+    for k, (_, *c) in enumerate(C):
+        r = [w_i * (a[k] - mean[k]) for w_i, a, mean in zip(w, Y, means)]
+        gross = [w_i * (abs(a[k]) + abs(mean[k])) for w_i, a, mean in zip(w, Y, means)]
+        assert abs(sum(r)) <= tolerance * sum(gross) or not model.fit_intercept
+        for c_j, z in zip(c, zip(*Z)):
+            centre = dot(w, z) / sum(w)
+            variance = dot(w, [(x - centre) ** 2 for x in z]) / sum(w)
+            size = math.sqrt(variance) if given.get("standardize") else 1
+            pull, slack = dot(r, z) - l2 * size**2 * c_j, tolerance * dot(gross, map(abs, z))
+            assert c_j >= 0 or not given.get("positive")
+            if c_j:
+                assert abs(pull - math.copysign(l1 * size, c_j)) <= slack
+            else:
+                assert (pull if given.get("positive") else abs(pull)) <= l1 * size + slack
+
+
+def penalties(model, weight):
+    """The multiples of ‖c‖₁ and of ‖c‖²/2 that go with the sum of the rows' losses."""
+    if hasattr(model, "gamma"):
+        return (model.gamma_, 0) if model.penalty == "l1" else (0, model.gamma_)
+    if hasattr(model, "l1_ratio"):
+        return weight * model.alpha_ * model.l1_ratio, weight * model.alpha_ * (1 - model.l1_ratio)
+    return 0, getattr(model, "alpha_", 0)
+
+
+def classifier_optimum(model, Z, y):
+    """The coefficients and probabilities at the optimum, after proving that it has the model's
+    zeros. Newton's method finds them in 100 digits, where the scores cannot cancel."""
+    with localcontext() as context:
+        context.prec = 100
+        l1, l2 = map(Decimal, penalties(model, len(y)))
+        Z = [[Decimal(1), *(Decimal(z.numerator) / z.denominator for z in row)] for row in Z]
+        C = [list(map(Decimal, [b, *c])) for b, c in zip(flat(model.intercept_), model.coef_)]
+        two = len(C) == 1
+        C = [[Decimal(0)] * len(Z[0])] * two + C
+        places = list(itertools.product(range(two, len(C)), range(len(Z[0]))))
+        free = [(k, j) for k, j in places if (C[k][j] or not l1 if j else k)]
+        signs = [l1.copy_sign(C[k][j]) * (j > 0) for k, j in free]
+        for _ in range(6):
+            odds = [[(dot(c, z) - max(dot(d, z) for d in C)).exp() for c in C] for z in Z]
+            rows = [(z, y_i, [x / sum(o) for x in o]) for z, y_i, o in zip(Z, y, odds)]
+            pull = {
+                (k, j): sum(((y_i == k) - p[k]) * z[j] for z, y_i, p in rows)
+                - l2 * C[k][j] * (j > 0)
+                for k, j in places
+            }
+            H = [
+                [
+                    sum(p[k] * ((k == m) - p[m]) * z[j] * z[i] for z, _, p in rows)
+                    + l2 * ((k, j) == (m, i) and j > 0)
+                    for m, i in free
+                ]
+                for k, j in free
+            ]
+            for (k, j), step in zip(free, solve(H, [pull[x] - s for x, s in zip(free, signs)])):
+                C[k][j] += step
+        assert max(map(abs, pull.values())) <= l1 + Decimal("1e-20")
+        assert all(C[k][j] * sign >= 0 for (k, j), sign in zip(free, signs))
+        shift = 0 if two else sum(c[0] for c in C) / len(C)
+        exact = [c[0] - shift for c in C[two:]] + [x for c in C[two:] for x in c[1:]]
+    return list(map(float, exact)), [list(map(float, p)) for _, _, p in rows]

@@ -3,10 +3,12 @@
 import math
 import random
 from array import array
+from decimal import Decimal, localcontext
 from fractions import Fraction as F
 
+import oracles
 import pytest
-from oracles import coefficients, digits, distance, flat
+from oracles import assert_optimal, coefficients, digits, distance, dot, flat, labelled, table
 
 import purefit
 from purefit import (
@@ -282,3 +284,119 @@ def test_query_far_from_the_data():
     model = LocallyWeightedRegression(0.5).fit([0, 1, 2, 3], [0, 1, 4, 9])
     found = model.predict([1.5, 30, 300, -1e20])
     assert digits(found, [2.5359724199241831, 144, 1494, -1e20]) >= 13
+
+
+def test_l1_with_all_dummies():
+    y = [i % 2 for i in range(12)]
+    for seed in range(40):
+        rng = random.Random(seed)
+        X = [[*(float(i % 4 == k) for k in range(4)), rng.gauss(0, 1)] for i in range(12)]
+        assert_optimal(LogisticRegression("l1", gamma=1).fit(X, y), X, y)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_penalised_softmax_with_one_class_far_away(seed):
+    X, y = labelled(seed, 24, 2, 3)
+    X = [[1e8 * (1 + x / 10) if k == 2 else x for x in row] for row, k in zip(X, y)]
+    model = LogisticRegression(gamma=1).fit(X, y)
+    exact, _ = oracles.classifier_optimum(model, oracles.powers(X), y)
+    assert distance(coefficients(model), exact) < 1e-9
+
+
+@pytest.mark.parametrize("tie", ["a repeated column", "two rare dummies"])
+def test_auto_lasso_with_columns_that_tie(tie, backend):
+    X, y = table(0, *((500, 100) if backend == "c" else (50, 10)))
+    if tie == "a repeated column":
+        alone = Lasso("auto").fit(X, y)
+        model = Lasso("auto").fit(X := [[*row, row[0]] for row in X], y)
+        assert distance(coefficients(model), [*coefficients(alone), 0]) < 1e-9
+    else:  # They are equal wherever row 2 is held out.
+        X = [[*row, float(i < 2), float(i < 3)] for i, row in enumerate(X)]
+        model = Lasso("auto").fit(X, y := [a + 30 * (i < 3) for i, a in enumerate(y)])
+    assert_optimal(model, X, y)
+
+
+def test_descent_on_rare_outcomes(backend):
+    x, y, counts = [0, 0, 1, 1], [0, 1, 0, 1], [2999, 1, 1, 19]
+    if backend == "c":
+        x, y = ([a for a, n in zip(column, counts) for _ in range(n)] for column in (x, y))
+    model = LogisticRegression(solver="gradient-descent").fit(x, y, counts if len(x) == 4 else None)
+    assert digits(coefficients(model), [-math.log(2999), math.log(19 * 2999)]) >= 9
+    assert model.n_iter_[0] < 1500
+
+
+@pytest.mark.parametrize("n", [30, 300])
+def test_standard_errors_of_a_near_exact_fit(n):
+    rng = random.Random(0)
+    x = [rng.gauss(0, 1) for _ in range(n)]
+    y = [2 * a + 1 + 1e-13 * rng.gauss(0, 1) for a in x]
+    b, c = oracles.ridge(oracles.powers(x), y)
+    variance = sum((F(v) - b - c * F(a)) ** 2 for a, v in zip(x, y)) / (n - 2)
+    mean = sum(map(F, x)) / n
+    spread = sum((F(a) - mean) ** 2 for a in x)
+    expected = [math.sqrt(variance * k) for k in (F(1, n) + mean**2 / spread, 1 / spread)]
+    assert digits(LinearRegression().fit(x, y).summary().std_errors, expected) >= 9
+
+
+def test_wide_ridge_of_high_degree():
+    X, y = table(0, 10, 60)
+    with localcontext() as context:  # The dual problem: c = Zᵀ(ZZᵀ + I)⁻¹y, with Z centred.
+        context.prec = 80
+        Z = [[Decimal(x) ** k for x in row for k in range(1, 21)] for row in X]
+        means = [sum(column) / 10 for column in zip(*Z)]
+        Z = [[z - mean for z, mean in zip(row, means)] for row in Z]
+        K = [[dot(a, b) + (a is b) for b in Z] for a in Z]
+        u = oracles.solve(K, list(map(Decimal, y)))
+        exact = [float(dot(u, column)) for column in zip(*Z)]
+    assert distance(Ridge(degree=20).fit(X, y).coef_, exact) < 1e-11
+
+
+@pytest.mark.parametrize("degree", [3, 4])
+def test_l1_logistic_on_powers_of_a_timestamp(degree):
+    x = [1.75e9 + 86400 * i for i in range(30)]
+    y = [int(8 < i < 21) ^ (i % 7 == 3) for i in range(30)]
+    model = LogisticRegression("l1", gamma=1, degree=degree).fit(x, y)
+    exact, probabilities = oracles.classifier_optimum(model, oracles.powers(x, degree), y)
+    assert digits(coefficients(model), exact) >= 9
+    assert distance(model.predict_proba(x), probabilities) < 1e-9
+
+
+@pytest.mark.parametrize(("penalty", "gamma"), [("l2", 0), ("l2", 1), ("l1", 1)])
+def test_a_far_row_on_the_wrong_side(penalty, gamma):
+    """It turns the slope, until its own pull is that of all the other rows."""
+    x, y = [1, 2, 3, 4, 5, 6, 7, 8, 1e12], [0, 0, 1, 0, 1, 0, 1, 1, 0]
+    model = LogisticRegression(penalty, gamma=gamma).fit(x, y)
+    pull = 5 + (penalty == "l1")  # Σ (y - 1/2)·x of the others, and the penalty's.
+    assert abs(model.intercept_[0]) < 1e-9
+    assert digits(model.coef_, math.log(pull / 1e12) / 1e12) >= 9
+
+
+@pytest.mark.parametrize("apart", [0.1, 0.01])
+def test_descent_under_l1_on_correlated_features(apart):
+    X, y = labelled(0, 30, 3)
+    X = [[a, a + apart * b, a + apart * c] for a, b, c in X]
+    model = LogisticRegression("l1", gamma=0.01, solver="gradient-descent").fit(X, y)
+    assert_optimal(model, X, y, tolerance=1e-8)
+    newton = LogisticRegression("l1", gamma=0.01).fit(X, y)
+    assert distance(coefficients(model), coefficients(newton)) < 2e-9
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), purefit.PoissonRegression()], ids=repr)
+def test_counts_as_weights(model):
+    x, y, counts = [0, 0, 1, 1, 2, 2], [0, 1, 0, 1, 0, 1], [9, 3, 6, 5, 2, 11]
+    grouped = model.fit(x, y, counts).summary()
+    written_out = ([a for a, n in zip(column, counts) for _ in range(n)] for column in (x, y))
+    each = model.fit(*written_out).summary()
+    assert digits(grouped.bic, 2 * math.log(36) - 2 * each.log_likelihood) >= 12
+    for name in ("bic", "aic", "deviance", "std_errors"):
+        assert digits(getattr(grouped, name), getattr(each, name)) >= 9
+
+
+@pytest.mark.parametrize(
+    "model", [GradientDescentRegressor(), LogisticRegression(solver="gradient-descent")], ids=repr
+)
+def test_descent_says_whether_it_decorrelated(model):
+    X, y = labelled(0, 40, 2)
+    assert "decorrelated" not in str(model.fit(X, y).summary()).lower()
+    model.fit([[a, a + 1e-5 * b] for a, b in X], y)
+    assert "decorrelated" in str(model.summary()).lower()

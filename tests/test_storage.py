@@ -2,13 +2,14 @@
 
 import copy
 import json
+import math
 import os
 import pickle
 import random
 from pathlib import Path
 
 import pytest
-from oracles import distance, flat, labelled, weights
+from oracles import coefficients, digits, distance, flat, labelled, weights
 
 import purefit
 from purefit import (
@@ -72,6 +73,33 @@ def test_files_of_format_1_still_open(name):
     assert type(model).__name__ == name
     assert distance(answers(model, expected["X"]), expected["answers"]) < 1e-12
     assert model.summary().n_rows == 12
+
+
+WHOLE = json.loads((SAVED / "whole_answers.json").read_text())
+
+
+@pytest.mark.filterwarnings("ignore::purefit.RankWarning")
+@pytest.mark.parametrize("name", WHOLE)
+def test_models_of_format_1_are_whole(name, tmp_path):
+    """The answers are those of 0.1.0: for three new rows, and after it had learnt them too."""
+    expected, path = WHOLE[name], SAVED / name
+    old = pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else purefit.load(path)
+    figures = dict(expected["summary"])
+    if "weight" in expected:  # The BIC of a classifier counted the rows, and not their weight.
+        figures["bic"] += len(figures["coefficients"]) * math.log(
+            expected["weight"] / figures["n_rows"]
+        )
+    purefit.save(old, tmp_path / "again.json")
+    for model in (old, purefit.load(tmp_path / "again.json")):
+        assert distance(answers(model, expected["X"]), expected["answers"]) < 1e-12
+        summary = model.summary()
+        for figure, value in figures.items():
+            for found, was in zip(flat(getattr(summary, figure)), flat(value)):
+                assert math.isnan(found) if math.isnan(was) else digits(found, was) >= 9, figure
+        if hasattr(model, "partial_fit"):
+            model.partial_fit(expected["X"], expected["y"], expected["w"])
+            assert digits(coefficients(model), expected["coefficients_with_these_rows"]) >= 9
+            assert model.summary().n_rows == figures["n_rows"] + 3
 
 
 def places(node):

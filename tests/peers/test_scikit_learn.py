@@ -14,12 +14,14 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import purefit
 from purefit import (
+    ElasticNet,
     GradientDescentRegressor,
     Lasso,
     LinearRegression,
     LocallyWeightedRegression,
     LogisticRegression,
     Lowess,
+    PoissonRegression,
     Ridge,
 )
 
@@ -32,6 +34,7 @@ from purefit import (
         LinearRegression(),
         Ridge(),
         Lasso(),
+        ElasticNet(),
         GradientDescentRegressor(),
         LogisticRegression(gamma=1),
         LocallyWeightedRegression(),
@@ -85,6 +88,12 @@ def test_descent_on_the_raw_breast_cancer_table():
         (LinearRegression(), linear_model.LinearRegression()),
         (Ridge(3.0), linear_model.Ridge(3.0)),
         (Lasso(0.7), linear_model.Lasso(0.7, tol=1e-15, max_iter=10**6)),
+        (ElasticNet(0.7), linear_model.ElasticNet(0.7, tol=1e-15, max_iter=10**4)),
+        (LinearRegression(positive=True), linear_model.LinearRegression(positive=True)),
+        (
+            ElasticNet(0.7, l1_ratio=0.9, positive=True),
+            linear_model.ElasticNet(0.7, l1_ratio=0.9, positive=True, tol=1e-15, max_iter=10**4),
+        ),
     ],
     ids=repr,
 )
@@ -98,6 +107,22 @@ def test_regressors_and_their_shapes(backend, model, peer):
         assert_allclose(model.intercept_, peer.intercept_, 1e-8, strict=True)
         assert_allclose(model.predict(X), peer.predict(X), 1e-8, strict=True)
         assert_allclose(model.score(X, target, w), peer.score(X, target, w), 1e-8)
+
+
+@pytest.mark.parametrize("gamma", [0, 500])
+def test_standardised_poisson_with_exposure(backend, gamma):
+    """scikit-learn fits the rate, with the exposure as its weight, and averages the loss."""
+    X, y = datasets.load_diabetes(return_X_y=True, scaled=False)
+    X, y, exposure = X[:100, :5], y[:100], np.random.default_rng(0).uniform(0.5, 2, 100)
+    model = PoissonRegression(gamma=gamma, standardize=True).fit(X, y, exposure=exposure)
+    peer = linear_model.PoissonRegressor(
+        alpha=gamma / exposure.sum(), solver="newton-cholesky", tol=1e-12
+    )
+    Z = StandardScaler().fit_transform(X)
+    peer.fit(Z, y / exposure, exposure)
+    assert_allclose(model.coef_, peer.coef_ / X.std(axis=0), 1e-8)
+    assert_allclose(model.predict(X, exposure), peer.predict(Z) * exposure, 1e-9)
+    assert_allclose(model.score(X, y, exposure=exposure), peer.score(Z, y / exposure, exposure))
 
 
 def test_pipelines_searches_and_probability_scorers(backend):
