@@ -15,7 +15,7 @@ import purefit
 from purefit import numerics
 from purefit.backends import compiled, run
 from purefit.numerics import algebra, design
-from purefit.numerics.active_set import TOLERANCES, Problem, active_set, coordinate_descent
+from purefit.numerics.active_set import TOLERANCES, LassoProblem, active_set, coordinate_descent
 from purefit.numerics.basis import identity_basis, scaled_basis
 from purefit.numerics.coefficients import Predictor
 from purefit.numerics.columns import (
@@ -264,7 +264,7 @@ def matrix_calls(n, m):
         (algebra.product, A, shares),
         (algebra.matrix_sum, A, -0.3, A[: m // 2 + 1]),
         (algebra.scaled_columns, A, weights(2, m)),
-        (algebra.sparse_matrix, n, m, [(n - 1, 0, 2.0), (0, m - 1, 3.0)]),
+        (algebra.matrix_of_entries, n, m, [(n - 1, 0, 2.0), (0, m - 1, 3.0)]),
         (descend, A, y, data.weights(), 2.0 * n, ones, ones, 1e-4, 0.0, 6),
         (descend, A, y, data.weights(), 2.0 * n, ones, ones, 1e-4, 10.0, 6),
         (complement_of_leverage, small, 0.01),
@@ -283,7 +283,7 @@ def solver_calls(m):
     data = data.replace(X=[*data.X[:-1], data.X[0]]) if m % 2 else data
     basis = scaled_basis(basis.terms, ranges(data, 1))
     Z, zeros, l1 = design.design(data, basis, True), [0.0] * p, [0.0, *weights(1, m)]
-    lasso = Problem(Z[:p], Z[p], zeros, l1, l1, [0.0] + [float(m % 3 == 0)] * m, [1e-11] * p)
+    lasso = LassoProblem(Z[:p], Z[p], zeros, l1, l1, [0.0] + [float(m % 3 == 0)] * m, [1e-11] * p)
     strengths = [0.3, 0.1, 0.01]
     return [
         (gauss_jordan, design.cross_products(data, basis)[0], [1e-28] * p, 1e-13),
@@ -304,10 +304,10 @@ def test_solvers(m):
 def likelihood_calls(n, m, family):
     rng, data, basis, p = problem(n, min(m, 5), KINDS[m % 3])
     y = [
-        float(rng.randrange(600 if family.counts else family.scores + 1)) * (i > 0)
+        float(rng.randrange(600 if family.poisson else family.scores + 1)) * (i > 0)
         for i in range(n)
     ]
-    data = data.replace(Y=[y, weights(1, n)] if family.counts and n % 2 else [y])
+    data = data.replace(Y=[y, weights(1, n)] if family.poisson and n % 2 else [y])
     size = p * family.scores
     P = [[0.5 ** abs(j - k) for k in range(size)] for j in range(size)]
     scores = columns(rng, n, family.scores)
@@ -317,7 +317,7 @@ def likelihood_calls(n, m, family):
             for spread, penalty, hessian in ((0, P, True), (1, P, False), (3, [], True))
         ),
         (count_totals, data),
-        (margins, scores, y, family.counts),
+        (margins, scores, y, family.poisson),
         (softmax, scores, True),
         (softmax, scores, False),
         (most_likely, [[float(round(s)) for s in column] for column in scores]),

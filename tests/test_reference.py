@@ -115,6 +115,29 @@ def test_bad_input(X, y, w):
         reference.least_squares(X, y, 0, w)
 
 
+@pytest.mark.parametrize(
+    ("function", "settings", "name"),
+    [
+        (reference.least_squares, (-1,), "alpha"),
+        (reference.elastic_net, (math.nan,), "alpha"),
+        (reference.elastic_net, (1, 1.5), "l1_ratio"),
+        (reference.gradient_descent, (0, 1e-6), "rate"),
+        (reference.logistic_regression, (-1,), "gamma"),
+        (reference.poisson_regression, (math.inf,), "gamma"),
+    ],
+)
+def test_bad_settings(function, settings, name):
+    with pytest.raises(ValueError, match=name):
+        function([[1], [2], [3]], [0, 1, 0], *settings)
+
+
+def test_separation_is_not_taken_for_collinearity():
+    with pytest.raises(purefit.ConvergenceError, match="no optimum"):
+        reference.logistic_regression([[1], [2], [2], [3]], [0, 0, 1, 1])
+    with pytest.raises(ValueError, match="collinear"):
+        reference.logistic_regression([[1, 2], [2, 4], [3, 6]], [0, 1, 0])
+
+
 @pytest.mark.parametrize("x", [1e-30, 1e-10, 0.3, 1e10])
 def test_log1p_for_pythons_that_lack_it(x):
     assert digits(plain_log1p(x), math.log1p(x)) >= 15

@@ -185,14 +185,14 @@ static int take_in(active *a, idx j, double noise, double tied)
 {
     const idx before = a->k;
     const double length = regress(a, j), *along = a->R + before * a->room;
-    double slope = 0, gross = 0;
+    double slope = 0, uncancelled = 0;
     for (idx i = 0; i < before; i++) {
         slope += along[i] * a->shrinkage[i];
-        gross += fabs(along[i] * a->shrinkage[i]);
+        uncancelled += fabs(along[i] * a->shrinkage[i]);
     }
     if (length != 0)
         slope += dot(a->Q + before * a->pitch, a->y, a->m);
-    const double threshold = l1_of(a, j) + (length != 0 ? noise * length : tied * gross);
+    const double threshold = l1_of(a, j) + (length != 0 ? noise * length : tied * uncancelled);
     const double move = soft_threshold(slope, threshold, a->problem->positive[j] != 0);
     if (move == 0 || !append(a, j, copysign(1, move), length))
         return 0;

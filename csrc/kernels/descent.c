@@ -1,4 +1,4 @@
-/* The twin of reference.descend, step for step the classic program. */
+/* The twin of reference.descent.descend: batch gradient descent on least squares. */
 
 /* The hypothesis h(x) = theta * x, for every row at once. */
 INLINE void hypothesis(const pf_table *X, const double *theta, double *h)

@@ -149,7 +149,7 @@ static int squared_norms(const pf_data *data, const pf_basis *basis, const pf_ta
     return 0;
 }
 
-/* Add the dot product of column j with r + r_low to sums[at], in double length. */
+/* Add the dot product of column j with r + r_low to sums[at], in double-double. */
 static void add_precise_dot(const tile *t, idx j, const double *r, const double *r_low,
                             double *sums, idx size, idx at)
 {

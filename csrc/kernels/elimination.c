@@ -6,7 +6,7 @@
  * the solutions. */
 typedef struct {
     idx p, q;
-    double *M, *triangle, *regressions, *root, *diagonal, *pivots, *gross, *noise, *explained;
+    double *M, *triangle, *regressions, *root, *diagonal, *pivots, *uncancelled, *noise, *explained;
 } elimination;
 
 INLINE elimination lay_out(double *out, idx p, idx q)
@@ -18,8 +18,8 @@ INLINE elimination lay_out(double *out, idx p, idx q)
     e.root = e.regressions + p * p;
     e.diagonal = e.root + p * p;
     e.pivots = e.diagonal + p;
-    e.gross = e.pivots + p;
-    e.noise = e.gross + p;
+    e.uncancelled = e.pivots + p;
+    e.noise = e.uncancelled + p;
     e.explained = e.noise + p;
     return e;
 }
@@ -28,15 +28,15 @@ INLINE elimination lay_out(double *out, idx p, idx q)
 static int examine(const elimination *e, idx j, const double *noise, double resolution)
 {
     const double *row = e->M + j * e->p;
-    double *t = e->regressions + j * e->p, gross = e->diagonal[j], total_noise = noise[j];
+    double *t = e->regressions + j * e->p, uncancelled = e->diagonal[j], total_noise = noise[j];
     for (idx k = 0; k < j; k++) {
         t[k] = e->pivots[k] != 0 ? row[k] : 0;
-        gross += t[k] * t[k] * e->diagonal[k];
+        uncancelled += t[k] * t[k] * e->diagonal[k];
         total_noise += t[k] * t[k] != 0 ? t[k] * t[k] * noise[k] : 0;
     }
     t[j] = 1;
-    e->gross[j] = gross, e->noise[j] = total_noise;
-    const int kept = row[j] > total_noise + resolution * gross;
+    e->uncancelled[j] = uncancelled, e->noise[j] = total_noise;
+    const int kept = row[j] > total_noise + resolution * uncancelled;
     e->pivots[j] = kept ? row[j] : 0;
     return kept;
 }

@@ -66,7 +66,7 @@ static void responses(const double *y, const double *scores, int counts, idx n, 
     }
 }
 
-INLINE double one_less(double leverage, double error)
+INLINE double one_minus(double leverage, double error)
 {
     return 1 - leverage > error ? 1 - leverage : NAN;
 }
@@ -97,7 +97,7 @@ static void influence(const double *residuals, const double *variances, const do
     for (idx i = start; i < stop; i++) {
         const double weight = or_one(w, i), v = or_one(variances, i);
         const double h = weight == 0 ? 0 : weight * v * norms[i];
-        const double rest = one_less(h, leverage_error);
+        const double rest = one_minus(h, leverage_error);
         const double z = standardized_residual(weight, residuals[i], v, s, rest);
         out[i] = h;
         out[n + i] = studentized_residual(z, df);
@@ -106,13 +106,13 @@ static void influence(const double *residuals, const double *variances, const do
 }
 
 static void hc_weights(const double *residuals, const double *norms, const double *w, int power,
-                       int repeats, double leverage_error, idx start, idx stop, double *out)
+                       int frequencies, double leverage_error, idx start, idx stop, double *out)
 {
     for (idx i = start; i < stop; i++) {
         const double wr = or_one(w, i) * residuals[i];
-        out[i] = wr * (repeats ? residuals[i] : wr);
-        if (norms && power && !repeats) {
-            const double rest = one_less(or_one(w, i) * norms[i], leverage_error);
+        out[i] = wr * (frequencies ? residuals[i] : wr);
+        if (norms && power && !frequencies) {
+            const double rest = one_minus(or_one(w, i) * norms[i], leverage_error);
             out[i] /= power == 1 ? rest : rest * rest;
         }
     }

@@ -190,7 +190,7 @@ INLINE void clear_low(tile *t, idx first, idx last)
         memset(t->low + j * PITCH, 0, (size_t)t->rows * sizeof(double));
 }
 
-/* sum += a * b in double length, where sum.high started at four times a bound on all the products
+/* sum += a * b in double-double, where sum.high started at four times a bound on all the products
  * together. It then stays so large that the change in it is exact, and a second fma gives what the
  * first rounded away. */
 INLINE pair add_product(pair sum, pair a, pair b)
@@ -199,7 +199,7 @@ INLINE pair add_product(pair sum, pair a, pair b)
     return (pair){high, sum.low + mul_add(a.high, b.low, mul_add(a.low, b.high, lost))};
 }
 
-/* Z * (b + b_low) in double length, for the first `length` columns; b_low may be NULL. If
+/* Z * (b + b_low) in double-double, for the first `length` columns; b_low may be NULL. If
  * `sparse`, zeros in b are passed over, and a NaN in those columns then does not show. */
 static void precise_times(const tile *t, const double *b, const double *b_low, idx length,
                           int sparse, double *out, double *out_low)

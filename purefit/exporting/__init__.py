@@ -2,7 +2,7 @@
 
 prediction.py             what a fitted model computes, whatever the language
 formulas.py               that as arithmetic, which the languages write alike
-compensated.py            the same in double length, for terms that cancel
+compensated.py            the same in double-double, for terms that cancel
 python.py, c.py, sql.py   how each reads a feature, and what it puts around the arithmetic
 sql_dates.py              dates as days, in SQL
 textbook.py               functions of `purefit.reference` as one file: `purefit source`

@@ -1,11 +1,11 @@
-"""A score whose terms cancel, in double length: beside each variable v, v_low is its error.
+"""A score whose terms cancel, in double-double: beside each variable v, v_low is its error.
 
 It uses only the four operations on doubles, since SQL has nothing more precise.
 """
 
 from __future__ import annotations
 
-from ..numerics.double_length import Pair
+from ..numerics.double_double import Pair
 from .formulas import Formula, Language, plain_score
 from .prediction import Shifted
 

@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections import Counter
 
-from ..numerics.double_length import Pair
+from ..numerics.double_double import Pair
 from ..numerics.records import Record
 from ..tables.features import UNUSED, Feature
 from ..tables.layout import Factor

@@ -15,7 +15,7 @@ from ..models.parametric import Parametric
 from ..models.poisson import PoissonRegression
 from ..numerics.basis import Basis, exponents
 from ..numerics.coefficients import Predictor
-from ..numerics.double_length import Pair
+from ..numerics.double_double import Pair
 from ..numerics.records import Record
 from ..tables.features import Feature, features_of
 from ..tables.layout import Factor, Layout, meanings_of
@@ -40,7 +40,7 @@ class Prediction(Record):
     features: tuple[Feature, ...]
     terms: list[Term]
     b: list[list[Pair]]  # For each score: each term's coefficient, and what rounding took from it.
-    cancels: bool  # Whether the terms cancel so far that the sum needs double length.
+    cancels: bool  # Whether the terms cancel so far that the sum needs double-double.
     link: str
     outputs: list[str]  # A name for each score.
     about: list[str]  # Sentences on what was fitted, and on what is predicted.

@@ -6,7 +6,7 @@ import math
 import re
 from fractions import Fraction
 
-from ..numerics.double_length import SPLITTER, Pair, add
+from ..numerics.double_double import SPLITTER, Pair, add
 from ..tables.features import CATEGORY, UNUSED
 from .compensated import Scores
 from .formulas import MEANINGS, Formula, Language, block_comment, known_categories, wrapped

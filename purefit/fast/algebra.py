@@ -59,7 +59,7 @@ def scaled_columns(size: Sizes, A: Table, factors: Any) -> Matrix:
 
 
 @twin(rows=whole(0), width=whole(0), entries=unseen)
-def sparse_matrix(
+def matrix_of_entries(
     size: Sizes, rows: int, width: int, entries: list[tuple[int, int, float]]
 ) -> Matrix:
     out = new(DOUBLES, rows * width)

@@ -35,9 +35,9 @@ def interval_ends(size: Sizes, *arguments: Any) -> Matrix:
     return fill(c.interval_ends, (*arguments, size["n"]), size["n"], 2, 3)
 
 
-@twin(y=column, scores=column, counts=number)
-def responses(size: Sizes, y: Any, scores: Any, counts: float) -> Matrix:
-    return fill(c.responses, (y, scores, bool(counts), size["n"]), size["n"], 3, 10)
+@twin(y=column, scores=column, is_poisson=number)
+def responses(size: Sizes, y: Any, scores: Any, is_poisson: float) -> Matrix:
+    return fill(c.responses, (y, scores, bool(is_poisson), size["n"]), size["n"], 3, 10)
 
 
 @twin(
@@ -53,12 +53,14 @@ def influence(size: Sizes, *arguments: Any) -> Matrix:
     return fill(c.influence, (*arguments, LEVERAGE_ERROR, size["n"]), size["n"], 3, 15)
 
 
-@twin(residuals=column, norms=optional(column), w=optional(column), power=whole(0), repeats=number)
+@twin(
+    residuals=column, norms=optional(column), w=optional(column), power=whole(0), frequencies=number
+)
 def hc_weights(
-    size: Sizes, residuals: Any, norms: Any, w: Any, power: int, repeats: float
+    size: Sizes, residuals: Any, norms: Any, w: Any, power: int, frequencies: float
 ) -> Vector:
     require(power <= 2, "the power")
-    arguments = residuals, norms, w, power, bool(repeats), LEVERAGE_ERROR
+    arguments = residuals, norms, w, power, bool(frequencies), LEVERAGE_ERROR
     return fill(c.hc_weights, arguments, size["n"], 1, 2)[0]
 
 

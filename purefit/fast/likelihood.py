@@ -37,7 +37,7 @@ def basis_of_features(size: Sizes, basis: Basis) -> Any:
 
 def family_of(size: Sizes, family: Family) -> bool:
     agree(size, "unknowns", size["p"] * whole(1, name="scores")(size, family.scores))
-    return bool(family.counts)
+    return bool(family.poisson)
 
 
 @twin(
@@ -49,13 +49,13 @@ def family_of(size: Sizes, family: Family) -> bool:
     hessian=number,
 )
 def likelihood(
-    size: Sizes, data: Any, basis: Any, counts: bool, theta: Any, P: Table, wanted: float
+    size: Sizes, data: Any, basis: Any, is_poisson: bool, theta: Any, P: Table, wanted: float
 ) -> tuple[float, Vector, Matrix]:
     m, p, scores, hessian = size["unknowns"], size["p"], size["scores"], bool(wanted)
     require(m and P.width in (0, m), "the penalty")
     out = new(DOUBLES, (m + 1) * (1 + hessian * m))
     cost = 6 * scores + m * (0.8 + hessian * m / 45) + 0.3 * p * basis.replaced
-    arguments = data, basis, counts, scores, theta, P.c, hessian
+    arguments = data, basis, is_poisson, scores, theta, P.c, hessian
     add_up(
         c.likelihood, arguments, size["n"], c.likelihood_size(p, scores, hessian), out, cost, 0.2
     )
@@ -68,9 +68,9 @@ def count_totals(size: Sizes, data: Any) -> list[float]:
     return list(add_up(c.count_totals, (data,), size["n"], 5, new(DOUBLES, 5), 5, 0.05))
 
 
-@twin(scores=packed("n", "k"), y=vector("n"), counts=number)
-def margins(size: Sizes, scores: Table, y: Any, counts: float) -> Matrix:
-    return fill(c.margins, (scores.c, y, bool(counts)), scores.rows, 2, 2 * scores.width)
+@twin(scores=packed("n", "k"), y=vector("n"), is_poisson=number)
+def margins(size: Sizes, scores: Table, y: Any, is_poisson: float) -> Matrix:
+    return fill(c.margins, (scores.c, y, bool(is_poisson)), scores.rows, 2, 2 * scores.width)
 
 
 @twin(scores=packed("n", "k"), logarithm=number)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from ..numerics.active_set import Problem
+    from ..numerics.active_set import LassoProblem
     from ..numerics.records import Matrix, Vector
     from .checks import Sizes
 
@@ -62,7 +62,7 @@ def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimin
     )
 
 
-def lasso_problem(size: Sizes, problem: Problem) -> tuple[Any, ...]:
+def lasso_problem(size: Sizes, problem: LassoProblem) -> tuple[Any, ...]:
     """Its C form, of "m" rows and "p" columns; and what that points to."""
     M, y = packed("m", "p")(size, problem.M), vector("m")(size, problem.y)
     parts = problem.origin, problem.l1, problem.l2, problem.positive, problem.noise
@@ -132,7 +132,7 @@ def descend(
 
 @twin(
     data=packed_rows,
-    one_less_leverage=vector("n"),
+    one_minus_leverage=vector("n"),
     shares=packed("m", "count"),
     projections=packed("m", "t"),
 )

@@ -6,7 +6,7 @@ import math
 
 from ..backends import run
 from ..numerics import glm
-from ..numerics.double_length import ldexp
+from ..numerics.double_double import ldexp
 from ..numerics.inference import Covariance, Uncertainty
 from ..numerics.least_squares import least_squares
 from ..numerics.likelihood import BINOMIAL, POISSON, null_fit, totals_of
@@ -88,7 +88,7 @@ class GeneralisedLinear(WithInference, Iterative):
         most = usual if self.max_iter is None else whole("max_iter", self.max_iter, 1)
         return Limits(number("tol", self.tol, True), most)
 
-    def _optimum(self, data: Data, model: glm.Model, gamma: float) -> tuple[Optimum, Trace, bool]:
+    def _optimum(self, data: Data, model: glm.GLM, gamma: float) -> tuple[Optimum, Trace, bool]:
         """The optimum, how the iteration went, and whether it was descent that decorrelated."""
         found = glm.optimum(data, model, gamma)
         return found, trace_of(found, data), False
@@ -113,7 +113,7 @@ class GeneralisedLinear(WithInference, Iterative):
         terms, deviations, path = layout.terms, [], list["Trial"]()
         if flag("standardize", self.standardize) and gamma != 0:
             deviations = column_moments(data.replace(Y=[]), terms).deviations
-        model = glm.Model(terms, family, l1, deviations, self._limits())
+        model = glm.GLM(terms, family, l1, deviations, self._limits())
         if gamma is None:
             gamma, path = glm.tuned(
                 data, model.replace(limits=Limits(model.limits.tol, MOST_STEPS))
@@ -252,7 +252,7 @@ class GeneralisedLinear(WithInference, Iterative):
         fields.require("coefficients", outputs == 1)
 
 
-def causes(error: Separated, data: Data, model: glm.Model) -> list[int]:
+def causes(error: Separated, data: Data, model: glm.GLM) -> list[int]:
     """The terms to blame. Where a few separate the rows, the steps move all the others too, so
     the few that move most are tried alone."""
     if is_wide(data, model.terms):  # The error is in the terms of the dual problem.
@@ -279,7 +279,7 @@ def robust_of(kind: str, found: Optimum, data: Data, family: Family, weighted: W
     n, covariance = ldexp(data.total(), weighted.doublings), found.covariance
     if not (covariance and covariance.root) or (kind == "cluster" and n <= len(covariance.root)):
         raise DataError(f"errors={kind!r} needs more rows than coefficients: weights count as rows")
-    residuals = responses_of(data, found.fit.predictor, family.counts)[1:2]
+    residuals = responses_of(data, found.fit.predictor, family.poisson)[1:2]
     return robust_errors(kind, covariance, data, residuals, weighted, min(n, 1e300), True)
 
 
@@ -298,6 +298,6 @@ def trace_of(found: Optimum, data: Data) -> Trace:
 
 def likelihood_of(data: Data, family: Family, loss: float, doublings: int) -> Likelihood:
     least = glm.saturated(data, family)
-    constant = totals_of(data).log_factorials if family.counts else 0.0
+    constant = totals_of(data).log_factorials if family.poisson else 0.0
     figures = -loss - constant, 2 * (loss - least), 2 * (null_fit(data, family)[1] - least)
     return Likelihood(*(ldexp(x, doublings) for x in (*figures, data.total())))

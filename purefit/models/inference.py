@@ -132,7 +132,7 @@ class WithInference(Parametric):
 
     def _ends(self, backend: Backend, X: Query, level: float, new: bool, w: Any) -> list[Matrix]:
         """The lows and the highs for each target: of f(x), or of a `new` row of the weight w."""
-        from ..numerics.tails import reach
+        from ..numerics.tails import interval_multiplier
         from .summary import checked
 
         each, result, weights = self._uncertainties(X.fitted), X.fitted.result, None
@@ -142,7 +142,10 @@ class WithInference(Parametric):
             raise DataError(f"there are no intervals, as {SAVED_WITHOUT}")
         if new and (w is not None or self._was_weighted(X.fitted)):
             weights = new_weights(backend, X, w, result.doublings)
-        centres, t = self._outputs(X, self._evaluate), reach(checked(level), each[0].df)
+        centres, t = (
+            self._outputs(X, self._evaluate),
+            interval_multiplier(checked(level), each[0].df),
+        )
         rows = Data(with_functions(result.layout, X.columns, X.rows), [], weights, X.rows)
         return [intervals(one, rows, f, t, new) for one, f in zip(each, centres)]
 
@@ -202,16 +205,16 @@ def robust_errors(
     residuals: Matrix,
     weighted: Weighted,
     n: float,
-    repeats: bool,
+    frequencies: bool,
 ) -> Robust:
-    """For n rows. With `repeats`, a weight counts rows, and n is the sum of the weights."""
+    """For n rows. With `frequencies`, a weight counts rows, and n is the sum of the weights."""
     from ..numerics.robust import cluster_root, hc_root
 
     rows = data.replace(Y=[])
     if isinstance(weighted, Clustered):
         roots = [cluster_root(covariance, rows, r, weighted.clusters, n) for r in residuals]
         return Robust(kind, roots, weighted.clusters.number)
-    return Robust(kind, [hc_root(covariance, rows, r, kind, repeats) for r in residuals], None)
+    return Robust(kind, [hc_root(covariance, rows, r, kind, frequencies) for r in residuals], None)
 
 
 def of_robust(robust: Robust | None) -> Document | None:

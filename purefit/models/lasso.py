@@ -6,7 +6,7 @@ import math
 
 from ..numerics import ridge
 from ..numerics.coefficients import predict
-from ..numerics.lasso import Penalty, elastic_net, short_table
+from ..numerics.lasso import Penalty, compressed_rows, elastic_net
 from ..numerics.moments import centred_r_squared, column_moments
 from ..reference.inference import r_squared
 from ..tables.parameters import flag, number, number_or_auto
@@ -84,7 +84,7 @@ class ElasticNet(Iterative):
         layout, data = self._laid_out(X, weighted)
         terms, count, path = layout.terms, len(layout.names), list["Trial"]()
         if alpha == 0 or (alpha and not ratio):  # Without an L1 penalty it is ridge.
-            model = ridge.Model(terms, alpha * data.total(), standardize, positive)
+            model = ridge.RidgeModel(terms, alpha * data.total(), standardize, positive)
             fit = ridge.fit_rows(data, model)[0]
             r2 = centred_r_squared(data, predict(fit.predictor, data.X, data.n))
             return Sparse(layout, fit, alpha, path, [Trace(1, None, [], [])] * len(r2), r2)
@@ -95,9 +95,9 @@ class ElasticNet(Iterative):
         if alpha is None:
             from ..numerics.lasso_path import tuned
 
-            alpha, path = tuned(data, short_table(data, terms), unit)
+            alpha, path = tuned(data, compressed_rows(data, terms), unit)
         penalty = unit.times(alpha * data.total())
-        fit, histories, *sizes_of_y = elastic_net(short_table(data, terms, penalty.l2), penalty)
+        fit, histories, *sizes_of_y = elastic_net(compressed_rows(data, terms, penalty.l2), penalty)
         if terms.intercept:
             r2 = [r_squared((x / sd) ** 2, 1.0) if sd else math.nan for x, sd in zip(*sizes_of_y)]
         else:

@@ -8,7 +8,7 @@ from ..backends import run
 from ..numerics import ridge, updating
 from ..numerics.coefficients import predict
 from ..numerics.columns import sum_of_logs
-from ..numerics.double_length import ldexp
+from ..numerics.double_double import ldexp
 from ..numerics.forgetting import faded_rows, fading
 from ..numerics.moments import centred_r_squared
 from ..numerics.records import Data, Record
@@ -114,12 +114,12 @@ class LeastSquares(Parametric):
             raise ValueError(f"forgetting must be above 0 and at most 1, not {self.forgetting!r}")
         return forgetting
 
-    def _model(self, layout: Layout, alpha: float) -> ridge.Model:
+    def _model(self, layout: Layout, alpha: float) -> ridge.RidgeModel:
         standardize, positive = (
             flag("standardize", self.standardize),
             flag("positive", self.positive),
         )
-        return ridge.Model(layout.terms, alpha, standardize, positive)
+        return ridge.RidgeModel(layout.terms, alpha, standardize, positive)
 
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Squares:
         (layout, data), doublings = self._laid_out(X, weighted), weighted.doublings
@@ -284,13 +284,13 @@ def extended(old: Squares, age: int, pieces: list[Piece]) -> Squares:
     parts = [(old.kept.after_fading(old.forgetting**age), ldexp(fade, doublings - common))]
     parts += [(piece.kept, ldexp(1, piece.doublings - common)) for piece in pieces]
     alpha = for_weights(old.penalty, common)
-    model = ridge.Model(old.layout.terms, alpha, old.standardize, old.positive)
+    model = ridge.RidgeModel(old.layout.terms, alpha, old.standardize, old.positive)
     fit, kept = ridge.fit_together(parts, model, old.forgetting < 1)
     logs = old.log_weights + sum(piece.log_weights for piece in pieces)
     return old.replace(fit=fit, path=[], kept=kept, doublings=common, log_weights=logs)
 
 
-def tuned(data: Data, model: ridge.Model, doublings: int) -> tuple[float, list[Trial]]:
+def tuned(data: Data, model: ridge.RidgeModel, doublings: int) -> tuple[float, list[Trial]]:
     from ..numerics.ridge_path import tuned_ridge
 
     alpha, path = tuned_ridge(data, model)

@@ -9,7 +9,7 @@ from ..numerics import ridge
 from ..numerics.algebra import weighted_sum
 from ..numerics.coefficients import coefficient_rows, predict, unshifted
 from ..numerics.design import moments, squared_norms
-from ..numerics.double_length import ldexp
+from ..numerics.double_double import ldexp
 from ..numerics.inference import Uncertainty
 from ..numerics.streaming import Reduced
 from ..reference import inference

@@ -155,7 +155,7 @@ class LogisticRegression(GeneralisedLinear):
         second = labels.index(known[1]) if known[1] in labels else -1
         return dummy_columns(y.columns[0], [float(second)])
 
-    def _optimum(self, data: Data, model: glm.Model, gamma: float) -> tuple[Optimum, Trace, bool]:
+    def _optimum(self, data: Data, model: glm.GLM, gamma: float) -> tuple[Optimum, Trace, bool]:
         rate = number_or_auto("learning_rate", self.learning_rate, True)
         if choice("solver", self.solver, "newton", "gradient-descent") == "newton":
             return super()._optimum(data, model, gamma)

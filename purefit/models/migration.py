@@ -8,7 +8,7 @@ from decimal import Decimal, localcontext
 from ..backends import run
 from ..numerics.basis import Basis
 from ..numerics.dependence import rounding_noise
-from ..numerics.double_length import ldexp
+from ..numerics.double_double import ldexp
 from ..numerics.least_squares import solve
 from ..numerics.moments import column_moments
 from ..numerics.normal_equation import orthogonalised, summed

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..numerics.coefficients import predict
-from ..numerics.double_length import ldexp
+from ..numerics.double_double import ldexp
 from ..numerics.one_row import predict_row
 from ..numerics.records import Record
 from ..tables.layout import with_functions

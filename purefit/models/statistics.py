@@ -8,7 +8,7 @@ from ..backends import run
 from ..numerics.algebra import squared_lengths
 from ..numerics.hypotheses import Untestable, inflation_factors, wald, wald_of_all_terms
 from ..numerics.inference import covariance_matrix, standard_errors
-from ..numerics.tails import p_values, reach
+from ..numerics.tails import interval_multiplier, p_values
 from ..reference.inference import aic, bic, likelihood_ratio_test, wald_test
 from ..tables.cells import listed
 from ..tables.layout import Columns
@@ -38,7 +38,7 @@ def inferred(fit: Fit, t: int, uncertainty: Uncertainty | None, level: float) ->
         errors, df = standard_errors(uncertainty), uncertainty.df
     for j in unidentified(fit):
         errors[j] = math.nan
-    critical = reach(checked(level), df)
+    critical = interval_multiplier(checked(level), df)
     statistics = [x / error if error else x * math.inf for x, error in zip(c, errors)]
     return {
         "std_errors": errors,

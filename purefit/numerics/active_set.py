@@ -16,7 +16,7 @@ The active columns are kept as Q·R, with Q orthonormal and R triangular. Unlike
 digits even on the powers of a timestamp.
 
 >>> M, zeros = [[1.0, 0.0], [1.0, 1.0]], [0.0, 0.0]
->>> problem = Problem(M, [3.0, 1.0], zeros, [1.0, 1.0], zeros, zeros, zeros)
+>>> problem = LassoProblem(M, [3.0, 1.0], zeros, [1.0, 1.0], zeros, zeros, zeros)
 >>> [round(c, 12) for c in active_set(problem, [1.0], [0.0], [0.0, 0.0], *TOLERANCES)[0][0]]
 [1.0, 1.0]
 """
@@ -41,7 +41,7 @@ PATIENCE = 30
 TOLERANCES = GRADIENT_NOISE, TIED, MOST_UNKNOWNS + 1, PATIENCE
 
 
-class Problem(Record):
+class LassoProblem(Record):
     M: Matrix
     y: Vector
     origin: Vector  # Unless it is 0, it is also the start, and there is no L2 penalty.
@@ -61,7 +61,7 @@ class Minima(Record):
 
 @kernel
 def coordinate_descent(
-    problem: Problem, l1_strength: float, l2_strength: float, negligible: float, limit: int
+    problem: LassoProblem, l1_strength: float, l2_strength: float, negligible: float, limit: int
 ) -> tuple[list[float], list[float]]:
     """From zero, until no move is more than `negligible`: c, and the objective after each sweep."""
     l1, l2 = [l1_strength * x for x in problem.l1], [l2_strength * x for x in problem.l2]
@@ -81,7 +81,7 @@ def penalty(c: Vector, l1: Vector, l2: Vector) -> float:
 
 @kernel
 def active_set(
-    problem: Problem,
+    problem: LassoProblem,
     l1_strengths: Vector,
     l2_strengths: Vector,
     start: Vector,
@@ -113,7 +113,7 @@ def active_set(
 class ActiveSet:
     """The L2 penalty is one more row for each active column, which holds √l2ⱼ in that column."""
 
-    def __init__(self, problem: Problem, l2: Vector, c: list[float], most: int) -> None:
+    def __init__(self, problem: LassoProblem, l2: Vector, c: list[float], most: int) -> None:
         self.problem, self.l2, self.c, self.most, self.too_large = problem, l2, c, most, False
         self.l1: Vector = []
         self.y, self.origin = list(problem.y), list(problem.origin)

@@ -1,6 +1,6 @@
 """Matrices that are stored whole, as lists of columns, and that C can take without a copy.
 
->>> weighted_sum([1.0, 2.0], sparse_matrix(2, 2, [(0, 0, 3.0), (1, 1, 4.0)]))
+>>> weighted_sum([1.0, 2.0], matrix_of_entries(2, 2, [(0, 0, 3.0), (1, 1, 4.0)]))
 [3.0, 8.0]
 """
 
@@ -46,7 +46,7 @@ def scaled_columns(A: Matrix, factors: Vector) -> Matrix:
 
 
 @kernel
-def sparse_matrix(rows: int, width: int, entries: list[tuple[int, int, float]]) -> Matrix:
+def matrix_of_entries(rows: int, width: int, entries: list[tuple[int, int, float]]) -> Matrix:
     """The matrix with these (row, column, value), and zeros elsewhere."""
     matrix = [[0.0] * rows for _ in range(width)]
     for i, j, value in entries:
@@ -56,7 +56,7 @@ def sparse_matrix(rows: int, width: int, entries: list[tuple[int, int, float]]) 
 
 def diagonal_matrix(diagonal: Vector) -> Matrix:
     entries = [(j, j, value) for j, value in enumerate(diagonal)]
-    return sparse_matrix(len(diagonal), len(diagonal), entries)
+    return matrix_of_entries(len(diagonal), len(diagonal), entries)
 
 
 def as_rows(X: Matrix, Y: Matrix = ()) -> DesignRows:

@@ -21,10 +21,10 @@ from operator import mul, neg
 
 from ..reference.arithmetic import dot
 from ..reference.errors import DataError
-from .algebra import as_rows, diagonal_matrix, sparse_matrix
+from .algebra import as_rows, diagonal_matrix, matrix_of_entries
 from .basis import Basis, exponents, shifted_in_plain
 from .design import Precise, combine, cross_products, precise_combine
-from .double_length import add, ldexp, left_operand, precise_dot, right_operand
+from .double_double import add, ldexp, left_operand, precise_dot, right_operand
 from .records import Data, DesignRows, Floats, Matrix, Record, Vector
 from .terms import Expansion
 
@@ -58,7 +58,9 @@ def expansion_matrix(size: int, expansion: Expansion) -> Precise:
     """Column k holds what term k is made of: itself, and its lower terms."""
     high = [(j, j, 1.0) for j in range(size)] + [(j, k, t[0]) for j, k, t in expansion]
     low = [(j, k, t[1]) for j, k, t in expansion if t[1]]
-    return Precise(sparse_matrix(size, size, high), sparse_matrix(size, size, low) if low else [])
+    return Precise(
+        matrix_of_entries(size, size, high), matrix_of_entries(size, size, low) if low else []
+    )
 
 
 def coefficient_rows(basis: Basis) -> DesignRows:
@@ -66,7 +68,7 @@ def coefficient_rows(basis: Basis) -> DesignRows:
     terms, p = basis.terms, basis.terms.size
     if terms.plain and terms.intercept:  # The shifts change only the intercept, and are exact.
         origin = [(0, j, -a * s) for j, a, s in zip(range(1, p), basis.shift, basis.scale)]
-        return as_rows(sparse_matrix(p, p, origin + [(j, j, 1.0) for j in range(p)]))
+        return as_rows(matrix_of_entries(p, p, origin + [(j, j, 1.0) for j in range(p)]))
     high, low = expansion_matrix(p, shifted_in_plain(basis))
     return DesignRows(high, [], None, p, low)
 
@@ -141,10 +143,10 @@ def predictor(basis: Basis, b: Precise, c: Precise, cancels: bool) -> Predictor:
     return Predictor(features, B, low if cancels else [], C)
 
 
-def gross_coefficients(expansion: Expansion, b: Vector) -> list[float]:
+def uncancelled_coefficients(expansion: Expansion, b: Vector) -> list[float]:
     """How large each c would be if nothing cancelled."""
     sizes = list(map(abs, b))
-    gross = sizes.copy()
+    uncancelled = sizes.copy()
     for j, k, (t, _) in expansion:
-        gross[j] += abs(t) * sizes[k]
-    return gross
+        uncancelled[j] += abs(t) * sizes[k]
+    return uncancelled

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from operator import mul
 
-from .algebra import as_rows, sparse_matrix
+from .algebra import as_rows, matrix_of_entries
 from .basis import Basis, shifted_in_plain
 from .coefficients import identity_rows
 from .columns import select, transpose
@@ -20,6 +20,9 @@ from .records import TIE, Data, DesignRows, Record, Vector
 
 #: Numbers are often printed to 15 digits on their way here.
 PRINTED = 1e-14
+#: To see whether a few far rows fake a dependence: so many rows outvote them, cheaply. In a row,
+#: Z·v has cancelled if this share of it is left, or no more than so many roundings of x.
+SAMPLED_ROWS, CANCELLED, ROUNDINGS = 12, 1e-4, 100
 
 
 class NullVector(Record):
@@ -49,48 +52,49 @@ def rounding_noise(basis: Basis, lengths: Vector, offsets: bool) -> list[float]:
     return [(x := PRINTED * length + TIE * move) * x for length, move in zip(lengths, moves)]
 
 
-def null_vectors(basis: Basis, done: Elimination, lengths: Vector) -> list[NullVector]:
+def null_vectors(basis: Basis, elimination: Elimination, lengths: Vector) -> list[NullVector]:
     """A term whose share of Z·v is within the noise takes no part in it."""
-    if all(done.pivots):
+    if all(elimination.pivots):
         return []
-    skipped, null = done.skipped(), []
-    regressions = Precise([done.regressions[j] for j in skipped], [])
-    for j, vector in zip(skipped, precise_combine(identity_rows(basis), basis, regressions).high):
-        noise = math.sqrt(done.noise[j])
+    aliased, null = elimination.aliased(), []
+    regressions = Precise([elimination.regressions[j] for j in aliased], [])
+    for j, vector in zip(aliased, precise_combine(identity_rows(basis), basis, regressions).high):
+        noise = math.sqrt(elimination.noise[j])
         clean = [v if abs(v) * length > noise else 0.0 for v, length in zip(vector, lengths)]
         clean[j] = vector[j]
         null.append(NullVector(clean, noise))
     return null
 
 
-def significant(null: list[NullVector], basis: Basis, done: Elimination) -> list[NullVector]:
+def significant(null: list[NullVector], basis: Basis, elimination: Elimination) -> list[NullVector]:
     """The null vectors without the entries that are below their standard error under the noise."""
     involved = [k for k, entries in enumerate(zip(*(v.vector for v in null))) if any(entries)]
     picks = [(row, k, 1.0) for row, k in enumerate(involved)]
-    rows = as_rows(sparse_matrix(len(involved), basis.terms.size, picks))
-    variances, kept = squared_norms(rows, basis, done.root), []
+    rows = as_rows(matrix_of_entries(len(involved), basis.terms.size, picks))
+    variances, kept = squared_norms(rows, basis, elimination.root), []
     for vector, noise in null:
         kept.append(NullVector(vector.copy(), noise))
         for k, variance in zip(involved, variances):
-            kept[-1].vector[k] *= abs(vector[k]) > noise * math.sqrt(variance)
+            if abs(vector[k]) <= noise * math.sqrt(variance):
+                kept[-1].vector[k] = 0.0
     return kept
 
 
 def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) -> bool:
-    """Whether each Z·v cancels to four digits, or to rounding, in two thirds of a sample."""
+    """Whether each Z·v cancels in two thirds of a sample."""
     data = parts[-1]
     if isinstance(data, DesignRows):  # The rows themselves are gone.
         return True
-    sample = select(data.replace(Y=[], w=None), range(0, data.n, 1 + data.n // 12))
+    sample = select(data.replace(Y=[], w=None), range(0, data.n, 1 + data.n // SAMPLED_ROWS))
     rows = list(transpose(design(sample, basis, False)))
     for vector, _ in null:
         involved, failures = [(k, v) for k, v in enumerate(vector) if v], 0
         for row in rows:
             terms = [v * row[k] for k, v in involved]
-            left = abs(sum(terms)) - 1e-4 * sum(map(abs, terms))
+            left = abs(sum(terms)) - CANCELLED * sum(map(abs, terms))
             if left > 0:
                 moves = sensitivity(basis, list(map(abs, row)))
-                failures += left > 100 * TIE * sum(abs(v) * moves[k] for k, v in involved)
+                failures += left > ROUNDINGS * TIE * sum(abs(v) * moves[k] for k, v in involved)
         if failures > len(rows) / 3:
             return False
     return True

@@ -41,12 +41,10 @@ class Settings(Record):
 class Run(Record):
     theta: Vector
     rate: float
-    history: list[
-        tuple[int, float]
-    ]  # (steps taken, loss for each unit of weight). The last is θ's.
+    history: list[tuple[int, float]]  # Steps taken, and the mean loss then. The last is θ's.
 
 
-class Problem:
+class DescentProblem:
     """What to descend. Loss, gradient and curvatures are for each unit of weight."""
 
     l1: Vector  # The L1 penalty on each coefficient.
@@ -108,7 +106,7 @@ def back_off(rate: float) -> list[float]:
     return rates
 
 
-def minimise(problem: Problem, settings: Settings) -> Run:
+def minimise(problem: DescentProblem, settings: Settings) -> Run:
     """A given rate that diverges, or runs out of steps, is followed by a tenth of it."""
     given = settings.rate
     for rate in [1 / (problem.greatest_curvature() or 1)] if given is None else back_off(given):

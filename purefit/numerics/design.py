@@ -1,7 +1,7 @@
 """The loops over the rows of a design matrix Z, which is never stored whole.
 
 Z has the columns of a `Basis`, and after them the targets. Each loop builds it a few rows at a
-time. The precise loops work in double length, and so does every replacement of a column.
+time. The precise loops work in double-double, and so does every replacement of a column.
 
 >>> from .basis import unit_basis
 >>> from .terms import plain_terms
@@ -19,9 +19,9 @@ from operator import add, mul
 
 from ..reference import matrices
 from ..reference.arithmetic import dot, multiply
-from . import double_length
+from . import double_double
 from .basis import Basis
-from .double_length import PARTS, Pair, left_operand, precise_dot, right_operand, two_sum
+from .double_double import PARTS, Pair, left_operand, precise_dot, right_operand, two_sum
 from .kernels import kernel, watched
 from .records import Data, DesignRows, Floats, Matrix, Record, Vector
 
@@ -37,7 +37,7 @@ CHUNK = 500
 
 
 class Precise(Record):
-    """A matrix in double length. An empty `low` stands for zeros."""
+    """A matrix in double-double. An empty `low` stands for zeros."""
 
     high: Matrix
     low: Matrix
@@ -104,7 +104,7 @@ def precise_columns_of(data: Data, basis: Basis) -> Precise:
         low = [list(column) for column in data.low]
         low += [[0.0] * data.n for _ in high[len(low) :]]
     else:
-        pairs = multiply_out(data, basis, (1.0, 0.0), factor, double_length.multiply)
+        pairs = multiply_out(data, basis, (1.0, 0.0), factor, double_double.multiply)
         high, low = [[a for a, _ in z] for z in pairs], [[b for _, b in z] for z in pairs]
     # No later column takes part in a replacement.
     replacements = [(j, right_operand(t[: j + 1], [0.0] * (j + 1))) for j, t in basis.replacements]
@@ -209,10 +209,10 @@ def residual_products(data: Data, basis: Basis, B: Precise) -> tuple[Precise, li
         columns = list(map(left_operand, Z.high[:p], Z.low[:p]))
         for t, (high, low) in enumerate(zip(*precise_times(Z, B))):
             fitted, y = zip(high, low), zip(Z.high[p + t], Z.low[p + t])
-            r = [double_length.add(y_i, (-a, -b)) for y_i, (a, b) in zip(y, fitted)]
-            wr = [double_length.multiply((w, 0.0), r_i) for w, r_i in zip(chunk.w or (), r)] or r
+            r = [double_double.add(y_i, (-a, -b)) for y_i, (a, b) in zip(y, fitted)]
+            wr = [double_double.multiply((w, 0.0), r_i) for w, r_i in zip(chunk.w or (), r)] or r
             weighted = right_operand(*zip(*wr))
             more = [precise_dot(z, weighted) for z in columns]
-            sums[t] = list(map(double_length.add, sums[t], more))
+            sums[t] = list(map(double_double.add, sums[t], more))
             squares[t] += sum(a[0] * b[0] for a, b in zip(wr, r))
     return Precise.of_pairs(sums), squares

@@ -2,10 +2,13 @@
 
 Just before column j is eliminated, row j of the matrix holds the regression of that column on the
 earlier ones: t, such that Z·t is its residual. The pivot is the squared length of that residual.
-So a small pivot marks a column that is nearly a combination of earlier ones.
+So a small pivot marks a column that is nearly a combination of earlier ones: it is aliased.
 
->>> done = gauss_jordan([[2.0, 3.0], [3.0, 5.0], [8.0, 13.0]], [0.0, 0.0], RESOLUTION)
->>> done.inverse, done.solutions, done.pivots
+Each right-hand side c = ZᵀWy rides along as one more row under A. By the same rule it ends as the
+t of y, whose residual is y + Z·t. So the solution A⁻¹c is -t.
+
+>>> elimination = gauss_jordan([[2.0, 3.0], [3.0, 5.0], [8.0, 13.0]], [0.0, 0.0], RESOLUTION)
+>>> elimination.inverse, elimination.solutions, elimination.pivots
 ([[5.0, -3.0], [-3.0, 2.0]], [[1.0, 2.0]], [2.0, 0.5])
 """
 
@@ -19,27 +22,27 @@ from ..reference.matrices import eliminate
 from .kernels import kernel, watched
 from .records import Floats, Matrix, Record, Vector
 
-#: A pivot below this share of its gross size may be no more than the rounding of A.
+#: A pivot below this share of its uncancelled size may be no more than the rounding of A.
 RESOLUTION = 1e-13
 #: A square matrix of this size takes 200 MB, and its inversion 10¹¹ operations.
 MOST_UNKNOWNS = 5000
 
 
 class Elimination(Record):
-    """A column whose pivot is too small is skipped: the rest is as if it were not there."""
+    """A column whose pivot is too small is aliased, and the rest is as if it were not there."""
 
     inverse: Matrix
     solutions: Floats  # A⁻¹c for each right-hand side c.
     regressions: Matrix  # Each column's t.
-    root: Matrix  # Each t / √pivot, but for skipped columns; so that A⁻¹ = Σ r·rᵀ.
+    root: Matrix  # Each t / √pivot, but for aliased columns; so that A⁻¹ = Σ r·rᵀ.
     triangle: Matrix  # The columns of R, where RᵀR = A; then R⁻ᵀc for each c.
     explained: list[float]  # cᵀA⁻¹c for each c.
     diagonal: list[float]  # Of A.
-    pivots: list[float]  # 0 for a skipped column.
-    gross: list[float]  # Σ tₖ²·Aₖₖ: what the pivot would be if nothing cancelled.
+    pivots: list[float]  # 0 for an aliased column.
+    uncancelled: list[float]  # Σ tₖ²·Aₖₖ: what the pivot would be if nothing cancelled.
     noise: list[float]  # Σ tₖ²·noiseₖ: what rounding of the data could make it.
 
-    def skipped(self) -> list[int]:
+    def aliased(self) -> list[int]:
         return [j for j, pivot in enumerate(self.pivots) if not pivot]
 
 
@@ -55,15 +58,15 @@ def check_size(unknowns: int) -> None:
 def gauss_jordan(S: Matrix, noise: Vector, resolution: float) -> Elimination:
     """S holds A, and then any right-hand sides. `noise` is a squared length for each column."""
     p, M = len(noise), [list(row) for row in S]
-    diagonal, pivots, gross, total_noise = [M[j][j] for j in range(p)], [0.0] * p, [], []
+    diagonal, pivots, uncancelled, total_noise = [M[j][j] for j in range(p)], [0.0] * p, [], []
     regressions, root, triangle = [], [], [[0.0] * p for _ in M]
     for j in watched(range(p), 0.3):
         t = [entry if pivot else 0.0 for entry, pivot in zip(M[j][:j], pivots)] + [1.0]
         squares = [t_k * t_k for t_k in t]
-        gross.append(dot(squares, diagonal))
+        uncancelled.append(dot(squares, diagonal))
         total_noise.append(sum(square * size for square, size in zip(squares, noise) if square))
         regressions.append(t + [0.0] * (p - 1 - j))
-        if M[j][j] > total_noise[j] + resolution * gross[j]:
+        if M[j][j] > total_noise[j] + resolution * uncancelled[j]:
             pivots[j], length = M[j][j], math.sqrt(M[j][j])
             root.append([t_k / length for t_k in regressions[j]])
             for k in range(j, len(M)):
@@ -82,6 +85,6 @@ def gauss_jordan(S: Matrix, noise: Vector, resolution: float) -> Elimination:
         explained,
         diagonal,
         pivots,
-        gross,
+        uncancelled,
         total_noise,
     )

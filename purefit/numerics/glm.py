@@ -7,7 +7,7 @@ that they would leave zero, until there are none.
 >>> from .likelihood import BINOMIAL
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0, 4.0]], [[0.0, 0.0, 1.0, 1.0]], None, 4)
->>> model = Model(plain_terms(1, True), BINOMIAL, False, [], Limits(1e-9, 99))
+>>> model = GLM(plain_terms(1, True), BINOMIAL, False, [], Limits(1e-9, 99))
 >>> [round(c, 9) for c in optimum(data, model, 1.0).fit.predictor.coefficients[0]]
 [-2.395714875, 0.95828595]
 """
@@ -30,7 +30,7 @@ from .newton import Limits, Newton, Optimum
 from .records import Data, Matrix, Record, Vector
 from .sparse_newton import SparseNewton, sparse_fit
 from .terms import Terms, plain_terms
-from .tuning import Trial, best, deal, descending, others, trial
+from .tuning import Trial, assign_folds, best, descending, training_rows, trial
 from .wide import dual_problem, is_wide
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ PER_DECADE = 3
 PATH_TOLERANCE = 1e-3
 
 
-class Model(Record):
+class GLM(Record):
     terms: Terms
     family: Family
     l1: bool
@@ -59,11 +59,11 @@ class Model(Record):
         return unit.times(gamma)
 
 
-def optimum(data: Data, model: Model, gamma: float) -> Optimum:
+def optimum(data: Data, model: GLM, gamma: float) -> Optimum:
     return solver(data, model, gamma)(gamma)
 
 
-def solver(data: Data, model: Model, first: float) -> Solver:
+def solver(data: Data, model: GLM, first: float) -> Solver:
     """A function from gamma to the optimum. Each call starts from the answer to the last."""
     if not is_wide(data, model.terms):
         return tall_solver(data, model, first)
@@ -79,7 +79,7 @@ def solver(data: Data, model: Model, first: float) -> Solver:
     return widened
 
 
-def tall_solver(data: Data, model: Model, first: float) -> Solver:
+def tall_solver(data: Data, model: GLM, first: float) -> Solver:
     kind = SparseNewton if model.l1 and first else Newton
     method = kind(data, model.terms, model.family, model.penalty(first), model.limits)
 
@@ -94,7 +94,7 @@ def tall_solver(data: Data, model: Model, first: float) -> Solver:
 class WorkingSet:
     """Newton's method under an L1 penalty, on the terms that matter so far."""
 
-    def __init__(self, data: Data, model: Model) -> None:
+    def __init__(self, data: Data, model: GLM) -> None:
         plain, self.terms = as_plain(data, model.terms)
         self.model, self.family, features = model, model.family, plain.replace(Y=[])
         self.basis = scaled_basis(self.terms, ranges(features, 1))
@@ -158,14 +158,14 @@ def total_loss(data: Data, family: Family, scores: Matrix) -> float:
 
 def saturated(data: Data, family: Family) -> float:
     """The least loss that any model could have. The deviance is twice the loss above it."""
-    return totals_of(data).saturated_loss if family.counts else 0.0
+    return totals_of(data).saturated_loss if family.poisson else 0.0
 
 
 def deviance(data: Data, family: Family, f: Predictor) -> float:
     return 2 * (total_loss(data, family, predict(f, data.X, data.n)) - saturated(data, family))
 
 
-def strength_range(data: Data, model: Model) -> tuple[float, float]:
+def strength_range(data: Data, model: GLM) -> tuple[float, float]:
     """A gamma that flattens the fit; and one that is slight even for the term in the least units.
 
     A term's curvature is its variance times that of y, for each row. Its slope at zero is at most
@@ -174,7 +174,7 @@ def strength_range(data: Data, model: Model) -> tuple[float, float]:
     terms, weight = model.terms, data.total()
     _, means, deviations = column_moments(data.replace(Y=data.Y[:1]), terms)
     y_size = math.hypot(deviations[-1], means[-1] * (not terms.intercept))
-    noise = math.sqrt(means[-1]) if model.family.counts else 0.5  # The deviation of one y.
+    noise = math.sqrt(means[-1]) if model.family.poisson else 0.5  # The deviation of one y.
     sizes = deviations[:-1] if terms.intercept else list(map(math.hypot, means, deviations))[:-1]
     sizes = [
         x / unit for x, unit in zip(sizes, model.deviations or [1.0] * len(sizes)) if x and unit
@@ -183,19 +183,19 @@ def strength_range(data: Data, model: Model) -> tuple[float, float]:
         return 1.0, 1.0
     row = weight / data.n
     if model.l1:
-        slope = max(y_size, 1e-3 * noise) if model.family.counts else 0.5
+        slope = max(y_size, 1e-3 * noise) if model.family.poisson else 0.5
         return weight * slope * max(sizes), 0.1 * row * noise * min(sizes)
     largest, least = noise * max(sizes), noise * min(sizes)
     return 30 * weight * largest * largest, 0.1 * row * least * least
 
 
-def tuned(data: Data, model: Model) -> tuple[float, list[Trial]]:
+def tuned(data: Data, model: GLM) -> tuple[float, list[Trial]]:
     """The gamma with the least held-out deviance, and the path."""
     first, slight = strength_range(data, model)
     quick = model.replace(limits=model.limits.replace(tol=max(model.limits.tol, PATH_TOLERANCE)))
-    folds = deal(data)
+    folds = assign_folds(data)
     held_out = [select(data, rows) for rows in folds]
-    training = [select(data, others(folds, k)) for k in range(len(folds))]
+    training = [select(data, training_rows(folds, k)) for k in range(len(folds))]
     # Each fold has the same penalty for each unit of weight as all the rows have.
     shares = [rows.total() / data.total() for rows in training]
     solvers = [solver(rows, quick, first * share) for rows, share in zip(training, shares)]

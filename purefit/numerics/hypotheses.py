@@ -25,11 +25,11 @@ from .coefficients import Predictor, coefficient_rows
 from .columns import take, transpose
 from .dependence import PRINTED, null_vectors
 from .design import Precise, combine, cross_products, precise_combine
-from .double_length import ldexp
+from .double_double import ldexp
 from .elimination import RESOLUTION, Elimination, gauss_jordan
 from .inference import Covariance, Uncertainty
 from .least_norm import null_coefficients
-from .normal_equation import MOST_INFLATION, rounds, summed
+from .normal_equation import MOST_INFLATION, gram_schmidt, summed
 from .records import DesignRows, Matrix, Record, Vector
 
 #: A robust variance below this share of the classical one is no more than the error of the fit.
@@ -72,7 +72,7 @@ def combined(c: DesignRows, combinations: Matrix) -> DesignRows:
 def eliminated(rows: DesignRows, precision: float) -> tuple[Basis, Elimination]:
     basis = identity_basis(len(rows.X))
     S, squares = summed([rows], basis)
-    return rounds([rows], (), basis, S, [precision**2 * x for x in squares], MOST_INFLATION)
+    return gram_schmidt([rows], (), basis, S, [precision**2 * x for x in squares], MOST_INFLATION)
 
 
 def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contrasts:
@@ -87,10 +87,10 @@ def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contra
         if not fixed:
             raise Untestable("the data do not fix these coefficients: their terms are collinear")
     rows = combined(chosen_coefficients(basis, chosen, Precise(root, [])), fixed)
-    better, done = eliminated(rows, PRINTED**2)
-    if not all(done.pivots):
+    better, elimination = eliminated(rows, PRINTED**2)
+    if not all(elimination.pivots):
         raise Untestable("the data cannot tell these coefficients apart")
-    return Contrasts(fixed, better, done.root)
+    return Contrasts(fixed, better, elimination.root)
 
 
 def wald(
@@ -127,8 +127,8 @@ def wald_of_all_terms(uncertainty: Uncertainty, u: Vector, diagonal: Vector) -> 
 def robust_wald(changes: Matrix, values: Vector, noise: Vector, count: int) -> float:
     """For `count` of the values: those whose `changes` by the root are more than their noise."""
     C = cross_products(as_rows(changes), identity_basis(len(values)))[0]
-    done = gauss_jordan(C, noise, RESOLUTION)
-    scores = dots(done.root, values) if done.root else []
+    elimination = gauss_jordan(C, noise, RESOLUTION)
+    scores = dots(elimination.root, values) if elimination.root else []
     if len(scores) < count:
         raise Untestable(
             f"the robust covariance of these {count} coefficients is singular: there are too "

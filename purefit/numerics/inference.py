@@ -23,7 +23,7 @@ from .coefficients import coefficient_rows
 from .columns import transpose
 from .dependence import NullVector
 from .design import combine, cross_products, squared_norms
-from .double_length import ldexp
+from .double_double import ldexp
 from .kernels import kernel
 from .normal_equation import Equation
 from .records import Data, Matrix, Record, Vector
@@ -89,15 +89,15 @@ def fitted_variances(uncertainty: Uncertainty, rows: Data) -> Vector:
 def intervals(uncertainty: Uncertainty, rows: Data, centres: Vector, t: float, new: bool) -> Matrix:
     """The lows and the highs, t standard errors from the centres. If `new`, of observations."""
     noise = new * (1.0 if uncertainty.robust is None else uncertainty.s**2)
-    reach = ldexp(t * uncertainty.root()[1], uncertainty.exponent)
-    return interval_ends(centres, fitted_variances(uncertainty, rows), rows.w, noise, reach)
+    multiplier = ldexp(t * uncertainty.root()[1], uncertainty.exponent)
+    return interval_ends(centres, fitted_variances(uncertainty, rows), rows.w, noise, multiplier)
 
 
 @kernel
 def interval_ends(
-    centres: Vector, variances: Vector, w: Vector | None, noise: float, reach: float
+    centres: Vector, variances: Vector, w: Vector | None, noise: float, multiplier: float
 ) -> Matrix:
     """Each centre ∓ reach·√(variance + noise/w)."""
     totals = [x + noise / w_i for x, w_i in zip(variances, w or [1.0] * len(centres))]
-    halves = [x if x == math.inf else standard_error(reach, x) for x in totals]
+    halves = [x if x == math.inf else standard_error(multiplier, x) for x in totals]
     return [list(map(sub, centres, halves)), list(map(add, centres, halves))]

@@ -20,7 +20,7 @@ from .records import Data, Matrix, Vector
 
 
 def scaled_residuals(data: Data, basis: Basis, u: Precise) -> Matrix:
-    """y - Z·u for each target, in the scale of the basis. If u needed double length, they do."""
+    """y - Z·u for each target, in the scale of the basis. If u needed double-double, they do."""
     targets = range(len(data.Y))
     high = [[-x for x in u.high[t]] + [float(k == t) for k in targets] for t in targets]
     low = [[-x for x in u.low[t]] + [0.0 for _ in targets] for t in targets]
@@ -29,19 +29,19 @@ def scaled_residuals(data: Data, basis: Basis, u: Precise) -> Matrix:
     return combine(data, basis, high)
 
 
-def responses_of(data: Data, f: Predictor, counts: bool) -> Matrix:
+def responses_of(data: Data, f: Predictor, is_poisson: bool) -> Matrix:
     """`responses`, for rows whose second target, if they have one, is an offset."""
     (scores,) = predict(f, data.X, data.n)
     if len(data.Y) > 1:
         scores = weighted_sum([1.0, 1.0], [scores, data.Y[1]])
-    return responses(data.Y[0], scores, counts)
+    return responses(data.Y[0], scores, is_poisson)
 
 
 @kernel
-def responses(y: Vector, scores: Vector, counts: bool) -> Matrix:
+def responses(y: Vector, scores: Vector, is_poisson: bool) -> Matrix:
     """The mean μ, the residual y - μ and the variance of each row: Poisson, or else binomial."""
-    _, residuals, variances = map(list, zip(*map(poisson if counts else binomial, y, scores)))
-    return [variances if counts else list(map(sigmoid, scores)), residuals, variances]
+    _, residuals, variances = map(list, zip(*map(poisson if is_poisson else binomial, y, scores)))
+    return [variances if is_poisson else list(map(sigmoid, scores)), residuals, variances]
 
 
 @kernel

@@ -6,7 +6,8 @@ carried back to the plain terms, and `active_set` works on those. Wide data are 
 
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0, 4.0], [1.0, 0.0, 0.0, 1.0]], [[2.0, 4.0, 6.0, 8.0]], None, 4)
->>> fit = elastic_net(short_table(data, plain_terms(2, True)), Penalty([2.0, 2.0], [], False)).fit
+>>> rows = compressed_rows(data, plain_terms(2, True))
+>>> fit = elastic_net(rows, Penalty([2.0, 2.0], [], False)).fit
 >>> [round(c, 12) for c in fit.predictor.coefficients[0]]
 [1.0, 1.6, 0.0]
 """
@@ -17,17 +18,10 @@ import math
 
 from ..reference.arithmetic import dot, multiply
 from ..reference.errors import DataError
-from .active_set import TOLERANCES, Minima, Problem, active_set, coordinate_descent, penalty
+from .active_set import TOLERANCES, LassoProblem, Minima, active_set, coordinate_descent, penalty
 from .algebra import dots, squared_lengths, weighted_sum
-from .basis import (
-    Basis,
-    scaled_basis,
-    shifted_basis,
-)
-from .coefficients import (
-    Fit,
-    scaled_penalties,
-)
+from .basis import Basis, scaled_basis, shifted_basis
+from .coefficients import Fit, scaled_penalties
 from .columns import ranges, sampled_ranges
 from .design import Precise, design
 from .elimination import MOST_UNKNOWNS
@@ -65,15 +59,15 @@ def capped(penalties: list[float]) -> list[float]:
     return [min(x, FORBIDDEN) for x in penalties] if sum(penalties) > FORBIDDEN else penalties
 
 
-class ShortTable(Record):
-    """Few rows whose RSS is that of the data, less `left_over`, for any coefficients.
+class CompressedRows(Record):
+    """Few rows whose RSS is that of the data, less `unexplained`, for any coefficients.
 
     Its columns are those of `plain_form`.
     """
 
     M: Matrix
     Y: Matrix
-    left_over: list[float]
+    unexplained: list[float]
     noise: list[float]
     weight: float
     basis: Basis
@@ -84,37 +78,39 @@ class ShortTable(Record):
         return bool(self.equation and self.equation.ridge)
 
 
-def short_table(data: Data, terms: Terms, ridge: Vector = ()) -> ShortTable:
+def compressed_rows(data: Data, terms: Terms, ridge: Vector = ()) -> CompressedRows:
     """The triangle of tall data can take in an L2 penalty, as more rows. It is then `ridged`."""
     if not is_wide(data, terms):
-        return triangle_table(normal_equation(data, terms, ridge), data.total())
+        return rows_of_equation(normal_equation(data, terms, ridge), data.total())
     plain, columns = as_plain(data, terms)
-    table = rows_table(plain, shifted_basis(columns, sampled_ranges(plain)[1]), terms)
+    table = rows_as_given(plain, shifted_basis(columns, sampled_ranges(plain)[1]), terms)
     if fit_doubles(squared_lengths(table.M) + squared_lengths(table.Y), plain):
         return table
-    return rows_table(plain, scaled_basis(columns, ranges(plain, 1)), terms)
+    return rows_as_given(plain, scaled_basis(columns, ranges(plain, 1)), terms)
 
 
-def rows_table(data: Data, basis: Basis, terms: Terms) -> ShortTable:
+def rows_as_given(data: Data, basis: Basis, terms: Terms) -> CompressedRows:
     Z, p = design(data, basis, True), terms.size
     noise = dependence_noise(Z[:p])
-    return ShortTable(Z[:p], Z[p:], [0.0] * len(data.Y), noise, data.total(), basis, terms, None)
+    return CompressedRows(
+        Z[:p], Z[p:], [0.0] * len(data.Y), noise, data.total(), basis, terms, None
+    )
 
 
-def triangle_table(equation: Equation, weight: float) -> ShortTable:
-    done, basis, lengths = equation.elimination, equation.basis, equation.lengths
+def rows_of_equation(equation: Equation, weight: float) -> CompressedRows:
+    elimination, basis, lengths = equation.elimination, equation.basis, equation.lengths
     p = basis.terms.size
-    M, Y = plain_columns(done.triangle[:p], basis), done.triangle[p:]
-    left_over = equation.left_over()
-    noise = [0.0 if all(done.pivots) else DEPENDENT * length for length in lengths[:p]]
-    return ShortTable(M, Y, left_over, noise, weight, basis, basis.terms, equation)
+    M, Y = plain_columns(elimination.triangle[:p], basis), elimination.triangle[p:]
+    unexplained = equation.unexplained()
+    noise = [0.0 if all(elimination.pivots) else DEPENDENT * length for length in lengths[:p]]
+    return CompressedRows(M, Y, unexplained, noise, weight, basis, basis.terms, equation)
 
 
 def dependence_noise(columns: Matrix) -> list[float]:
     return [DEPENDENT * math.sqrt(square) for square in squared_lengths(columns)]
 
 
-def problem_of(table: ShortTable, t: int, wanted: Penalty) -> Problem:
+def problem_of(table: CompressedRows, t: int, wanted: Penalty) -> LassoProblem:
     """For target t, with the penalty in the scale of the table."""
     basis, size = table.basis, table.terms.size
     y_scale, zeros = basis.targets()[t][1], [0.0] * size
@@ -122,10 +118,10 @@ def problem_of(table: ShortTable, t: int, wanted: Penalty) -> Problem:
     l1 = l1 if y_scale == 1 else [x * y_scale for x in l1]
     l2 = scaled_penalties(basis, wanted.l2, 2) if wanted.l2 else zeros
     positive = [0.0] * table.terms.intercept + [float(wanted.positive)] * len(table.terms.products)
-    return Problem(table.M, table.Y[t], zeros, capped(l1), capped(l2), positive, table.noise)
+    return LassoProblem(table.M, table.Y[t], zeros, capped(l1), capped(l2), positive, table.noise)
 
 
-def centred_target(problem: Problem, intercept: bool) -> Vector:
+def centred_target(problem: LassoProblem, intercept: bool) -> Vector:
     if not intercept:
         return problem.y
     pair = [problem.y, list(problem.M[0])]
@@ -133,7 +129,7 @@ def centred_target(problem: Problem, intercept: bool) -> Vector:
     return weighted_sum([1.0, -along / square], pair)
 
 
-def entry_strength(problem: Problem, intercept: bool, divisors: Vector) -> float:
+def entry_strength(problem: LassoProblem, intercept: bool, divisors: Vector) -> float:
     """The greatest slope of a term at c = 0, over its divisor. For l1: where the first enters."""
     y = centred_target(problem, intercept)
     noise = DEPENDENT**2 * squared_lengths([problem.y])[0]
@@ -141,7 +137,7 @@ def entry_strength(problem: Problem, intercept: bool, divisors: Vector) -> float
     return max([abs(g) / d for g, square, d in slopes if d and g * g > noise * square], default=0.0)
 
 
-def minima(problem: Problem, l1: Vector, l2: Vector, start: Vector) -> Minima:
+def minima(problem: LassoProblem, l1: Vector, l2: Vector, start: Vector) -> Minima:
     found = Minima(*active_set(problem, l1, l2, start, *TOLERANCES))
     if math.isnan(found.rss[-1]):
         raise DataError(
@@ -151,7 +147,7 @@ def minima(problem: Problem, l1: Vector, l2: Vector, start: Vector) -> Minima:
     return found
 
 
-def minimum(table: ShortTable, problem: Problem) -> tuple[Minima, list[float]]:
+def minimum(table: CompressedRows, problem: LassoProblem) -> tuple[Minima, list[float]]:
     """The minimum, as the last of several; and the objective after each sweep and at the end."""
     strengths, near = [1.0], NEAR_ENOUGH * math.hypot(*problem.y)
     if table.equation is None:
@@ -173,23 +169,23 @@ class Penalised(Record):
     spreads: list[float]  # The same of y, about its mean if there is an intercept.
 
 
-def elastic_net(table: ShortTable, wanted: Penalty) -> Penalised:
+def elastic_net(table: CompressedRows, wanted: Penalty) -> Penalised:
     C, found_for, histories, residuals, spreads = [], [], [], [], []
     equation, p, weight = table.equation, table.terms.size, table.weight
     for t, (_, scale) in enumerate(watched(table.basis.targets(), 0.9)):
-        problem, left_over = problem_of(table, t, wanted), table.left_over[t]
+        problem, unexplained = problem_of(table, t, wanted), table.unexplained[t]
         in_rows = problem.l2
         problem = problem.replace(l2=[0.0] * p) if table.ridged() else problem
         found, objectives = minimum(table, problem)
         C.append(list(found.C[-1]))
-        rss = found.rss[-1] + left_over
+        rss = found.rss[-1] + unexplained
         if table.ridged():
             rss = max(rss - dot(in_rows, multiply(C[t], C[t])), 0.0)
         if equation:
             tss = equation.total_squares[t]
         else:
             tss = squared_lengths([centred_target(problem, table.terms.intercept)])[0]
-        histories.append([(x + left_over / 2) / weight / scale / scale for x in objectives])
+        histories.append([(x + unexplained / 2) / weight / scale / scale for x in objectives])
         residuals.append(math.sqrt(rss / weight) / scale)
         spreads.append(math.sqrt(tss / weight) / scale)
         found_for.append((problem, found.fitted[-1]))

@@ -3,11 +3,12 @@
 The cross-products of the folds add up to those of each training set. So one more pass over the
 rows gives short tables for all of them, and the path is followed on those alone.
 
->>> from .lasso import short_table
+>>> from .lasso import compressed_rows
 >>> from .terms import plain_terms
 >>> x, y = [float(i) for i in range(10)], [0.0, 3.0, 1.0, 2.0, 6.0, 3.0, 7.0, 5.0, 9.0, 6.0]
 >>> data = Data([x], [y], None, 10)
->>> strength, path = tuned(data, short_table(data, plain_terms(1, True)), Penalty([1.0], [], False))
+>>> rows = compressed_rows(data, plain_terms(1, True))
+>>> strength, path = tuned(data, rows, Penalty([1.0], [], False))
 >>> 0 < strength < path[0].strength
 True
 """
@@ -19,25 +20,25 @@ from itertools import chain, islice
 from operator import add, mul
 
 from ..reference.errors import DataError
-from .active_set import Minima, Problem
+from .active_set import LassoProblem, Minima
 from .algebra import matrix_sum, product, squared_lengths, weighted_sum
 from .basis import exponents
 from .columns import select, take
 from .design import cross_products
-from .double_length import ldexp
+from .double_double import ldexp
 from .elimination import RESOLUTION, gauss_jordan
 from .kernels import side_by_side
 from .lasso import (
     FORBIDDEN,
+    CompressedRows,
     Penalty,
-    ShortTable,
     entry_strength,
     minima,
     problem_of,
-    triangle_table,
+    rows_of_equation,
 )
 from .records import Data, Floats, Matrix, Vector
-from .tuning import OUT_OF_RANGE, Trial, best, deal, descending, others, trial
+from .tuning import OUT_OF_RANGE, Trial, assign_folds, best, descending, training_rows, trial
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,10 +52,10 @@ LITTLE_LEFT = 1e-4
 NOTHING_LEFT = 1e-12
 
 
-class Walk:
+class Path:
     """The fits of one target of one table along the path, each from the one before."""
 
-    def __init__(self, table: ShortTable, t: int, unit: Problem) -> None:
+    def __init__(self, table: CompressedRows, t: int, unit: LassoProblem) -> None:
         """`unit` has the penalty for each unit of weight."""
         self.problem, self.weight = (
             unit.replace(M=table.M, y=table.Y[t], noise=table.noise),
@@ -75,23 +76,25 @@ class Walk:
         return minima(self.problem, [0.0], [0.0], self.c).rss[0]
 
 
-def fold_tables(data: Data, whole: ShortTable) -> tuple[list[ShortTable], list[ShortTable]]:
+def fold_tables(
+    data: Data, whole: CompressedRows
+) -> tuple[list[CompressedRows], list[CompressedRows]]:
     """The training table and the held-out table of each fold."""
-    folds, equation, basis = deal(data), whole.equation, whole.basis
+    folds, equation, basis = assign_folds(data), whole.equation, whole.basis
     if equation is None:
 
-        def rows(numbers: Sequence[int]) -> ShortTable:
+        def rows(numbers: Sequence[int]) -> CompressedRows:
             weight = len(numbers) if data.w is None else math.fsum(data.w[i] for i in numbers)
             return whole.replace(M=take(whole.M, numbers), Y=take(whole.Y, numbers), weight=weight)
 
-        return [rows(others(folds, k)) for k in range(len(folds))], list(map(rows, folds))
+        return [rows(training_rows(folds, k)) for k in range(len(folds))], list(map(rows, folds))
 
-    def table(S: Matrix, squares: Vector, weight: float) -> ShortTable:
+    def table(S: Matrix, squares: Vector, weight: float) -> CompressedRows:
         p = basis.terms.size
         noise = [0.0 if pivot else math.inf for pivot in equation.elimination.pivots]
         lengths = equation.lengths[:p] + [square**0.5 for square in squares[p:]]
         part = equation.replace(elimination=gauss_jordan(S, noise, RESOLUTION), lengths=lengths)
-        return triangle_table(part, weight)
+        return rows_of_equation(part, weight)
 
     sums = [(*cross_products(x, basis), x.total()) for x in (select(data, rows) for rows in folds)]
     training_sums = []
@@ -104,16 +107,16 @@ def fold_tables(data: Data, whole: ShortTable) -> tuple[list[ShortTable], list[S
     return [table(*each) for each in training_sums], [table(*each) for each in sums]
 
 
-def held_out_rss(table: ShortTable, t: int, C: Matrix) -> list[float]:
+def held_out_rss(table: CompressedRows, t: int, C: Matrix) -> list[float]:
     # Wide coefficients are mostly zeros, which a sum of columns passes over.
     fitted = (
         [weighted_sum(c, table.M) for c in C] if table.equation is None else product(table.M, C)
     )
     residuals = matrix_sum(fitted, -1.0, [table.Y[t]] * len(C))
-    return [rss + table.left_over[t] for rss in squared_lengths(residuals)]
+    return [rss + table.unexplained[t] for rss in squared_lengths(residuals)]
 
 
-def first_strength(problem: Problem, intercept: bool) -> float:
+def first_strength(problem: LassoProblem, intercept: bool) -> float:
     """Where the first coefficient enters; or where an L2 penalty alone leaves 1% of each."""
     if any(problem.l1):  # Just above, so that there every coefficient is exactly 0.
         return entry_strength(problem, intercept, problem.l1) * (1 + 1e-9)
@@ -121,7 +124,7 @@ def first_strength(problem: Problem, intercept: bool) -> float:
     return 100 * max([square / l2 for square, l2 in sizes if l2], default=0.0)
 
 
-def tuned(data: Data, whole: ShortTable, unit: Penalty) -> tuple[float, list[Trial]]:
+def tuned(data: Data, whole: CompressedRows, unit: Penalty) -> tuple[float, list[Trial]]:
     """The best multiple of the penalty, which is for each unit of weight; and the path."""
     terms, powers, targets = whole.terms, exponents(whole.basis), range(len(data.Y))
     first_term, p, scaled = terms.intercept, terms.size, any(powers)
@@ -129,12 +132,12 @@ def tuned(data: Data, whole: ShortTable, unit: Penalty) -> tuple[float, list[Tri
     used = [x for problem in units for x in filter(None, chain(problem.l1, problem.l2))]
     if not 1 / FORBIDDEN < min(used, default=1) <= max(used, default=1) < FORBIDDEN:
         raise DataError(OUT_OF_RANGE.format("alpha"))
-    walks = [Walk(whole, t, units[t]) for t in targets]
+    walks = [Path(whole, t, units[t]) for t in targets]
     first = max(first_strength(problem, terms.intercept) for problem in units) / whole.weight
     if not first or data.n < 2:  # No term has anything to add.
         return 1.0, [Trial(1.0, [[0.0] * (p - first_term) for _ in targets], 0.0, 0.0)]
     training, held_out = fold_tables(data, whole)
-    folds = [[Walk(table, t, units[t]) for t in targets] for table in training]
+    folds = [[Path(table, t, units[t]) for t in targets] for table in training]
     # The targets' squares are added in one unit, that of the largest.
     shares = [ldexp(1.0, 2 * (min(powers[p:]) - e)) for e in powers[p:]]
     least = sum(share * walk.least_rss() for fold in folds for share, walk in zip(shares, fold))

@@ -1,7 +1,8 @@
 """The fit for the coefficients u of a basis; where columns are dependent, the one of least norm.
 
-If Z·v = 0, then b + a·v fits as well as b does, for any a. The a that makes the user's coefficients
-shortest is itself a least-squares fit: of those coefficients, on the null vectors.
+u, b and c are the coefficients of the basis, of the shifted terms and of the plain terms.
+If Z·v = 0, then b + a·v fits as well as b does, for any a. The a that makes c shortest is
+itself a least-squares fit: of c, on the null vectors.
 
 >>> from .records import Data
 >>> data = Data([[1.0, 2.0, 3.0], [2.0, 4.0, 6.0]], [[5.0, 10.0, 15.0]], None, 3)
@@ -22,14 +23,22 @@ from ..reference.arithmetic import dot
 from ..reference.errors import DataError
 from .algebra import as_rows
 from .basis import Basis, exponents, identity_basis, shifted_in_plain
-from .coefficients import CANCELLATION, Fit, gross_coefficients, predictor, unshifted
+from .coefficients import CANCELLATION, Fit, predictor, uncancelled_coefficients, unshifted
 from .dependence import PRINTED, NullVector, significant
 from .design import Precise, precise_combine
-from .double_length import add, ldexp
+from .double_double import add, ldexp
 from .least_squares import solve_exact_rows
 from .normal_equation import Equation
 from .records import Floats, Matrix
 
+#: Units more than 2²⁵⁰ apart are taken as that far apart, so that no square underflows.
+LEAST_EXPONENT = -250
+#: A move that removes nearly all of c leaves its rounding, some 1e-30 of it, for the next to
+#: remove. So moves go on while each shortens c by this factor; 20 of them span all doubles.
+STILL_SHRINKING, MOST_MOVES = 100, 20
+#: A move is unsafe if it makes the effects this many times larger, and its noise could change
+#: this share of the fit.
+GROWN, CHANGED = 1e3, 1e-9
 UNSTABLE = "collinear features with high powers have no stable least-norm fit: remove one of them"
 
 
@@ -38,13 +47,14 @@ def fit_of(equation: Equation, u: Precise) -> Fit:
     b, c = unshifted(basis, u)
     unidentified: list[int] = []
     if equation.null:
-        b, c = shortest(equation, null_coefficients(basis, equation.null), b, c)
+        b, c = of_least_norm(equation, null_coefficients(basis, equation.null), b, c)
         null = null_coefficients(basis, significant(equation.null, basis, equation.elimination))
-        unidentified = [j for j, row in enumerate(zip(*null), not terms.intercept) if any(row)]
+        first = 0 if terms.intercept else 1  # A fit numbers its terms from 1, after the intercept.
+        unidentified = [j for j, entries in enumerate(zip(*null), first) if any(entries)]
     # Without targets, the fit is a score, whose size is about 1.
     sizes = equation.lengths[terms.size :] or [equation.lengths[0]] * len(b.high)
-    gross = [sum(map(abs, map(mul, each, equation.lengths))) for each in b.high]
-    f = predictor(basis, b, c, any(x > CANCELLATION * size for x, size in zip(gross, sizes)))
+    uncancelled = [sum(map(abs, map(mul, each, equation.lengths))) for each in b.high]
+    f = predictor(basis, b, c, any(x > CANCELLATION * size for x, size in zip(uncancelled, sizes)))
     if equation.ridge:
         return Fit(f, len(terms.products), [])
     return Fit(f, len(terms.products) - len(equation.null), unidentified)
@@ -58,36 +68,41 @@ def null_coefficients(basis: Basis, vectors: list[NullVector]) -> Floats:
         parts = [entry for entry in expansion if v[entry[1]]]
         for j, k, (t, _) in parts:
             c[j] += t * v[k]
-        gross = gross_coefficients(parts, v)
+        uncancelled = uncancelled_coefficients(parts, v)
         for j, _, _ in parts:
-            c[j] *= abs(c[j]) > PRINTED * gross[j]
+            if abs(c[j]) <= PRINTED * uncancelled[j]:
+                c[j] = 0.0
         null.append(c)
     return null
 
 
-def shortest(equation: Equation, null: Floats, b: Precise, c: Precise) -> tuple[Precise, Precise]:
+def of_least_norm(
+    equation: Equation, null: Floats, b: Precise, c: Precise
+) -> tuple[Precise, Precise]:
     """b and c, moved along the null vectors to the least ‖c‖. The intercept does not count."""
     terms, powers = equation.basis.terms, exponents(equation.basis)
     involved = [j for j in range(terms.intercept, terms.size) if any(v[j] for v in null)]
     top = max(powers[j] for j in involved)
 
     def in_user_units(vectors: Matrix) -> Floats:
-        return [[ldexp(v[j], max(powers[j] - top, -250)) for j in involved] for v in vectors]
+        return [
+            [ldexp(v[j], max(powers[j] - top, LEAST_EXPONENT)) for j in involved] for v in vectors
+        ]
 
     X, start = in_user_units(null), b
     norms = [math.hypot(*y) for y in in_user_units(c.high)]
-    for _ in range(20):  # A move that removes nearly all of c leaves its rounding to remove.
+    for _ in range(MOST_MOVES):
         solution = solve_exact_rows(as_rows(X, in_user_units(c.high)))
         moves = unshifted(solution.equation.basis, solution.u)[0]
-        b, c = less(b, [v.vector for v in equation.null], moves), less(c, null, moves)
+        b, c = moved_along(b, [v.vector for v in equation.null], moves), moved_along(c, null, moves)
         check_stable(equation, start, b, moves)
         before, norms = norms, [math.hypot(*y) for y in in_user_units(c.high)]
-        if all(100 * new >= old for new, old in zip(norms, before)):
+        if all(STILL_SHRINKING * new >= old for new, old in zip(norms, before)):
             break
     return b, c
 
 
-def less(vectors: Precise, null: Floats, moves: Precise) -> Precise:
+def moved_along(vectors: Precise, null: Floats, moves: Precise) -> Precise:
     """Each vector less Σ moveₖ·nullₖ."""
     change = precise_combine(as_rows(null), identity_basis(len(null)), moves)
     pairs = [
@@ -102,5 +117,5 @@ def check_stable(equation: Equation, start: Precise, end: Precise, moves: Precis
     noise = [v.noise for v in equation.null]
     for *both, move in zip(start.high, end.high, moves.high):
         before, after = (dot(list(map(abs, b)), equation.lengths) for b in both)
-        if after > 1e3 * before and dot(list(map(abs, move)), noise) > 1e-9 * before:
+        if after > GROWN * before and dot(list(map(abs, move)), noise) > CHANGED * before:
             raise DataError(UNSTABLE)

@@ -1,7 +1,7 @@
 """Least squares and ridge to 12 digits: the normal equation, and iterative refinement.
 
 Gauss-Jordan's solution u loses digits by the variance inflation. If that could be too many, the
-residuals r of the rows are computed in double length, and u is corrected by A⁻¹·ZᵀWr. Rounding
+residuals r of the rows are computed in double-double, and u is corrected by A⁻¹·ZᵀWr. Rounding
 in the inverse then only slows this down: it does not change where it ends.
 
 >>> from .terms import plain_terms
@@ -19,20 +19,20 @@ from operator import mul, truediv
 from ..reference.arithmetic import dot
 from .algebra import weighted_sum
 from .basis import identity_basis, shifted_in_plain
-from .coefficients import gross_coefficients, penalty_rows
+from .coefficients import penalty_rows, uncancelled_coefficients
 from .design import Precise, precise_combine, residual_products
-from .double_length import Pair, two_sum
+from .double_double import Pair, two_sum
 from .normal_equation import Equation, normal_equation, orthogonalised, summed
 from .records import ROUNDING, Data, DesignRows, Record, Vector
 from .terms import Terms
 
-#: The promise: of the largest effect, which is a coefficient times its term's spread.
+#: The error allowed in any effect, as a share of the largest.
 WANTED = 1e-12
 #: Standard errors are to have 9 digits, and so the RSS must.
 WANTED_OF_RSS = 1e-9
 #: Tables this small are always refined, which gives each coefficient digits of its own.
 FEW_ROWS, FEW_ROWS_OF_POLYNOMIALS = 100, 1000
-#: What is below this share of y is beyond even double length, and is 0.
+#: What is below this share of y is beyond even double-double, and is 0.
 NOTHING = 1e-29
 
 
@@ -66,26 +66,24 @@ def solve(equation: Equation) -> Solution:
 
 
 def first_solution(equation: Equation) -> Solution:
-    return Solution(equation, Precise.of(equation.elimination.solutions), equation.left_over())
+    return Solution(equation, Precise.of(equation.elimination.solutions), equation.unexplained())
 
 
 def is_accurate(solution: Solution) -> bool:
-    """Whether the first solution keeps the promise, by an estimate of its error."""
-    equation, done = solution.equation, solution.equation.elimination
+    """Whether the first solution is as accurate as `WANTED`, by an estimate of its error."""
+    equation, elimination = solution.equation, solution.equation.elimination
     terms, lengths = equation.basis.terms, equation.lengths
     few = FEW_ROWS if terms.plain else FEW_ROWS_OF_POLYNOMIALS
-    if equation.parts[-1].n < few or equation.basis.replacements or not all(done.pivots):
+    if equation.parts[-1].n < few or equation.basis.replacements or not all(elimination.pivots):
         return False
-    inflation = max(map(truediv, done.gross, done.pivots))
-    for u, y, rss in zip(done.solutions, lengths[terms.size :], solution.minimum):
+    inflation = max(map(truediv, elimination.uncancelled, elimination.pivots))
+    for u, y, rss in zip(elimination.solutions, lengths[terms.size :], solution.minimum):
         effects = list(map(abs, map(mul, u, lengths)))
         # Each cross-product is off by a few roundings of the lengths of its two columns. The
         # multiples here are about twice the greatest that 190 published tables showed.
         size = math.hypot(y, *effects)
-        error, largest = (
-            6 * ROUNDING * (inflation + 6) * size,
-            max(effects[terms.intercept :], default=y),
-        )
+        error = 6 * ROUNDING * (inflation + 6) * size
+        largest = max(effects[terms.intercept :], default=y)
         if not terms.plain:
             error, largest = of_plain_terms(equation, u, error)
         if not (error <= WANTED * largest and 45 * ROUNDING * size * size <= WANTED_OF_RSS * rss):
@@ -97,11 +95,12 @@ def of_plain_terms(equation: Equation, u: Vector, error: float) -> tuple[float, 
     """The greatest error of an effect, and the greatest effect, in the user's own terms."""
     expansion, first = shifted_in_plain(equation.basis), equation.basis.terms.intercept
     lengths = equation.lengths[: len(u)]
-    errors = gross_coefficients(expansion, [error / length for length in lengths])
+    errors = uncancelled_coefficients(expansion, [error / length for length in lengths])
     c, spreads = list(u), lengths.copy()
     for j, k, (t, _) in expansion:
         c[j] += t * u[k]
-        spreads[k] += abs(t) * lengths[j] * (j >= first)
+        if j >= first:  # A constant adds no spread.
+            spreads[k] += abs(t) * lengths[j]
     effects = map(mul, map(abs, c[first:]), spreads[first:])
     return max(map(mul, errors[first:], spreads[first:])), max(effects)
 
@@ -109,7 +108,7 @@ def of_plain_terms(equation: Equation, u: Vector, error: float) -> tuple[float, 
 def refined(solution: Solution) -> Solution:
     """Each step gains nine digits or more. A second is needed only if the fit is all but exact."""
     equation, u = solution.equation, solution.u
-    basis, done = equation.basis, equation.elimination
+    basis, elimination = equation.basis, equation.elimination
     targets = equation.lengths[basis.terms.size :]
     parts = equation.parts
     if equation.ridge:
@@ -118,11 +117,12 @@ def refined(solution: Solution) -> Solution:
         sums, squares = zip(*[residual_products(part, basis, u) for part in parts])
         corrected, minimum, settled = [], [], True
         for t, y in enumerate(targets):
-            gradient = list(map(math.fsum, zip(*[half[t] for each in sums for half in each])))
-            step = weighted_sum(gradient, done.inverse)
+            summands = [half[t] for high, low in sums for half in (high, low)]  # Of all the parts.
+            gradient = [math.fsum(column) for column in zip(*summands)]  # ZᵀWr.
+            step = weighted_sum(gradient, elimination.inverse)
             pairs = [two_sum(high, low + s) for high, low, s in zip(u.high[t], u.low[t], step)]
             # A penalty can make a coefficient that small in earnest.
-            corrected.append(pairs if equation.ridge else cleaned(pairs, done.diagonal, y))
+            corrected.append(pairs if equation.ridge else cleaned(pairs, elimination.diagonal, y))
             before = sum(each[t] for each in squares)
             after = before - dot(step, gradient)
             minimum.append(after if after > (NOTHING * y) ** 2 else 0.0)
@@ -134,7 +134,7 @@ def refined(solution: Solution) -> Solution:
 
 
 def cleaned(u: list[Pair], diagonal: Vector, y: float) -> list[Pair]:
-    """Without what is beyond double length, so that a perfect fit has exact coefficients."""
+    """Without what is beyond double-double, so that a perfect fit has exact coefficients."""
     least = (NOTHING * y) ** 2
     return [
         (high if high * high * square > least else 0.0, low if low * low * square > least else 0.0)

@@ -21,19 +21,27 @@ from .algebra import (
     as_rows,
     diagonal_matrix,
     dots,
+    matrix_of_entries,
     matrix_sum,
     product,
     scaled_columns,
-    sparse_matrix,
     squared_lengths,
     weighted_sum,
 )
 from .basis import exponents, identity_basis, inverse_replacements, plain_in_shifted, unit_basis
 from .coefficients import Fit, Predictor, expansion_matrix
 from .columns import finite_ranges
-from .descent import MOST_CONDITION, Problem, Run, Settings, checkpoints, eigenvalue_bound, minimise
+from .descent import (
+    MOST_CONDITION,
+    DescentProblem,
+    Run,
+    Settings,
+    checkpoints,
+    eigenvalue_bound,
+    minimise,
+)
 from .design import Precise, combine, cross_products, design
-from .double_length import ldexp
+from .double_double import ldexp
 from .elimination import RESOLUTION, check_size, gauss_jordan
 from .kernels import kernel, watched
 from .least_norm import fit_of
@@ -47,6 +55,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 descend = kernel(descent.descend)
+#: Each batch of classic steps doubles the steps so far, within these bounds: what counts as a small
+#: step depends on θ, which changes most at first, and Ctrl-C is seen only between batches.
+SHORTEST_BATCH, LONGEST_BATCH = 16, 5000
 
 
 class Descended(Record):
@@ -70,19 +81,19 @@ class Curvatures:
             check_size(len(self.X))
             H = cross_products(as_rows(self.X), identity_basis(len(self.X)))[0]
             H = matrix_sum(H, 1.0, diagonal_matrix(self.ridge))
-            done = gauss_jordan(H, [0.0] * len(H), RESOLUTION)
-            resolved = len(H) - len(done.skipped()) >= self.rank
-            least = 1 / (eigenvalue_bound(done.inverse) or 1) if resolved else 0.0
+            elimination = gauss_jordan(H, [0.0] * len(H), RESOLUTION)
+            resolved = len(H) - len(elimination.aliased()) >= self.rank
+            least = 1 / (eigenvalue_bound(elimination.inverse) or 1) if resolved else 0.0
             self.known = eigenvalue_bound(H) / self.n, least / self.n
         return self.known
 
 
-class Squares(Problem):
-    """(‖y - X·θ‖² + `left_over` + Σ ridgeⱼ·θⱼ²) / 2n, where the weights are in X and y."""
+class Squares(DescentProblem):
+    """(‖y - X·θ‖² + `unexplained` + Σ ridgeⱼ·θⱼ²) / 2n, where the weights are in X and y."""
 
-    def __init__(self, curvatures: Curvatures, y: Vector, left_over: float) -> None:
+    def __init__(self, curvatures: Curvatures, y: Vector, unexplained: float) -> None:
         self.X, self.ridge, self.n = curvatures.X, curvatures.ridge, curvatures.n
-        self.y, self.curvatures, self.left_over = y, curvatures, left_over
+        self.y, self.curvatures, self.unexplained = y, curvatures, unexplained
         self.l1, self.ones = [0.0] * len(self.X), [1.0] * len(y)
 
     def steps_from(
@@ -91,7 +102,7 @@ class Squares(Problem):
         theta, losses, small = descend(
             self.X, self.y, self.ones, self.n, self.ridge, theta, rate, eps, limit
         )
-        return theta, [loss + self.left_over / (2 * self.n) for loss in losses], small
+        return theta, [loss + self.unexplained / (2 * self.n) for loss in losses], small
 
     def loss(self, theta: Vector) -> float:
         return self.steps_from(theta, 0.0, 0.0, 1)[1][0]
@@ -112,17 +123,15 @@ class Squares(Problem):
             yield from super().attempt(rate, settings)
             return
         theta: Vector = [0.0] * len(self.X)
-        steps, marks = 0, checkpoints(settings.max_iter)
-        mark = 0
+        steps, marks, mark = 0, checkpoints(settings.max_iter), 0
         while steps < settings.max_iter:
-            small = self.small_step(theta, steps, rate, settings) or 5e-324
-            limit = min(max(steps, 4 if settings.eps is None else 400), 5000)
-            limit = min(limit, settings.max_iter - steps)
-            theta, losses, arrived = self.steps_from(theta, rate, small, limit)
-            while mark < steps + len(losses):
+            small = self.small_step(theta, steps, rate, settings) or math.ulp(0.0)
+            batch = min(max(steps, SHORTEST_BATCH), LONGEST_BATCH, settings.max_iter - steps)
+            theta, losses, arrived = self.steps_from(theta, rate, small, batch)
+            while mark < steps + len(losses):  # The checkpoints that this batch has passed.
                 yield mark, theta, losses[mark - steps], False
                 mark = next(marks, settings.max_iter)
-            steps += len(losses) - arrived
+            steps += len(losses) - 1 if arrived else len(losses)  # The small step is not taken.
             if arrived or not losses[-1] < math.inf:
                 yield steps, theta, losses[-1], arrived
 
@@ -130,21 +139,22 @@ class Squares(Problem):
 def standardising(equation: Equation, weight: float) -> tuple[Matrix, bool]:
     """B, such that the columns Z·B have the mean 0 and the variance 1; and whether they had to be
     decorrelated too. A dependent column is left out."""
-    done, terms = equation.elimination, equation.basis.terms
-    kept, R = [j for j, pivot in enumerate(done.pivots) if pivot], done.triangle
+    elimination, terms = equation.elimination, equation.basis.terms
+    kept, R = [j for j, pivot in enumerate(elimination.pivots) if pivot], elimination.triangle
     entries = []
     for k, j in enumerate(kept):
-        mean = R[j][0] / R[0][0] if terms.intercept and j else 0.0
-        scale = math.sqrt(weight) / math.hypot(*R[j][terms.intercept and j > 0 :])
+        centred = terms.intercept and j > 0  # The first row of R holds the means.
+        mean = R[j][0] / R[0][0] if centred else 0.0
+        scale = math.sqrt(weight) / math.hypot(*(R[j][1:] if centred else R[j]))
         entries += [(0, k, -mean * scale), (j, k, scale)]
-    B = sparse_matrix(terms.size, max(len(kept), 1), entries)
+    B = matrix_of_entries(terms.size, max(len(kept), 1), entries)
     if not kept:
         return B, False
     greatest, least = Curvatures(product(R[: terms.size], B), [0.0] * len(B), weight, len(B))()
-    replaced = any(done.pivots[j] for j, _ in equation.basis.replacements)
+    replaced = any(elimination.pivots[j] for j, _ in equation.basis.replacements)
     if greatest <= MOST_CONDITION * least and not replaced:
         return B, False
-    return scaled_columns(done.root, [math.sqrt(weight)] * len(kept)), True
+    return scaled_columns(elimination.root, [math.sqrt(weight)] * len(kept)), True
 
 
 def standardised(data: Data, terms: Terms, alpha: float, settings: Settings) -> Descended:
@@ -153,17 +163,17 @@ def standardised(data: Data, terms: Terms, alpha: float, settings: Settings) -> 
         fit, runs, _ = standardised(dual.data, dual.terms, alpha, settings)
         return Descended(dual.widened(fit, alpha > 0), runs, True)
     equation = normal_equation(data, terms, [alpha] * len(terms.products) if alpha else ())
-    done, n, p, first = equation.elimination, data.total(), terms.size, terms.intercept
+    elimination, n, p, first = equation.elimination, data.total(), terms.size, terms.intercept
     B, decorrelated = standardising(equation, n)
-    curvatures = Curvatures(product(done.triangle[:p], B), [0.0] * len(B), n, 0)
+    curvatures = Curvatures(product(elimination.triangle[:p], B), [0.0] * len(B), n, 0)
     solutions, runs = [], []
     for t, (_, scale) in enumerate(watched(equation.basis.targets(), 1.0)):
         # The target is standardised too. Its mean is then the coefficient of the constant.
-        y, sd = list(done.triangle[p + t]), math.sqrt(equation.total_squares[t] / n) or 1.0
-        mean = y[0] / done.triangle[0][0] if first else 0.0
+        y, sd = list(elimination.triangle[p + t]), math.sqrt(equation.total_squares[t] / n) or 1.0
+        mean = y[0] / elimination.triangle[0][0] if first else 0.0
         y = [0.0] * first + [value / sd for value in y[first:]]
-        left_over = equation.left_over()[t] / sd / sd
-        run = minimise(Squares(curvatures, y, left_over), settings)
+        unexplained = equation.unexplained()[t] / sd / sd
+        run = minimise(Squares(curvatures, y, unexplained), settings)
         u = [sd * value for value in weighted_sum(run.theta, B)]
         solutions.append([u[0] + mean, *u[1:]])
         runs.append(in_units(run, scale / sd))
@@ -180,8 +190,8 @@ def scaled_by(
 ) -> Descended:
     """The classic procedure. `factors` multiply the constant, each term, and the target."""
     p, first, y_factor = terms.size, terms.intercept, factors[-1]
-    columns, left_over, fit = plain_rows(data, terms)
-    factors = factors[not first : -1]
+    columns, unexplained, fit = plain_rows(data, terms)
+    factors = factors[:-1] if terms.intercept else factors[1:-1]
     columns = scaled_columns(columns, factors + [y_factor] * len(data.Y))
     if not math.isfinite(sum(squared_lengths(columns))):
         raise ConvergenceError('the squares of the scaled data overflow: use scale="auto"')
@@ -189,11 +199,11 @@ def scaled_by(
     curvatures = Curvatures(columns[:p], ridge, data.total(), p if alpha else fit.rank + first)
     runs = []
     for t in watched(range(len(data.Y)), 1.0):
-        problem = Squares(curvatures, columns[p + t], left_over[t] * y_factor * y_factor)
+        problem = Squares(curvatures, columns[p + t], unexplained[t] * y_factor * y_factor)
         problem.least_size = 0.0
         runs.append(in_units(minimise(problem, settings), y_factor))
     B = [[k * factor / y_factor for k, factor in zip(run.theta, factors)] for run in runs]
-    f = Predictor(unit_basis(terms), B, [], [[0.0] * (not first) + b for b in B])
+    f = Predictor(unit_basis(terms), B, [], B if first else [[0.0, *b] for b in B])
     return Descended(Fit(f, p - first, []) if alpha else fit.replace(predictor=f), runs, False)
 
 
@@ -208,13 +218,13 @@ def plain_rows(data: Data, terms: Terms) -> tuple[Matrix, list[float], Fit]:
         fit = fit_of(equation, Precise.of([[0.0] * dual.terms.size for _ in zeros]))
         return design(data, unit_basis(terms, len(zeros)), True), zeros, dual.widened(fit, False)
     equation = normal_equation(data, terms)
-    basis, done, powers = equation.basis, equation.elimination, exponents(equation.basis)
+    basis, elimination, powers = equation.basis, equation.elimination, exponents(equation.basis)
     expansion = plain_in_shifted(basis)
     if terms.intercept:
         expansion += [(0, p + t, (a * s, 0.0)) for t, (a, s) in enumerate(basis.targets())]
     undone = basis.replace(replacements=inverse_replacements(basis.replacements))
-    rows = as_rows(done.triangle[:p], done.triangle[p:])
+    rows = as_rows(elimination.triangle[:p], elimination.triangle[p:])
     scaled = combine(rows, undone, expansion_matrix(len(powers), expansion).high)
     columns = scaled_columns(scaled, [ldexp(1.0, -e) for e in powers])
     fit = fit_of(equation, Precise.of([[0.0] * p for _ in zeros]))
-    return columns, [ldexp(x, -2 * e) for x, e in zip(equation.left_over(), powers[p:])], fit
+    return columns, [ldexp(x, -2 * e) for x, e in zip(equation.unexplained(), powers[p:])], fit

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 
 class Family(Record):
-    counts: bool  # Poisson; or else binomial for one score, and softmax for more.
+    poisson: bool  # Or else binomial for one score, and softmax for more.
     scores: int
 
 
@@ -59,7 +59,7 @@ def likelihood(
             part = softmax_derivatives(Z, y, w, scores, hessian)
         else:
             score = list(map(add, scores[0], offsets[0])) if offsets else scores[0]
-            part = derivatives(Z, y, w, poisson if family.counts else binomial, score, hessian)
+            part = derivatives(Z, y, w, poisson if family.poisson else binomial, score, hessian)
         loss, gradient = loss + part[0], list(map(add, gradient, part[1]))
         H = [list(map(add, total, more)) for total, more in zip(H, part[2])]
     return loss, gradient, [*H, [0.0 - slope for slope in gradient]] if hessian else []
@@ -94,13 +94,13 @@ def count_totals(data: Data) -> list[float]:
 
 
 @kernel
-def margins(scores: Matrix, y: Vector, counts: bool) -> Matrix:
+def margins(scores: Matrix, y: Vector, is_poisson: bool) -> Matrix:
     """For each row, the least and the greatest amount by which these changes of its scores help it.
 
     A class is helped by a lead over each other class. A count of 0 is helped by a lower score, and
     any other count is in the end harmed by any change.
     """
-    if counts:
+    if is_poisson:
         pairs = [(-abs(s), 0.0) if count else (-s, -s) for s, count in zip(scores[0], y)]
     else:
         pairs = []
@@ -127,7 +127,7 @@ def most_likely(scores: Matrix) -> Vector:
 
 def null_fit(data: Data, family: Family) -> tuple[list[float], float]:
     """The intercept of each score, and the loss, of the best model without terms."""
-    if family.counts:
+    if family.poisson:
         totals = totals_of(data)
         if not totals.counts:
             raise SeparationError("every count is 0, so the rate would fall without end")

@@ -9,7 +9,7 @@ then a step of Newton's method, which also finds out whether there is an optimum
 >>> from .newton import Limits
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0, 4.0]], [[0.0, 0.0, 1.0, 1.0]], None, 4)
->>> model = Model(plain_terms(1, True), BINOMIAL, False, [], Limits(1e-9, 99))
+>>> model = GLM(plain_terms(1, True), BINOMIAL, False, [], Limits(1e-9, 99))
 >>> found, run, decorrelated = descended(data, model, 1.0, Settings(None, 1e-9, None, 1000))
 >>> [round(c, 9) for c in found.fit.predictor.coefficients[0]], decorrelated
 ([-2.395714875, 0.95828595], False)
@@ -21,15 +21,16 @@ import math
 from operator import sub
 
 from ..reference.arithmetic import dot
-from .algebra import product, sparse_matrix, weighted_sum
+from .algebra import matrix_of_entries, product, weighted_sum
 from .basis import identity_basis, scaled_basis
 from .coefficients import penalty_matrix, scaled_penalties
 from .columns import ranges, transpose
-from .descent import MOST_CONDITION, Problem, Run, Settings, eigenvalue_bound, minimise
+from .descent import MOST_CONDITION, DescentProblem, Run, Settings, eigenvalue_bound, minimise
 from .design import Precise, combine, cross_products, moments
 from .elimination import RESOLUTION, check_size, gauss_jordan
-from .glm import Model, optimum
+from .glm import GLM, optimum
 from .inference import Covariance
+from .lasso import FORBIDDEN
 from .least_norm import fit_of
 from .least_squares_descent import standardising
 from .likelihood import Family, likelihood
@@ -50,7 +51,7 @@ class TooFlat(Exception):
     """Descent would not finish."""
 
 
-class LogLoss(Problem):
+class LogLoss(DescentProblem):
     """`l1` is empty, or has an entry for each column. Under it, each class has its coefficients."""
 
     def __init__(
@@ -60,7 +61,8 @@ class LogLoss(Problem):
         self.data, self.family, self.on_flat, self.n = data, family, on_flat, data.total()
         self.basis, self.p = identity_basis(len(data.X)), len(data.X)
         self.all_classes = bool(l1) and family.scores > 1
-        self.l1 = [x / self.n for x in l1 or [0.0] * self.p] * (family.scores + self.all_classes)
+        blocks = family.scores + 1 if self.all_classes else family.scores
+        self.l1 = [x / self.n for x in l1 or [0.0] * self.p] * blocks
         self.P = of_differences(P, family.scores) if P and family.scores > 1 else P
         squares = eigenvalue_bound(cross_products(data.replace(Y=[]), self.basis)[0])
         most = squares / (4 if family.scores == 1 else 2) + (eigenvalue_bound(P) if P else 0.0)
@@ -88,6 +90,7 @@ class LogLoss(Problem):
         return self.greatest
 
     def least_curvature(self, theta: Vector, steps: int) -> float:
+        # A Hessian costs many steps. So it is measured after each 20% more, or in a new attempt.
         if steps > self.measured * 1.2 or steps < self.measured:
             self.root, self.least = self.measure(theta)
             self.measured = steps
@@ -98,13 +101,14 @@ class LogLoss(Problem):
     def measure(self, theta: Vector) -> tuple[Matrix, float]:
         """A root of the inverse Hessian, and the least curvature. L1 allows dependent columns."""
         equation = self.derivatives(theta, True)[2]
-        done = gauss_jordan(equation, [0.0] * (len(equation) - 1), RESOLUTION)
-        flat = not (all(done.pivots) or any(self.l1))
-        return done.root, 0.0 if flat else 1 / self.n / (eigenvalue_bound(done.inverse) or 1)
+        elimination = gauss_jordan(equation, [0.0] * (len(equation) - 1), RESOLUTION)
+        flat = not (all(elimination.pivots) or any(self.l1))
+        least = 0.0 if flat else 1 / self.n / (eigenvalue_bound(elimination.inverse) or 1)
+        return elimination.root, least
 
 
 def descended(
-    data: Data, model: Model, gamma: float, settings: Settings
+    data: Data, model: GLM, gamma: float, settings: Settings
 ) -> tuple[Optimum, Run | None, bool]:
     """The optimum; the run, unless Newton's method took over; and whether it was decorrelated."""
     checked: list[Optimum] = []
@@ -129,9 +133,10 @@ def descended(
 
 
 def under_l2(
-    data: Data, model: Model, gamma: float, settings: Settings, on_flat: Callable[[], object]
+    data: Data, model: GLM, gamma: float, settings: Settings, on_flat: Callable[[], object]
 ) -> tuple[Optimum, Run, bool]:
     features, ridge, family = data.replace(Y=[]), model.penalty(gamma).l2, model.family
+    # At the start the Hessian is ZᵀWZ/4 + P. Four times that is a normal equation.
     equation = normal_equation(features, model.terms, [4 * x for x in ridge])
     basis, (B, decorrelated) = equation.basis, standardising(equation, data.total())
     P = product(transpose(B), product(penalty_matrix(basis, ridge), B)) if ridge else []
@@ -148,7 +153,7 @@ def under_l2(
 
 
 def under_l1(
-    data: Data, model: Model, gamma: float, settings: Settings, on_flat: Callable[[], object]
+    data: Data, model: GLM, gamma: float, settings: Settings, on_flat: Callable[[], object]
 ) -> tuple[Optimum, Run, bool]:
     """The penalty is on the user's own terms, so they can be centred and scaled, but not mixed."""
     plain, terms = as_plain(data.replace(Y=[]), model.terms)
@@ -158,8 +163,8 @@ def under_l1(
         mean = total / n if terms.intercept and j else 0.0
         scale = 1 / (math.sqrt(max(square / n - mean * mean, 0.0)) or 1.0)
         entries += [(0, j, -mean * scale), (j, j, scale)]
-        l1[j] = min(l1[j] * scale, 1e250)
-    B = sparse_matrix(terms.size, terms.size, entries)
+        l1[j] = min(l1[j] * scale, FORBIDDEN)
+    B = matrix_of_entries(terms.size, terms.size, entries)
     problem = LogLoss(data.replace(X=combine(plain, basis, B)), model.family, [], l1, on_flat)
     run = minimise(problem, settings)
     fit = sparse_fit(

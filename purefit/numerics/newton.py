@@ -46,11 +46,20 @@ MOST_STEPS = 5000
 MOST_INFLATION_OF_STEPS = 1e10
 #: From this many rows on, and 30 in the sample for each unknown, a sample halves the steps.
 MANY_ROWS, SAMPLE_STEP = 4000, 8
+#: The drift of the Hessian is the greatest relative change of a pivot in one step. Near an optimum
+#: it falls to 0. Along a direction that separates the classes, weights fade by e in each step,
+#: which is a drift of 0.46. The first few steps drift that much in any fit.
+SETTLED, FADING, FIRST_STEPS = 0.05, 0.2, 5
 
 
 class Limits(Record):
     tol: float
     max_iter: int
+
+
+#: A sample's optimum is only near the true one, so any step with a settled Hessian is close enough.
+#: A sample that needs many steps is nearly separated, and misleads.
+LIMITS_OF_SAMPLE = Limits(1e3, 12)
 
 
 class Optimum(Record):
@@ -66,7 +75,13 @@ class Step(Record):
 
 
 class Newton:
-    """Each call of `minimise` starts from `point`, where the last one ended."""
+    """Each call of `minimise` starts from `point`, where the last one ended.
+
+    The loop is `reference.newton`, which calls three methods: `at` for the derivatives, `step`, and
+    `has_arrived`. `step` notes each Hessian in `steps`, where `has_arrived` compares the last two.
+    If a Hessian has lost too many digits, `step` moves the objective to a better basis, notes the
+    `replacements` and returns zero. That ends the loop, and `iterate` starts it again.
+    """
 
     def __init__(
         self, data: Data, terms: Terms, family: Family, penalty: Penalty, limits: Limits
@@ -102,7 +117,7 @@ class Newton:
         step = min(data.n // wanted, 4 * SAMPLE_STEP)
         sample, limits = select(data, range(0, data.n, step)), self.limits
         sample = sample.replace(w=weighted_sum([step], [sample.weights()]))
-        self.limits = Limits(1e3, 12)  # One step near its optimum is as near as a sample comes.
+        self.limits = LIMITS_OF_SAMPLE
         try:
             self.start_afresh(sample)
             start = self.objective
@@ -171,17 +186,17 @@ class Newton:
             raise ConvergenceError(
                 "the likelihood overflows: change the units of y or the exposure"
             )
-        done = self.eliminated(equation)
-        replacements = needed_replacements(done, self.most_inflation)
+        elimination = self.eliminated(equation)
+        replacements = needed_replacements(elimination, self.most_inflation)
         if replacements and self.rebase(replacements):
             return [0.0] * len(point)
-        step, gain = self.model_step(point, value, done)
-        self.steps = [*self.steps[-1:], Step(done, length(step, done), value - gain)]
+        step, gain = self.model_step(point, value, elimination)
+        self.steps = [*self.steps[-1:], Step(elimination, length(step, elimination), value - gain)]
         self.history.append(value)
         return step
 
     def eliminated(self, equation: Matrix) -> Elimination:
-        """Columns that are dependent in the data are skipped throughout."""
+        """Columns that are dependent in the data are aliased throughout."""
         noise = [0.0 if pivot else math.inf for pivot in self.equation.elimination.pivots]
         return gauss_jordan(equation, noise * self.family.scores, RESOLUTION)
 
@@ -191,9 +206,11 @@ class Newton:
             self.objective, self.replacements = better, replacements
         return better is not None
 
-    def model_step(self, point: Vector, value: float, done: Elimination) -> tuple[Vector, float]:
+    def model_step(
+        self, point: Vector, value: float, elimination: Elimination
+    ) -> tuple[Vector, float]:
         """The step, and by how much it lowers the quadratic model."""
-        return done.solutions[0], done.explained[0] / 2
+        return elimination.solutions[0], elimination.explained[0] / 2
 
     def has_arrived(self, point: Vector, step: Vector) -> bool:
         """Whether this step ends within `tol` of the optimum.
@@ -209,8 +226,8 @@ class Newton:
         before, now = self.steps
         pivots = zip(now.elimination.pivots, before.elimination.pivots)
         drift = max([abs(a - b) / (a + b) for a, b in pivots if a or b], default=0.0)
-        if drift > 0.05:
-            if drift > 0.2 and len(self.history) > 5 and not self.penalised:
+        if drift > SETTLED:
+            if drift > FADING and len(self.history) > FIRST_STEPS and not self.penalised:
                 check_direction(self.objective, step)
                 check_direction(self.objective, point)
             return False
@@ -223,8 +240,8 @@ class Newton:
         return left <= self.limits.tol * whole
 
 
-def length(vector: Vector, done: Elimination) -> float:
-    return math.sqrt(dot(multiply(vector, vector), done.diagonal))
+def length(vector: Vector, elimination: Elimination) -> float:
+    return math.sqrt(dot(multiply(vector, vector), elimination.diagonal))
 
 
 def summing_to_zero(vectors: Matrix) -> Floats:

@@ -1,7 +1,7 @@
 """The normal equation (ZᵀWZ + P)·u = ZᵀWy, in a basis in which doubles can solve it.
 
 1. Form the cross-products, and invert them by Gauss-Jordan.
-2. A pivot far below its gross size has lost digits to cancellation: that column is nearly a
+2. A pivot far below its uncancelled size has lost digits to cancellation: that column is nearly a
    combination of earlier ones. Replace it by its residual, computed from the rows in double
    length, and go back to step 1. This is Gram-Schmidt, on just the columns that need it.
 3. A residual that rounding of the data could explain marks a dependent column. Gauss-Jordan skips
@@ -12,7 +12,7 @@ Most tables end with step 1. Exactly collinear ones take a second round, and NIS
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 4.0], [3.0, 6.0, 12.0]], [], None, 3)
 >>> equation = normal_equation(data, plain_terms(2, True))
->>> equation.elimination.skipped(), [v.vector for v in equation.null]
+>>> equation.elimination.aliased(), [v.vector for v in equation.null]
 ([2], [[0.0, -3.0, 1.0]])
 """
 
@@ -54,7 +54,7 @@ class Equation(Record):
     elimination: Elimination
     null: list[NullVector]  # One for each dependent column.
 
-    def left_over(self) -> list[float]:
+    def unexplained(self) -> list[float]:
         """yᵀWy less what the terms explain: each RSS, with the penalty, but for rounding."""
         targets = zip(self.lengths[self.basis.terms.size :], self.elimination.explained)
         return [max(y * y - explained, 0.0) for y, explained in targets]
@@ -137,50 +137,53 @@ def orthogonalised(
             max(square - sums.S[p + t][0] ** 2 / sums.squares[0], 0.0)
             for t, square in enumerate(total_squares)
         ]
-    for _ in range(3):  # With 14, 22 and then 30 digits allowed, which is all of double length.
-        final, done = rounds(parts, ridge, basis, sums.S, noise, most_inflation)
-        null = null_vectors(final, done, lengths)
+    for _ in range(3):  # With 14, 22 and then 30 digits allowed, which is all of double-double.
+        final, elimination = gram_schmidt(parts, ridge, basis, sums.S, noise, most_inflation)
+        null = null_vectors(final, elimination, lengths)
         if not null or holds_in_most_rows(null, parts, basis):
-            return Equation(parts, extent, ridge, final, lengths, total_squares, done, null)
+            return Equation(parts, extent, ridge, final, lengths, total_squares, elimination, null)
         noise = [1e-16 * square for square in noise]
     raise DataError(HIDDEN)
 
 
-def rounds(
+def gram_schmidt(
     parts: list[Data], ridge: Vector, basis: Basis, S: Matrix, noise: Vector, most_inflation: float
 ) -> tuple[Basis, Elimination]:
     for _ in range(MOST_ROUNDS):
         penalised = matrix_sum(S, 1.0, penalty_matrix(basis, ridge)) if ridge else S
-        done = gauss_jordan(penalised, noise, RESOLUTION)
-        if not math.isfinite(sum(done.diagonal)):
+        elimination = gauss_jordan(penalised, noise, RESOLUTION)
+        if not math.isfinite(sum(elimination.diagonal)):
             raise DataError(TOO_LARGE)
-        replacements = needed_replacements(done, most_inflation)
+        replacements = needed_replacements(elimination, most_inflation)
         if not replacements:
-            return basis, done
+            return basis, elimination
         basis = basis.replace(replacements=basis.replacements + replacements)
-        noise = noise_after(noise, done, replacements)
+        noise = noise_after(noise, elimination, replacements)
         S = summed(parts, basis).S
     raise DataError(HIDDEN)
 
 
-def needed_replacements(done: Elimination, most_inflation: float) -> list[Replacement]:
+def needed_replacements(elimination: Elimination, most_inflation: float) -> list[Replacement]:
     """The residual of each column that has lost too many digits. The last column comes first,
     so that each residual is made from the columns as they were."""
-    if all(done.pivots) and max(map(truediv, done.gross, done.pivots)) <= most_inflation:
+    pivots, sizes = elimination.pivots, elimination.uncancelled
+    if all(pivots) and max(map(truediv, sizes, pivots)) <= most_inflation:
         return []
     poor = []
-    for j, (pivot, gross, noise) in enumerate(zip(done.pivots, done.gross, done.noise)):
-        lost_digits = pivot and gross > most_inflation * pivot
-        # A skipped column is known to be dependent only if a pivot of noise could have been seen.
-        undecided = not pivot and RESOLUTION * gross > noise
+    for j, (pivot, uncancelled, noise) in enumerate(zip(pivots, sizes, elimination.noise)):
+        lost_digits = pivot and uncancelled > most_inflation * pivot
+        # An aliased column is known to be dependent only if a pivot of noise could have been seen.
+        undecided = not pivot and RESOLUTION * uncancelled > noise
         if lost_digits or undecided:
             poor.append(j)
-    return [(j, done.regressions[j]) for j in reversed(poor)]
+    return [(j, elimination.regressions[j]) for j in reversed(poor)]
 
 
-def noise_after(noise: Vector, done: Elimination, replacements: list[Replacement]) -> list[float]:
+def noise_after(
+    noise: Vector, elimination: Elimination, replacements: list[Replacement]
+) -> list[float]:
     """A residual has the noise of all the columns that it is made from."""
     noise = list(noise)
     for j, _ in replacements:
-        noise[j] = done.noise[j]
+        noise[j] = elimination.noise[j]
     return noise

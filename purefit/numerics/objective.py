@@ -16,7 +16,7 @@ from operator import mul
 
 from ..reference.arithmetic import dot, multiply
 from ..reference.matrices import add_multiple
-from .algebra import dots, matrix_sum, sparse_matrix, weighted_sum
+from .algebra import dots, matrix_of_entries, matrix_sum, weighted_sum
 from .basis import Basis, Replacement, after_replacements, identity_basis
 from .coefficients import identity_rows, penalty_matrix, penalty_rows
 from .design import (
@@ -97,7 +97,7 @@ def of_differences(P: Matrix, count: int) -> Matrix:
         for a, b in itertools.product(range(count), repeat=2)
         for i, j, x in nonzero
     ]
-    return sparse_matrix(count * p, count * p, entries)
+    return matrix_of_entries(count * p, count * p, entries)
 
 
 class Pairwise(Objective):

@@ -24,8 +24,8 @@ from .coefficients import (
     Predictor,
     coefficient_rows,
     expansion_matrix,
-    gross_coefficients,
     predictor,
+    uncancelled_coefficients,
     unshifted,
 )
 from .columns import transpose
@@ -67,14 +67,14 @@ def shifted_coefficients(c: Vector, expansion: Expansion) -> list[float]:
     return b
 
 
-def coefficients_that_fit(done: Elimination, guess: Vector, fitted: Vector) -> Vector:
+def coefficients_that_fit(elimination: Elimination, guess: Vector, fitted: Vector) -> Vector:
     """The u with R·u = `fitted`. Where that leaves it open, it is as in the `guess`."""
-    if all(done.pivots):
-        return weighted_sum(fitted, done.root)
-    u = [0.0 if pivot else value for value, pivot in zip(guess, done.pivots)]
-    taken = weighted_sum(u, done.triangle[: len(u)])
-    rest = [a - b for a, b, pivot in zip(fitted, taken, done.pivots) if pivot]
-    return [a + b for a, b in zip(u, weighted_sum(rest, done.root))]
+    if all(elimination.pivots):
+        return weighted_sum(fitted, elimination.root)
+    u = [0.0 if pivot else value for value, pivot in zip(guess, elimination.pivots)]
+    taken = weighted_sum(u, elimination.triangle[: len(u)])
+    rest = [a - b for a, b, pivot in zip(fitted, taken, elimination.pivots) if pivot]
+    return [a + b for a, b in zip(u, weighted_sum(rest, elimination.root))]
 
 
 def sparse_predictor(basis: Basis, C: Matrix, exact: Precise | None) -> Predictor:
@@ -101,8 +101,8 @@ def values_at_shift(basis: Basis) -> list[float]:
 
 
 def cancels(basis: Basis, lengths: Vector, c: Vector, size: float) -> bool:
-    gross = gross_coefficients(without_constant(basis), c)
-    return sum(map(mul, gross, lengths)) > CANCELLATION * size
+    uncancelled = uncancelled_coefficients(without_constant(basis), c)
+    return sum(map(mul, uncancelled, lengths)) > CANCELLATION * size
 
 
 def in_basis(basis: Basis, c: Vector) -> list[float]:
@@ -126,12 +126,15 @@ def polished(
     In the orthonormal coordinates v = R·u, each cⱼ is a product gⱼ·v. With the signs s known, the
     minimum is what is left of y - Σ l1ⱼ·sⱼ·gⱼ after regression on the gⱼ of the zero coefficients.
     """
-    basis, done, first = equation.basis, equation.elimination, equation.basis.terms.intercept
-    u = coefficients_that_fit(done, in_basis(basis, c), fitted)
-    if not all(done.pivots):
+    basis, elimination, first = equation.basis, equation.elimination, equation.basis.terms.intercept
+    u = coefficients_that_fit(elimination, in_basis(basis, c), fitted)
+    if not all(elimination.pivots):
         return list(c), u
     G = Precise(
-        *map(transpose, precise_combine(coefficient_rows(basis), basis, Precise(done.root, [])))
+        *map(
+            transpose,
+            precise_combine(coefficient_rows(basis), basis, Precise(elimination.root, [])),
+        )
     )
     shares = [-math.copysign(l1_j, c_j) if c_j else 0.0 for l1_j, c_j in zip(l1, c)]
     rows = DesignRows([*G.high, y], [], None, len(c), G.low)
@@ -139,10 +142,10 @@ def polished(
     if zeros := [j for j in range(first, len(c)) if not c[j]]:
         X, low = [G.high[j] for j in zeros], [G.low[j] for j in zeros]
         v = residuals_of(DesignRows(X, v.high, None, len(c), [*low, *v.low]))
-    better = weighted_sum(v.high[0], done.root)
+    better = weighted_sum(v.high[0], elimination.root)
     (values,) = unshifted(basis, Precise.of([better]))[1].high
     new = [c[0]] * first + [value if c_j else 0.0 for value, c_j in zip(values, c)][first:]
-    # That is a correction of the last digits, unless even double length has too few.
+    # That is a correction of the last digits, unless even double-double has too few.
     if all(abs(a - b) <= abs(b) / 10 for a, b in zip(new, c)):
         return new, better
     return list(c), u

@@ -2,7 +2,7 @@
 
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0]], [[2.0, 4.0, 6.0]], None, 3)
->>> fit, _ = fit_rows(data, Model(plain_terms(1, True), 2.0, False, False))
+>>> fit, _ = fit_rows(data, RidgeModel(plain_terms(1, True), 2.0, False, False))
 >>> [round(c, 12) for c in fit.predictor.coefficients[0]]
 [2.0, 1.0]
 """
@@ -28,7 +28,7 @@ from .terms import Terms, plain_terms
 from .wide import dual_problem, is_wide
 
 
-class Model(Record):
+class RidgeModel(Record):
     terms: Terms
     alpha: float
     standardise: bool
@@ -36,9 +36,9 @@ class Model(Record):
 
     def deviations(self, moments: Moments | None) -> Vector:
         """What multiplies each coefficient in the penalty. Empty if that is 1."""
-        return (
-            moments.deviations[: len(self.terms.products)] if moments and self.standardise else []
-        )
+        if moments and self.standardise:
+            return moments.deviations[: len(self.terms.products)]
+        return []
 
     def ridge(self, moments: Moments | None) -> Vector:
         if not self.alpha:
@@ -52,7 +52,7 @@ class Kept(Record):
 
     rows: Reduced | Data  # Wide data are smaller than their triangle.
     moments: Moments | None  # See `needed_moments`.
-    residuals: list[float]  # With `positive`, the root of each target's mean square.
+    rms_residuals: list[float]  # With `positive`, the root of each target's mean square.
 
     def weight(self) -> float:
         return self.rows.total() if isinstance(self.rows, Data) else self.rows.weight
@@ -64,7 +64,7 @@ class Kept(Record):
         return self.replace(rows=narrowed(self.rows, fade))
 
 
-def needed_moments(data: Data, model: Model) -> Moments | None:
+def needed_moments(data: Data, model: RidgeModel) -> Moments | None:
     """Those of the terms, to standardise them. And those of the targets, for R²: without an
     intercept, the triangle says nothing about their means."""
     if model.standardise:
@@ -82,18 +82,17 @@ def with_constant(data: Data, terms: Terms) -> Data:
     return data.replace(Y=[*data.Y, memoryview(array("d", [1.0]) * data.n)])
 
 
-def fit_rows(data: Data, model: Model) -> tuple[Fit, Kept]:
+def fit_rows(data: Data, model: RidgeModel) -> tuple[Fit, Kept]:
     terms, moments = model.terms, needed_moments(data, model)
     if not is_wide(data, terms):
         solution = least_squares(with_constant(data, terms), terms, model.ridge(moments))
         return finished(solution, model, moments, data.total())
     kept = Kept(copy_of(data), moments, [])
     if model.positive:
-        from .lasso import Penalty, elastic_net, short_table
+        from .lasso import Penalty, compressed_rows, elastic_net
 
-        return elastic_net(
-            short_table(data, terms), Penalty([], model.ridge(moments), True)
-        ).fit, kept
+        penalty = Penalty([], model.ridge(moments), True)
+        return elastic_net(compressed_rows(data, terms), penalty).fit, kept
     dual = dual_problem(data, terms, model.deviations(moments) if model.alpha else ())
     ridge = [model.alpha] * len(dual.terms.products) if model.alpha else ()
     equation, u, _ = least_squares(dual.data, dual.terms, ridge)
@@ -101,22 +100,26 @@ def fit_rows(data: Data, model: Model) -> tuple[Fit, Kept]:
 
 
 def finished(
-    solution: Solution, model: Model, moments: Moments | None, weight: float, forgets: bool = False
+    solution: Solution,
+    model: RidgeModel,
+    moments: Moments | None,
+    weight: float,
+    forgets: bool = False,
 ) -> tuple[Fit, Kept]:
     equation, u, minimum = solution
-    residuals: list[float] = []
+    rms_residuals: list[float] = []
     if model.positive:  # The penalty is in the triangle already.
-        from .lasso import Penalty, elastic_net, triangle_table
+        from .lasso import Penalty, elastic_net, rows_of_equation
 
-        table = triangle_table(equation, weight).replace(left_over=minimum)
-        fit, _, residuals, _ = elastic_net(table, Penalty([], equation.ridge, True))
+        table = rows_of_equation(equation, weight).replace(unexplained=minimum)
+        fit, _, rms_residuals, _ = elastic_net(table, Penalty([], equation.ridge, True))
     else:
         fit = any_fit_of(equation, u) if forgets else fit_of(equation, u)
     if not model.terms.intercept:
-        _, b, low, C = fit.predictor
+        _, b, low, C = fit.predictor  # The last target is the one that `with_constant` added.
         f = fit.predictor.replace(b=b[:-1], low=low[:-1], coefficients=C[:-1])
-        fit, residuals = fit.replace(predictor=f), residuals[:-1]
-    return fit, Kept(reduced(solution, weight), moments, residuals)
+        fit, rms_residuals = fit.replace(predictor=f), rms_residuals[:-1]
+    return fit, Kept(reduced(solution, weight), moments, rms_residuals)
 
 
 def any_fit_of(equation: Equation, u: Precise) -> Fit:
@@ -129,18 +132,20 @@ def any_fit_of(equation: Equation, u: Precise) -> Fit:
         return fit.replace(rank=count - len(equation.null), unidentified=list(range(count + 1)))
 
 
-def as_kept(data: Data, model: Model) -> Kept:
+def as_kept(data: Data, model: RidgeModel) -> Kept:
     """New rows, for `fit_together`."""
     return Kept(data, needed_moments(data, model), [])
 
 
-def fit_together(parts: list[tuple[Kept, float]], model: Model, forgets: bool) -> tuple[Fit, Kept]:
+def fit_together(
+    parts: list[tuple[Kept, float]], model: RidgeModel, forgets: bool
+) -> tuple[Fit, Kept]:
     """The fit to the rows of all parts, whose weights are multiplied by a factor each."""
     least = FORGOTTEN * parts[-1][0].weight() * parts[-1][1] if forgets else 0.0
     parts = [(kept, factor) for kept, factor in parts if kept.weight() * factor > least]
     triangles = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Reduced)]
     tables = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Data)]
-    data = stacked(tables) if tables else None
+    data = concatenated(tables) if tables else None
     if data and not triangles:
         return fit_rows(remembered_rows(data) if forgets else data, model)
     moments = None
@@ -154,7 +159,7 @@ def fit_together(parts: list[tuple[Kept, float]], model: Model, forgets: bool) -
     return finished(solution, model, moments, weight, forgets)
 
 
-def stacked(tables: list[tuple[Data, float]]) -> Data:
+def concatenated(tables: list[tuple[Data, float]]) -> Data:
     if len(tables) == 1 and tables[0][1] == 1:
         return tables[0][0]
     X = [[x for part in parts for x in part] for parts in zip(*(data.X for data, _ in tables))]
@@ -171,9 +176,10 @@ def sums_of_squares(kept: Kept, fit: Fit) -> list[tuple[float, float]]:
     for t, (c, (_, scale)) in enumerate(targets):
         shrunk = [math.sqrt(penalty) * c_j * scale for penalty, c_j in zip(rows.ridge, c[1:])]
         rss, tss = max(rows.minimum[t] - dot(shrunk, shrunk), 0.0), rows.total_squares[t]
-        if kept.residuals:
-            rss = rows.weight * (x := kept.residuals[t] * scale) * x
+        if kept.rms_residuals:
+            rss = rows.weight * (x := kept.rms_residuals[t] * scale) * x
         if kept.moments:
-            tss = rows.weight * (x := kept.moments.deviations[t - len(fit.predictor.b)] * scale) * x
+            of_targets = kept.moments.deviations[-len(fit.predictor.b) :]  # They follow the terms.
+            tss = rows.weight * (x := of_targets[t] * scale) * x
         found.append((rss, tss))
     return found

@@ -25,14 +25,14 @@ from .algebra import dots, product, scaled_columns, squared_lengths
 from .basis import exponents, identity_basis
 from .columns import ranges, take, transpose
 from .design import chunks, combine
-from .double_length import ldexp
+from .double_double import ldexp
 from .kernels import kernel
-from .lasso import Penalty, short_table
+from .lasso import Penalty, compressed_rows
 from .least_squares import Solution, least_squares
 from .moments import column_moments
 from .plain_form import plain_columns
 from .records import Data, Matrix, Vector
-from .ridge import Model
+from .ridge import RidgeModel
 from .singular_values import singular_vectors
 from .terms import Terms
 from .tuning import OUT_OF_RANGE, Trial, best
@@ -46,7 +46,7 @@ HIGH_LEVERAGE = 1e-5
 
 @kernel
 def leave_one_out(
-    data: Data, one_less_leverage: Vector, shares: Matrix, projections: Matrix
+    data: Data, one_minus_leverage: Vector, shares: Matrix, projections: Matrix
 ) -> tuple[list[float], list[float]]:
     """Σ wᵢ·eᵢ and Σ wᵢ·eᵢ² for each vector f of `shares`, where eᵢ is the squared held-out error.
 
@@ -56,7 +56,7 @@ def leave_one_out(
     for chunk in chunks(data):
         w, rows = chunk.weights(), list(zip(*chunk.X))
         squared_rows = [multiply(u, u) for u in rows]
-        rest, start = one_less_leverage[start : start + chunk.n], start + chunk.n
+        rest, start = one_minus_leverage[start : start + chunk.n], start + chunk.n
         for k, f in enumerate(shares):
             divisors = [x + w_i * dot(f, u) for x, w_i, u in zip(rest, w, squared_rows)]
             errors = [0.0] * chunk.n
@@ -70,7 +70,7 @@ def leave_one_out(
     return sums, squares
 
 
-def tuned_ridge(data: Data, model: Model) -> tuple[float, list[Trial]]:
+def tuned_ridge(data: Data, model: RidgeModel) -> tuple[float, list[Trial]]:
     """The best alpha, and the path."""
     terms, count = model.terms, len(model.terms.products)
     deviations = column_moments(data, terms).deviations[:count] if model.standardise else []
@@ -78,7 +78,7 @@ def tuned_ridge(data: Data, model: Model) -> tuple[float, list[Trial]]:
         from .lasso_path import tuned
 
         unit = [sd * sd / data.total() for sd in deviations or [1.0] * count]
-        return tuned(data, short_table(data, terms), Penalty([], unit, True))
+        return tuned(data, compressed_rows(data, terms), Penalty([], unit, True))
     if not is_wide(data, terms):
         return best_alpha(data, terms, deviations or [1.0] * count)
     dual = dual_problem(data, terms, deviations)
@@ -112,9 +112,9 @@ class Spectrum:
 
     def __init__(self, data: Data, solution: Solution, deviations: Vector) -> None:
         equation, u, rss = solution
-        done, basis = equation.elimination, equation.basis
+        elimination, basis = equation.elimination, equation.basis
         first, p, powers = int(basis.terms.intercept), basis.terms.size, exponents(basis)
-        self.powers, kept = powers[first:p], [j for j in range(first, p) if done.pivots[j]]
+        self.powers, kept = powers[first:p], [j for j in range(first, p) if elimination.pivots[j]]
         self.x_unit = min(math.frexp(sd)[1] + e for sd, e in zip(deviations, self.powers))
         self.y_unit = min(powers[p:])
         y_factors = [ldexp(1.0, self.y_unit - e) for e in powers[p:]]
@@ -123,15 +123,15 @@ class Spectrum:
         ]
 
         # Without the row and the column of the constant, the triangle is that of the centred terms.
-        M = take(plain_columns(done.triangle[:p], basis)[first:], kept)
+        M = take(plain_columns(elimination.triangle[:p], basis)[first:], kept)
         self.right, left = singular_vectors(transpose(scaled_columns(M, self.factors)))
         self.eigenvalues = squared_lengths(self.right)  # The σₖ². `right` has those lengths.
         if not 1e-290 < min(self.eigenvalues) <= max(self.eigenvalues) < 1e290:
             raise DataError("the terms differ too much in size to tune alpha: use standardize=True")
-        Y = scaled_columns(take(done.triangle[p:], kept), y_factors)
+        Y = scaled_columns(take(elimination.triangle[p:], kept), y_factors)
         self.projections = [dots(left, y) for y in Y]
 
-        U = combine(data.replace(Y=[]), basis, product(done.root[first:], left))
+        U = combine(data.replace(Y=[]), basis, product(elimination.root[first:], left))
         less_fit = [
             [-x for x in b] + [float(k == t) for k in range(len(Y))] for t, b in enumerate(u.high)
         ]

@@ -30,7 +30,7 @@ from .dependence import PRINTED
 from .design import columns_of, design, squared_norms
 from .inference import Covariance
 from .kernels import kernel, watched
-from .normal_equation import MOST_INFLATION, rounds, summed
+from .normal_equation import MOST_INFLATION, gram_schmidt, summed
 from .records import Data, Matrix, Record, Vector
 
 #: The power of 1 - h that divides a squared score.
@@ -44,11 +44,11 @@ class Clusters(Record):
 
 @kernel
 def hc_weights(
-    residuals: Vector, norms: Vector | None, w: Vector | None, power: int, repeats: bool
+    residuals: Vector, norms: Vector | None, w: Vector | None, power: int, frequencies: bool
 ) -> Vector:
-    """The weight of each row in M. `norms` are zᵀA⁻¹z. With `repeats`, w counts rows."""
+    """The weight of each row in M. `norms` are zᵀA⁻¹z. With `frequencies`, w counts rows."""
     w = w or [1.0] * len(residuals)
-    if repeats:
+    if frequencies:
         return list(map(repeated_hc_weight, w, residuals))
     leverages = multiply(w, norms) if norms else [0.0] * len(w)
     return [hc_weight(w_i, r, h, power) for w_i, r, h in zip(w, residuals, leverages)]
@@ -70,11 +70,11 @@ def cluster_scores(
 
 
 def hc_root(
-    covariance: Covariance, rows: Data, residuals: Vector, kind: str, repeats: bool
+    covariance: Covariance, rows: Data, residuals: Vector, kind: str, frequencies: bool
 ) -> Matrix:
     basis, root, _ = covariance
     norms = squared_norms(rows, basis, root) if POWERS[kind] else None
-    weights = hc_weights(residuals, norms, rows.w, POWERS[kind], repeats)
+    weights = hc_weights(residuals, norms, rows.w, POWERS[kind], frequencies)
     if norms and math.isnan(ranges(Data([weights], [], None, rows.n), 1)[0][0]):
         raise DataError(
             f"this row has a leverage of 1, like the only row of a category, so {kind} would "
@@ -98,8 +98,8 @@ def sandwich_root(root: Matrix, scores: Data, basis: Basis, correction: float) -
     """A root of correction·A⁻¹·M·A⁻¹, from one of A⁻¹ and the rows whose cross-products are M."""
     M, squares = summed([scores], basis)
     noise = [PRINTED**2 * square for square in squares]
-    better, done = rounds([scores], (), basis, M, noise, MOST_INFLATION)
-    triangle = done.triangle
+    better, elimination = gram_schmidt([scores], (), basis, M, noise, MOST_INFLATION)
+    triangle = elimination.triangle
     if added := better.replacements[len(basis.replacements) :]:
         undone = basis.replace(replacements=inverse_replacements(added))
         triangle = design(as_rows(triangle), undone, False)

@@ -35,7 +35,7 @@ def check_direction(objective: Objective, direction: Vector) -> None:
     """Raise `Separated` if the likelihood grows for ever in this direction of θ."""
     data, basis, changes = objective.data, objective.basis, objective.by_score(direction)
     scores = combine(data.replace(Y=[]), basis, changes)
-    least, greatest = margins(scores, data.Y[0], objective.family.counts)
+    least, greatest = margins(scores, data.Y[0], objective.family.poisson)
     (worst, _), _, (_, best) = ranges(Data([least, greatest], [], None, data.n), 1)
     if not (best > 0 and -worst <= TOUCHING * best):
         return

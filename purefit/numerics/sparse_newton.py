@@ -20,7 +20,7 @@ import math
 from operator import sub
 
 from ..reference.arithmetic import dot
-from .active_set import Problem
+from .active_set import LassoProblem
 from .algebra import as_rows, diagonal_matrix, matrix_sum, scaled_columns
 from .basis import Basis, Replacement, identity_basis
 from .coefficients import CANCELLATION, Fit, scaled_penalties
@@ -56,8 +56,9 @@ FLAT, MOST_IDLE = 1e-14, 20
 class SparseNewton(Newton):
     def start_afresh(self, data: Data) -> None:
         super().start_afresh(data)
-        first_class = [0.0] * self.terms.size * (self.family.scores > 1)
-        self.point = [*self.point, *first_class, *self.point]
+        theta = self.point  # Only the intercepts are not 0, so c is θ; but c has class 0 too.
+        first_class = [0.0] * self.terms.size if self.family.scores > 1 else []
+        self.point = [*theta, *first_class, *theta]
         self.set_penalty(self.penalty)
         self.damping: Matrix = []  # Rows, whose cross-products are added to the Hessian.
 
@@ -66,7 +67,8 @@ class SparseNewton(Newton):
         basis, first, c = self.objective.basis, self.terms.intercept, []
         at_shift = [own[0] + dot(own[1:], basis.shift) if first else 0.0 for own in C]
         for own, value in zip(C, at_shift):
-            c += [value - at_shift[0] * (len(C) > 1)] * first
+            if first:  # With several classes, the intercept of class 0 is held at 0.
+                c.append(value - at_shift[0] if len(C) > 1 else value)
             c += [slope / scale for slope, scale in zip(own[first:], basis.scale)]
         self.point = [*self.theta_of(c), *c]
 
@@ -89,11 +91,11 @@ class SparseNewton(Newton):
         """Unlike L2, this penalty adds no curvature. So once the Hessian is in trouble, a trace of
         it is added, for the directions whose rows have lost all their weight."""
         if not self.damping:
-            done = super().eliminated(equation)
-            if not needed_replacements(done, self.most_inflation):
-                return done
+            elimination = super().eliminated(equation)
+            if not needed_replacements(elimination, self.most_inflation):
+                return elimination
             sizes = typical_sizes(self.objective.data, self.objective.basis) * self.family.scores
-            unit = DAMPING * math.sqrt(max(done.diagonal))
+            unit = DAMPING * math.sqrt(max(elimination.diagonal))
             self.damping = diagonal_matrix([unit * size for size in sizes])
         added = cross_products(as_rows(self.damping), identity_basis(self.size))[0]
         return super().eliminated(matrix_sum(equation, 1.0, added))
@@ -105,16 +107,19 @@ class SparseNewton(Newton):
         self.damping = design(as_rows(self.damping), replaced, False)
         return True
 
-    def model_step(self, point: Vector, value: float, done: Elimination) -> tuple[Vector, float]:
+    def model_step(
+        self, point: Vector, value: float, elimination: Elimination
+    ) -> tuple[Vector, float]:
         """The model is ‖y - R·step‖²/2, where R⁻¹y is the step that no penalty would give."""
-        c, R, y = point[self.size :], done.triangle[: self.size], done.triangle[self.size]
-        (M, noise), zeros = self.columns_of_c(R, all(done.pivots)), [0.0] * len(c)
-        found = minima(Problem(M, y, c, self.l1, zeros, zeros, noise), [1.0], [0.0], c)
+        *R, y = elimination.triangle
+        c = point[self.size :]
+        (M, noise), zeros = self.columns_of_c(R, all(elimination.pivots)), [0.0] * len(c)
+        found = minima(LassoProblem(M, y, c, self.l1, zeros, zeros, noise), [1.0], [0.0], c)
         new_c = list(found.C[0])
         change = list(map(sub, new_c, c))
-        guess = [] if all(done.pivots) else self.theta_of(change)
-        step = [*coefficients_that_fit(done, guess, found.fitted[0]), *change]
-        gain = (done.explained[0] - found.rss[0]) / 2 + self.l1_norm(c) - self.l1_norm(new_c)
+        guess = [] if all(elimination.pivots) else self.theta_of(change)
+        step = [*coefficients_that_fit(elimination, guess, found.fitted[0]), *change]
+        gain = (elimination.explained[0] - found.rss[0]) / 2 + self.l1_norm(c) - self.l1_norm(new_c)
         self.idle = self.idle + 1 if abs(gain) <= FLAT * abs(value) else 0
         return ([0.0] * len(point), 0.0) if self.idle > MOST_IDLE else (step, gain)
 

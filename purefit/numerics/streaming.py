@@ -18,12 +18,12 @@ from __future__ import annotations
 
 import math
 
-from .algebra import as_rows, sparse_matrix
+from .algebra import as_rows, matrix_of_entries
 from .basis import Basis, exponents, identity_basis, inverse_replacements, scaled_basis
 from .columns import Ranges, finite_ranges
 from .dependence import rounding_noise
 from .design import Precise, precise_combine, precise_design
-from .double_length import ldexp, two_sum
+from .double_double import ldexp, two_sum
 from .forgetting import FORGOTTEN
 from .inference import Covariance, covariance_of
 from .least_squares import Solution, solve
@@ -72,7 +72,7 @@ def narrowed(kept: Reduced, fade: float) -> Reduced:
 
 
 def rows_of(kept: Reduced, basis: Basis, weight: float) -> DesignRows:
-    """The triangle and its targets as rows of another basis, in double length."""
+    """The triangle and its targets as rows of another basis, in double-double."""
     old, p = kept.covariance.basis, basis.terms.size
     R = as_rows(kept.triangle[:p])
     Z = precise_design(R, old.replace(replacements=inverse_replacements(old.replacements)))
@@ -82,7 +82,7 @@ def rows_of(kept: Reduced, basis: Basis, weight: float) -> DesignRows:
     return DesignRows(high[:p], high[p:], [weight] * p, p, low)
 
 
-def left_over(earlier: list[tuple[Reduced, float]], basis: Basis) -> DesignRows:
+def unexplained(earlier: list[tuple[Reduced, float]], basis: Basis) -> DesignRows:
     """A row that no fit can reach, and whose squared targets are the minima of the triangles."""
     squares = [0.0] * len(basis.targets())
     for kept, factor in earlier:
@@ -100,8 +100,8 @@ def change_of_basis(old: Basis, new: Basis) -> Precise:
     if terms.intercept:
         entries += [(0, j, move) for j, move in enumerate(moves[width:], terms.size)]
     size = len(powers)
-    high = sparse_matrix(size, size, [(j, k, ldexp(t[0], powers[j])) for j, k, t in entries])
-    low = sparse_matrix(size, size, [(j, k, ldexp(t[1], powers[j])) for j, k, t in entries])
+    high = matrix_of_entries(size, size, [(j, k, ldexp(t[0], powers[j])) for j, k, t in entries])
+    low = matrix_of_entries(size, size, [(j, k, ldexp(t[1], powers[j])) for j, k, t in entries])
     return Precise(high, low)
 
 
@@ -117,7 +117,7 @@ def solve_together(
         weight += more_weight
         extent = joined(extent, more, more_weight / weight)
     basis = scaled_basis(terms, extent, ridge)
-    parts: list[Data] = [left_over(earlier, basis)]
+    parts: list[Data] = [unexplained(earlier, basis)]
     parts += [rows_of(kept, basis, factor) for kept, factor in earlier]
     parts += [data] if data else []
 

@@ -1,6 +1,6 @@
-"""The p-values and the critical value of a summary, which would else take longer than a small fit.
+"""`reference.distributions` for a summary. In Python these take longer than a small fit does.
 
->>> [round(p, 9) for p in p_values([2.0, 0.0], 10)], round(reach(0.95, 10), 9)
+>>> [round(p, 9) for p in p_values([2.0, 0.0], 10)], round(interval_multiplier(0.95, 10), 9)
 ([0.073388035, 1.0], 2.228138852)
 """
 
@@ -27,6 +27,6 @@ def p_values(statistics: Vector, df: float) -> list[float]:
 
 
 @lru_cache(maxsize=16)  # Many small fits in a row mostly have the same number of rows.
-def reach(level: float, df: float) -> float:
+def interval_multiplier(level: float, df: float) -> float:
     """How many standard errors an interval at this level has on either side."""
     return critical_value(level, df) if df else math.nan

@@ -17,7 +17,7 @@ from __future__ import annotations
 import itertools
 import math
 
-from .double_length import Pair, multiply
+from .double_double import Pair, multiply
 from .records import Record
 
 Product = tuple[int, ...]
@@ -25,7 +25,7 @@ Expansion = list[tuple[int, int, Pair]]
 
 
 class Summand(Record):
-    """Multiplied out, shifted term `whole` holds plain term `lower`, times `count`·Π aᶜ."""
+    """Shifted term `whole` contains plain term `lower`, multiplied by `times`·Π aᶜ."""
 
     lower: int
     whole: int
@@ -90,7 +90,7 @@ def plain_terms(width: int, intercept: bool) -> Terms:
 
 
 def expansion(terms: Terms, a: list[Pair]) -> Expansion:
-    """The summands for these a, in double length."""
+    """The summands for these a, in double-double."""
     powers: dict[Product, Pair] = {(c,): a_c for c, a_c in enumerate(a)}
 
     def power(shifts: Product) -> Pair:

@@ -1,11 +1,11 @@
 """Choosing the strength of a penalty by cross-validation.
 
-The rows are sorted by y and dealt to five folds in turn. So each fold covers the whole range of y,
+The rows are sorted by y and go to five folds in turn. So each fold covers the whole range of y,
 or has its share of each class, and the order in which the rows came does not matter. The path of
 strengths starts where the penalty flattens the fit, and goes down until a weaker one would change
 nothing. Each fit starts from the one before.
 
->>> [list(rows) for rows in deal(Data([], [[5.0, 1.0, 4.0, 2.0, 3.0, 0.0]], None, 6))]
+>>> [list(rows) for rows in assign_folds(Data([], [[5.0, 1.0, 4.0, 2.0, 3.0, 0.0]], None, 6))]
 [[5, 0], [1], [3], [4], [2]]
 """
 
@@ -43,7 +43,7 @@ class Trial(Record):
     std_error: float
 
 
-def deal(data: Data) -> list[Sequence[int]]:
+def assign_folds(data: Data) -> list[Sequence[int]]:
     """The row numbers of each fold."""
     first = [*data.Y, *([] if data.w is None else [data.w])]
     basis = unit_basis(plain_terms(len(first), False), len(data.X))  # Side by side, in one table.
@@ -52,7 +52,7 @@ def deal(data: Data) -> list[Sequence[int]]:
     return [order[k::count] for k in range(count)]
 
 
-def others(folds: list[Sequence[int]], k: int) -> list[int]:
+def training_rows(folds: list[Sequence[int]], k: int) -> list[int]:
     """The rows of all folds but the kth."""
     return [i for other, rows in enumerate(folds) if other != k for i in rows]
 

@@ -8,10 +8,10 @@ touches only the correction to it. Any other row goes to the solver, which choos
 Under forgetting the triangle is not faded. Each new row is made heavier instead, which is the same
 but for a common factor.
 
->>> from .ridge import Model, fit_rows
+>>> from .ridge import RidgeModel, fit_rows
 >>> from .records import Data
 >>> from .terms import plain_terms
->>> model = Model(plain_terms(1, True), 0.0, False, False)
+>>> model = RidgeModel(plain_terms(1, True), 0.0, False, False)
 >>> _, kept = fit_rows(Data([[1.0, 2.0, 3.0]], [[2.0, 3.0, 5.0]], None, 3), model)
 >>> stream = with_row(started(kept.rows, None), [4.0, 6.0], 1.0, 1.0)
 >>> round(prediction(stream, [10.0])[0], 12)
@@ -27,7 +27,7 @@ from ..reference.rotations import back_substitute
 from .algebra import squared_lengths
 from .columns import transpose
 from .design import Precise, combine
-from .double_length import two_sum
+from .double_double import two_sum
 from .moments import Moments, pooled
 from .one_row import Baseline, add_row, corrected_prediction
 from .records import Data, Matrix, Record, Vector

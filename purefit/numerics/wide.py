@@ -27,7 +27,7 @@ from .dependence import PRINTED
 from .design import combine, cross_products, design
 from .elimination import check_size
 from .moments import as_plain
-from .normal_equation import needed_replacements, rounds, summed
+from .normal_equation import gram_schmidt, needed_replacements, summed
 from .records import TIE, Data, Floats, Matrix, Record, Vector
 from .terms import Terms, plain_terms
 
@@ -50,7 +50,7 @@ class Dual(Record):
         return [multiply(c, self.units) for c in product(self.V, small)]
 
     def widened(self, fit: Fit, penalised: bool) -> Fit:
-        """The fit in the original terms. Without a penalty the data fix none of them."""
+        """The fit in the original terms. Without a penalty all count as unidentified."""
         terms, small = self.original, fit.predictor.coefficients
         slopes = self.slopes([u[1:] for u in small])
         C = [[u[0] - dot(c, self.origin), *c] for u, c in zip(small, slopes)]
@@ -106,9 +106,15 @@ def orthonormal_basis(vectors: Matrix, sizes: list[float]) -> Matrix:
     # The largest entries are fitted exactly, and so is their noise. That of the others is left.
     parts: list[Data] = [as_rows(vectors)]
     noise = [(PRINTED * least) ** 2 * len(vectors[0])] * count
-    basis, done = rounds(parts, (), basis, summed(parts, basis).S, noise, MOST_INFLATION)
+    basis, elimination = gram_schmidt(
+        parts, (), basis, summed(parts, basis).S, noise, MOST_INFLATION
+    )
     # A term in far larger units needs far smaller errors in V. Each round gains 14 digits.
     for _ in range(int(math.log10(greatest / least) / 14)):
-        basis = basis.replace(replacements=basis.replacements + needed_replacements(done, 0.0))
-        basis, done = rounds(parts, (), basis, summed(parts, basis).S, noise, MOST_INFLATION)
-    return combine(parts[0], basis, done.root)
+        basis = basis.replace(
+            replacements=basis.replacements + needed_replacements(elimination, 0.0)
+        )
+        basis, elimination = gram_schmidt(
+            parts, (), basis, summed(parts, basis).S, noise, MOST_INFLATION
+        )
+    return combine(parts[0], basis, elimination.root)

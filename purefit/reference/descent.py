@@ -12,7 +12,7 @@ import math
 from .arithmetic import INFINITY, dot, multiply
 from .errors import ConvergenceError
 from .lasso import soft_threshold
-from .matrices import add_multiple, columns_and_weights, times, transposed_times
+from .matrices import add_multiple, check_not_negative, columns_and_weights, times, transposed_times
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +65,9 @@ def gradient_descent(
     >>> [round(c, 3) for c in theta]
     [1.952, 0.507]
     """
+    check_not_negative("alpha", alpha)
+    if not (rate > 0 and eps > 0):
+        raise ValueError("rate and eps must be above 0")
     columns, w = columns_and_weights(X, y, weights)
     design, ridge = [[1.0] * len(y)] + columns, [0.0] + [alpha] * len(columns)
     theta: Vector = [0.0] * len(design)

@@ -19,7 +19,7 @@ from .arithmetic import EPSILON, INFINITY, NAN
 LEVERAGE_ERROR = EPSILON**0.625
 
 
-def one_less(leverage: float) -> float:
+def one_minus(leverage: float) -> float:
     """1 - h. At h = 1 the fit goes through the row whatever its y, so its residual says nothing."""
     return 1 - leverage if 1 - leverage > LEVERAGE_ERROR else NAN
 
@@ -32,7 +32,7 @@ def standardized_residual(
         return NAN
     if not variance:  # The probability of one class has underflowed.
         return residual and residual * INFINITY
-    return math.sqrt(w) * residual / s / math.sqrt(variance) / math.sqrt(one_less(leverage))
+    return math.sqrt(w) * residual / s / math.sqrt(variance) / math.sqrt(one_minus(leverage))
 
 
 def studentized_residual(z: float, df: float) -> float:
@@ -46,4 +46,4 @@ def studentized_residual(z: float, df: float) -> float:
 
 def cooks_distance(z: float, leverage: float, parameters: int) -> float:
     """z²·h / (p·(1 - h)): how far the coefficients move without the row, in squared errors."""
-    return z * z * leverage / (parameters * one_less(leverage)) if parameters else NAN
+    return z * z * leverage / (parameters * one_minus(leverage)) if parameters else NAN

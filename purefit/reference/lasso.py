@@ -15,7 +15,7 @@ import math
 
 from .arithmetic import EPSILON, dot, multiply
 from .errors import ConvergenceError
-from .matrices import add_multiple, centre, columns_and_weights, norm
+from .matrices import add_multiple, centre, check_not_negative, columns_and_weights, norm
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +65,9 @@ def elastic_net(
     >>> [round(c, 9) for c in elastic_net([[1, 1], [2, 0], [3, 0], [4, 1]], [2, 4, 6, 8], 0.5)]
     [1.0, 1.6, 0.0]
     """
+    check_not_negative("alpha", alpha)
+    if not 0 <= l1_ratio <= 1:
+        raise ValueError("l1_ratio must be from 0 to 1")
     columns, w = columns_and_weights(X, y, weights)
     total, p = sum(w), len(columns)
     roots = [math.sqrt(w_i / total) for w_i in w]

@@ -12,6 +12,7 @@ from .arithmetic import dot, multiply
 from .matrices import (
     add_diagonal,
     centre,
+    check_not_negative,
     columns_and_weights,
     cross_products,
     gauss_jordan,
@@ -32,6 +33,7 @@ def least_squares(
     >>> least_squares([[1], [2], [3]], [3, 5, 7])
     [1.0, 2.0]
     """
+    check_not_negative("alpha", alpha)
     columns, w = columns_and_weights(X, y, weights)
     Z, x_means = centre(columns, w)
     (t,), (y_mean,) = centre([y], w)
@@ -40,10 +42,10 @@ def least_squares(
     return [y_mean - dot(x_means, c)] + c
 
 
-def held_out_residual(residual: float, one_less_leverage: float) -> float:
+def held_out_residual(residual: float, one_minus_leverage: float) -> float:
     """What a row's residual would be if the fit were made without that row: rᵢ / (1 - hᵢ).
 
     The leverage is hᵢ = wᵢ·zᵢᵀA⁻¹zᵢ, with A the matrix of the normal equation. So one fit gives
     the leave-one-out error, by which `Ridge("auto")` chooses alpha.
     """
-    return residual / one_less_leverage
+    return residual / one_minus_leverage

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 
-from .arithmetic import EPSILON, dot, multiply, sumprod
+from .arithmetic import EPSILON, INFINITY, dot, multiply, sumprod
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,11 @@ def columns_and_weights(
     if min(w) < 0 or not any(w):
         raise ValueError("no weight may be negative, and some must be above 0")
     return columns, w
+
+
+def check_not_negative(name: str, value: float) -> None:
+    if not 0 <= value < INFINITY:
+        raise ValueError(name + " must be a finite number, and not negative")
 
 
 def add_multiple(a: Vector, factor: float, b: Vector) -> list[float]:

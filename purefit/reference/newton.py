@@ -19,6 +19,7 @@ from .matrices import (
     add_diagonal,
     add_multiple,
     centre,
+    check_not_negative,
     columns_and_weights,
     cross_products,
     gauss_jordan,
@@ -39,6 +40,10 @@ if TYPE_CHECKING:
 MOST_NEWTON_STEPS = 60
 #: Near the optimum each step doubles the correct digits. So after a step this small, all are.
 SMALL_STEP = math.sqrt(EPSILON)
+NO_OPTIMUM = (
+    "Newton's method found no optimum, and without a penalty there may be none: "
+    "purefit.LogisticRegression and purefit.PoissonRegression say why"
+)
 
 
 def derivatives(
@@ -84,9 +89,11 @@ def generalised_linear(
     X: Matrix, y: Vector, family: Family, gamma: float, weights: Vector | None, intercept: float
 ) -> list[float]:
     """[intercept, *coefficients], starting from this intercept. Centring spares the digits."""
+    check_not_negative("gamma", gamma)
     columns, w = columns_and_weights(X, y, weights)
     centred, means = centre(columns, w)
     Z, ridge = [[1.0] * len(y)] + centred, [0.0] + [gamma] * len(columns)
+    start = [intercept] + [0.0] * len(columns)
 
     def objective(b: Vector) -> Derivatives:
         loss, gradient, hessian = derivatives(Z, y, w, family, times(Z, b))
@@ -96,16 +103,17 @@ def generalised_linear(
 
     def newton_step(b: Vector, here: Derivatives) -> Vector:
         _, gradient, hessian = here
-        return [-entry for entry in times(gauss_jordan(hessian), gradient)]
+        try:
+            return [-entry for entry in times(gauss_jordan(hessian), gradient)]
+        except ValueError:
+            if b is start:  # The columns are collinear. Later on, it is the weights that vanish.
+                raise
+            raise ConvergenceError(NO_OPTIMUM) from None
 
     def has_arrived(b: Vector, step: Vector) -> bool:
         return max(map(abs, times(Z, step))) <= SMALL_STEP  # No score would change.
 
-    b: Vector = [intercept] + [0.0] * len(columns)
-    for count, b in enumerate(newton(objective, newton_step, has_arrived, b)):  # noqa: B007, B020
+    for count, b in enumerate(newton(objective, newton_step, has_arrived, start)):  # noqa: B007
         if count == MOST_NEWTON_STEPS:
-            raise ConvergenceError(
-                "Newton's method found no optimum, and without a penalty there may be none: "
-                "purefit.LogisticRegression and purefit.PoissonRegression say why"
-            )
+            raise ConvergenceError(NO_OPTIMUM)
     return [b[0] - dot(means, b[1:])] + list(b[1:])

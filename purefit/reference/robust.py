@@ -19,7 +19,7 @@ up the scores of each cluster, so its rows may be correlated in any way (Liang a
 
 from __future__ import annotations
 
-from .influence import one_less
+from .influence import one_minus
 from .matrices import gauss_jordan, times
 
 TYPE_CHECKING = False
@@ -39,7 +39,7 @@ def hc_weight(w: float, residual: float, leverage: float, power: int) -> float:
     A fit leans towards a row of high leverage h, and so shrinks its residual. HC2 makes up for
     that with the power 1, and HC3 with 2. HC0 and HC1 have the power 0.
     """
-    return (w * residual) ** 2 / one_less(leverage) ** power
+    return (w * residual) ** 2 / one_minus(leverage) ** power
 
 
 def repeated_hc_weight(w: float, residual: float) -> float:

@@ -55,11 +55,15 @@ def substitution(points: Data, terms: Terms, sizes: Vector) -> Substitution | No
         return None
     data = Data([points.X[j] for j in features], [], None, points.n)
     basis = scaled_basis(plain_terms(len(features), True), ranges(data, 1))
-    done = gauss_jordan(cross_products(data, basis)[0], [0.0] * len(terms), RESOLUTION)
-    replaced = [j for j, pivot in enumerate(done.pivots) if pivot < NEARLY * done.gross[j]]
+    elimination = gauss_jordan(cross_products(data, basis)[0], [0.0] * len(terms), RESOLUTION)
+    replaced = [
+        j
+        for j, pivot in enumerate(elimination.pivots)
+        if pivot < NEARLY * elimination.uncancelled[j]
+    ]
     if not replaced:
         return None
-    regressions = [done.regressions[j] for j in replaced]
+    regressions = [elimination.regressions[j] for j in replaced]
     residuals = combine(data, basis, regressions)
     low, _, high = ranges(Data(residuals, [], None, points.n), 1)
     spans = [b - a or 1.0 for a, b in zip(low, high)]
