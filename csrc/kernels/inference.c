@@ -38,11 +38,11 @@ static void f_tails(const double *values, idx n, double d1, double d2, double lo
 }
 
 static void interval_ends(const double *centres, const double *variances, const double *w,
-                          double noise, double reach, idx n, idx start, idx stop, double *out)
+                          double noise, double multiplier, idx n, idx start, idx stop, double *out)
 {
     for (idx i = start; i < stop; i++) {
         const double variance = variances[i] + noise / or_one(w, i);
-        const double half = variance == INFINITY ? variance : reach * sqrt(variance);
+        const double half = variance == INFINITY ? variance : multiplier * sqrt(variance);
         out[i] = centres[i] - half;
         out[n + i] = centres[i] + half;
     }

@@ -30,7 +30,7 @@ def f_tails(size: Sizes, values: Any, d1: float, d2: float) -> list[float]:
     return list(out)
 
 
-@twin(centres=column, variances=column, w=optional(column), noise=number, reach=number)
+@twin(centres=column, variances=column, w=optional(column), noise=number, multiplier=number)
 def interval_ends(size: Sizes, *arguments: Any) -> Matrix:
     return fill(c.interval_ends, (*arguments, size["n"]), size["n"], 2, 3)
 

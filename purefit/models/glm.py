@@ -185,7 +185,7 @@ class GeneralisedLinear(WithInference, Iterative):
                 ldexp(result.likelihood.deviance, -result.doublings),
                 1e-9 * (abs(glm.saturated(data, family)) + data.total()),
             )
-        mean, residuals, variances = responses_of(data, result.fit.predictor, family.counts)
+        mean, residuals, variances = responses_of(data, result.fit.predictor, family.poisson)
         norms, s = squared_norms(data.replace(Y=[]), basis, root), 0.5 ** (result.doublings // 2)
         parameters = result.fit.rank + result.layout.terms.intercept
         columns = influence(residuals, variances, norms, data.w, s, math.inf, parameters)
