@@ -11,7 +11,15 @@ import oracles
 import pytest
 from oracles import coefficients, digits, distance, dot, effect_digits, powers, table, weights
 
-from purefit import DataError, GradientDescentRegressor, Lasso, LinearRegression, RankWarning, Ridge
+from purefit import (
+    DataError,
+    GradientDescentRegressor,
+    Lasso,
+    LinearRegression,
+    LogisticRegression,
+    RankWarning,
+    Ridge,
+)
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 
@@ -173,6 +181,28 @@ def test_dependent_columns_get_the_least_norm(seed):
     assert model.rank_ == 4
 
 
+def test_the_least_norm_never_spoils_the_fit():
+    """The squares agree to rounding, and the columns all but do. The least norm is far away."""
+    rng = random.Random(10)
+    X = [[a, round(a, 13)] for a in [rng.gauss(0, 3) for _ in range(20)]]
+    y, w = [rng.randrange(2) for _ in X], [rng.choice([1, 1, 100]) for _ in X]
+    with pytest.warns(RankWarning):
+        model = LinearRegression(degree=2).fit(X, y, w)
+        classifier = LogisticRegression(degree=2).fit(X, y, w)
+    rss = dot(w, [(a - b) ** 2 for a, b in zip(y, model.predict(X))])
+    assert rss == pytest.approx(model.summary().residual_sd ** 2 * (20 - 4), rel=1e-9)
+    deviance = -2 * dot(w, [row[k] for row, k in zip(classifier.predict_log_proba(X), y)])
+    assert deviance == pytest.approx(classifier.summary().deviance, rel=1e-9)
+
+
+def test_a_sum_of_a_small_and_a_large_column():
+    rng = random.Random(1)
+    X = [[a, b, a + b] for a, b in [(rng.gauss(0, 1), rng.gauss(0, 1e8)) for _ in range(40)]]
+    with pytest.warns(RankWarning):
+        model = LinearRegression().fit(X, [3 * a for a, _, _ in X])
+    assert model.predict(X) == pytest.approx([3 * a for a, _, _ in X], abs=1e-7)
+
+
 def test_powers_of_the_same_timestamps_twice():
     (_, y), w = table(0, 9, 1), [1, 1e-5, 1, 1e-3, 1, 1e-2, 1e5, 1e-6, 1e-6]
     x = [1.75e9 + 60 * i for i in range(9)]
@@ -180,8 +210,10 @@ def test_powers_of_the_same_timestamps_twice():
     with pytest.warns(RankWarning):
         model = LinearRegression(degree=3).fit(list(zip(x, x)), y, w)
     assert digits(model.coef_, [c / 2 for c in alone.coef_] * 2) >= 9
-    with pytest.raises(DataError, match="remove one of them"):
-        LinearRegression(degree=3).fit([(a, a / 86400) for a in x], y)
+    in_two_units = [(a, a / 86400) for a in x]
+    with pytest.warns(RankWarning):
+        model = LinearRegression(degree=3).fit(in_two_units, y, w)
+    assert distance(model.predict(in_two_units), alone.predict(x)) < 1e-9
 
 
 def test_more_powers_than_values():

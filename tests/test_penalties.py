@@ -225,7 +225,8 @@ def test_a_model_without_a_choice_has_no_path(backend):
 @pytest.mark.parametrize(
     ("model", "noise"),
     [(model, noise) for model in TUNED for noise in (2.0, 0.0)]
-    + [(model, noise) for model in TUNED[:4] for noise in (1e-7, 1e-13)],
+    + [(model, noise) for model in TUNED[:4] for noise in (1e-7, 1e-13)]
+    + [(Ridge("auto", positive=True), 2.0), (ElasticNet("auto", l1_ratio=0), 2.0)],
     ids=repr,
 )
 def test_the_choice_is_the_same_on_both_backends_and_in_any_order(model, noise):

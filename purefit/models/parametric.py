@@ -91,7 +91,7 @@ class Parametric(WithTerms):
         return (
             f"the data do not fix the coefficients of {listed(names)}: they are constant or "
             f"collinear (rank {result.fit.rank} of {len(result.layout.names)}). "
-            "The least-norm solution is given"
+            "These are one of many sets that fit equally well"
         )
 
     def _summary(

@@ -15,6 +15,7 @@ from ..tables.inputs import locate, read_beside
 from .base import as_rows
 from .glm import Generalised, GeneralisedLinear
 from .inference import grouped
+from .scikit_learn import warn_of_column_target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,6 +72,17 @@ class PoissonRegression(GeneralisedLinear):
         self.errors, self.tol, self.max_iter = errors, tol, max_iter
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
+
+    def _read_target(self, backend: Backend, y: Any, fitted: Fitted | None) -> Input:
+        counts = super()._read_target(backend, y, fitted)
+        if hasattr(y, "__array__") and getattr(y, "ndim", 1) == 2:
+            warn_of_column_target()
+        return counts
 
     def fit(
         self,

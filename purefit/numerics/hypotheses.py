@@ -2,7 +2,7 @@
 
 Both need cᵀC⁻¹c, where C is the covariance of just these coefficients. Those of x, x² and x³ far
 from zero are so correlated that doubles cannot hold C. But C is the matrix of cross-products of
-what the vectors of the root do to c, so the rounds of `normal_equation` can invert it.
+what the vectors of the root do to c, so `normal_equation.gram_schmidt` can invert it.
 
 >>> from .basis import unit_basis
 >>> from .terms import plain_terms
@@ -131,8 +131,8 @@ def robust_wald(changes: Matrix, values: Vector, noise: Vector, count: int) -> f
     scores = dots(elimination.root, values) if elimination.root else []
     if len(scores) < count:
         raise Untestable(
-            f"the robust covariance of these {count} coefficients is singular: there are too "
-            "few clusters, or some terms pick out single clusters or rows"
+            "the robust covariance of the coefficients is singular: the fit is exact, there are "
+            "too few clusters, or some terms pick out single clusters or rows"
         )
     return dot(scores, scores)
 

@@ -21,7 +21,7 @@ from operator import add, mul
 
 from ..reference.errors import DataError
 from .active_set import LassoProblem, Minima
-from .algebra import matrix_sum, product, squared_lengths, weighted_sum
+from .algebra import dots, matrix_sum, product, squared_lengths, weighted_sum
 from .basis import exponents
 from .columns import select, take
 from .design import cross_products
@@ -120,7 +120,11 @@ def first_strength(problem: LassoProblem, intercept: bool) -> float:
     """Where the first coefficient enters; or where an L2 penalty alone leaves 1% of each."""
     if any(problem.l1):  # Just above, so that there every coefficient is exactly 0.
         return entry_strength(problem, intercept, problem.l1) * (1 + 1e-9)
-    sizes = zip(squared_lengths(problem.M), problem.l2)
+    squares = squared_lengths(problem.M)
+    if intercept:  # About the means, which do not depend on the order of the rows.
+        along = dots(problem.M, list(problem.M[0]))
+        squares = [square - a * a / along[0] for square, a in zip(squares, along)]
+    sizes = zip(squares, problem.l2)
     return 100 * max([square / l2 for square, l2 in sizes if l2], default=0.0)
 
 

@@ -4,6 +4,9 @@ u, b and c are the coefficients of the basis, of the shifted terms and of the pl
 If Z·v = 0, then b + a·v fits as well as b does, for any a. The a that makes c shortest is
 itself a least-squares fit: of c, on the null vectors.
 
+But Z·v is zero only to the rounding of the data, and with high powers a may be huge. If the move
+would spoil the fit, it is not made: the dependent terms keep the coefficient 0, as they do in R.
+
 >>> from .records import Data
 >>> data = Data([[1.0, 2.0, 3.0], [2.0, 4.0, 6.0]], [[5.0, 10.0, 15.0]], None, 3)
 >>> from .least_squares import least_squares
@@ -19,8 +22,7 @@ from __future__ import annotations
 import math
 from operator import mul
 
-from ..reference.arithmetic import dot
-from ..reference.errors import DataError
+from ..reference.arithmetic import dot, multiply
 from .algebra import as_rows
 from .basis import Basis, exponents, identity_basis, shifted_in_plain
 from .coefficients import CANCELLATION, Fit, predictor, uncancelled_coefficients, unshifted
@@ -29,30 +31,30 @@ from .design import Precise, precise_combine
 from .double_double import add, ldexp
 from .least_squares import solve_exact_rows
 from .normal_equation import Equation
-from .records import Floats, Matrix
+from .records import Floats, Matrix, Vector
 
 #: Units more than 2²⁵⁰ apart are taken as that far apart, so that no square underflows.
 LEAST_EXPONENT = -250
 #: A move that removes nearly all of c leaves its rounding, some 1e-30 of it, for the next to
 #: remove. So moves go on while each shortens c by this factor; 20 of them span all doubles.
 STILL_SHRINKING, MOST_MOVES = 100, 20
-#: A move is unsafe if it makes the effects this many times larger, and its noise could change
-#: this share of the fit.
-GROWN, CHANGED = 1e3, 1e-9
-UNSTABLE = "collinear features with high powers have no stable least-norm fit: remove one of them"
+#: The least norm is not worth a change of more than this share of y in the fitted values.
+MOST_CHANGE = 1e-8
 
 
 def fit_of(equation: Equation, u: Precise) -> Fit:
     basis, terms = equation.basis, equation.basis.terms
     b, c = unshifted(basis, u)
+    # Without targets, the fit is a score, whose size is about 1.
+    sizes = equation.lengths[terms.size :] or [equation.lengths[0]] * len(b.high)
     unidentified: list[int] = []
     if equation.null:
-        b, c = of_least_norm(equation, null_coefficients(basis, equation.null), b, c)
+        moved_b, moved_c = of_least_norm(equation, null_coefficients(basis, equation.null), b, c)
+        if fits_alike(equation, b, moved_b, sizes):
+            b, c = moved_b, moved_c
         null = null_coefficients(basis, significant(equation.null, basis, equation.elimination))
         first = 0 if terms.intercept else 1  # A fit numbers its terms from 1, after the intercept.
         unidentified = [j for j, entries in enumerate(zip(*null), first) if any(entries)]
-    # Without targets, the fit is a score, whose size is about 1.
-    sizes = equation.lengths[terms.size :] or [equation.lengths[0]] * len(b.high)
     uncancelled = [sum(map(abs, map(mul, each, equation.lengths))) for each in b.high]
     f = predictor(basis, b, c, any(x > CANCELLATION * size for x, size in zip(uncancelled, sizes)))
     if equation.ridge:
@@ -89,13 +91,12 @@ def of_least_norm(
             [ldexp(v[j], max(powers[j] - top, LEAST_EXPONENT)) for j in involved] for v in vectors
         ]
 
-    X, start = in_user_units(null), b
+    X = in_user_units(null)
     norms = [math.hypot(*y) for y in in_user_units(c.high)]
     for _ in range(MOST_MOVES):
         solution = solve_exact_rows(as_rows(X, in_user_units(c.high)))
         moves = unshifted(solution.equation.basis, solution.u)[0]
         b, c = moved_along(b, [v.vector for v in equation.null], moves), moved_along(c, null, moves)
-        check_stable(equation, start, b, moves)
         before, norms = norms, [math.hypot(*y) for y in in_user_units(c.high)]
         if all(STILL_SHRINKING * new >= old for new, old in zip(norms, before)):
             break
@@ -104,7 +105,10 @@ def of_least_norm(
 
 def moved_along(vectors: Precise, null: Floats, moves: Precise) -> Precise:
     """Each vector less Σ moveₖ·nullₖ."""
-    change = precise_combine(as_rows(null), identity_basis(len(null)), moves)
+    return difference(vectors, precise_combine(as_rows(null), identity_basis(len(null)), moves))
+
+
+def difference(vectors: Precise, change: Precise) -> Precise:
     pairs = [
         [add((a, a_low), (-d, -d_low)) for a, a_low, d, d_low in zip(*each)]
         for each in zip(*vectors, *change)
@@ -112,10 +116,15 @@ def moved_along(vectors: Precise, null: Floats, moves: Precise) -> Precise:
     return Precise.of_pairs(pairs)
 
 
-def check_stable(equation: Equation, start: Precise, end: Precise, moves: Precise) -> None:
-    """Z·v is zero only to the noise, so a very long move would change the fit."""
-    noise = [v.noise for v in equation.null]
-    for *both, move in zip(start.high, end.high, moves.high):
-        before, after = (dot(list(map(abs, b)), equation.lengths) for b in both)
-        if after > GROWN * before and dot(list(map(abs, move)), noise) > CHANGED * before:
-            raise DataError(UNSTABLE)
+def fits_alike(equation: Equation, start: Precise, end: Precise, sizes: Vector) -> bool:
+    """Whether Z·start and Z·end are alike. The rows are read only if the noise leaves a doubt."""
+    change, aliased = difference(end, start), equation.elimination.aliased()
+    noise = [v.noise / abs(v.vector[j]) for j, v in zip(aliased, equation.null)]
+    bounds = [dot([abs(each[j]) for j in aliased], noise) for each in change.high]
+    if all(bound <= MOST_CHANGE * size for bound, size in zip(bounds, sizes)):
+        return True
+    squares = [0.0] * len(sizes)
+    for part in equation.parts:
+        fitted = precise_combine(part, equation.basis.unreplaced(), change).high
+        squares = [total + dot(multiply(part.weights(), z), z) for total, z in zip(squares, fitted)]
+    return all(math.sqrt(square) <= MOST_CHANGE * size for square, size in zip(squares, sizes))

@@ -13,15 +13,12 @@ import math
 from array import array
 
 from ..reference.arithmetic import dot
-from ..reference.errors import DataError
 from .coefficients import Fit
 from .columns import copy_of
-from .design import Precise
 from .forgetting import FORGOTTEN, remembered_rows
 from .least_norm import fit_of
 from .least_squares import Solution, least_squares
 from .moments import Moments, column_moments, pooled
-from .normal_equation import Equation
 from .records import Data, Record, Vector
 from .streaming import Reduced, narrowed, reduced, solve_together
 from .terms import Terms, plain_terms
@@ -100,11 +97,7 @@ def fit_rows(data: Data, model: RidgeModel) -> tuple[Fit, Kept]:
 
 
 def finished(
-    solution: Solution,
-    model: RidgeModel,
-    moments: Moments | None,
-    weight: float,
-    forgets: bool = False,
+    solution: Solution, model: RidgeModel, moments: Moments | None, weight: float
 ) -> tuple[Fit, Kept]:
     equation, u, minimum = solution
     rms_residuals: list[float] = []
@@ -114,22 +107,12 @@ def finished(
         table = rows_of_equation(equation, weight).replace(unexplained=minimum)
         fit, _, rms_residuals, _ = elastic_net(table, Penalty([], equation.ridge, True))
     else:
-        fit = any_fit_of(equation, u) if forgets else fit_of(equation, u)
+        fit = fit_of(equation, u)
     if not model.terms.intercept:
         _, b, low, C = fit.predictor  # The last target is the one that `with_constant` added.
         f = fit.predictor.replace(b=b[:-1], low=low[:-1], coefficients=C[:-1])
         fit, rms_residuals = fit.replace(predictor=f), rms_residuals[:-1]
     return fit, Kept(reduced(solution, weight), moments, rms_residuals)
-
-
-def any_fit_of(equation: Equation, u: Precise) -> Fit:
-    """After a far jump in x its powers look dependent, and the least norm may be unstable. An error
-    would refuse every later row too. So the dependent terms are left out until the jump fades."""
-    try:
-        return fit_of(equation, u)
-    except DataError:
-        fit, count = fit_of(equation.replace(null=[]), u), len(equation.basis.terms.products)
-        return fit.replace(rank=count - len(equation.null), unidentified=list(range(count + 1)))
 
 
 def as_kept(data: Data, model: RidgeModel) -> Kept:
@@ -156,7 +139,7 @@ def fit_together(
     data = data and with_constant(data, model.terms)
     solution = solve_together(triangles, data, model.ridge(moments), forgets)
     weight = sum(kept.weight() * factor for kept, factor in parts)
-    return finished(solution, model, moments, weight, forgets)
+    return finished(solution, model, moments, weight)
 
 
 def concatenated(tables: list[tuple[Data, float]]) -> Data:

@@ -1,6 +1,6 @@
 """The sandwich of `reference.robust`, as a root like that of A⁻¹.
 
-M is a matrix of cross-products like any other, so the rounds of `normal_equation` give a triangle
+M is a matrix of cross-products like any other, so `gram_schmidt` gives a triangle
 with RᵀR = M. The columns of A⁻¹·Rᵀ are then a root of A⁻¹·M·A⁻¹.
 
 >>> from .inference import Covariance

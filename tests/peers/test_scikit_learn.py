@@ -37,6 +37,7 @@ from purefit import (
         ElasticNet(),
         GradientDescentRegressor(),
         LogisticRegression(gamma=1),
+        purefit.PoissonRegression(gamma=1),
         LocallyWeightedRegression(),
     ],
     ids=repr,
