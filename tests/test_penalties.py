@@ -215,6 +215,13 @@ def test_the_path_of_several_targets(backend, model):
     assert distance(path.coefficients[path.strengths.index(model.alpha_)], model.coef_) < 1e-9
 
 
+@pytest.mark.parametrize("model", [Lasso("auto"), ElasticNet("auto")], ids=repr)
+def test_a_wide_path_ends_although_equal_rows_cannot_be_fitted(backend, model):
+    rng = random.Random(0)
+    X = [[rng.randrange(2) for _ in range(90)] for _ in range(5)] * 2
+    assert len(model.fit(X, [rng.gauss(0, 1) for _ in X]).path_.strengths) < 80
+
+
 def test_a_model_without_a_choice_has_no_path(backend):
     assert not hasattr(Lasso("auto"), "path_")
     with pytest.raises(AttributeError, match="auto"):

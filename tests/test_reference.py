@@ -131,6 +131,16 @@ def test_bad_settings(function, settings, name):
         function([[1], [2], [3]], [0, 1, 0], *settings)
 
 
+def test_a_row_without_weight_does_not_vary_a_constant():
+    with pytest.raises(ValueError, match="constant"):
+        reference.least_squares([[5], [0.1], [0.1], [0.1]], [1, 2.3, 3.1, 7.7], 0, [0, 1, 1, 1])
+
+
+def test_numbers_too_large_to_square():
+    with pytest.raises(ValueError, match="too large"):
+        reference.elastic_net([[1e200], [2e200], [3e200]], [1, 2, 3], 0.1)
+
+
 def test_separation_is_not_taken_for_collinearity():
     with pytest.raises(purefit.ConvergenceError, match="no optimum"):
         reference.logistic_regression([[1], [2], [2], [3]], [0, 0, 1, 1])

@@ -197,7 +197,7 @@ def lend_basis(value: Basis) -> tuple[Any, ...]:
 def lend_terms(terms: Terms) -> tuple[Any, ...]:
     count, width, intercept = len(terms.products), len(terms.movable), bool(terms.intercept)
     parts = []
-    if terms.plain:
+    if terms.linear:
         require(count == width, "the terms")
     else:
         factors = list(chain(*terms.products))
@@ -205,5 +205,5 @@ def lend_terms(terms: Terms) -> tuple[Any, ...]:
         require(len(terms.unshifted) == count, "the terms")
         starts = [0, *accumulate(map(len, terms.products))]
         parts = [new("int[]", part) for part in (starts, factors, terms.unshifted)]
-    lent = new("pf_terms *", (count, intercept, bool(terms.plain), *parts))
+    lent = new("pf_terms *", (count, intercept, bool(terms.linear), *parts))
     return (lent, intercept + count, width), parts

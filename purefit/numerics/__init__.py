@@ -1,11 +1,11 @@
 """What keeps the textbook right and quick in doubles. Read `purefit.reference` first.
 
-Where to start, for each kind of fit; each file calls those after it:
+Where to start, for each kind of fit; an arrow means that one file calls the next:
 
     least squares, ridge   ridge → least_squares → normal_equation → elimination
     collinear columns      least_norm → dependence;  more terms than rows: wide
     gradient descent       least_squares_descent, logistic_descent → descent
-    logistic, Poisson      glm → newton, sparse_newton → objective → likelihood;  separation
+    logistic, Poisson      glm → sparse_newton → newton → objective → likelihood;  separation
     lasso, elastic net     lasso → active_set, plain_form
     "auto" penalties       ridge_path, lasso_path, glm → tuning
     rows in pieces         streaming, updating → one_row;  forgetting
@@ -28,5 +28,6 @@ Newton's method and descent call u θ. Other words:
     root             any F with F·Fᵀ = A⁻¹, or with F·Fᵀ equal to a covariance matrix
     effect           a coefficient times the length of its column: its size in the units of y
     noise            how far the rounding of the data to doubles may have moved a column
-    kernel           a loop that has a twin in C: see `kernels`
+    uncancelled      the size that a sum would have if none of its terms cancelled
+    kernel           a loop that has a twin in C; a `watched` loop reports its progress
 """

@@ -1,7 +1,7 @@
 """The exact minimum of ‖y - M·(c - origin)‖²/2 + Σ (l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2).
 
-Some cⱼ may be bound not to be negative. The origin is 0, but for a step of Newton's method: there
-only the change in c then suffers rounding. Below, take it as 0.
+Some cⱼ may be bound not to be negative. The origin is 0, except in a step of Newton's method,
+where it is the current c, so that only the change in c suffers rounding. Below, take it as 0.
 
 Coordinate descent soon shows which coefficients are not zero, the active set, but on correlated
 columns it only creeps towards their values. With that set and its signs s known, the values solve
@@ -100,11 +100,14 @@ def active_set(
             active = ActiveSet(problem, [l2_strength * x for x in problem.l2], c, most)
         active.l1 = [l1_strength * x for x in problem.l1]
         active.minimise()
-        idle, best = 0, active.gain()
-        while idle < patience and not active.too_large and active.improve(gradient_noise, tied):
-            idle, best = idle + (active.gain() <= best), max(best, active.gain())
+        failures, best = 0, active.gain()  # Only rounding can make a change fail to gain.
+        while failures < patience and not active.too_large and active.improve(gradient_noise, tied):
+            if active.gain() <= best:
+                failures += 1
+            best = max(best, active.gain())
         C.append(c.copy())
-        fitted.append(add_multiple(active.fitted(), -1, add_multiple(active.y, -1, problem.y)))
+        moved = add_multiple(active.y, -1, problem.y)  # By `set_to_zero`.
+        fitted.append(add_multiple(active.fitted(), -1, moved))
         residuals = add_multiple(problem.y, -1, fitted[-1])
         rss.append(math.nan if active.too_large else dot(residuals, residuals))
     return C, fitted, rss

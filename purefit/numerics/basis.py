@@ -59,7 +59,7 @@ def identity_basis(width: int) -> Basis:
 
 def shifted_basis(terms: Terms, middle: list[float]) -> Basis:
     """Shift each column of X and Y by its middle value, if it may be shifted. Scale nothing."""
-    if not (terms.intercept and terms.plain):
+    if not (terms.intercept and terms.linear):
         movable = itertools.chain(terms.movable, itertools.repeat(terms.intercept))
         middle = [value if move else 0.0 for value, move in zip(middle, movable)]
     return Basis(terms, middle, [1.0] * len(middle), [])
@@ -81,7 +81,7 @@ def scaled_basis(terms: Terms, ranges: Ranges, ridge: Vector = ()) -> Basis:
         for c in product if penalty else ():
             powers[c] = min(powers[c], (100 - math.frexp(penalty)[1] // 2) // len(product))
     basis = basis.replace(scale=[2.0**power for power in powers])
-    for product, count in zip(terms.products, terms.unshifted) if not terms.plain else ():
+    for product, count in zip(terms.products, terms.unshifted) if not terms.linear else ():
         if math.prod(1 + abs(basis.shift[c] * basis.scale[c]) for c in product[:count]) > 1e50:
             raise DataError(TOO_LARGE)
     return basis
@@ -90,7 +90,7 @@ def scaled_basis(terms: Terms, ranges: Ranges, ridge: Vector = ()) -> Basis:
 def exponents(basis: Basis) -> list[int]:
     """log₂ of the scale of each column of the design, the targets' included."""
     terms, powers = basis.terms, [math.frexp(scale)[1] - 1 for scale in basis.scale]
-    if terms.plain:
+    if terms.linear:
         return [0] * terms.intercept + powers
     products = [sum(powers[c] for c in product) for product in terms.products]
     return [0] * terms.intercept + products + powers[len(terms.movable) :]

@@ -66,7 +66,7 @@ def expansion_matrix(size: int, expansion: Expansion) -> Precise:
 def coefficient_rows(basis: Basis) -> DesignRows:
     """The rows whose fitted values are the coefficients c, still scaled."""
     terms, p = basis.terms, basis.terms.size
-    if terms.plain and terms.intercept:  # The shifts change only the intercept, and are exact.
+    if terms.linear and terms.intercept:  # The shifts change only the intercept, and are exact.
         origin = [(0, j, -a * s) for j, a, s in zip(range(1, p), basis.shift, basis.scale)]
         return as_rows(matrix_of_entries(p, p, origin + [(j, j, 1.0) for j in range(p)]))
     high, low = expansion_matrix(p, shifted_in_plain(basis))
@@ -96,7 +96,7 @@ def penalty_rows(basis: Basis, ridge: Vector, targets: int) -> DesignRows:
 
 def penalty_matrix(basis: Basis, ridge: Vector) -> Matrix:
     """P, such that uᵀPu = Σ ridgeⱼ·cⱼ²."""
-    if basis.terms.plain and not basis.replacements:
+    if basis.terms.linear and not basis.replacements:
         return diagonal_matrix(scaled_penalties(basis, ridge, 2))
     return cross_products(penalty_rows(basis, ridge, 0), basis)[0]
 
@@ -104,7 +104,7 @@ def penalty_matrix(basis: Basis, ridge: Vector) -> Matrix:
 def unshifted(basis: Basis, u: Precise) -> tuple[Precise, Precise]:
     """b and c for each u. c is still scaled, and the targets' shifts are not added back yet."""
     b = precise_combine(identity_rows(basis), basis, u) if basis.replacements else u
-    if not basis.terms.plain:
+    if not basis.terms.linear:
         return b, precise_combine(coefficient_rows(basis), basis, u)
     if not basis.terms.intercept:
         return b, b

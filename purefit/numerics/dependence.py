@@ -36,7 +36,7 @@ def sensitivity(basis: Basis, sizes: Vector) -> list[float]:
     Rounding is relative to x, and not to x - shift. So it moves z² by 2·z·shift times as much.
     """
     terms = basis.terms
-    if terms.plain and terms.intercept:  # The same in a tenth of the time.
+    if terms.linear and terms.intercept:  # The same in a tenth of the time.
         offsets = map(abs, map(mul, basis.shift[: len(terms.products)], basis.scale))
         return [0.0, *map(sizes[0].__mul__, offsets)]
     moves = [0.0] * terms.size

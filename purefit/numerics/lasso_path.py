@@ -57,10 +57,8 @@ class Path:
 
     def __init__(self, table: CompressedRows, t: int, unit: LassoProblem) -> None:
         """`unit` has the penalty for each unit of weight."""
-        self.problem, self.weight = (
-            unit.replace(M=table.M, y=table.Y[t], noise=table.noise),
-            table.weight,
-        )
+        self.problem = unit.replace(M=table.M, y=table.Y[t], noise=table.noise)
+        self.weight, self.is_triangle = table.weight, table.equation is not None
         self.c: Vector = [0.0] * table.terms.size
 
     def advance(self, strengths: list[float]) -> Minima:
@@ -70,8 +68,8 @@ class Path:
         return found
 
     def least_rss(self) -> float:
-        """Without a penalty. A short table is fitted exactly, unless the signs are bound."""
-        if not any(self.problem.positive):
+        """Without a penalty. A triangle is fitted exactly, unless the signs are bound."""
+        if self.is_triangle and not any(self.problem.positive):
             return 0.0
         return minima(self.problem, [0.0], [0.0], self.c).rss[0]
 
@@ -136,7 +134,7 @@ def tuned(data: Data, whole: CompressedRows, unit: Penalty) -> tuple[float, list
     used = [x for problem in units for x in filter(None, chain(problem.l1, problem.l2))]
     if not 1 / FORBIDDEN < min(used, default=1) <= max(used, default=1) < FORBIDDEN:
         raise DataError(OUT_OF_RANGE.format("alpha"))
-    walks = [Path(whole, t, units[t]) for t in targets]
+    of_all_rows = [Path(whole, t, units[t]) for t in targets]
     first = max(first_strength(problem, terms.intercept) for problem in units) / whole.weight
     if not first or data.n < 2:  # No term has anything to add.
         return 1.0, [Trial(1.0, [[0.0] * (p - first_term) for _ in targets], 0.0, 0.0)]
@@ -144,12 +142,9 @@ def tuned(data: Data, whole: CompressedRows, unit: Penalty) -> tuple[float, list
     folds = [[Path(table, t, units[t]) for t in targets] for table in training]
     # The targets' squares are added in one unit, that of the largest.
     shares = [ldexp(1.0, 2 * (min(powers[p:]) - e)) for e in powers[p:]]
-    least = sum(share * walk.least_rss() for fold in folds for share, walk in zip(shares, fold))
-    weights, strengths, path = (
-        [table.weight for table in held_out],
-        descending("alpha", first, PER_DECADE),
-        list[Trial](),
-    )
+    weights, strengths = [x.weight for x in held_out], descending("alpha", first, PER_DECADE)
+    path: list[Trial] = []
+    least = 0.0  # The folds' RSS without a penalty. It is mostly 0, and sought only if they stall.
 
     def slopes(c: Vector, t: int) -> list[float]:
         if not scaled:
@@ -166,17 +161,22 @@ def tuned(data: Data, whole: CompressedRows, unit: Penalty) -> tuple[float, list
     while batch := list(islice(strengths, PER_DECADE * (3 if p < 50 else 1))):
         cost = len(batch) * len(whole.M[0]) * p * len(targets)
         *found, on_all = side_by_side(
-            lambda each: [walk.advance(batch) for walk in each], [*folds, walks], cost
+            lambda each: [one.advance(batch) for one in each], [*folds, of_all_rows], cost
         )
         losses: Floats = []
         for table, each in zip(held_out, found):
             by_target = [held_out_rss(table, t, each[t].C) for t in targets]
-            losses.append([sum(map(mul, shares, rss)) for rss in zip(*by_target)])
+            losses.append([sum(map(mul, shares, x)) for x in zip(*by_target)])
+        by_fold = [weighted_sum(shares, [x.rss for x in each]) for each in found]
+        rss = list(map(sum, zip(*by_fold)))
+        if not least and rss[-1] > rss[-PER_DECADE // 2] / 2:
+            least = sum(share * x.least_rss() for fold in folds for share, x in zip(shares, fold))
         for k, (strength, fold_losses) in enumerate(zip(batch, zip(*losses))):
             coefficients = [slopes(on_all[t].C[k], t) for t in targets]
             path.append(trial(strength, coefficients, fold_losses, weights))
-            left = sum(shares[t] * each[t].rss[k] for each in found for t in targets) - least
             error, total = (x.error * sum(weights) for x in (path[-1], path[0]))
-            if left / (len(folds) - 1) <= max(LITTLE_LEFT * error, NOTHING_LEFT * total):
+            if (rss[k] - least) / (len(folds) - 1) <= max(
+                LITTLE_LEFT * error, NOTHING_LEFT * total
+            ):
                 return finish()
     return finish()

@@ -30,6 +30,10 @@ from .terms import Terms
 WANTED = 1e-12
 #: Standard errors are to have 9 digits, and so the RSS must.
 WANTED_OF_RSS = 1e-9
+#: Each cross-product is off by a few roundings of the lengths of its two columns. That carries over
+#: to the RSS, and times the variance inflation to the effects. These multiples are about twice the
+#: greatest that 190 published tables showed.
+RSS_ERROR, EFFECT_ERROR, LEAST_INFLATION = 45 * ROUNDING, 6 * ROUNDING, 6
 #: Tables this small are always refined, which gives each coefficient digits of its own.
 FEW_ROWS, FEW_ROWS_OF_POLYNOMIALS = 100, 1000
 #: What is below this share of y is beyond even double-double, and is 0.
@@ -73,20 +77,20 @@ def is_accurate(solution: Solution) -> bool:
     """Whether the first solution is as accurate as `WANTED`, by an estimate of its error."""
     equation, elimination = solution.equation, solution.equation.elimination
     terms, lengths = equation.basis.terms, equation.lengths
-    few = FEW_ROWS if terms.plain else FEW_ROWS_OF_POLYNOMIALS
+    few = FEW_ROWS if terms.linear else FEW_ROWS_OF_POLYNOMIALS
     if equation.parts[-1].n < few or equation.basis.replacements or not all(elimination.pivots):
         return False
     inflation = max(map(truediv, elimination.uncancelled, elimination.pivots))
     for u, y, rss in zip(elimination.solutions, lengths[terms.size :], solution.minimum):
         effects = list(map(abs, map(mul, u, lengths)))
-        # Each cross-product is off by a few roundings of the lengths of its two columns. The
-        # multiples here are about twice the greatest that 190 published tables showed.
         size = math.hypot(y, *effects)
-        error = 6 * ROUNDING * (inflation + 6) * size
+        if not RSS_ERROR * size * size <= WANTED_OF_RSS * rss:
+            return False
+        error = EFFECT_ERROR * (inflation + LEAST_INFLATION) * size
         largest = max(effects[terms.intercept :], default=y)
-        if not terms.plain:
+        if not terms.linear:
             error, largest = of_plain_terms(equation, u, error)
-        if not (error <= WANTED * largest and 45 * ROUNDING * size * size <= WANTED_OF_RSS * rss):
+        if not error <= WANTED * largest:
             return False
     return True
 

@@ -27,7 +27,7 @@ class Moments(Record):
 
 def as_plain(data: Data, terms: Terms) -> tuple[Data, Terms]:
     """The same model, with each term written out as a column of X."""
-    if terms.plain:
+    if terms.linear:
         return data, terms
     finite_ranges(data)
     features = data.replace(Y=[])

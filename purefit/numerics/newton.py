@@ -44,12 +44,17 @@ if TYPE_CHECKING:
 MOST_STEPS = 5000
 #: Steps need fewer digits than standard errors do, since each makes up for the one before.
 MOST_INFLATION_OF_STEPS = 1e10
-#: From this many rows on, and 30 in the sample for each unknown, a sample halves the steps.
+#: From this many rows on, a warm start from every 8th row halves the steps. The sample needs 30
+#: rows for each unknown.
 MANY_ROWS, SAMPLE_STEP = 4000, 8
 #: The drift of the Hessian is the greatest relative change of a pivot in one step. Near an optimum
 #: it falls to 0. Along a direction that separates the classes, weights fade by e in each step,
 #: which is a drift of 0.46. The first few steps drift that much in any fit.
 SETTLED, FADING, FIRST_STEPS = 0.05, 0.2, 5
+#: Scores are about 1, so `tol` is relative to at least this much.
+LEAST_SCORE = 1e-3
+#: The error that a step leaves is only estimated, and is given four digits to spare.
+MARGIN = 1e4
 
 
 class Limits(Record):
@@ -145,9 +150,9 @@ class Newton:
 
     def fit(self) -> Fit:
         equation = self.equation.replace(basis=self.objective.basis)
-        return fit_of(equation, Precise.of(self.scores()))
+        return fit_of(equation, Precise.of(self.coefficients()))
 
-    def scores(self) -> Floats:
+    def coefficients(self) -> Floats:
         """The coefficients of the one score, or of each class."""
         each = self.objective.by_score(self.point[: self.size])
         return each if len(each) == 1 else summing_to_zero([[0.0] * self.terms.size, *each])
@@ -215,9 +220,9 @@ class Newton:
     def has_arrived(self, point: Vector, step: Vector) -> bool:
         """Whether this step ends within `tol` of the optimum.
 
-        A small step is no proof: a row that is far on its own side holds the steps back until its
-        weight has faded. So the Hessian must have settled as well. The error after the step is
-        then its length, times the share by which the Hessian changes along it.
+        A small step is no proof: a row that is classified rightly by a wide margin holds the steps
+        back until its weight has faded. So the Hessian must have settled as well. The error after
+        the step is then its length, times the share by which the Hessian changes along it.
         """
         if not any(step):
             return True
@@ -231,13 +236,12 @@ class Newton:
                 check_direction(self.objective, step)
                 check_direction(self.objective, point)
             return False
-        # Scores are about 1, so an optimum below a thousandth has no size of its own.
-        least = 1e-3 * math.sqrt(now.elimination.diagonal[0])
-        whole = max(length(point, now.elimination), least)
-        change = now.length * max(drift / (before.length or 1.0), 1 / whole)
-        # That estimate gets four digits to spare. Standard errors need the Hessian at the end.
-        left = now.length * (10 if self.inference else min(1e4 * change, 1.0))
-        return left <= self.limits.tol * whole
+        least = LEAST_SCORE * math.sqrt(now.elimination.diagonal[0])
+        size = max(length(point, now.elimination), least)
+        if self.inference:  # Standard errors use the last Hessian, from before the step.
+            return now.length <= self.limits.tol / 10 * size
+        change = now.length * max(drift / (before.length or 1.0), 1 / size)
+        return now.length * min(MARGIN * change, 1.0) <= self.limits.tol * size
 
 
 def length(vector: Vector, elimination: Elimination) -> float:

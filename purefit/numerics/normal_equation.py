@@ -2,8 +2,8 @@
 
 1. Form the cross-products, and invert them by Gauss-Jordan.
 2. A pivot far below its uncancelled size has lost digits to cancellation: that column is nearly a
-   combination of earlier ones. Replace it by its residual, computed from the rows in double
-   length, and go back to step 1. This is Gram-Schmidt, on just the columns that need it.
+   combination of earlier ones. Replace it by its residual, computed from the rows in
+   double-double, and go back to step 1. This is Gram-Schmidt, on just the columns that need it.
 3. A residual that rounding of the data could explain marks a dependent column. Gauss-Jordan skips
    it, so that its coefficient is 0. `least_norm` then shares the fit out among such columns.
 
@@ -35,7 +35,7 @@ from .terms import Terms
 #: An inverse loses digits by the variance inflation. Up to this much, it keeps the 9 that standard
 #: errors need, and refinement gains as many in each step.
 MOST_INFLATION = 1e5
-#: Each round removes seven digits of cancellation or more, and doubles span 600.
+#: Each round removes seven digits of cancellation or more, and doubles span 600 decades.
 MOST_ROUNDS = 90
 #: Squared lengths in this range leave room for any product of them.
 SMALLEST, LARGEST = 1e-80, 1e80
@@ -66,7 +66,7 @@ def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> Equation:
     extent = sampled_ranges(data)
     basis = shifted_basis(terms, extent[1])
     sums = summed([data], basis)
-    if not fit_doubles(sums.squares, data if terms.plain else None):
+    if not fit_doubles(sums.squares, data if terms.linear else None):
         extent = ranges(data, 1)
         basis = scaled_basis(terms, extent, ridge)
         sums = summed([data], basis)

@@ -29,7 +29,7 @@ class Baseline(Record):
 
 def design_row(basis: Basis, row: Vector) -> list[float]:
     """A row of the design, from the features and any targets."""
-    if basis.terms.plain and basis.terms.intercept and not basis.replacements:  # A short cut.
+    if basis.terms.linear and basis.terms.intercept and not basis.replacements:  # A short cut.
         return [1.0] + [x * s - shift * s for x, shift, s in zip(row, basis.shift, basis.scale)]
     width, columns = len(basis.terms.movable), [[x] for x in row]
     return [z for (z,) in columns_of(Data(columns[:width], columns[width:], None, 1), basis)]

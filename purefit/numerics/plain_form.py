@@ -39,7 +39,7 @@ from .terms import Expansion, Terms
 
 def without_constant(basis: Basis) -> Expansion:
     """What each plain term holds of the shifted ones. The intercept takes up the constant."""
-    if basis.terms.plain:
+    if basis.terms.linear:
         return []
     return [entry for entry in plain_in_shifted(basis) if entry[0] >= basis.terms.intercept]
 
@@ -55,7 +55,7 @@ def unreplaced_columns(columns: Matrix, basis: Basis) -> Matrix:
 def plain_columns(columns: Matrix, basis: Basis) -> Matrix:
     """And on to the plain terms."""
     shifted = unreplaced_columns(columns, basis)
-    if basis.terms.plain:
+    if basis.terms.linear:
         return shifted
     return product(shifted, expansion_matrix(basis.terms.size, without_constant(basis)).high)
 
@@ -94,7 +94,7 @@ def sparse_predictor(basis: Basis, C: Matrix, exact: Precise | None) -> Predicto
 
 def values_at_shift(basis: Basis) -> list[float]:
     """The constant that each plain column lacks."""
-    if basis.terms.plain:
+    if basis.terms.linear:
         return multiply(basis.shift, basis.scale)[: len(basis.terms.products)]
     constants = {k: t for j, k, (t, _) in plain_in_shifted(basis) if j == 0}
     return [constants.get(k, 0.0) for k in range(1, basis.terms.size)]
@@ -112,7 +112,7 @@ def in_basis(basis: Basis, c: Vector) -> list[float]:
 
 def in_terms(f: Predictor, terms: Terms) -> Predictor:
     """A function of terms that were written out as columns, as a function of the features."""
-    if f.basis.terms.plain == terms.plain:
+    if f.basis.terms.linear == terms.linear:
         return f
     b = [c[not terms.intercept :] for c in f.coefficients]
     return Predictor(unit_basis(terms), b, [], f.coefficients)

@@ -156,7 +156,7 @@ class SparseNewton(Newton):
         basis, lengths = self.objective.basis, self.equation.lengths
         C = self.by_class(self.point[self.size :])
         exact = any(cancels(basis, lengths, c, lengths[0]) for c in C)
-        return sparse_fit(basis, C, Precise.of(self.scores()) if exact else None, self.terms)
+        return sparse_fit(basis, C, Precise.of(self.coefficients()) if exact else None, self.terms)
 
 
 def sparse_fit(basis: Basis, C: Matrix, exact: Precise | None, terms: Terms) -> Fit:

@@ -41,7 +41,7 @@ class Terms(Record):
     summands: list[Summand]
     movable: list[bool]  # Whether each column of X is shifted in any term.
     intercept: bool
-    plain: bool  # Whether the products are just the columns of X.
+    linear: bool  # Whether the products are just the columns of X.
 
     @property
     def size(self) -> int:

@@ -55,7 +55,7 @@ class Dual(Record):
         slopes = self.slopes([u[1:] for u in small])
         C = [[u[0] - dot(c, self.origin), *c] for u, c in zip(small, slopes)]
         basis, B = unit_basis(terms), C
-        if terms.plain:
+        if terms.linear:
             basis, B = basis.replace(shift=self.origin), [[u[0], *c] for u, c in zip(small, slopes)]
         f = Predictor(basis, [b[not terms.intercept :] for b in B], [], C)
         p = len(terms.products)
@@ -66,7 +66,7 @@ def is_wide(data: Data, terms: Terms) -> bool:
     """Whether it pays, and loses nothing, to write out the terms and work on the rows."""
     if len(terms.products) <= max(data.n, NARROW_ENOUGH):
         return False
-    if terms.plain or len(terms.products) > 1000:
+    if terms.linear or len(terms.products) > 1000:
         return True
     # Powers of a column that is far from 0 lose digits as they are written out.
     low, _, high = finite_ranges(data.replace(Y=[]))

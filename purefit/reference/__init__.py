@@ -19,9 +19,9 @@ X is a list of rows. The fits return [intercept, *coefficients], and the smoothe
 
 They stand on matrices.py, which has the cross-products and Gauss-Jordan inversion.
 
-These functions are right on ordinary data, and raise a ValueError on the rest. The model classes
-run the same steps through `purefit.numerics`, which also copes with collinear columns and large
-offsets. This folder imports nothing from outside itself, and runs on MicroPython.
+These functions raise a ValueError if a matrix is singular, or an iteration does not converge. The
+model classes run the same steps through `purefit.numerics`, which also copes with collinear columns
+and large offsets. This folder imports nothing from outside itself, and runs on MicroPython.
 """
 
 from .cleveland import lowess

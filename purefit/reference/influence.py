@@ -45,5 +45,5 @@ def studentized_residual(z: float, df: float) -> float:
 
 
 def cooks_distance(z: float, leverage: float, parameters: int) -> float:
-    """z²·h / (p·(1 - h)): how far the coefficients move without the row, in squared errors."""
+    """z²·h / (p·(1 - h)): how far the coefficients move if the row is left out."""
     return z * z * leverage / (parameters * one_minus(leverage)) if parameters else NAN

@@ -48,6 +48,6 @@ def squared_lengths(U: Matrix) -> list[float]:
 
 
 def gaussian_weights(squares: Vector) -> list[float]:
-    """exp(-‖uᵢ‖²/2), over the greatest of them. That leaves the fit, and they cannot all be 0."""
+    """exp(-‖uᵢ‖²/2), divided by the greatest, so that they cannot all underflow."""
     least = min(squares)
     return [math.exp((least - square) / 2) for square in squares]

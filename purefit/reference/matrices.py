@@ -31,8 +31,8 @@ def columns_and_weights(
     if not len(X) == len(y) == len(w) > 0 or len(set(map(len, X))) > 1:
         raise ValueError("X needs rows of one length, and y and the weights a value for each row")
     columns = [[row[j] for row in X] for j in range(len(X[0]))]
-    if not all(value - value == 0 for column in columns + [y, w] for value in column):
-        raise ValueError("the data hold NaN or infinity")
+    if not all(dot(column, column) < INFINITY for column in columns + [y, w]):
+        raise ValueError("the data hold NaN, infinity, or numbers too large to square")
     if min(w) < 0 or not any(w):
         raise ValueError("no weight may be negative, and some must be above 0")
     return columns, w
@@ -59,7 +59,8 @@ def mean(x: Vector, w: Vector) -> float:
 
 def centre(columns: Matrix, w: Vector) -> tuple[list[list[float]], list[float]]:
     """Each column less its mean, and the means."""
-    means = [mean(x, w) for x in columns]
+    first = min(i for i, w_i in enumerate(w) if w_i)  # x₀ must be a row that counts.
+    means = [mean(x[first:], w[first:]) for x in columns]
     return [[x_i - x_mean for x_i in x] for x, x_mean in zip(columns, means)], means
 
 
