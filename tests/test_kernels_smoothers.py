@@ -110,8 +110,10 @@ def test_ties_and_robustness(n):
         assert in_c(is_sorted, rows) == is_sorted(rows) == (sort_order(rows) == list(range(n)))
     agree(0, number_rows, X, order)
     agree(0, number_rows, take(X, order), None)
+    # From Python 3.12 on, `sum` is compensated. These sums are exact either way.
+    exact = [[round(x * 2**30) / 2**30 for x in column] for column in (y, f)]
     for w in (None, [rng.choice([0.0, 0.5, 3.0]) for _ in y]):
-        agree(0, pooled_columns, Data(take(X, order), [y, f], w, n))
+        agree(0, pooled_columns, Data(take(X, order), exact, w, n))
     agree(0, lowess.absolute_residuals, y, f)
     agree(0, lowess.neighbour_distances, sorted(y), (n + 1) // 2, sorted(f))
     for limit in (0.0, 1.5):
