@@ -222,6 +222,14 @@ def test_a_wide_path_ends_although_equal_rows_cannot_be_fitted(backend, model):
     assert len(model.fit(X, [rng.gauss(0, 1) for _ in X]).path_.strengths) < 80
 
 
+def test_without_l1_the_choice_is_that_of_ridge(backend):
+    X, y = table(0, 8, 70)
+    net, ridge = ElasticNet("auto", l1_ratio=0).fit(X, y), Ridge("auto").fit(X, y)
+    assert net.alpha_ * 8 == pytest.approx(ridge.alpha_, rel=1e-12)
+    assert net.alpha_ in net.path_.strengths
+    assert distance(net.coef_, ridge.coef_) < 1e-12
+
+
 def test_a_model_without_a_choice_has_no_path(backend):
     assert not hasattr(Lasso("auto"), "path_")
     with pytest.raises(AttributeError, match="auto"):

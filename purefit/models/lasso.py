@@ -77,19 +77,24 @@ class ElasticNet(Iterative):
 
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Sparse:
         alpha, ratio = number_or_auto("alpha", self.alpha), share("l1_ratio", self.l1_ratio)
-        standardize, positive = (
-            flag("standardize", self.standardize),
-            flag("positive", self.positive),
-        )
+        standardize = flag("standardize", self.standardize)
+        positive = flag("positive", self.positive)
         layout, data = self._laid_out(X, weighted)
         terms, count, path = layout.terms, len(layout.names), list["Trial"]()
-        if alpha == 0 or (alpha and not ratio):  # Without an L1 penalty it is ridge.
-            model = ridge.RidgeModel(terms, alpha * data.total(), standardize, positive)
+        if alpha == 0 or not ratio:  # Without an L1 penalty it is ridge.
+            total = data.total()
+            model = ridge.RidgeModel(terms, (alpha or 0.0) * total, standardize, positive)
+            if alpha is None:
+                from ..numerics.ridge_path import tuned_ridge
+
+                best, trials = tuned_ridge(data, model)
+                model, alpha = model.replace(alpha=best), best / total
+                path = [each.replace(strength=each.strength / total) for each in trials]
             fit = ridge.fit_rows(data, model)[0]
             r2 = centred_r_squared(data, predict(fit.predictor, data.X, data.n))
             return Sparse(layout, fit, alpha, path, [Trace(1, None, [], [])] * len(r2), r2)
         sizes = column_moments(data, terms).deviations[:count] if standardize else [1.0] * count
-        l1 = [ratio * size for size in sizes] if ratio else []
+        l1 = [ratio * size for size in sizes]
         l2 = [(1 - ratio) * size * size for size in sizes] if ratio < 1 else []
         unit = Penalty(l1, l2, positive)
         if alpha is None:
