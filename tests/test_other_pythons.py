@@ -11,7 +11,6 @@ import random
 import shutil
 import struct
 import subprocess
-import symtable
 import sys
 from collections import Counter
 from functools import cache
@@ -22,7 +21,7 @@ from export_cases import assert_same, fitted
 
 import purefit
 from purefit import reference
-from purefit.exporting.textbook import global_names, one_file, without_annotations
+from purefit.exporting.textbook import one_file, without_annotations
 
 PYTHONS = [sys.executable, *filter(None, os.environ.get("OTHER_PYTHONS", "").split(os.pathsep))]
 MICROPYTHONS = [python for python in PYTHONS if Path(python).name == "micropython"]
@@ -165,6 +164,15 @@ def test_the_precision_is_the_boards_and_not_the_cross_compilers(python, tmp_pat
 @pytest.mark.parametrize("names", [[], *([name] for name in reference.__all__)], ids=str)
 def test_the_file_defines_just_what_it_uses_and_each_once(names):
     """Two files of the reference may not give one name two meanings."""
+    symtable = pytest.importorskip("symtable")  # PyPy lacks it.
+
+    def global_names(table):
+        for symbol in table.get_symbols():
+            if symbol.is_referenced() and (symbol.is_global() or table.get_type() == "module"):
+                yield symbol.get_name()
+        for child in table.get_children():
+            yield from global_names(child)
+
     text = one_file(names)
     tree = ast.parse(text, feature_version=(3, 6))
     tables = [symtable.symtable(ast.unparse(node), "file", "exec") for node in tree.body]

@@ -8,11 +8,12 @@
 from __future__ import annotations
 
 import ast
+import dis
 import importlib.util
 import re
-import symtable
 import textwrap
 from functools import cache
+from types import CodeType
 
 from .. import __version__, reference
 from ..numerics.records import Record
@@ -26,7 +27,7 @@ HEADER = '''\
 """{names}
 
 From purefit {version}, by `purefit source`. It runs on Python 3.6 or later, and on MicroPython.
-X is a list of rows. The functions are right on ordinary data, and raise a ValueError on the rest.
+X is a list of rows. A singular matrix, or an iteration that fails, raises a ValueError.
 """
 '''
 FOR_CHECKERS = re.compile(r" *# (type: ignore|noqa).*")
@@ -101,21 +102,19 @@ def read(home: str) -> Module:
         if isinstance(node, ast.ImportFrom) and node.level and node.module:
             homes.update({alias.name: node.module for alias in node.names})
         elif not text.startswith(("if TYPE_CHECKING:", "from __future__")):
-            table = symtable.symtable(text, home, "exec")
-            defines = {
-                s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()
-            }
-            statements.append(Statement(text, defines, set(global_names(table))))
+            code = compile(text, home, "exec")
+            uses = {*names_in(code, "LOAD_NAME"), *names_in(code, "LOAD_GLOBAL")}
+            statements.append(Statement(text, set(names_in(code, "STORE_NAME")), uses))
     derivation = (ast.get_docstring(tree) or "").partition(">>>")[0].strip()
     return Module(derivation, homes, statements)
 
 
-def global_names(table: symtable.SymbolTable) -> Iterator[str]:
-    for symbol in table.get_symbols():
-        if symbol.is_referenced() and (symbol.is_global() or table.get_type() == "module"):
-            yield symbol.get_name()
-    for child in table.get_children():
-        yield from global_names(child)
+def names_in(code: CodeType, operation: str) -> Iterator[str]:
+    """The names that this operation takes, in the code and its functions. PyPy has no symtable."""
+    yield from (each.argval for each in dis.get_instructions(code) if each.opname == operation)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in(constant, operation)
 
 
 def without_annotations(source: str) -> str:

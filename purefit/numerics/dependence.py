@@ -20,8 +20,8 @@ from .records import TIE, Data, DesignRows, Record, Vector
 
 #: Numbers are often printed to 15 digits on their way here.
 PRINTED = 1e-14
-#: To see whether a few far rows fake a dependence: so many rows outvote them, cheaply. In a row,
-#: Z·v has cancelled if this share of it is left, or no more than so many roundings of x.
+#: A few far rows can fake a dependence, so it is checked on SAMPLED_ROWS rows. In each, Z·v counts
+#: as 0 within CANCELLED of its uncancelled size, plus ROUNDINGS times the rounding of x.
 SAMPLED_ROWS, CANCELLED, ROUNDINGS = 12, 1e-4, 100
 
 

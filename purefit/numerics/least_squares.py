@@ -125,7 +125,7 @@ def refined(solution: Solution) -> Solution:
             gradient = [math.fsum(column) for column in zip(*summands)]  # ZᵀWr.
             step = weighted_sum(gradient, elimination.inverse)
             pairs = [two_sum(high, low + s) for high, low, s in zip(u.high[t], u.low[t], step)]
-            # A penalty can make a coefficient that small in earnest.
+            # With a penalty, so tiny a coefficient may be real.
             corrected.append(pairs if equation.ridge else cleaned(pairs, elimination.diagonal, y))
             before = sum(each[t] for each in squares)
             after = before - dot(step, gradient)

@@ -7,7 +7,8 @@
 3. A residual that rounding of the data could explain marks a dependent column. Gauss-Jordan skips
    it, so that its coefficient is 0. `least_norm` then shares the fit out among such columns.
 
-Most tables end with step 1. Exactly collinear ones take a second round, and NIST's Filip three.
+Most tables end with step 1. Exactly collinear ones take a second round, and a polynomial of
+degree 10 may take three.
 
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 4.0], [3.0, 6.0, 12.0]], [], None, 3)
@@ -172,7 +173,7 @@ def needed_replacements(elimination: Elimination, most_inflation: float) -> list
     poor = []
     for j, (pivot, uncancelled, noise) in enumerate(zip(pivots, sizes, elimination.noise)):
         lost_digits = pivot and uncancelled > most_inflation * pivot
-        # An aliased column is known to be dependent only if a pivot of noise could have been seen.
+        # An aliased column is undecided while the rounding of A exceeds the noise of the data.
         undecided = not pivot and RESOLUTION * uncancelled > noise
         if lost_digits or undecided:
             poor.append(j)

@@ -49,7 +49,7 @@ def wald_test(wald: float, count: int, df: float) -> tuple[float, float]:
     """The statistic and the p-value for "these `count` coefficients c are all 0".
 
     `wald` is cᵀC⁻¹c, where C is their covariance. If s is known, so that `df` is infinite, that is
-    χ². If s is estimated, its mean over the coefficients is F.
+    χ². If s is estimated, the statistic over the number of coefficients is F.
     """
     if df == INFINITY:
         return wald, chi_squared_tail(wald, count)

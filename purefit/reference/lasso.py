@@ -2,9 +2,11 @@
 
     Σ wᵢ(yᵢ - c₀ - xᵢ·c)² / 2Σwᵢ + Σⱼ (l1·|cⱼ| + l2·cⱼ²/2),
 
-where l1 = alpha·l1_ratio and l2 = alpha·(1 - l1_ratio). Centring removes the intercept c₀, and
-multiplying row i by √(wᵢ/Σw) the weights, which leaves ‖t - Z·c‖²/2 and the penalty. With the
-other coefficients held, and r the residuals without column j, the best cⱼ is
+where l1 = alpha·l1_ratio and l2 = alpha·(1 - l1_ratio). Centring removes the intercept c₀.
+Multiplying row i by √(wᵢ/Σw) removes the weights. With Z and t for X and y so changed,
+‖t - Z·c‖²/2 and the penalty remain.
+
+With the other coefficients held, and r the residuals without column j, the best cⱼ is
 
     cⱼ = soft_threshold(zⱼ·r, l1) / (zⱼ·zⱼ + l2).
 """

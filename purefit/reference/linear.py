@@ -45,7 +45,7 @@ def least_squares(
 def held_out_residual(residual: float, one_minus_leverage: float) -> float:
     """What a row's residual would be if the fit were made without that row: rᵢ / (1 - hᵢ).
 
-    The leverage is hᵢ = wᵢ·zᵢᵀA⁻¹zᵢ, with A the matrix of the normal equation. So one fit gives
-    the leave-one-out error, by which `Ridge("auto")` chooses alpha.
+    The leverage is hᵢ = wᵢ/Σw + wᵢ·zᵢᵀA⁻¹zᵢ, with A the matrix of the normal equation. So one fit
+    gives the leave-one-out error, by which `Ridge("auto")` chooses alpha.
     """
     return residual / one_minus_leverage

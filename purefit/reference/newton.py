@@ -6,6 +6,7 @@ the derivatives of the loss in the score, the first with its sign changed, so th
 
     gradient = -ZᵀW(y - μ) + gamma·c,    Hessian = ZᵀW·diag(variance)·Z + gamma·I.
 
+The intercept's entry is 0 in both terms with gamma.
 Each step solves Hessian·step = -gradient, the normal equation of a weighted least-squares fit.
 """
 
