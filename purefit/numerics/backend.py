@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from .kernels import Setting
 
 TYPE_CHECKING = False
@@ -12,7 +14,8 @@ if TYPE_CHECKING:
     from .records import Matrix, Vector
 
 #: A list takes 32 bytes for each number, and a view of the doubles 8. But lists index faster.
-FEW_CELLS = 5000
+#: PyPy's lists take 8 too, and there a slice of a strided view starts at the wrong number.
+MOST_CELLS_IN_LISTS = float("inf") if sys.implementation.name == "pypy" else 5000
 
 
 class Backend(Setting):
@@ -31,5 +34,5 @@ class Backend(Setting):
 
     def of_columns(self, vectors: Sequence[Vector]) -> Matrix:
         """From lists of floats, or memoryviews of doubles."""
-        few = sum(map(len, vectors)) <= FEW_CELLS
+        few = sum(map(len, vectors)) <= MOST_CELLS_IN_LISTS
         return [list(column) for column in vectors] if few else list(vectors)
