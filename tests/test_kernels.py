@@ -114,6 +114,7 @@ KINDS = ["plain", "products", "replaced", "design rows"]
 def test_every_kernel_has_a_twin_with_its_arguments():
     modules = pkgutil.walk_packages(numerics.__path__, "purefit.numerics.")
     members = [x for info in modules for x in vars(importlib.import_module(info.name)).values()]
+    members = [x for x in members if not hasattr(x, "cache_info")]  # On PyPy these are functions.
     kernels = {
         x.__name__: x for x in members if inspect.isfunction(x) and hasattr(x, "__wrapped__")
     }
