@@ -105,6 +105,8 @@ typedef struct {
     int (*residual_products)(const pf_data *data, const pf_basis *basis, const pf_table *B,
                              const pf_table *low, ptrdiff_t start, ptrdiff_t stop, double *sums,
                              double *out);
+    void (*before_replacements)(const pf_basis *basis, const pf_table *B, const pf_table *low,
+                                double *out);
 
     /* one_row.c: all tables are packed. add_row returns -1 for None */
     int (*predict_row)(const pf_basis *basis, const pf_table *B, const double *row, ptrdiff_t m,

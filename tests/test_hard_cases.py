@@ -294,7 +294,7 @@ def test_l1_with_all_dummies():
         assert_optimal(LogisticRegression("l1", gamma=1).fit(X, y), X, y)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(12))
 def test_penalised_softmax_with_one_class_far_away(seed):
     X, y = labelled(seed, 24, 2, 3)
     X = [[1e8 * (1 + x / 10) if k == 2 else x for x in row] for row, k in zip(X, y)]

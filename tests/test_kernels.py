@@ -43,6 +43,7 @@ from purefit.numerics.likelihood import (
 )
 from purefit.numerics.one_row import Baseline, add_row, corrected_prediction, predict_row
 from purefit.numerics.records import Data, DesignRows, Record
+from purefit.numerics.replacements import before_replacements
 from purefit.numerics.ridge_path import complement_of_leverage, leave_one_out
 from purefit.numerics.robust import cluster_scores, hc_weights
 from purefit.numerics.singular_values import jacobi
@@ -207,6 +208,7 @@ def design_calls(n, m, kind):
         (design.precise_combine, data, basis, precise),
         (design.squared_norms, data, basis, triangle),
         (design.residual_products, data, basis, precise),
+        (before_replacements, basis, precise),
     ]
 
 
@@ -234,6 +236,21 @@ def test_cross_products_of_many_columns(m, targets):
     data = data.replace(Y=columns(rng, 9, targets))
     basis = scaled_basis(arrange([(j,) for j in range(m)], m, True), ranges(data, 1))
     agree(design.cross_products, data, basis)
+
+
+@pytest.mark.parametrize("kind", KINDS[::2])
+def test_zeros_are_passed_over_and_nothing_else(kind):
+    rng, data, basis, p = problem(300, 21, kind)
+    shares = [0, 0.003, 0.02, 0.1, 0.5, 1, 0.01] * 3
+    X = [[x * (rng.random() < share) for x in column] for column, share in zip(data.X, shares)]
+    X[0][-1] = X[7][0] = X[14][255] = 2.0
+    data, basis = data.replace(X=X), basis.replace(shift=[0.0] * len(basis.shift))
+    agree(design.cross_products, data, basis)
+    arguments = data, basis, Precise.of(columns(rng, p, 1))
+    found = in_c(design.residual_products, *arguments)[0]
+    assert distance(exactly(found), exactly(design.residual_products(*arguments)[0])) < 1e-29
+    X[1][100] = math.nan
+    assert math.isnan(in_c(design.cross_products, data.replace(X=X), basis)[1][2])
 
 
 def test_sums_of_more_pieces_than_slots(monkeypatch):

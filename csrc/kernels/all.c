@@ -39,6 +39,7 @@ const pf_kernels VARIANT = {
     .precise_combine = precise_combine,
     .squared_norms = squared_norms,
     .residual_products = residual_products,
+    .before_replacements = before_replacements,
     .predict_row = predict_row,
     .add_row = add_row,
     .corrected_prediction = corrected_prediction,

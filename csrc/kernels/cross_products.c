@@ -24,14 +24,26 @@ INLINE idx position(idx q, idx j, idx k)
     return blocks_size(q) - blocks_size(q - corner) + (k - corner) * BLOCK + (j - corner);
 }
 
-/* Add the products of BLOCK columns from a on with `width` columns from b on. */
-INLINE void multiply_block(idx rows, const double *a, const double *b, int width, int diagonal,
-                           double *block, idx size)
+INLINE runs nonzero_in_any(const runs *nonzero, int count)
 {
+    runs any = 0;
+    for (int u = 0; u < count; u++)
+        any |= nonzero[u];
+    return any;
+}
+
+/* Add the products of BLOCK columns from a on with `width` columns of the tile from k on. Outside
+ * the runs `wanted`, the former are 0. */
+INLINE void multiply_block(const tile *t, const double *a, runs wanted, idx k, int width,
+                           int diagonal, double *block, idx size)
+{
+    const double *b = t->z + k * PITCH;
+    if (!(wanted &= nonzero_in_any(t->nonzero + k, width)))
+        return;
     vec sums[WIDTH * BLOCK];
     for (int u = 0; u < width * BLOCK; u++)
         sums[u] = splat(0);
-    for (idx i = 0; i < rows; i += LANES) {
+    FOR_VECTORS_IN(wanted, i) {
         vec right[WIDTH];
         for (int v = 0; v < width; v++)
             right[v] = load_once(b + v * PITCH + i);
@@ -50,7 +62,7 @@ INLINE void multiply_block(idx rows, const double *a, const double *b, int width
 }
 
 /* Add the products of the terms with the first q columns, weighted if there is a `w`. Needs BLOCK
- * columns `wz`. */
+ * columns `wz`, and `find_zeros`. */
 static void add_products(const tile *t, idx q, const double *w, double *wz, double *blocks,
                          idx size)
 {
@@ -59,6 +71,7 @@ static void add_products(const tile *t, idx q, const double *w, double *wz, doub
         const idx last = round_up(least(first + PANEL, q), NARROW);
         for (idx j = 0; j < least(last, t->p); j += BLOCK) {
             const double *a = w ? wz : t->z + j * PITCH;
+            const runs wanted = nonzero_in_any(t->nonzero + j, BLOCK);
             for (idx i = 0; w && i < rows; i += LANES) {
                 const vec weight = load(w + i);
                 for (int u = 0; u < BLOCK; u++)
@@ -66,16 +79,15 @@ static void add_products(const tile *t, idx q, const double *w, double *wz, doub
             }
             /* Each call has constant arguments, for which the compiler unrolls it. */
             for (idx k = j > first ? j : first; k < last; k += WIDTH) {
-                const double *b = t->z + k * PITCH;
                 double *block = blocks + position(q, j, k);
                 if (last - k == NARROW)
-                    multiply_block(rows, a, b, NARROW, 0, block, size);
+                    multiply_block(t, a, wanted, k, NARROW, 0, block, size);
                 else if (last - k == 2)
-                    multiply_block(rows, a, b, 2, 0, block, size);
+                    multiply_block(t, a, wanted, k, 2, 0, block, size);
                 else if (k == j)
-                    multiply_block(rows, a, b, WIDTH, 1, block, size);
+                    multiply_block(t, a, wanted, k, WIDTH, 1, block, size);
                 else
-                    multiply_block(rows, a, b, WIDTH, 0, block, size);
+                    multiply_block(t, a, wanted, k, WIDTH, 0, block, size);
             }
         }
     }
@@ -112,6 +124,7 @@ static int cross_products(const pf_data *data, const pf_basis *basis, idx start,
     const idx p = t.p, q = t.q, size = products_size(p, q);
     for (; start < stop; start += TILE) {
         fill_tile(&t, start, stop);
+        find_zeros(&t);
         add_products(&t, q, data->w ? t.w : NULL, t.spare, sums, size);
         for (idx k = p; k < q; k++) {
             const double *y = t.z + k * PITCH;

@@ -1,4 +1,4 @@
-/* Twins of the loops in numerics/design.py. A column of `out` is data->n long. */
+/* Twins of the loops in numerics/design.py and replacements.py. A column of `out` is data->n long. */
 
 INLINE void write_column(const tile *t, const double *column, idx k, idx start, double *out)
 {
@@ -155,7 +155,7 @@ static void add_precise_dot(const tile *t, idx j, const double *r, const double 
 {
     const double *z = t->z + j * PITCH, *z_low = t->low + j * PITCH;
     pair sum = {splat(0), splat(0)};
-    for (idx i = 0; i < t->rows; i += LANES) {
+    FOR_VECTORS_IN(t->nonzero[j], i) {
         const pair a = {load(z + i), load(z_low + i)}, b = {load(r + i), load(r_low + i)};
         const pair product = pair_product(a, b), added = two_sum(sum.high, product.high);
         sum = (pair){added.high, sum.low + (added.low + product.low)};
@@ -177,7 +177,7 @@ static int residual_products(const pf_data *data, const pf_basis *basis, const p
     const idx p = t.p, targets = t.q - p, size = targets * (p + 1);
     double *wr = t.spare, *wr_low = wr + PITCH, *r = wr_low + PITCH;
     for (; start < stop; start += t.count) {
-        fill_tile(&t, start, least(stop, start + TILE / 2));
+        fill_tile(&t, start, stop);
         for (idx k = 0; k < targets; k++) {
             const double *y = t.z + (p + k) * PITCH, *y_low = t.low + (p + k) * PITCH;
             precise_times(&t, packed(B, k), low_part(low, k), p, 0, wr, wr_low);
@@ -201,4 +201,26 @@ static int residual_products(const pf_data *data, const pf_basis *basis, const p
     }
     free(t.block);
     return 0;
+}
+
+/* `out` has the high vectors, and then the low ones. */
+static void before_replacements(const pf_basis *basis, const pf_table *U, const pf_table *U_low,
+                                double *out)
+{
+    const idx p = U->rows;
+    for (idx v = 0; v < U->width; v++) {
+        double *b = memcpy(out + v * p, packed(U, v), (size_t)p * sizeof(double));
+        double *low = memcpy(b + U->width * p, packed(U_low, v), (size_t)p * sizeof(double));
+        for (idx step = basis->replaced; step-- > 0;) {
+            const idx j = basis->columns[step];
+            const pair u = {splat(b[j]), splat(low[j])};
+            for (idx k = 0; k < j; k += LANES) {
+                const pair t = {load_some(basis->multiples + step * p + k, j - k, 0), splat(0)};
+                const pair before = {load_some(b + k, j - k, 0), load_some(low + k, j - k, 0)};
+                const pair sum = pair_sum(before, pair_product(u, t));
+                store_some(b + k, j - k, sum.high);
+                store_some(low + k, j - k, sum.low);
+            }
+        }
+    }
 }

@@ -157,6 +157,8 @@ static int likelihood(const pf_data *data, const pf_basis *basis, int counts, id
         for (idx j = 0; j < m; j++)
             add_to_sums(sums, size, size - 1 - m + j,
                         -tile_dot(t.rows, residuals + (1 + j / p) * PITCH, t.z + j % p * PITCH));
+        if (hessian)
+            find_zeros(&t);
         for (idx k = 1; hessian && k < K; k++)
             for (idx l = 1; l <= k; l++, blocks += blocks_size(p)) {
                 for (idx i = 0; count > 1 && i < t.rows; i += LANES) {

@@ -8,6 +8,7 @@
 #define PITCH (TILE + 8) /* not a power of two, or the columns would compete for cache sets */
 #define GROUP (4 * LANES)
 #define BLOCK 4
+#define FEW_COLUMNS 16 /* among which it does not pay to look for zeros */
 
 typedef struct {
     const pf_data *data;
@@ -18,6 +19,8 @@ typedef struct {
     double *ones;    /* 1 in the rows of data, and 0 in the padding */
     double *w;       /* the weights, likewise */
     double *factors; /* the columns of X, scaled and not shifted */
+    runs *nonzero;   /* of each column, after `find_zeros` */
+    idx *columns;    /* room for a list of them */
     double *spare;   /* the caller's */
     void *block;
 } tile;
@@ -49,25 +52,23 @@ INLINE vec load_either(const char *from, int single)
     return single ? load_floats(from) : load(from);
 }
 
-/* x * scale - shift * scale. Without `scale` it is x, and without `shift` that is 0. */
-INLINE vec moved(vec x, const double *shift, const double *scale, idx j)
-{
-    if (!scale)
-        return x;
-    return mul_add(x, splat(scale[j]), splat(shift ? -shift[j] * scale[j] : 0));
-}
+#define BAND 8 /* rows, which fill a cache line of each column */
 
-/* LANES rows of the columns from j on. A small `most` spares the shuffles for the others. */
-INLINE void read_square(const char *from, idx step, int single, int most, idx j, idx width,
-                        const double *shift, const double *scale, double *out)
+/* BAND rows of `count` columns from j on, as x * scale - shift * scale. */
+INLINE void read_band(const char *from, idx step, int single, idx j, idx count,
+                      const double *shift, const double *scale, double *out)
 {
-    vec square[LANES];
-    for (int k = 0; k < LANES; k++)
-        square[k] = load_either(from + k * step, single);
-    transpose_block(square);
-    for (int k = 0; k < most; k++)
-        if (j + k < width)
-            store(out + (j + k) * PITCH, moved(square[k], shift, scale, j + k));
+    const vec times = scale ? load_some(scale + j, count, 0) : splat(1);
+    const vec plus = shift ? -load_some(shift + j, count, 0) * times : splat(0);
+    for (int i = 0; i < BAND; i += LANES) {
+        vec square[LANES];
+        for (int k = 0; k < LANES; k++)
+            square[k] = mul_add(load_either(from + (i + k) * step, single), times, plus);
+        transpose_block(square);
+        for (int k = 0; k < LANES; k++)
+            if (k < count)
+                store(out + (j + k) * PITCH + i, square[k]);
+    }
 }
 
 /* Read a table stored by rows, a square at a time. Returns the number of rows done. */
@@ -76,21 +77,19 @@ INLINE idx read_squares(const pf_table *table, int single, idx start, idx count,
 {
     /* A square may reach past the end of its rows, though never past the table's last row. */
     const idx size = single ? 4 : 8, step = table->row_step, width = table->width;
-    idx safe = table->rows - start - (LANES * size + step - 1) / step;
-    idx done = safe > 0 ? least(count, safe) / LANES * LANES : 0;
-    for (idx i = 0; i < done; i += LANES) {
+    const idx safe = table->rows - start - (LANES * size + step - 1) / step;
+    const idx done = safe > 0 ? least(count, safe) / BAND * BAND : 0;
+    for (idx i = 0; i < done; i += BAND) {
         const char *corner = column_start(table, 0) + (start + i) * step;
-        /* Reading by squares hides from the processor that short rows come in order. */
-        for (idx k = 0; step == width * size && step <= 1024 && k < LANES * step; k += 64)
-            PREFETCH((uintptr_t)corner + (uintptr_t)k + 8192);
+        /* Reading by squares hides from the processor that the rows come in order. */
+        uintptr_t ahead = (uintptr_t)corner + (uintptr_t)(BAND * step + 4096);
         for (idx j = 0; j < width; j += LANES) {
-            const char *from = corner + j * size;
-            if (width - j > LANES / 2)
-                read_square(from, step, single, LANES, j, width, shift, scale, out + i);
-            else if (width - j > LANES / 4)
-                read_square(from, step, single, LANES / 2, j, width, shift, scale, out + i);
+            for (int k = 0; k < LANES * size / 8; k++, ahead += 64)
+                PREFETCH(ahead);
+            if (width - j >= LANES)
+                read_band(corner + j * size, step, single, j, LANES, shift, scale, out + i);
             else
-                read_square(from, step, single, LANES / 4, j, width, shift, scale, out + i);
+                read_band(corner + j * size, step, single, j, width - j, shift, scale, out + i);
         }
     }
     return done;
@@ -131,7 +130,7 @@ static int open_tile(tile *t, const pf_data *data, const pf_basis *basis, int pr
     t->q = t->p + data->Y->width;
     t->count = -1;
     idx columns = round_up(t->q, BLOCK), factors = basis->terms->plain ? 0 : data->X->width;
-    t->z = scratch(&t->block, ((1 + precise) * columns + 2 + factors) * PITCH + spare);
+    t->z = scratch(&t->block, ((1 + precise) * columns + 2 + factors) * PITCH + spare + 2 * columns);
     if (!t->z)
         return 1;
     t->low = precise ? t->z + columns * PITCH : NULL;
@@ -139,6 +138,8 @@ static int open_tile(tile *t, const pf_data *data, const pf_basis *basis, int pr
     t->w = t->ones + PITCH;
     t->factors = t->w + PITCH;
     t->spare = t->factors + factors * PITCH;
+    t->nonzero = (runs *)(void *)(t->spare + spare);
+    t->columns = (idx *)(void *)(t->nonzero + columns);
     memset(t->z + t->q * PITCH, 0, (size_t)(columns - t->q) * PITCH * sizeof(double));
     return 0;
 }
@@ -190,45 +191,85 @@ INLINE void clear_low(tile *t, idx first, idx last)
         memset(t->low + j * PITCH, 0, (size_t)t->rows * sizeof(double));
 }
 
-/* sum += a * b in double-double, where sum.high started at four times a bound on all the products
- * together. It then stays so large that the change in it is exact, and a second fma gives what the
- * first rounded away. */
-INLINE pair add_product(pair sum, pair a, pair b)
+INLINE runs all_runs(const tile *t) { return ~(runs)0 >> (64 - t->rows / RUN); }
+
+/* Less its median, the 0/1 column of a category is mostly 0, and so are many counts. Loops that cost
+ * more than finding those zeros pass over them. */
+static void find_zeros(tile *t)
 {
-    const vec high = fused(a.high, b.high, sum.high), lost = fused(a.high, b.high, sum.high - high);
-    return (pair){high, sum.low + mul_add(a.high, b.low, mul_add(a.low, b.high, lost))};
+    for (idx j = 0; j < round_up(t->q, BLOCK); j++) {
+        const double *z = t->z + j * PITCH;
+        const int dense = t->q < FEW_COLUMNS || (z[0] != 0 && z[1] != 0 && z[t->count - 1] != 0);
+        t->nonzero[j] = dense ? all_runs(t) : nonzero_runs(z, t->rows);
+    }
 }
 
-/* Z * (b + b_low) in double-double, for the first `length` columns; b_low may be NULL. If
- * `sparse`, zeros in b are passed over, and a NaN in those columns then does not show. */
+/* sum += a * b in double-double, where sum.high started at over twice a bound on all the products
+ * together. It then stays so large that the change in it is exact, and a second fma gives what the
+ * first rounded away. */
+INLINE pair add_product(pair sum, pair a, pair b, int a_has_low)
+{
+    const vec high = fused(a.high, b.high, sum.high), lost = fused(a.high, b.high, sum.high - high);
+    const vec rest = mul_add(a.high, b.low, a_has_low ? mul_add(a.low, b.high, lost) : lost);
+    return (pair){high, sum.low + rest};
+}
+
+/* Z * (b + b_low) in double-double, for the GROUP rows from i on and the first `length` columns;
+ * b_low may be NULL. If `sparse`, zeros in b are passed over, and a NaN there then does not show. */
+INLINE void precise_group(const tile *t, idx i, const double *b, const double *b_low, idx length,
+                          int sparse, double *out, double *out_low)
+{
+    const runs group = (((runs)1 << GROUP / RUN) - 1) << i / RUN;
+    idx *columns = t->columns, count = 0;
+    for (idx j = 0; j < length; j++) { /* without a branch, which could not be foreseen */
+        columns[count] = j;
+        count += ((t->nonzero[j] & group) != 0) & (!sparse | (b[j] != 0));
+    }
+    const double *z = t->z + i, *z_low = t->low + i;
+    vec bounds[4] = {splat(0), splat(0), splat(0), splat(0)};
+    pair sums[4];
+    for (idx c = 0; c < count; c++) {
+        const vec size = absolute(splat(b[columns[c]]));
+        for (int k = 0; k < 4; k++)
+            bounds[k] = mul_add(size, absolute(load(z + columns[c] * PITCH + k * LANES)), bounds[k]);
+    }
+    for (int k = 0; k < 4; k++)
+        sums[k] = (pair){bounds[k] *= 2.125, splat(0)};
+    for (idx c = 0; c < count; c++) {
+        const idx j = columns[c];
+        const pair factor = {splat(b[j]), splat(b_low ? b_low[j] : 0)};
+        for (int k = 0; k < 4; k++) {
+            const idx at = j * PITCH + k * LANES;
+            sums[k] = add_product(sums[k], factor, (pair){load_once(z + at), load(z_low + at)}, !!b_low);
+        }
+    }
+    for (int k = 0; k < 4; k++) {
+        const pair whole = two_sum(sums[k].high - bounds[k], sums[k].low);
+        store(out + i + k * LANES, whole.high);
+        store(out_low + i + k * LANES, whole.low);
+    }
+}
+
+/* The same for all the rows. */
 static void precise_times(const tile *t, const double *b, const double *b_low, idx length,
                           int sparse, double *out, double *out_low)
 {
-    for (idx i = 0; i < t->rows; i += GROUP) {
-        const double *z = t->z + i, *z_low = t->low + i;
-        vec bounds[4] = {splat(0), splat(0), splat(0), splat(0)};
-        pair sums[4];
-        for (idx j = 0; j < length; j++)
-            for (int k = 0; k < 4 && !(sparse && b[j] == 0); k++)
-                bounds[k] = mul_add(splat(4 * fabs(b[j])), absolute(load(z + j * PITCH + k * LANES)),
-                                    bounds[k]);
-        for (int k = 0; k < 4; k++)
-            sums[k] = (pair){bounds[k], splat(0)};
-        for (idx j = 0; j < length; j++) {
-            if (sparse && b[j] == 0)
-                continue;
-            const pair factor = {splat(b[j]), splat(b_low ? b_low[j] : 0)};
-            for (int k = 0; k < 4; k++) {
-                const idx at = j * PITCH + k * LANES;
-                sums[k] = add_product(sums[k], factor, (pair){load(z + at), load(z_low + at)});
-            }
+    for (idx i = 0; i < t->rows; i += GROUP)
+        precise_group(t, i, b, b_low, length, sparse, out, out_low);
+}
+
+/* A group of rows stays in the first cache while all its replacements are made. */
+static void replace_columns(tile *t)
+{
+    const pf_basis *basis = t->basis;
+    for (idx k = 0; k < basis->replaced; k++)
+        t->nonzero[basis->columns[k]] = all_runs(t);
+    for (idx i = 0; i < t->rows; i += GROUP)
+        for (idx k = 0; k < basis->replaced; k++) {
+            const idx j = basis->columns[k];
+            precise_group(t, i, basis->multiples + k * t->p, NULL, j + 1, 1, t->z + j * PITCH,
+                          t->low + j * PITCH);
         }
-        for (int k = 0; k < 4; k++) {
-            const pair whole = two_sum(sums[k].high - bounds[k], sums[k].low);
-            store(out + i + k * LANES, whole.high);
-            store(out_low + i + k * LANES, whole.low);
-        }
-    }
 }
 
 /* Fill the tile from row `start`, and no further than `stop`. */
@@ -263,10 +304,9 @@ static void fill_tile(tile *t, idx start, idx stop)
         }
         read_shifted(t, data->Y, start, data->X->width, t->p);
     }
-    for (idx k = 0; k < basis->replaced; k++) {
-        const idx j = basis->columns[k];
-        const double *multiples = basis->multiples + k * t->p;
-        precise_times(t, multiples, NULL, j + 1, 1, t->z + j * PITCH, t->low + j * PITCH);
+    if (t->low) {
+        find_zeros(t);
+        replace_columns(t);
     }
 }
 

@@ -59,8 +59,6 @@ INLINE vec if_less(vec a, vec b, vec yes, vec no)
     return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), no, yes);
 }
 #elif LANES == 4
-#define FIRST_HALVES 0, 4, 1, 5
-#define SECOND_HALVES 2, 6, 3, 7
 INLINE vec splat(double x) { return _mm256_set1_pd(x); }
 INLINE vec fused(vec a, vec b, vec c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE vec larger(vec a, vec b) { return _mm256_max_pd(a, b); }
@@ -101,6 +99,12 @@ INLINE vec absolute(vec a) { return (vec)((bits)a & ~(bits)splat(-0.0)); }
 /* Transpose LANES vectors: log2(LANES) perfect shuffles. */
 INLINE void transpose_block(vec *rows)
 {
+#if LANES == 4 /* the same, with a third of the instructions */
+    const vec a = _mm256_unpacklo_pd(rows[0], rows[1]), b = _mm256_unpackhi_pd(rows[0], rows[1]);
+    const vec c = _mm256_unpacklo_pd(rows[2], rows[3]), d = _mm256_unpackhi_pd(rows[2], rows[3]);
+    rows[0] = _mm256_permute2f128_pd(a, c, 0x20), rows[2] = _mm256_permute2f128_pd(a, c, 0x31);
+    rows[1] = _mm256_permute2f128_pd(b, d, 0x20), rows[3] = _mm256_permute2f128_pd(b, d, 0x31);
+#else
     for (int round = 1; round < LANES; round *= 2) {
         vec mixed[LANES];
         for (int i = 0; i < LANES / 2; i++) {
@@ -110,6 +114,7 @@ INLINE void transpose_block(vec *rows)
         for (int i = 0; i < LANES; i++)
             rows[i] = mixed[i];
     }
+#endif
 }
 
 /* Lane i of the result is the sum of the lanes of v[i]. Overwrites v. */
@@ -226,6 +231,9 @@ INLINE vec load_some(const double *from, idx count, double filler)
         return load(from);
 #if LANES == 8
     return _mm512_mask_loadu_pd(splat(filler), (__mmask8)((1 << count) - 1), from);
+#elif LANES == 4
+    const __m256i wanted = _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_set_epi64x(3, 2, 1, 0));
+    return _mm256_blendv_pd(splat(filler), _mm256_maskload_pd(from, wanted), (vec)wanted);
 #else
     double lanes[LANES];
     for (int i = 0; i < LANES; i++)
@@ -242,7 +250,9 @@ INLINE void store_some(double *to, idx count, vec v)
 #if LANES == 8
         _mm512_mask_storeu_pd(to, (__mmask8)((1 << count) - 1), v);
 #else
-        memcpy(to, &v, (size_t)count * sizeof *to);
+        for (int i = 0; i < LANES - 1; i++)
+            if (i < count)
+                memcpy(to + i, (const char *)&v + i * sizeof *to, sizeof *to);
 #endif
 }
 
@@ -271,6 +281,46 @@ INLINE double greatest(vec v)
         lanes[0] = lanes[i] > lanes[0] ? lanes[i] : lanes[0];
     return lanes[0];
 }
+
+/* A set of runs, of RUN numbers each, as the bits of a word. */
+typedef uint64_t runs;
+#define RUN (LANES > 4 ? LANES : 4)
+
+/* The runs of x that are not all 0. n is a multiple of RUN. */
+INLINE runs nonzero_runs(const double *x, idx n)
+{
+    runs found = 0;
+#if LANES == 1
+    for (idx i = 0; i < n; i++)
+        found |= (runs)(x[i] != 0) << i / RUN;
+#else
+    bits each = {0}, bit = each + 1;
+    for (idx i = 0; i < n; i += RUN, bit += bit)
+        for (int k = 0; k < RUN; k += LANES)
+            each |= (bits)(load(x + i + k) != 0) & bit;
+    for (int k = 0; k < LANES; k++)
+        found |= each[k];
+#endif
+    return found;
+}
+
+/* Where the first of these runs begins. There must be one. */
+INLINE idx first_run(runs some)
+{
+#ifdef __GNUC__
+    return (idx)__builtin_ctzll(some) * RUN;
+#else
+    idx start = 0;
+    for (; !(some & 1); some >>= 1)
+        start += RUN;
+    return start;
+#endif
+}
+
+/* A loop in which i is the start of each vector in these runs. */
+#define FOR_VECTORS_IN(some, i)                                                                    \
+    for (runs left_ = (some); left_; left_ &= left_ - 1)                                           \
+        for (idx start_ = first_run(left_), i = start_; i < start_ + RUN; i += LANES)
 
 /* A number of about 32 digits: high + low. */
 typedef struct {

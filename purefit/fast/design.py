@@ -1,4 +1,4 @@
-"""The twins of the loops in numerics/design.py."""
+"""The twins of the loops in numerics/design.py and replacements.py."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ..numerics.basis import Basis
     from ..numerics.records import Matrix, Vector
     from .checks import Sizes
 
@@ -102,3 +103,21 @@ def residual_products(
     found = ffi.unpack(out, 2 * count)
     sums = ([found[start + k * p : start + k * p + p] for k in range(t)] for start in (0, count))
     return Precise(*sums), found[t * p : count]
+
+
+def basis_alone(size: Sizes, basis: Basis) -> Any:
+    lent, size["p"], _, _ = checks.lend_basis(basis)
+    return lent
+
+
+def precise_vectors(size: Sizes, U: Precise) -> tuple[Table, Table]:
+    return packed("p", "k")(size, U.high), packed("p", "k")(size, U.low)
+
+
+@twin(basis=basis_alone, U=precise_vectors)
+def before_replacements(size: Sizes, basis: Any, U: tuple[Table, Table]) -> Precise:
+    p, count = size["p"], size["k"]
+    out = new(DOUBLES, 2 * count * p)
+    c.before_replacements(basis, U[0].c, U[1].c, out)
+    vectors = [ffi.unpack(out + k * p, p) for k in range(2 * count)]
+    return Precise(vectors[:count], vectors[count:])

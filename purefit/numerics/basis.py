@@ -20,7 +20,7 @@ from .columns import Ranges, check_finite
 from .records import Record, Vector
 from .terms import Expansion, Terms, expansion, plain_terms
 
-#: Column j becomes Z·t, where tⱼ = 1.
+#: Column j becomes Z·t, where tⱼ = 1 and the later entries are 0.
 Replacement = tuple[int, Vector]
 TOO_LARGE = "a term is too large for floating point: lower its power, or add the powers below it"
 
@@ -104,20 +104,3 @@ def shifted_in_plain(basis: Basis) -> Expansion:
 def plain_in_shifted(basis: Basis) -> Expansion:
     """What each plain term holds of the lower shifted ones."""
     return expansion(basis.terms, [(a * s, 0.0) for a, s in zip(basis.shift, basis.scale)])
-
-
-def inverse_replacements(replacements: list[Replacement]) -> list[Replacement]:
-    """The replacements that undo these."""
-    return [
-        (j, [1.0 if k == j else -t_k for k, t_k in enumerate(t)]) for j, t in replacements[::-1]
-    ]
-
-
-def after_replacements(b: Vector, replacements: list[Replacement]) -> list[float]:
-    """The coefficients that give the same fit as b, once these replacements are made."""
-    b = list(b)
-    for j, t in replacements:
-        b_j = b[j]
-        b = [b_k - b_j * t_k for b_k, t_k in zip(b, t)]
-        b[j] = b_j
-    return b

@@ -3,9 +3,9 @@
     f(x) = Σ bₖ·(shifted term k)   for predicting: b is u with the replacements undone
          = Σ cⱼ·(plain term j)     for reading: c is b with the shifts multiplied out
 
-The second form can cancel ruinously however well c is rounded, so it never predicts. Each bₖ and
-each cⱼ is a linear function of u, just as a fitted value is. So they are computed as fitted values
-are, from rows that stand for them, and so are their standard errors and their penalty.
+The second form can cancel ruinously however well c is rounded, so it never predicts. Each cⱼ is a
+linear function of u, just as a fitted value is. So it is computed as fitted values are, from a row
+that stands for it, and so are its standard error and its penalty.
 
 >>> from .terms import plain_terms
 >>> basis = Basis(plain_terms(1, True), [10.0], [0.5], [])
@@ -26,6 +26,9 @@ from .basis import Basis, exponents, shifted_in_plain
 from .design import Precise, combine, cross_products, precise_combine
 from .double_double import add, ldexp, left_operand, precise_dot, right_operand
 from .records import Data, DesignRows, Floats, Matrix, Record, Vector
+from .replacements import (
+    before_replacements,
+)
 from .terms import Expansion
 
 #: Terms this much larger than their sum would cost a prediction three digits.
@@ -73,11 +76,6 @@ def coefficient_rows(basis: Basis) -> DesignRows:
     return DesignRows(high, [], None, p, low)
 
 
-def identity_rows(basis: Basis) -> DesignRows:
-    """The rows whose fitted values are the coefficients b."""
-    return as_rows(diagonal_matrix([1.0] * basis.terms.size))
-
-
 def scaled_penalties(basis: Basis, penalties: Vector, power: int) -> list[float]:
     """Σ penaltiesⱼ·|cⱼ|^power, restated for the scaled c. The intercept is not penalised."""
     first = basis.terms.intercept
@@ -103,7 +101,7 @@ def penalty_matrix(basis: Basis, ridge: Vector) -> Matrix:
 
 def unshifted(basis: Basis, u: Precise) -> tuple[Precise, Precise]:
     """b and c for each u. c is still scaled, and the targets' shifts are not added back yet."""
-    b = precise_combine(identity_rows(basis), basis, u) if basis.replacements else u
+    b = before_replacements(basis, u) if basis.replacements else u
     if not basis.terms.linear:
         return b, precise_combine(coefficient_rows(basis), basis, u)
     if not basis.terms.intercept:

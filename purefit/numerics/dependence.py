@@ -8,15 +8,22 @@ the earlier ones. That regression is then a null vector v of the design: Z·v = 
 from __future__ import annotations
 
 import math
+from itertools import compress
 from operator import mul
 
 from .algebra import as_rows, matrix_of_entries
 from .basis import Basis, shifted_in_plain
-from .coefficients import identity_rows
 from .columns import select, transpose
-from .design import Precise, design, precise_combine, squared_norms
+from .design import Precise, design, squared_norms
 from .elimination import Elimination
 from .records import TIE, Data, DesignRows, Record, Vector
+from .replacements import (
+    before_replacements,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 #: Numbers are often printed to 15 digits on their way here.
 PRINTED = 1e-14
@@ -57,8 +64,8 @@ def null_vectors(basis: Basis, elimination: Elimination, lengths: Vector) -> lis
     if all(elimination.pivots):
         return []
     aliased, null = elimination.aliased(), []
-    regressions = Precise([elimination.regressions[j] for j in aliased], [])
-    for j, vector in zip(aliased, precise_combine(identity_rows(basis), basis, regressions).high):
+    regressions = Precise.of([elimination.regressions[j] for j in aliased])
+    for j, vector in zip(aliased, before_replacements(basis, regressions).high):
         noise = math.sqrt(elimination.noise[j])
         clean = [v if abs(v) * length > noise else 0.0 for v, length in zip(vector, lengths)]
         clean[j] = vector[j]
@@ -66,15 +73,20 @@ def null_vectors(basis: Basis, elimination: Elimination, lengths: Vector) -> lis
     return null
 
 
+def involved(vectors: Iterable[Vector]) -> list[int]:
+    """The places at which any of the vectors is not 0."""
+    return sorted({k for vector in vectors for k in compress(range(len(vector)), vector)})
+
+
 def significant(null: list[NullVector], basis: Basis, elimination: Elimination) -> list[NullVector]:
     """The null vectors without the entries that are below their standard error under the noise."""
-    involved = [k for k, entries in enumerate(zip(*(v.vector for v in null))) if any(entries)]
-    picks = [(row, k, 1.0) for row, k in enumerate(involved)]
-    rows = as_rows(matrix_of_entries(len(involved), basis.terms.size, picks))
+    places = involved(v.vector for v in null)
+    picks = [(row, k, 1.0) for row, k in enumerate(places)]
+    rows = as_rows(matrix_of_entries(len(places), basis.terms.size, picks))
     variances, kept = squared_norms(rows, basis, elimination.root), []
     for vector, noise in null:
         kept.append(NullVector(vector.copy(), noise))
-        for k, variance in zip(involved, variances):
+        for k, variance in zip(places, variances):
             if abs(vector[k]) <= noise * math.sqrt(variance):
                 kept[-1].vector[k] = 0.0
     return kept
@@ -88,13 +100,13 @@ def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) 
     sample = select(data.replace(Y=[], w=None), range(0, data.n, 1 + data.n // SAMPLED_ROWS))
     rows = list(transpose(design(sample, basis, False)))
     for vector, _ in null:
-        involved, failures = [(k, v) for k, v in enumerate(vector) if v], 0
+        entries, failures = [(k, vector[k]) for k in involved([vector])], 0
         for row in rows:
-            terms = [v * row[k] for k, v in involved]
+            terms = [v * row[k] for k, v in entries]
             left = abs(sum(terms)) - CANCELLED * sum(map(abs, terms))
             if left > 0:
                 moves = sensitivity(basis, list(map(abs, row)))
-                failures += left > ROUNDINGS * TIE * sum(abs(v) * moves[k] for k, v in involved)
+                failures += left > ROUNDINGS * TIE * sum(abs(v) * moves[k] for k, v in entries)
         if failures > len(rows) / 3:
             return False
     return True

@@ -20,13 +20,14 @@ would spoil the fit, it is not made: the dependent terms keep the coefficient 0,
 from __future__ import annotations
 
 import math
+from itertools import compress
 from operator import mul
 
 from ..reference.arithmetic import dot, multiply
 from .algebra import as_rows
 from .basis import Basis, exponents, identity_basis, shifted_in_plain
 from .coefficients import CANCELLATION, Fit, predictor, uncancelled_coefficients, unshifted
-from .dependence import PRINTED, NullVector, significant
+from .dependence import PRINTED, NullVector, involved, significant
 from .design import Precise, precise_combine
 from .double_double import add, ldexp
 from .least_squares import solve_exact_rows
@@ -54,7 +55,7 @@ def fit_of(equation: Equation, u: Precise) -> Fit:
             b, c = moved_b, moved_c
         null = null_coefficients(basis, significant(equation.null, basis, equation.elimination))
         first = 0 if terms.intercept else 1  # A fit numbers its terms from 1, after the intercept.
-        unidentified = [j for j, entries in enumerate(zip(*null), first) if any(entries)]
+        unidentified = [first + j for j in involved(null)]
     uncancelled = [sum(map(abs, map(mul, each, equation.lengths))) for each in b.high]
     f = predictor(basis, b, c, any(x > CANCELLATION * size for x, size in zip(uncancelled, sizes)))
     if equation.ridge:
@@ -64,7 +65,9 @@ def fit_of(equation: Equation, u: Precise) -> Fit:
 
 def null_coefficients(basis: Basis, vectors: list[NullVector]) -> Floats:
     """Each null vector as coefficients c. One that cancels to the noise is 0."""
-    expansion, null = shifted_in_plain(basis), []
+    used, null = set(involved(v.vector for v in vectors)), []
+    summands = [each for each in basis.terms.summands if each.whole in used]
+    expansion = shifted_in_plain(basis.replace(terms=basis.terms.replace(summands=summands)))
     for v, _ in vectors:
         c = v.copy()
         parts = [entry for entry in expansion if v[entry[1]]]
@@ -83,12 +86,12 @@ def of_least_norm(
 ) -> tuple[Precise, Precise]:
     """b and c, moved along the null vectors to the least ‖c‖. The intercept does not count."""
     terms, powers = equation.basis.terms, exponents(equation.basis)
-    involved = [j for j in range(terms.intercept, terms.size) if any(v[j] for v in null)]
-    top = max(powers[j] for j in involved)
+    places = [j for j in involved(null) if j >= terms.intercept]
+    top = max(powers[j] for j in places)
 
     def in_user_units(vectors: Matrix) -> Floats:
         return [
-            [ldexp(v[j], max(powers[j] - top, LEAST_EXPONENT)) for j in involved] for v in vectors
+            [ldexp(v[j], max(powers[j] - top, LEAST_EXPONENT)) for j in places] for v in vectors
         ]
 
     X = in_user_units(null)
@@ -109,21 +112,21 @@ def moved_along(vectors: Precise, null: Floats, moves: Precise) -> Precise:
 
 
 def difference(vectors: Precise, change: Precise) -> Precise:
-    pairs = [
-        [add((a, a_low), (-d, -d_low)) for a, a_low, d, d_low in zip(*each)]
-        for each in zip(*vectors, *change)
-    ]
-    return Precise.of_pairs(pairs)
+    result = Precise([list(x) for x in vectors.high], [list(x) for x in vectors.low])
+    for high, low, less, less_low in zip(*result, *change):
+        for j in compress(range(len(high)), less):  # Null vectors are mostly zeros.
+            high[j], low[j] = add((high[j], low[j]), (-less[j], -less_low[j]))
+    return result
 
 
 def fits_alike(equation: Equation, start: Precise, end: Precise, sizes: Vector) -> bool:
     """Whether Z·start and Z·end are alike. The rows are read only if the noise leaves a doubt."""
-    change, aliased = difference(end, start), equation.elimination.aliased()
+    aliased = equation.elimination.aliased()
     noise = [v.noise / abs(v.vector[j]) for j, v in zip(aliased, equation.null)]
-    bounds = [dot([abs(each[j]) for j in aliased], noise) for each in change.high]
+    bounds = [dot([abs(b[j] - a[j]) for j in aliased], noise) for a, b in zip(start.high, end.high)]
     if all(bound <= MOST_CHANGE * size for bound, size in zip(bounds, sizes)):
         return True
-    squares = [0.0] * len(sizes)
+    change, squares = difference(end, start), [0.0] * len(sizes)
     for part in equation.parts:
         fitted = precise_combine(part, equation.basis.unreplaced(), change).high
         squares = [total + dot(multiply(part.weights(), z), z) for total, z in zip(squares, fitted)]

@@ -28,7 +28,7 @@ from .algebra import (
     squared_lengths,
     weighted_sum,
 )
-from .basis import exponents, identity_basis, inverse_replacements, plain_in_shifted, unit_basis
+from .basis import exponents, identity_basis, plain_in_shifted, unit_basis
 from .coefficients import Fit, Predictor, expansion_matrix
 from .columns import finite_ranges
 from .descent import (
@@ -47,6 +47,9 @@ from .kernels import kernel, watched
 from .least_norm import fit_of
 from .normal_equation import Equation, normal_equation
 from .records import Data, Matrix, Record, Vector
+from .replacements import (
+    inverse_replacements,
+)
 from .terms import Terms
 from .wide import dual_problem, is_wide
 

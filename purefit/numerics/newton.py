@@ -20,7 +20,7 @@ from ..reference.arithmetic import dot, multiply
 from ..reference.errors import ConvergenceError
 from ..reference.newton import newton
 from .algebra import weighted_sum
-from .basis import Replacement, after_replacements, scaled_basis
+from .basis import Replacement, scaled_basis
 from .coefficients import Fit
 from .columns import ranges, select
 from .design import Precise
@@ -33,6 +33,9 @@ from .likelihood import Family, null_fit
 from .normal_equation import MOST_INFLATION, equation_in, needed_replacements
 from .objective import Objective
 from .records import Data, Floats, Matrix, Record, Vector
+from .replacements import (
+    after_replacements,
+)
 from .separation import check_direction
 from .terms import Terms
 
@@ -223,6 +226,9 @@ class Newton:
         A small step is no proof: a row that is classified rightly by a wide margin holds the steps
         back until its weight has faded. So the Hessian must have settled as well. The error after
         the step is then its length, times the share by which the Hessian changes along it.
+
+        Lengths hide the rows that have all but lost their weight. The last step moved their scores
+        by twice the drift. Each step squares such an error, so this one leaves about drift⁴.
         """
         if not any(step):
             return True
@@ -231,7 +237,7 @@ class Newton:
         before, now = self.steps
         pivots = zip(now.elimination.pivots, before.elimination.pivots)
         drift = max([abs(a - b) / (a + b) for a, b in pivots if a or b], default=0.0)
-        if drift > SETTLED:
+        if drift > SETTLED or 10 * drift**4 > self.limits.tol:
             if drift > FADING and len(self.history) > FIRST_STEPS and not self.penalised:
                 check_direction(self.objective, step)
                 check_direction(self.objective, point)

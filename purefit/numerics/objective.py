@@ -17,17 +17,20 @@ from operator import mul
 from ..reference.arithmetic import dot, multiply
 from ..reference.matrices import add_multiple
 from .algebra import dots, matrix_of_entries, matrix_sum, weighted_sum
-from .basis import Basis, Replacement, after_replacements, identity_basis
-from .coefficients import identity_rows, penalty_matrix, penalty_rows
+from .basis import Basis, Replacement, identity_basis
+from .coefficients import penalty_matrix, penalty_rows
 from .design import (
     Precise,
     cross_products,
-    precise_combine,
     precise_design,
 )
 from .likelihood import Family, likelihood, softmax
-from .plain_form import unreplaced_columns
 from .records import Data, DesignRows, Floats, Matrix, Vector
+from .replacements import (
+    after_replacements,
+    before_replacements,
+    unreplaced_columns,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -160,7 +163,7 @@ class Pairwise(Objective):
         return self
 
     def by_score(self, theta: Vector) -> Floats:
-        unmixed = precise_combine(identity_rows(self.mixed), self.mixed, Precise.of([theta]))
+        unmixed = before_replacements(self.mixed, Precise.of([theta]))
         return super().by_score(unmixed.high[0])
 
     def from_scores(self, vectors: Matrix) -> list[float]:

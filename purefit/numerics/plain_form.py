@@ -10,12 +10,10 @@ import math
 from operator import mul
 
 from ..reference.arithmetic import dot, multiply
-from .algebra import as_rows, product, weighted_sum
+from .algebra import product, weighted_sum
 from .basis import (
     Basis,
-    after_replacements,
     identity_basis,
-    inverse_replacements,
     plain_in_shifted,
     unit_basis,
 )
@@ -29,11 +27,15 @@ from .coefficients import (
     unshifted,
 )
 from .columns import transpose
-from .design import Precise, design, precise_combine
+from .design import Precise, precise_combine
 from .elimination import Elimination
 from .least_squares import residuals_of
 from .normal_equation import Equation
 from .records import DesignRows, Matrix, Vector
+from .replacements import (
+    after_replacements,
+    unreplaced_columns,
+)
 from .terms import Expansion, Terms
 
 
@@ -44,16 +46,8 @@ def without_constant(basis: Basis) -> Expansion:
     return [entry for entry in plain_in_shifted(basis) if entry[0] >= basis.terms.intercept]
 
 
-def unreplaced_columns(columns: Matrix, basis: Basis) -> Matrix:
-    """From rows in a basis to the same rows in its shifted terms."""
-    if not basis.replacements:
-        return columns
-    undone = basis.replace(replacements=inverse_replacements(basis.replacements))
-    return design(as_rows(columns), undone, False)
-
-
 def plain_columns(columns: Matrix, basis: Basis) -> Matrix:
-    """And on to the plain terms."""
+    """From rows in a basis to the same rows in the plain terms."""
     shifted = unreplaced_columns(columns, basis)
     if basis.terms.linear:
         return shifted

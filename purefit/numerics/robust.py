@@ -24,7 +24,7 @@ from ..reference.robust import (
     repeated_hc_weight,
 )
 from .algebra import as_rows, product, scaled_columns
-from .basis import Basis, identity_basis, inverse_replacements
+from .basis import Basis, identity_basis
 from .columns import ranges, transpose
 from .dependence import PRINTED
 from .design import columns_of, design, squared_norms
@@ -32,6 +32,9 @@ from .inference import Covariance
 from .kernels import kernel, watched
 from .normal_equation import MOST_INFLATION, gram_schmidt, summed
 from .records import Data, Matrix, Record, Vector
+from .replacements import (
+    inverse_replacements,
+)
 
 #: The power of 1 - h that divides a squared score.
 POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}

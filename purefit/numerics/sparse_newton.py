@@ -36,9 +36,11 @@ from .plain_form import (
     in_terms,
     plain_columns,
     sparse_predictor,
-    unreplaced_columns,
 )
 from .records import Data, Floats, Matrix, Vector
+from .replacements import (
+    unreplaced_columns,
+)
 from .separation import typical_sizes
 from .terms import Terms
 

@@ -19,7 +19,7 @@ from __future__ import annotations
 import math
 
 from .algebra import as_rows, matrix_of_entries
-from .basis import Basis, exponents, identity_basis, inverse_replacements, scaled_basis
+from .basis import Basis, exponents, identity_basis, scaled_basis
 from .columns import Ranges, finite_ranges
 from .dependence import rounding_noise
 from .design import Precise, precise_combine, precise_design
@@ -29,6 +29,9 @@ from .inference import Covariance, covariance_of
 from .least_squares import Solution, solve
 from .normal_equation import orthogonalised, summed
 from .records import Data, DesignRows, Matrix, Record, Vector
+from .replacements import (
+    inverse_replacements,
+)
 from .terms import expansion
 
 

@@ -1,0 +1,53 @@
+"""Coefficients and rows, carried across the replacements of a basis.
+
+A replacement makes Z·t the new column j. A coefficient uⱼ of that column therefore stands for uⱼ·t
+of the old ones.
+
+>>> basis = identity_basis(2).replace(replacements=[(1, [-3.0, 1.0])])
+>>> before_replacements(basis, Precise.of([[1.0, 2.0]])).high
+[[-5.0, 2.0]]
+>>> after_replacements([-5.0, 2.0], basis.replacements)
+[1.0, 2.0]
+"""
+
+from __future__ import annotations
+
+from operator import neg
+
+from .algebra import as_rows
+from .basis import Basis, Replacement, identity_basis
+from .design import Precise, design
+from .double_double import add, multiply
+from .kernels import kernel
+from .records import Matrix, Vector
+
+
+def inverse_replacements(replacements: list[Replacement]) -> list[Replacement]:
+    """The replacements that undo these."""
+    return [(j, [*map(neg, t[:j]), *t[j:]]) for j, t in reversed(replacements)]
+
+
+@kernel
+def before_replacements(basis: Basis, U: Precise) -> Precise:
+    """For each u, the coefficients b of the unreplaced columns that give the same fit."""
+    B = [list(zip(high, low)) for high, low in zip(*U)]
+    for b in B:
+        for j, t in reversed(basis.replacements):
+            b[:j] = [add(b_k, multiply(b[j], (t_k, 0.0))) for b_k, t_k in zip(b[:j], t)]
+    return Precise.of_pairs(B)
+
+
+def after_replacements(b: Vector, replacements: list[Replacement]) -> list[float]:
+    """The coefficients that give the same fit as b, once these replacements are made."""
+    if not replacements:
+        return list(b)
+    undoing = identity_basis(len(b)).replace(replacements=inverse_replacements(replacements))
+    return list(before_replacements(undoing, Precise.of([b])).high[0])
+
+
+def unreplaced_columns(columns: Matrix, basis: Basis) -> Matrix:
+    """From rows in a basis to the same rows in its shifted terms."""
+    if not basis.replacements:
+        return columns
+    undoing = basis.replace(replacements=inverse_replacements(basis.replacements))
+    return design(as_rows(columns), undoing, False)
