@@ -133,9 +133,11 @@ typedef struct {
     double (*coordinate_descent)(const pf_problem *problem, double l1_strength, double l2_strength,
                                  double *c, double *residuals, double *objective);
     int (*active_set)(const pf_problem *problem, const double *l1_strengths,
-                      const double *l2_strengths, double *c, double gradient_noise, double tied,
-                      ptrdiff_t most, ptrdiff_t patience, ptrdiff_t start, ptrdiff_t stop,
-                      double *C, double *fitted, double *rss);
+                      const double *l2_strengths, double *c, ptrdiff_t rough, double gradient_noise,
+                      double tied, double near, ptrdiff_t most, ptrdiff_t patience, ptrdiff_t start,
+                      ptrdiff_t stop, double *C, double *fitted, double *rss);
+    double (*steepest_slope)(const pf_table *M, const double *y, const double *divisors,
+                             double noise);
     ptrdiff_t (*descend)(const pf_table *X, const double *y, const double *w, double n,
                          const double *ridge, double *theta, double rate, double eps,
                          ptrdiff_t limit, double *room, double *losses);

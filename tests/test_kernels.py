@@ -15,7 +15,13 @@ import purefit
 from purefit import numerics
 from purefit.backends import compiled, run
 from purefit.numerics import algebra, design
-from purefit.numerics.active_set import TOLERANCES, LassoProblem, active_set, coordinate_descent
+from purefit.numerics.active_set import (
+    TOLERANCES,
+    LassoProblem,
+    active_set,
+    coordinate_descent,
+    steepest_slope,
+)
 from purefit.numerics.basis import identity_basis, scaled_basis
 from purefit.numerics.coefficients import Predictor
 from purefit.numerics.columns import (
@@ -306,9 +312,10 @@ def solver_calls(m):
     return [
         (gauss_jordan, design.cross_products(data, basis)[0], [1e-28] * p, 1e-13),
         (coordinate_descent, lasso, 0.1, 0.1, 1e-2, 7),
-        (active_set, lasso, strengths, [0.0] * 3, zeros, *TOLERANCES),
-        (active_set, lasso, strengths, strengths, weights(2, p), *TOLERANCES),
-        (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, *TOLERANCES),
+        (active_set, lasso, strengths, [0.0] * 3, zeros, 2, *TOLERANCES),
+        (active_set, lasso, strengths, strengths, weights(2, p), 0, *TOLERANCES),
+        (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, 0, *TOLERANCES),
+        (steepest_slope, lasso.M, lasso.y, l1, 1e-3),
         (jacobi, data.X[: m // 2 + 1], 1e-12, 2),
     ]
 

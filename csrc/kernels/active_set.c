@@ -32,8 +32,22 @@ static double coordinate_descent(const pf_problem *problem, double l1_strength, 
     return greatest_move;
 }
 
+/* The twin of steepest_slope. */
+static double steepest_slope(const pf_table *M, const double *y, const double *divisors,
+                             double noise)
+{
+    double steepest = 0;
+    for (idx j = 0; j < M->width; j++) {
+        const double *z = packed(M, j), slope = fabs(dot(z, y, M->rows));
+        if (divisors[j] != 0 && slope / divisors[j] > steepest &&
+            slope > noise * sqrt(dot(z, z, M->rows)))
+            steepest = slope / divisors[j];
+    }
+    return steepest;
+}
+
 /* The ActiveSet. Column i of Q begins at Q + i * pitch, and that of R at R + i * room. Under an L2
- * penalty, column i of Q ends with row m + i. */
+ * penalty, column i of Q ends with row m + i. A few zeros follow each. */
 typedef struct {
     const pf_problem *problem;
     idx m, p, k, most, room, pitch;
@@ -42,10 +56,39 @@ typedef struct {
     double *c, *lengths, *promise, *signs, *Q, *R, *projections, *shrinkage, *goal, *residuals;
     double *columns; /* their numbers */
     double *y, *origin;
+    double *near;   /* the candidates' numbers */
+    idx candidates; /* how many */
+    idx reach;      /* below this row, Q is 0 as yet: M is mostly a triangle */
 } active;
+
+#define AT_ONCE 8 /* columns of Q share a pass over a residual */
+#define PADDING (AT_ONCE + LANES)
 
 INLINE idx q_length(const active *a, idx i) { return a->ridged ? a->m + i + 1 : a->m; }
 INLINE double l1_of(const active *a, idx j) { return a->l1_strength * a->problem->l1[j]; }
+
+/* Take from the residual its part along each of `count` columns of Q, from i on. */
+INLINE void remove_along(const active *a, idx i, int count, double *residual, double *along)
+{
+    const double *q = a->Q + i * a->pitch;
+    const idx pitch = a->pitch, size = a->ridged ? q_length(a, i + count - 1) : a->reach;
+    vec sums[AT_ONCE], shares[AT_ONCE];
+    for (int u = 0; u < count; u++)
+        sums[u] = splat(0);
+    for (idx row = 0; row < size; row += LANES)
+        for (int u = 0; u < count; u++)
+            sums[u] = mul_add(load(q + u * pitch + row), load(residual + row), sums[u]);
+    for (int u = 0; u < count; u++) {
+        const double share = total(sums[u]);
+        along[i + u] += share, shares[u] = splat(-share);
+    }
+    for (idx row = 0; row < size; row += LANES) {
+        vec left = load(residual + row);
+        for (int u = 0; u < count; u++)
+            left = mul_add(shares[u], load(q + u * pitch + row), left);
+        store(residual + row, left);
+    }
+}
 
 /* Into the next columns of R and of Q. Returns the length. */
 static double regress(active *a, idx j)
@@ -54,18 +97,17 @@ static double regress(active *a, idx j)
     double *along = a->R + k * a->room, *residual = a->Q + k * a->pitch;
     memset(along, 0, (size_t)k * sizeof(double));
     memcpy(residual, packed(a->problem->M, j), (size_t)a->m * sizeof(double));
-    if (a->ridged) {
-        memset(residual + a->m, 0, (size_t)k * sizeof(double));
+    memset(residual + a->m, 0, (size_t)(size - a->m + PADDING) * sizeof(double));
+    if (a->ridged)
         residual[a->m + k] = sqrt(a->l2_strength * a->problem->l2[j]);
-    }
     const double noise = a->problem->noise[j];
     double length = sqrt(dot(residual, residual, size)), before = INFINITY;
     while (noise < length && length < before / 2) {
-        for (idx i = 0; i < k; i++) {
-            const double share = dot(a->Q + i * a->pitch, residual, q_length(a, i));
-            along[i] += share;
-            add_multiple(residual, -share, a->Q + i * a->pitch, q_length(a, i));
-        }
+        idx i = 0;
+        for (; i + AT_ONCE <= k; i += AT_ONCE)
+            remove_along(a, i, AT_ONCE, residual, along);
+        for (; i < k; i++)
+            remove_along(a, i, 1, residual, along);
         before = length, length = sqrt(dot(residual, residual, size));
     }
     return length > noise && k < size ? length : 0;
@@ -82,6 +124,10 @@ static int append(active *a, idx j, double sign, double length)
     const double factor = length != 0 ? 1 / length : 0;
     for (idx i = 0; i < q_length(a, k); i++)
         q[i] *= factor;
+    idx end = a->m;
+    while (end > a->reach && q[end - 1] == 0)
+        end--;
+    a->reach = end;
     a->R[k * a->room + k] = length != 0 ? length : 0x1p-100 * a->lengths[j];
     a->columns[k] = (double)j, a->signs[k] = sign;
     a->projections[k] = dot(q, a->y, a->m);
@@ -114,12 +160,10 @@ static void drop(active *a, idx place)
         for (idx later = i; later < k; later++)
             rotate_pair(a->R + later * room + i, a->R + later * room + i + 1, cosine, sine, 1);
         rotate_pair(a->projections + i, a->projections + i + 1, cosine, sine, 1);
-        if (a->ridged)
-            q[a->m + i + 1] = 0;
         rotate_pair(q, q + a->pitch, cosine, sine, q_length(a, i + 1));
         if (a->ridged)
             memmove(q + a->m + place, q + a->m + place + 1,
-                    (size_t)(i + 1 - place) * sizeof(double));
+                    (size_t)(i + 2 - place) * sizeof(double));
     }
 }
 
@@ -200,33 +244,47 @@ static int take_in(active *a, idx j, double noise, double tied)
     return a->c[j] != 0 || a->k < before;
 }
 
-static int improve(active *a, double noise, double tied, double *fitted)
+/* Among the candidates, or among all and then with a new choice of candidates. */
+static int improve(active *a, int among_all, double benefit, double noise, double tied, double near)
 {
+    const idx count = among_all ? a->p : a->candidates;
     double most = 0;
-    fit_active(a, fitted);
-    for (idx j = 0; j < a->p; j++) {
-        const double slope = dot(packed(a->problem->M, j), a->residuals, a->m);
-        const double excess = (a->problem->positive[j] != 0 ? slope : fabs(slope)) - l1_of(a, j);
-        a->promise[j] = a->lengths[j] != 0 ? excess / a->lengths[j] + noise : 0;
+    if (among_all)
+        a->candidates = 0;
+    for (idx i = 0; i < count; i++) {
+        const idx j = among_all ? i : (idx)a->near[i];
+        const double signed_slope = dot(packed(a->problem->M, j), a->residuals, a->m);
+        const double slope = a->problem->positive[j] != 0 ? signed_slope : fabs(signed_slope);
+        a->promise[j] = a->lengths[j] != 0 ? (slope - l1_of(a, j)) / a->lengths[j] + benefit : 0;
+        if (among_all) {
+            a->near[a->candidates] = (double)j;
+            a->candidates += slope > near * l1_of(a, j);
+        }
     }
     for (idx i = 0; i < a->k; i++)
         a->promise[(idx)a->columns[i]] = 0;
-    for (idx j = 0; j < a->p; j++)
-        most = a->promise[j] > most ? a->promise[j] : most;
+    for (idx i = 0; i < count; i++) {
+        const double promise = a->promise[among_all ? i : (idx)a->near[i]];
+        most = promise > most ? promise : most;
+    }
     int taken = 0;
-    for (idx j = 0; j < a->p; j++)
+    for (idx i = 0; i < count && most > 0; i++) {
+        const idx j = among_all ? i : (idx)a->near[i];
         if (a->promise[j] > most / 2)
             taken |= take_in(a, j, noise, tied);
-    for (idx j = 0; j < a->p && !taken; j++)
+    }
+    for (idx i = 0; i < count && most > 0 && !taken; i++) {
+        const idx j = among_all ? i : (idx)a->near[i];
         if (a->promise[j] > 0 && !(a->promise[j] > most / 2))
             taken |= take_in(a, j, noise, tied);
+    }
     return taken;
 }
 
 /* Start afresh from the coefficients that are not zero. */
 static void restart(active *a)
 {
-    a->k = 0;
+    a->k = a->reach = 0;
     for (idx j = 0; j < a->p; j++) {
         const double length = a->c[j] != 0 ? regress(a, j) : 0;
         if (length == 0 || !append(a, j, copysign(1, a->c[j]), length))
@@ -236,9 +294,9 @@ static void restart(active *a)
 
 /* Updates c. Fills the columns [start, stop) of C and of `fitted`, and those entries of rss. */
 static int active_set(const pf_problem *problem, const double *l1_strengths,
-                      const double *l2_strengths, double *c, double gradient_noise, double tied,
-                      idx most, idx patience, idx start, idx stop, double *C, double *fitted,
-                      double *rss)
+                      const double *l2_strengths, double *c, idx rough, double gradient_noise,
+                      double tied, double near, idx most, idx patience, idx start, idx stop,
+                      double *C, double *fitted, double *rss)
 {
     void *block;
     active a = {0};
@@ -248,8 +306,8 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
         for (idx s = start; s < stop && !a.ridged; s++)
             a.ridged = l2_strengths[s] * problem->l2[j] != 0;
     a.most = least(most, a.ridged ? p : least(p, m + 1));
-    a.room = a.most + 1, a.pitch = round_up(q_length(&a, a.room), LANES);
-    if (!(a.Q = scratch(&block, a.room * (a.pitch + a.room + 5) + 3 * p + 2 * m)))
+    a.room = a.most + 1, a.pitch = round_up(q_length(&a, a.room) + PADDING, LANES);
+    if (!(a.Q = scratch(&block, a.room * (a.pitch + a.room + 5) + 4 * p + 2 * m)))
         return 1;
     a.R = a.Q + a.room * a.pitch, a.columns = a.R + a.room * a.room;
     a.signs = a.columns + a.room, a.projections = a.signs + a.room;
@@ -257,6 +315,7 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
     a.lengths = a.goal + a.room, a.promise = a.lengths + p, a.residuals = a.promise + p;
     a.y = memcpy(a.residuals + m, problem->y, (size_t)m * sizeof(double));
     a.origin = memcpy(a.y + m, problem->origin, (size_t)p * sizeof(double));
+    a.near = a.origin + p;
     for (idx j = 0; j < p; j++)
         a.lengths[j] = sqrt(dot(packed(problem->M, j), packed(problem->M, j), m));
     const double noise = gradient_noise * sqrt(dot(problem->y, problem->y, m));
@@ -268,7 +327,9 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
         minimise_active(&a);
         double best = gain(&a);
         for (idx idle = 0; idle < patience && !a.too_large;) {
-            if (!improve(&a, noise, tied, fitted + s * m))
+            fit_active(&a, fitted + s * m);
+            if (!improve(&a, 0, -noise, noise, tied, near) &&
+                !improve(&a, 1, s < rough ? -noise : noise, noise, tied, near))
                 break;
             idle += !(gain(&a) > best);
             best = fmax(best, gain(&a));

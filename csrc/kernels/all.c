@@ -53,6 +53,7 @@ const pf_kernels VARIANT = {
     .gauss_jordan = gauss_jordan,
     .coordinate_descent = coordinate_descent,
     .active_set = active_set,
+    .steepest_slope = steepest_slope,
     .descend = descend,
     .likelihood = likelihood,
     .likelihood_size = likelihood_size,

@@ -6,7 +6,8 @@ import math
 
 from ..numerics.elimination import Elimination
 from ..numerics.kernels import watched
-from .buffers import DOUBLES, Table, new, wrapped
+from . import buffers
+from .buffers import DOUBLES, Table, doubles, new, remembered, wrapped
 from .checks import number, packed, packed_rows, require, twin, vector, whole
 from .library import c, ffi
 from .threads import LONGEST
@@ -62,13 +63,19 @@ def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimin
     )
 
 
-def lasso_problem(size: Sizes, problem: LassoProblem) -> tuple[Any, ...]:
-    """Its C form, of "m" rows and "p" columns; and what that points to."""
-    M, y = packed("m", "p")(size, problem.M), vector("m")(size, problem.y)
-    parts = problem.origin, problem.l1, problem.l2, problem.positive, problem.noise
-    fields = M.c, y, *(vector("p")(size, part) for part in parts)
-    require(size["p"] and size["m"], "the columns")
-    return new("pf_problem *", fields), M, fields
+def lasso_problem(size: Sizes, problem: LassoProblem) -> Any:
+    """Of "m" rows and "p" columns."""
+    lent, size["m"], size["p"] = lend_problem(problem)
+    return lent
+
+
+@remembered
+def lend_problem(problem: LassoProblem) -> tuple[Any, ...]:
+    M, (_, y, *of_columns) = buffers.packed(problem.M), problem
+    fit = M.width and 0 < M.rows == len(y) and set(map(len, of_columns)) == {M.width}
+    require(fit, "the problem")
+    fields = M.c, doubles(y), *map(doubles, of_columns)
+    return (new("pf_problem *", fields), M.rows, M.width), M, fields
 
 
 @twin(
@@ -77,10 +84,10 @@ def lasso_problem(size: Sizes, problem: LassoProblem) -> tuple[Any, ...]:
 def coordinate_descent(
     size: Sizes, problem: Any, l1: float, l2: float, negligible: float, limit: int
 ) -> tuple[list[float], list[float]]:
-    x, residuals = new(DOUBLES, size["p"]), copy(problem[0].y, size["m"])
+    x, residuals = new(DOUBLES, size["p"]), copy(problem.y, size["m"])
     objective, objectives, move = new(DOUBLES, 1), list[float](), math.inf
     while len(objectives) < limit and not move <= negligible:
-        move = c.coordinate_descent(problem[0], l1, l2, x, residuals, objective)
+        move = c.coordinate_descent(problem, l1, l2, x, residuals, objective)
         objectives.append(objective[0])
     return unpack(x, size["p"]), objectives
 
@@ -90,8 +97,10 @@ def coordinate_descent(
     l1_strengths=vector("count"),
     l2_strengths=vector("count"),
     start=vector("p"),
+    rough=whole(0),
     gradient_noise=number,
     tied=number,
+    near=number,
     most=whole(1),
     patience=whole(0),
 )
@@ -101,9 +110,14 @@ def active_set(
     m, p, count = size["m"], size["p"], size["count"]
     C, fitted, rss = new(DOUBLES, count * p), new(DOUBLES, count * m), new(DOUBLES, count)
     x = copy(start, p)
-    for span in spans(count, m * p / 2):
-        check(c.active_set(problem[0], l1, l2, x, *tolerances, *span, C, fitted, rss))
+    for span in spans(count, m * p / 4):
+        check(c.active_set(problem, l1, l2, x, *tolerances, *span, C, fitted, rss))
     return wrapped(C, p, count), wrapped(fitted, m, count), unpack(rss, count)
+
+
+@twin(M=packed("m", "p"), y=vector("m"), divisors=vector("p"), noise=number)
+def steepest_slope(size: Sizes, M: Table, y: Any, divisors: Any, noise: float) -> float:
+    return float(c.steepest_slope(M.c, y, divisors, noise))
 
 
 @twin(

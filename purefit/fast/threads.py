@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 #: Costs are rough nanoseconds with the widest vectors. Less than twice this is not worth a thread.
-SHORTEST = 60_000
+SHORTEST = 100_000
 #: Ctrl-C and progress wait for one piece, which in plain C may take twenty times this.
 LONGEST = 8_000_000
 #: Seconds that a thread waits for another job before it ends. Waking one takes a quarter of the

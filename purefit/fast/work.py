@@ -5,6 +5,8 @@ A cost is a rough number of nanoseconds for each row; see `threads`.
 
 from __future__ import annotations
 
+import math
+
 from ..numerics.kernels import Setting, setting, watched
 from .buffers import DOUBLES, NULL, Table, new, wrapped
 from .checks import TWINS, number, twin, unseen
@@ -51,7 +53,8 @@ def add_up(
         check(function(*arguments, 0, n, new(DOUBLES, 2 * size), out))
         return out
     # Piece k adds to slot k modulo their number, so the order of the additions is fixed.
-    count = max(2, min(64, 100_000 // size * 2))  # Two, or as many as fit in 3 MB.
+    # There are at least two, and else so few that they take a tenth of the memory of the rows.
+    count = max(2, min(64, n // (30 * math.isqrt(size)) * 2))
     slots = [new(DOUBLES, 2 * size) for _ in spans[:count]]
     for first in watched(range(0, len(spans), len(slots)), portion):
         wave = spans[first : first + len(slots)]

@@ -17,13 +17,14 @@ digits even on the powers of a timestamp.
 
 >>> M, zeros = [[1.0, 0.0], [1.0, 1.0]], [0.0, 0.0]
 >>> problem = LassoProblem(M, [3.0, 1.0], zeros, [1.0, 1.0], zeros, zeros, zeros)
->>> [round(c, 12) for c in active_set(problem, [1.0], [0.0], [0.0, 0.0], *TOLERANCES)[0][0]]
+>>> [round(c, 12) for c in active_set(problem, [1.0], [0.0], zeros, 0, *TOLERANCES)[0][0]]
 [1.0, 1.0]
 """
 
 from __future__ import annotations
 
 import math
+from itertools import compress
 
 from ..reference.arithmetic import dot, multiply
 from ..reference.lasso import soft_threshold, sweep
@@ -32,13 +33,19 @@ from .elimination import MOST_UNKNOWNS
 from .kernels import kernel, watched
 from .records import Matrix, Record, Vector
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 #: A gradient is uncertain by this share of the lengths that it is made from.
 GRADIENT_NOISE = 1e-13
 #: A column that the active ones span ties with them, unless it lowers the penalty by this share.
 TIED = 1e-9
+#: A column is a candidate for the active set if its slope was this share of its L1 penalty.
+NEAR = 0.65
 #: After so many rounds that do not show in the objective, only rounding is swapping the columns.
 PATIENCE = 30
-TOLERANCES = GRADIENT_NOISE, TIED, MOST_UNKNOWNS + 1, PATIENCE
+TOLERANCES = GRADIENT_NOISE, TIED, NEAR, MOST_UNKNOWNS + 1, PATIENCE
 
 
 class LassoProblem(Record):
@@ -75,8 +82,14 @@ def coordinate_descent(
 
 
 def penalty(c: Vector, l1: Vector, l2: Vector) -> float:
-    sizes = list(map(abs, c))
-    return dot(l1, sizes) + dot(multiply(l2, sizes), sizes) / 2
+    return sum((l1[j] + l2[j] * abs(c[j]) / 2) * abs(c[j]) for j in compress(range(len(c)), c))
+
+
+@kernel
+def steepest_slope(M: Matrix, y: Vector, divisors: Vector, noise: float) -> float:
+    """The greatest |Mⱼ·y| / divisorⱼ, of those that are above `noise` times the length of Mⱼ."""
+    slopes = ((abs(dot(z, y)), z, divisor) for z, divisor in zip(M, divisors) if divisor)
+    return max((g / divisor for g, z, divisor in slopes if g > noise * norm(z)), default=0.0)
 
 
 @kernel
@@ -85,23 +98,33 @@ def active_set(
     l1_strengths: Vector,
     l2_strengths: Vector,
     start: Vector,
+    rough: int,
     gradient_noise: float,
     tied: float,
+    near: float,
     most: int,
     patience: int,
 ) -> tuple[Matrix, Matrix, list[float]]:
     """The `Minima` for each pair of strengths in turn. Each starts from the one before.
 
-    `most` limits the active columns.
+    A column whose slope is within rounding of its penalty takes a regression to decide. At the
+    first `rough` strengths it is just left out. `most` limits the active columns.
     """
     c, C, fitted, rss = list(start), [], [], []
+    noise, candidates = gradient_noise * norm(problem.y), list[int]()
     for k, (l1_strength, l2_strength) in enumerate(zip(watched(l1_strengths), l2_strengths)):
         if not k or l2_strength != l2_strengths[k - 1]:
             active = ActiveSet(problem, [l2_strength * x for x in problem.l2], c, most)
         active.l1 = [l1_strength * x for x in problem.l1]
         active.minimise()
         failures, best = 0, active.gain()  # Only rounding can make a change fail to gain.
-        while failures < patience and not active.too_large and active.improve(gradient_noise, tied):
+        while failures < patience and not active.too_large:
+            # Few columns ever enter, so the likely ones are tried first.
+            if not active.improve(active.slopes(candidates), -noise, noise, tied):
+                slopes = active.slopes(range(len(c)))
+                candidates = [j for j, slope in slopes.items() if slope > near * active.l1[j]]
+                if not active.improve(slopes, -noise if k < rough else noise, noise, tied):
+                    break
             if active.gain() <= best:
                 failures += 1
             best = max(best, active.gain())
@@ -229,22 +252,23 @@ class ActiveSet:
             total = add_multiple(total, projection - shrinkage, q)
         return total
 
-    def improve(self, gradient_noise: float, tied: float) -> bool:
+    def slopes(self, columns: Iterable[int]) -> dict[int, float]:
+        """How steeply the RSS/2 falls along each, in the direction that is open to it."""
+        M, positive = self.problem.M, self.problem.positive
+        residuals = add_multiple(self.y, -1, self.fitted())
+        signed = ((j, dot(M[j], residuals)) for j in columns)
+        return {j: slope if positive[j] else abs(slope) for j, slope in signed}
+
+    def improve(self, slopes: dict[int, float], benefit: float, noise: float, tied: float) -> bool:
         """Take in the columns that promise over half as much as the best; failing that, any one.
 
-        Returns whether one was taken.
+        Each has the `benefit` of the doubt about its slope. Returns whether one was taken.
         """
-        M, y, positive = self.problem.M, self.y, self.problem.positive
-        residuals, noise = add_multiple(y, -1, self.fitted()), gradient_noise * norm(self.problem.y)
-        promise = [0.0] * len(M)
-        for j in set(range(len(M))).difference(self.columns):
-            if self.lengths[j]:
-                slope = dot(M[j], residuals)
-                excess = (slope if positive[j] else abs(slope)) - self.l1[j]
-                promise[j] = excess / self.lengths[j] + noise
-        half = max(0.0, *promise) / 2
-        taken = [self.take_in(j, noise, tied) for j, x in enumerate(promise) if x > half]
-        rest = (j for j, x in enumerate(promise) if 0 < x <= half)
+        inactive = [j for j in sorted(slopes.keys() - self.columns) if self.lengths[j]]
+        promise = {j: (slopes[j] - self.l1[j]) / self.lengths[j] + benefit for j in inactive}
+        half = max([0.0, *promise.values()]) / 2
+        taken = [self.take_in(j, noise, tied) for j, x in promise.items() if x > half]
+        rest = (j for j, x in promise.items() if 0 < x <= half)
         return any(taken) or any(self.take_in(j, noise, tied) for j in rest)
 
     def take_in(self, j: int, noise: float, tied: float) -> bool:

@@ -18,11 +18,19 @@ import math
 
 from ..reference.arithmetic import dot, multiply
 from ..reference.errors import DataError
-from .active_set import TOLERANCES, LassoProblem, Minima, active_set, coordinate_descent, penalty
+from .active_set import (
+    TOLERANCES,
+    LassoProblem,
+    Minima,
+    active_set,
+    coordinate_descent,
+    penalty,
+    steepest_slope,
+)
 from .algebra import dots, squared_lengths, weighted_sum
 from .basis import Basis, scaled_basis, shifted_basis
 from .coefficients import Fit, scaled_penalties
-from .columns import ranges, sampled_ranges
+from .columns import apply_function, ranges, sampled_ranges
 from .design import Precise, design
 from .elimination import MOST_UNKNOWNS
 from .kernels import watched
@@ -68,7 +76,7 @@ class CompressedRows(Record):
     M: Matrix
     Y: Matrix
     unexplained: list[float]
-    noise: list[float]
+    noise: Vector
     weight: float
     basis: Basis
     terms: Terms  # The model's. Those of the basis differ if they were written out.
@@ -106,8 +114,8 @@ def rows_of_equation(equation: Equation, weight: float) -> CompressedRows:
     return CompressedRows(M, Y, unexplained, noise, weight, basis, basis.terms, equation)
 
 
-def dependence_noise(columns: Matrix) -> list[float]:
-    return [DEPENDENT * math.sqrt(square) for square in squared_lengths(columns)]
+def dependence_noise(columns: Matrix) -> Vector:
+    return weighted_sum([DEPENDENT], [apply_function("sqrt", squared_lengths(columns))])
 
 
 def problem_of(table: CompressedRows, t: int, wanted: Penalty) -> LassoProblem:
@@ -129,16 +137,14 @@ def centred_target(problem: LassoProblem, intercept: bool) -> Vector:
     return weighted_sum([1.0, -along / square], pair)
 
 
-def entry_strength(problem: LassoProblem, intercept: bool, divisors: Vector) -> float:
-    """The greatest slope of a term at c = 0, over its divisor. For l1: where the first enters."""
-    y = centred_target(problem, intercept)
-    noise = DEPENDENT**2 * squared_lengths([problem.y])[0]
-    slopes = zip(dots(problem.M, y), squared_lengths(problem.M), divisors)
-    return max([abs(g) / d for g, square, d in slopes if d and g * g > noise * square], default=0.0)
+def entry_strength(problem: LassoProblem, intercept: bool) -> float:
+    """The multiple of the L1 penalty at which the first term enters."""
+    noise = DEPENDENT * math.hypot(*problem.y)
+    return steepest_slope(problem.M, centred_target(problem, intercept), problem.l1, noise)
 
 
-def minima(problem: LassoProblem, l1: Vector, l2: Vector, start: Vector) -> Minima:
-    found = Minima(*active_set(problem, l1, l2, start, *TOLERANCES))
+def minima(problem: LassoProblem, l1: Vector, l2: Vector, start: Vector, rough: int = 0) -> Minima:
+    found = Minima(*active_set(problem, l1, l2, start, rough, *TOLERANCES))
     if math.isnan(found.rss[-1]):
         raise DataError(
             f"more than {MOST_UNKNOWNS:,} coefficients would not be zero, which is the limit: "
@@ -149,15 +155,16 @@ def minima(problem: LassoProblem, l1: Vector, l2: Vector, start: Vector) -> Mini
 
 def minimum(table: CompressedRows, problem: LassoProblem) -> tuple[Minima, list[float]]:
     """The minimum, as the last of several; and the objective after each sweep and at the end."""
-    strengths, near = [1.0], NEAR_ENOUGH * math.hypot(*problem.y)
-    if table.equation is None:
-        entry = entry_strength(problem, table.terms.intercept, problem.l1)
+    strengths, start, objectives = [1.0], problem.origin, list[float]()
+    if table.equation:
+        near = NEAR_ENOUGH * math.hypot(*problem.y)
+        start, objectives = coordinate_descent(problem, 1.0, 1.0, near, MOST_SWEEPS)
+    else:
+        entry = entry_strength(problem, table.terms.intercept)
         while strengths[0] / APPROACH < entry and len(strengths) < 50:
             strengths.insert(0, strengths[0] / APPROACH)
-    start, objectives = coordinate_descent(problem, strengths[0], 1.0, near, MOST_SWEEPS)
-    found = minima(problem, strengths, [1.0] * len(strengths), start)
-    last = found.rss[-1] / 2 + penalty(found.C[-1], problem.l1, problem.l2)
-    return found, [*objectives, last] if len(strengths) == 1 else [last]
+    found = minima(problem, strengths, [1.0] * len(strengths), start, len(strengths) - 1)
+    return found, [*objectives, found.rss[-1] / 2 + penalty(found.C[-1], problem.l1, problem.l2)]
 
 
 class Penalised(Record):

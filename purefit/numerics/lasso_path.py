@@ -63,7 +63,9 @@ class Path:
 
     def advance(self, strengths: list[float]) -> Minima:
         l1 = [strength * self.weight for strength in strengths]
-        found = minima(self.problem, l1, l1 if any(self.problem.l2) else [0.0] * len(l1), self.c)
+        l2 = l1 if any(self.problem.l2) else [0.0] * len(l1)
+        # Wide tables have many tied columns, and none of the far powers that only seem to tie.
+        found = minima(self.problem, l1, l2, self.c, rough=0 if self.is_triangle else len(l1))
         self.c = found.C[-1]
         return found
 
@@ -117,7 +119,7 @@ def held_out_rss(table: CompressedRows, t: int, C: Matrix) -> list[float]:
 def first_strength(problem: LassoProblem, intercept: bool) -> float:
     """Where the first coefficient enters; or where an L2 penalty alone leaves 1% of each."""
     if any(problem.l1):  # Just above, so that there every coefficient is exactly 0.
-        return entry_strength(problem, intercept, problem.l1) * (1 + 1e-9)
+        return entry_strength(problem, intercept) * (1 + 1e-9)
     squares = squared_lengths(problem.M)
     if intercept:  # About the means, which do not depend on the order of the rows.
         along = dots(problem.M, list(problem.M[0]))
