@@ -39,7 +39,7 @@ typedef struct {
     const double *shift, *scale;
     ptrdiff_t replaced; /* replacement k is of columns[k], by the kth vector of `multiples` */
     const int64_t *columns;
-    const double *multiples;
+    const pf_table *multiples; /* packed */
 } pf_basis;
 
 typedef struct {
@@ -180,8 +180,8 @@ typedef struct {
                          ptrdiff_t stop, double *sums, double *out);
     void (*complement_of_leverage)(const pf_data *data, double constant, ptrdiff_t start,
                                    ptrdiff_t stop, double *out);
-    int (*jacobi)(double *B, ptrdiff_t m, ptrdiff_t count, double orthogonal, ptrdiff_t start,
-                  ptrdiff_t stop, double *squares);
+    int (*jacobi)(double *B, ptrdiff_t m, ptrdiff_t pitch, const int64_t *order, ptrdiff_t count,
+                  double orthogonal, ptrdiff_t start, ptrdiff_t stop, double *squares);
 
     /* ties.c, local.c, rotations.c, lowess.c: all tables are packed */
     int (*is_sorted)(const pf_table *X);

@@ -215,7 +215,7 @@ static void before_replacements(const pf_basis *basis, const pf_table *U, const 
             const idx j = basis->columns[step];
             const pair u = {splat(b[j]), splat(low[j])};
             for (idx k = 0; k < j; k += LANES) {
-                const pair t = {load_some(basis->multiples + step * p + k, j - k, 0), splat(0)};
+                const pair t = {load_some(packed(basis->multiples, step) + k, j - k, 0), splat(0)};
                 const pair before = {load_some(b + k, j - k, 0), load_some(low + k, j - k, 0)};
                 const pair sum = pair_sum(before, pair_product(u, t));
                 store_some(b + k, j - k, sum.high);

@@ -71,30 +71,56 @@ static void complement_of_leverage(const pf_data *data, double constant, idx sta
     }
 }
 
-/* A part of a sweep: the pairs whose first vector is in [start, stop). Each of the `count` vectors
- * of B has m entries and then its `count` entries of V. Returns whether it rotated any. */
-static int jacobi(double *B, idx m, idx count, double orthogonal, idx start, idx stop,
-                  double *squares)
+#define PAIRS 4 /* are rotated together, since each must wait for two roots and three divisions */
+
+/* Rotate the pairs (j, k), (j + 1, k - 1), ..., `count` of them. Returns whether any needed it. */
+INLINE int rotate_pairs(double *B, idx m, idx pitch, const int64_t *order, idx j, idx k, idx count,
+                        double orthogonal, double *squares)
 {
-    const idx pitch = m + count;
+    double across[PAIRS] = {0}, a[PAIRS] = {0}, b[PAIRS] = {0}, tangents[PAIRS], cosines[PAIRS];
+    int needed[PAIRS] = {0}, any = 0;
+    for (idx u = 0; u < count; u++) {
+        across[u] = dot(B + order[j + u] * pitch, B + order[k - u] * pitch, m);
+        a[u] = squares[j + u], b[u] = squares[k - u];
+        any |= needed[u] = fabs(across[u]) > orthogonal * sqrt(a[u]) * sqrt(b[u]);
+    }
+    if (!any)
+        return 0;
+    for (int u = 0; u < PAIRS; u++) {
+        const double cotangent = needed[u] ? (b[u] - a[u]) / (2 * across[u]) : 1;
+        const double size = fabs(cotangent), root = size < 0x1p500 ? sqrt(1 + size * size) : size;
+        tangents[u] = copysign(1, cotangent) / (size + root);
+        cosines[u] = 1 / sqrt(1 + tangents[u] * tangents[u]);
+    }
+    for (idx u = 0; u < count; u++) {
+        if (!needed[u])
+            continue;
+        double *x = B + order[j + u] * pitch, *y = B + order[k - u] * pitch;
+        const double change = tangents[u] * across[u];
+        rotate_pair(x, y, cosines[u], -cosines[u] * tangents[u], pitch);
+        /* A squared length follows from the rotation, unless most of it cancels. */
+        squares[j + u] = a[u] - change > a[u] / 2 ? a[u] - change : dot(x, x, m);
+        squares[k - u] = b[u] + change > b[u] / 2 ? b[u] + change : dot(y, y, m);
+    }
+    return 1;
+}
+
+/* A part of a sweep in this `order`: the pairs whose first place is in [start, stop). Each of the
+ * `count` vectors of B is `pitch` long, and has m entries before those of V. Returns whether it
+ * rotated any. Each vector meets the others in the same order as in Python. */
+static int jacobi(double *B, idx m, idx pitch, const int64_t *order, idx count, double orthogonal,
+                  idx start, idx stop, double *squares)
+{
     int rotated = 0;
     for (idx k = start; k < count; k++)
-        squares[k] = dot(B + k * pitch, B + k * pitch, m);
-    for (idx j = start; j < stop; j++)
-        for (idx k = j + 1; k < count; k++) {
-            double *x = B + j * pitch, *y = B + k * pitch;
-            const double a = squares[j], b = squares[k], across = dot(x, y, m);
-            if (!(fabs(across) > orthogonal * sqrt(a) * sqrt(b)))
-                continue;
-            const double cotangent = (b - a) / (2 * across), size = fabs(cotangent);
-            const double root = size < 0x1p500 ? sqrt(1 + size * size) : size;
-            const double tangent = copysign(1, cotangent) / (size + root);
-            const double cosine = 1 / sqrt(1 + tangent * tangent);
-            rotate_pair(x, y, cosine, -cosine * tangent, pitch);
-            /* A squared length follows from the rotation, unless most of it cancels. */
-            squares[j] = a - tangent * across > a / 2 ? a - tangent * across : dot(x, x, m);
-            squares[k] = b + tangent * across > b / 2 ? b + tangent * across : dot(y, y, m);
-            rotated = 1;
+        squares[k] = dot(B + order[k] * pitch, B + order[k] * pitch, m);
+    for (idx first = start; first < stop; first += PAIRS) {
+        const idx last = least(first + PAIRS, stop);
+        for (idx sum = 2 * first + 1; sum < last + count - 1; sum++) {
+            const idx j = sum - first < count ? first : sum - (count - 1);
+            const idx pairs = least(last, (sum + 1) / 2) - j;
+            rotated |= rotate_pairs(B, m, pitch, order, j, sum - j, pairs, orthogonal, squares);
         }
+    }
     return rotated;
 }

@@ -33,7 +33,10 @@ class Table(Columns):
 
         If the owner is a cffi array of doubles, `flat` is where in it the first column starts.
         """
-        self.owner, self.c, self.packed, self.flat = owner, new(TABLE, layout), packed, flat
+        self.owner = owner
+        self.c = new(TABLE, layout)
+        self.packed = packed
+        self.flat = flat
         self.rows: int = layout[1]
         self.width: int = layout[2]
 
@@ -41,7 +44,10 @@ class Table(Columns):
         return self.width
 
     def __iter__(self) -> Iterator[Vector]:
-        return map(self.column, range(self.width))
+        if self.flat is None:
+            return map(self.column, range(self.width))
+        numbers, pitch, rows = view(self.owner)[self.flat :], self.c.column_step // 8, self.rows
+        return (numbers[j * pitch : j * pitch + rows] for j in range(self.width))
 
     if TYPE_CHECKING:
 
@@ -151,7 +157,7 @@ def table(columns: Matrix) -> Table:
 
 
 def packed(columns: Matrix) -> Table:
-    whole = table(columns)
+    whole = columns if isinstance(columns, Table) else table(columns)
     return whole if whole.packed else copied(whole)
 
 

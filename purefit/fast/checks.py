@@ -184,13 +184,13 @@ def lend_basis(value: Basis) -> tuple[Any, ...]:
     terms, p, width = lend_terms(value.terms)
     shift, scale = new(DOUBLES, value.shift), new(DOUBLES, value.scale)
     fields: tuple[Any, ...] = (terms, shift, scale)
+    kept: list[object] = [value.terms]
     if value.replacements:
         columns = indices("d", "p")({"p": p}, [j for j, _ in value.replacements])
-        multiples = buffers.copied(
-            packed("p", "d")({"p": p}, [t for _, t in value.replacements])
-        ).owner
-        fields += len(columns), columns, multiples
-    return (new(BASIS, fields), p, width, min(len(shift), len(scale))), fields, value.terms
+        multiples = packed("p", "d")({"p": p}, [t for _, t in value.replacements])
+        fields += len(columns), columns, multiples.c
+        kept.append(multiples)
+    return (new(BASIS, fields), p, width, min(len(shift), len(scale))), fields, kept
 
 
 @remembered

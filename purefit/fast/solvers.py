@@ -6,8 +6,9 @@ import math
 
 from ..numerics.elimination import Elimination
 from ..numerics.kernels import watched
+from ..numerics.singular_values import longest_first
 from . import buffers
-from .buffers import DOUBLES, Table, doubles, new, remembered, wrapped
+from .buffers import ADDRESS, DOUBLES, NULL, Table, doubles, new, remembered, wrapped
 from .checks import number, packed, packed_rows, require, twin, vector, whole
 from .library import c, ffi
 from .threads import LONGEST
@@ -45,7 +46,7 @@ def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimin
     require(q >= p > 0, "the columns")
     matrices, length = 2 * (q + p) * p, 3 * p + q  # As `lay_out` has them.
     out = new(DOUBLES, matrices + length)
-    for start, stop in spans(p, q * p / 8, 8):
+    for start, stop in spans(p, q * p / 16, 8):
         check(c.gauss_jordan(S.c, noise, resolution, start, stop, out))
     v = unpack(out + matrices, length)
     pivots = v[p : 2 * p]
@@ -167,13 +168,17 @@ def complement_of_leverage(size: Sizes, rows: Any, constant: float) -> Vector:
 @twin(A=packed("m", "count"), orthogonal=number, sweeps=whole(0))
 def jacobi(size: Sizes, A: Table, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
     m, count = A.rows, A.width
-    pitch = m + count
-    B, squares = new(DOUBLES, count * pitch), new(DOUBLES, count)
+    pitch = -(-(m + count) // 8) * 8  # Each vector begins a cache line.
+    room, squares = new(DOUBLES, count * pitch + 8), new(DOUBLES, count)
+    first = -int(ffi.cast(ADDRESS, room)) // 8 % 8
+    B, rotated = room + first, wrapped(room, m, count, first, pitch)
     for j, column in enumerate(A):
         ffi.memmove(B + j * pitch, column, 8 * m)
         B[j * pitch + m + j] = 1.0
     for _ in watched(range(sweeps), 0.9, 5):
-        parts = spans(count, count * pitch / 4)
-        if not sum(c.jacobi(B, m, count, orthogonal, *span, squares) for span in parts):
+        c.dots(rotated.c, NULL, squares)
+        order = new("int64_t[]", longest_first(unpack(squares, count)))
+        parts = spans(count, count * pitch / 4, 4)
+        if not sum(c.jacobi(B, m, pitch, order, count, orthogonal, *x, squares) for x in parts):
             break
-    return wrapped(B, m, count, 0, pitch), wrapped(B, count, count, m, pitch)
+    return rotated, wrapped(room, count, count, first + m, pitch)

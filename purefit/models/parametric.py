@@ -193,4 +193,6 @@ def for_weights(penalty: float, doublings: int) -> float:
 
 
 def for_user_weights(path: list[Trial], doublings: int) -> list[Trial]:
+    if not doublings:
+        return path
     return [each.replace(strength=for_weights(each.strength, -doublings)) for each in path]

@@ -177,7 +177,8 @@ def needed_replacements(elimination: Elimination, most_inflation: float) -> list
         undecided = not pivot and RESOLUTION * uncancelled > noise
         if lost_digits or undecided:
             poor.append(j)
-    return [(j, elimination.regressions[j]) for j in reversed(poor)]
+    regressions = list(elimination.regressions) if poor else []
+    return [(j, regressions[j]) for j in reversed(poor)]
 
 
 def noise_after(

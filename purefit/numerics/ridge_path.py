@@ -28,8 +28,9 @@ from .design import chunks, combine
 from .double_double import ldexp
 from .kernels import kernel
 from .lasso import Penalty, compressed_rows
-from .least_squares import Solution, least_squares
+from .least_squares import Solution, first_solution
 from .moments import column_moments
+from .normal_equation import normal_equation
 from .plain_form import plain_columns
 from .records import Data, Matrix, Vector
 from .ridge import RidgeModel
@@ -89,7 +90,7 @@ def tuned_ridge(data: Data, model: RidgeModel) -> tuple[float, list[Trial]]:
 
 def best_alpha(data: Data, terms: Terms, deviations: Vector) -> tuple[float, list[Trial]]:
     """For the penalty alpha·Σ (deviationⱼ·cⱼ)²: a coarse scan, and a fine one around its best."""
-    solution = least_squares(data, terms)
+    solution = first_solution(normal_equation(data, terms))
     if data.n <= 1 + terms.intercept or not any(
         solution.equation.elimination.pivots[terms.intercept :]
     ):
@@ -99,9 +100,10 @@ def best_alpha(data: Data, terms: Terms, deviations: Vector) -> tuple[float, lis
     top, bottom = spectrum.extent()
     count = int(PER_DECADE * (math.log10(top) - math.log10(bottom))) + 2
     path = spectrum.trials([top * 10 ** (-k / PER_DECADE) for k in range(count)])
-    near = [best(path).strength * 10 ** (k / 10) for k in range(-4, 5) if k]
+    coarse = best(path).strength
+    near = [coarse * 10 ** (k / 10) for k in range(-4, 5) if k]
     path += spectrum.trials([alpha for alpha in near if alpha < top])
-    alpha = spectrum.in_user_units([best(path)])[0].strength
+    alpha = ldexp(best(path).strength, -2 * spectrum.x_unit)
     if not 1e-305 < alpha < 1e305:
         raise DataError(OUT_OF_RANGE.format("alpha"))
     return alpha, spectrum.in_user_units(sorted(path, key=lambda each: -each.strength))
@@ -114,22 +116,25 @@ class Spectrum:
         equation, u, rss = solution
         elimination, basis = equation.elimination, equation.basis
         first, p, powers = int(basis.terms.intercept), basis.terms.size, exponents(basis)
-        self.powers, kept = powers[first:p], [j for j in range(first, p) if elimination.pivots[j]]
-        self.x_unit = min(math.frexp(sd)[1] + e for sd, e in zip(deviations, self.powers))
+        kept = [j for j in range(first, p) if elimination.pivots[j]]
+        self.x_unit = min(math.frexp(sd)[1] + e for sd, e in zip(deviations, powers[first:]))
         self.y_unit = min(powers[p:])
         y_factors = [ldexp(1.0, self.y_unit - e) for e in powers[p:]]
-        self.factors = [
-            ldexp(1 / sd, self.x_unit - e) if sd else 0.0 for sd, e in zip(deviations, self.powers)
-        ]
+        sizes = zip(deviations, powers[first:])
+        factors = [ldexp(1 / sd, self.x_unit - e) if sd else 0.0 for sd, e in sizes]
 
         # Without the row and the column of the constant, the triangle is that of the centred terms.
         M = take(plain_columns(elimination.triangle[:p], basis)[first:], kept)
-        self.right, left = singular_vectors(transpose(scaled_columns(M, self.factors)))
-        self.eigenvalues = squared_lengths(self.right)  # The σₖ². `right` has those lengths.
+        right, left = singular_vectors(transpose(scaled_columns(M, factors)))
+        self.eigenvalues = squared_lengths(right)  # The σₖ². `right` has those lengths.
         if not 1e-290 < min(self.eigenvalues) <= max(self.eigenvalues) < 1e290:
             raise DataError("the terms differ too much in size to tune alpha: use standardize=True")
         Y = scaled_columns(take(elimination.triangle[p:], kept), y_factors)
         self.projections = [dots(left, y) for y in Y]
+        # A target's coefficients are Σ partₖ / (σₖ² + alpha), in the user's units.
+        units = [ldexp(x, e - self.y_unit) for x, e in zip(factors, powers[first:])]
+        right = transpose(scaled_columns(transpose(right), units))
+        self.parts = [scaled_columns(right, projection) for projection in self.projections]
 
         U = combine(data.replace(Y=[]), basis, product(elimination.root[first:], left))
         less_fit = [
@@ -148,33 +153,20 @@ class Spectrum:
         return 100 * max(self.eigenvalues), min(self.eigenvalues) * min(self.noise / 10, 5e-4)
 
     def trials(self, alphas: list[float]) -> list[Trial]:
-        shares = [[alpha / (x + alpha) for x in self.eigenvalues] for alpha in alphas]
+        inverses = [[1 / (x + alpha) for x in self.eigenvalues] for alpha in alphas]
+        shares = scaled_columns(inverses, alphas)
         sums, squares = leave_one_out(self.rows, self.rest, shares, self.projections)
         weight, n, found = self.rows.total(), self.rows.n, []
-        for alpha, total, square in zip(alphas, sums, squares):
+        each = zip(alphas, zip(*(product(parts, inverses) for parts in self.parts)))
+        for (alpha, C), total, square in zip(each, sums, squares):
             error = total / weight
             variance = max(square / weight - error * error, 0.0) / (n - 1)
-            found.append(Trial(alpha, [], error, math.sqrt(variance)))
+            found.append(Trial(alpha, C, error, math.sqrt(variance)))
         return found
 
     def in_user_units(self, path: list[Trial]) -> list[Trial]:
-        """The trials, with their coefficients."""
-        along = [
-            [x / (value + each.strength) for x, value in zip(projection, self.eigenvalues)]
-            for each in path
-            for projection in self.projections
-        ]
-        units = [ldexp(x, e - self.y_unit) for x, e in zip(self.factors, self.powers)]
-        C = (multiply(c, units) for c in product(self.right, along))
-        return [
-            Trial(
-                ldexp(alpha, -2 * self.x_unit),
-                [next(C) for _ in self.projections],
-                ldexp(error, -2 * self.y_unit),
-                ldexp(std_error, -2 * self.y_unit),
-            )
-            for alpha, _, error, std_error in path
-        ]
+        x, y = -2 * self.x_unit, -2 * self.y_unit
+        return [Trial(ldexp(a, x), C, ldexp(e, y), ldexp(s, y)) for a, C, e, s in path]
 
 
 def without_cancellation(rows: Data, intercept: bool) -> tuple[Data, Vector]:

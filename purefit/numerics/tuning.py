@@ -12,6 +12,7 @@ nothing. Each fit starts from the one before.
 from __future__ import annotations
 
 import math
+from operator import attrgetter
 
 from ..reference.arithmetic import dot
 from ..reference.errors import DataError
@@ -19,12 +20,12 @@ from .basis import unit_basis
 from .columns import sort_order
 from .design import design
 from .kernels import watched
-from .records import Data, Floats, Record, Vector
+from .records import Data, Matrix, Record, Vector
 from .terms import plain_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Iterator, Sequence
 
 FOLDS = 5
 #: Held-out errors this close are equal, so that rounding never picks the strength.
@@ -38,7 +39,7 @@ class Trial(Record):
     """How one strength fared."""
 
     strength: float
-    coefficients: Floats  # On all the rows: one row for each target or class, without intercepts.
+    coefficients: Matrix  # On all the rows: one row for each target or class, without intercepts.
     error: float  # Held out, for each unit of weight.
     std_error: float
 
@@ -66,7 +67,7 @@ def descending(name: str, first: float, per_decade: int) -> Iterator[float]:
         yield strength
 
 
-def trial(strength: float, coefficients: Floats, losses: Vector, weights: Vector) -> Trial:
+def trial(strength: float, coefficients: Matrix, losses: Vector, weights: Vector) -> Trial:
     """From each fold's total held-out loss, and its weight."""
     error = sum(losses) / sum(weights)
     squares = [(x := loss / weight - error) * x for loss, weight in zip(losses, weights)]
@@ -74,10 +75,10 @@ def trial(strength: float, coefficients: Floats, losses: Vector, weights: Vector
     return Trial(strength, coefficients, error, math.sqrt(variance))
 
 
-def best(path: Iterable[Trial]) -> Trial:
+def best(path: list[Trial]) -> Trial:
     """The trial with the least error. Of equals, the one with the strongest penalty."""
-    trials = sorted(path, key=lambda each: -each.strength)
-    least = min(each.error for each in trials)
+    strength = attrgetter("strength")
+    least, of_strongest = min(map(attrgetter("error"), path)), max(path, key=strength).error
     # The errors of an exact fit are all rounding.
-    limit = least + EQUAL * abs(least) + 1e-24 * abs(trials[0].error)
-    return next(each for each in trials if each.error <= limit)
+    limit = least + EQUAL * abs(least) + 1e-24 * abs(of_strongest)
+    return max([each for each in path if each.error <= limit], key=strength)
