@@ -12,7 +12,7 @@ import purefit
 from purefit import reference
 from purefit.reference.arithmetic import plain_log1p
 from purefit.reference.logistic import binomial, softmax_derivatives
-from purefit.reference.matrices import times
+from purefit.reference.matrices import cross_products, times
 from purefit.reference.newton import derivatives
 from purefit.reference.poisson import poisson
 
@@ -67,7 +67,9 @@ def test_derivatives_against_finite_differences(family):
         moved = [value + step * (k == j) for k, value in enumerate(b)]
         if family == "softmax":
             return softmax_derivatives(Z, y, w, [times(Z, moved[:3]), times(Z, moved[3:])])
-        return derivatives(Z, y, w, binomial if family == "binomial" else poisson, times(Z, moved))
+        row = binomial if family == "binomial" else poisson
+        loss, gradient, working_weights = derivatives(Z, y, w, row, times(Z, moved))
+        return loss, gradient, cross_products(Z, working_weights)
 
     _, gradient, hessian = at(0, 0)
     for j in range(len(b)):

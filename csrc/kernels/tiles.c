@@ -8,7 +8,7 @@
 #define PITCH (TILE + 8) /* not a power of two, or the columns would compete for cache sets */
 #define GROUP (4 * LANES)
 #define BLOCK 4
-#define FEW_COLUMNS 16 /* among which it does not pay to look for zeros */
+#define FEW_COLUMNS 32 /* among which it does not pay to look for zeros */
 
 typedef struct {
     const pf_data *data;
@@ -199,7 +199,7 @@ static void find_zeros(tile *t)
 {
     for (idx j = 0; j < round_up(t->q, BLOCK); j++) {
         const double *z = t->z + j * PITCH;
-        const int dense = t->q < FEW_COLUMNS || (z[0] != 0 && z[1] != 0 && z[t->count - 1] != 0);
+        const int dense = (t->q < FEW_COLUMNS && !t->low) || (z[0] != 0 && z[1] != 0 && z[t->count - 1] != 0);
         t->nonzero[j] = dense ? all_runs(t) : nonzero_runs(z, t->rows);
     }
 }

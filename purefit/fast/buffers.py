@@ -117,11 +117,14 @@ def view(numbers: Any) -> Vector:
 
 def doubles(vector: Vector) -> Any:
     """The vector as a cffi array: borrowed if it is aligned, contiguous doubles, else copied."""
-    if isinstance(vector, memoryview) and vector.format == "d" and vector.c_contiguous:
+    if isinstance(vector, list):
+        return new(DOUBLES, vector)
+    few = len(vector) < 64  # Copying these is quicker.
+    if not few and isinstance(vector, memoryview) and vector.format == "d" and vector.c_contiguous:
         start = borrowed(vector)
         if vector.ndim == 1 and is_aligned(start):
             return start
-    return new(DOUBLES, vector if isinstance(vector, list) else list(vector))
+    return new(DOUBLES, list(vector))
 
 
 def is_aligned(pointer: Any) -> bool:

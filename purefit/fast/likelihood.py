@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import buffers, checks
 from .buffers import DOUBLES, Table, new, remembered, wrapped
-from .checks import agree, number, packed, require, rows, twin, vector, whole
+from .checks import number, packed, require, rows, twin, vector, whole
 from .library import c, ffi
 from .work import add_up, fill
 
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from ..numerics.likelihood import Family
     from ..numerics.records import Data, Matrix, Vector
     from .checks import Sizes
+
+
+count_of_scores = whole(1, name="scores")
 
 
 @remembered
@@ -36,7 +39,7 @@ def basis_of_features(size: Sizes, basis: Basis) -> Any:
 
 
 def family_of(size: Sizes, family: Family) -> bool:
-    agree(size, "unknowns", size["p"] * whole(1, name="scores")(size, family.scores))
+    size["unknowns"] = size["p"] * count_of_scores(size, family.scores)
     return bool(family.poisson)
 
 

@@ -17,10 +17,11 @@ from __future__ import annotations
 import math
 from operator import add, mul
 
-from ..reference import matrices
 from ..reference.arithmetic import dot, multiply
+from ..reference.matrices import transposed_times
 from . import double_double
 from .basis import Basis
+from .cosines import quick_products
 from .double_double import PARTS, Pair, left_operand, precise_dot, right_operand, two_sum
 from .kernels import kernel, watched
 from .records import Data, DesignRows, Floats, Matrix, Record, Vector
@@ -156,10 +157,10 @@ def cross_products(data: Data, basis: Basis) -> tuple[Matrix, list[float]]:
     S, squares = [[0.0] * p] * (p + len(data.Y)), [0.0] * len(data.Y)
     for chunk in chunks(data):
         columns, w = columns_of(chunk, basis), chunk.w
-        Z, part = columns[:p], matrices.cross_products(columns[:p], w)
+        Z, part = columns[:p], quick_products(columns[:p], w)
         for t, y in enumerate(columns[p:]):
             weighted = multiply(w, y) if w else y
-            part.append(matrices.transposed_times(Z, weighted))
+            part.append(transposed_times(Z, weighted))
             squares[t] += dot(weighted, y)
         S = [list(map(add, total, more)) for total, more in zip(S, part)]
     return S, [S[j][j] for j in range(p)] + squares

@@ -45,6 +45,10 @@ class Elimination(Record):
     def aliased(self) -> list[int]:
         return [j for j, pivot in enumerate(self.pivots) if not pivot]
 
+    def same_aliasing(self) -> list[float]:
+        """The `noise` with which another elimination skips the columns that this one did."""
+        return [0.0 if pivot else math.inf for pivot in self.pivots]
+
 
 def check_size(unknowns: int) -> None:
     if unknowns > MOST_UNKNOWNS + 1:

@@ -91,9 +91,11 @@ def fold_tables(
 
     def table(S: Matrix, squares: Vector, weight: float) -> CompressedRows:
         p = basis.terms.size
-        noise = [0.0 if pivot else math.inf for pivot in equation.elimination.pivots]
         lengths = equation.lengths[:p] + [square**0.5 for square in squares[p:]]
-        part = equation.replace(elimination=gauss_jordan(S, noise, RESOLUTION), lengths=lengths)
+        part = equation.replace(
+            elimination=gauss_jordan(S, equation.elimination.same_aliasing(), RESOLUTION),
+            lengths=lengths,
+        )
         return rows_of_equation(part, weight)
 
     sums = [(*cross_products(x, basis), x.total()) for x in (select(data, rows) for rows in folds)]

@@ -23,6 +23,7 @@ from ..reference.matrices import times
 from ..reference.newton import derivatives
 from ..reference.poisson import poisson, saturated_loss
 from .basis import Basis, unit_basis
+from .cosines import quick_products
 from .design import chunks, columns_of
 from .kernels import kernel
 from .records import Data, Matrix, Record, Vector
@@ -59,7 +60,8 @@ def likelihood(
             part = softmax_derivatives(Z, y, w, scores, hessian)
         else:
             score = list(map(add, scores[0], offsets[0])) if offsets else scores[0]
-            part = derivatives(Z, y, w, poisson if family.poisson else binomial, score, hessian)
+            value, slopes, W = derivatives(Z, y, w, poisson if family.poisson else binomial, score)
+            part = value, slopes, quick_products(Z, W) if hessian else []
         loss, gradient = loss + part[0], list(map(add, gradient, part[1]))
         H = [list(map(add, total, more)) for total, more in zip(H, part[2])]
     return loss, gradient, [*H, [0.0 - slope for slope in gradient]] if hessian else []
@@ -76,7 +78,9 @@ class Totals(Record):
 
 
 def totals_of(data: Data) -> Totals:
-    return Totals(*count_totals(data))
+    """Several steps of a fit ask for them, so the data keep them."""
+    known: dict[str, Totals] = data.__dict__
+    return known.get("totals") or known.setdefault("totals", Totals(*count_totals(data)))
 
 
 @kernel
@@ -135,10 +139,8 @@ def null_fit(data: Data, family: Family) -> tuple[list[float], float]:
         return [intercept], totals.counts * (1 - intercept) - totals.offsets
     # At 0, the gradient is each class's equal share of the weight, less its real share.
     constant, zero = unit_basis(plain_terms(0, True)), [0.0] * family.scores
-    gradient, weight = (
-        likelihood(data.replace(X=[]), constant, family, zero, [], False)[1],
-        data.total(),
-    )
+    gradient = likelihood(data.replace(X=[]), constant, family, zero, [], False)[1]
+    weight = data.total()
     shares = [1 / (family.scores + 1) - slope / weight for slope in gradient]
     shares = [max(share, 1e-15) for share in (1 - math.fsum(shares), *shares)]
     logs = list(map(math.log, shares))

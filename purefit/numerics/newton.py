@@ -47,9 +47,9 @@ if TYPE_CHECKING:
 MOST_STEPS = 5000
 #: Steps need fewer digits than standard errors do, since each makes up for the one before.
 MOST_INFLATION_OF_STEPS = 1e10
-#: From this many rows on, a warm start from every 8th row halves the steps. The sample needs 30
-#: rows for each unknown.
-MANY_ROWS, SAMPLE_STEP = 4000, 8
+#: The optimum of every 8th row, or of fewer, is a start that saves a third of the steps. But only
+#: if that sample has this many rows, and 30 for each unknown.
+SAMPLE_STEP, LEAST_SAMPLE = 8, 1200
 #: The drift of the Hessian is the greatest relative change of a pivot in one step. Near an optimum
 #: it falls to 0. Along a direction that separates the classes, weights fade by e in each step,
 #: which is a drift of 0.46. The first few steps drift that much in any fit.
@@ -110,6 +110,7 @@ class Newton:
         basis = scaled_basis(self.terms, self.extent, ridge)
         features = data.replace(Y=[])
         self.equation = equation_in(basis, features, self.extent, ridge, self.most_inflation)
+        self.aliasing = self.equation.elimination.same_aliasing() * self.family.scores
         self.objective = Objective(data, self.equation.basis, self.family, ridge)
         theta = [0.0] * self.size
         if self.terms.intercept:
@@ -119,7 +120,7 @@ class Newton:
 
     def start_from_sample(self, data: Data) -> bool:
         """Start from the optimum of a sample of the rows, unless it misrepresents the rest."""
-        wanted = max(MANY_ROWS // SAMPLE_STEP, 30 * self.size)
+        wanted = max(LEAST_SAMPLE, 30 * self.size)
         if data.n < SAMPLE_STEP * wanted:
             return False
         step = min(data.n // wanted, 4 * SAMPLE_STEP)
@@ -205,8 +206,7 @@ class Newton:
 
     def eliminated(self, equation: Matrix) -> Elimination:
         """Columns that are dependent in the data are aliased throughout."""
-        noise = [0.0 if pivot else math.inf for pivot in self.equation.elimination.pivots]
-        return gauss_jordan(equation, noise * self.family.scores, RESOLUTION)
+        return gauss_jordan(equation, self.aliasing, RESOLUTION)
 
     def rebase(self, replacements: list[Replacement]) -> bool:
         better = self.objective.replaced(replacements)

@@ -48,12 +48,12 @@ NO_OPTIMUM = (
 
 
 def derivatives(
-    Z: Matrix, y: Vector, w: Vector, family: Family, scores: Vector, hessian: bool = True
-) -> Derivatives:
-    """Σ wᵢ·lossᵢ, with its gradient in b and, if that is wanted, its Hessian."""
+    Z: Matrix, y: Vector, w: Vector, family: Family, scores: Vector
+) -> tuple[float, Vector, Vector]:
+    """Σ wᵢ·lossᵢ, its gradient in b, and the working weights wᵢ·varianceᵢ of its Hessian."""
     losses, residuals, variances = zip(*map(family, y, scores))
     gradient = [-total for total in transposed_times(Z, multiply(w, residuals))]
-    return dot(w, losses), gradient, cross_products(Z, multiply(w, variances)) if hessian else []
+    return dot(w, losses), gradient, multiply(w, variances)
 
 
 def line_search(
@@ -97,10 +97,10 @@ def generalised_linear(
     start = [intercept] + [0.0] * len(columns)
 
     def objective(b: Vector) -> Derivatives:
-        loss, gradient, hessian = derivatives(Z, y, w, family, times(Z, b))
+        loss, gradient, working_weights = derivatives(Z, y, w, family, times(Z, b))
+        hessian = add_diagonal(cross_products(Z, working_weights), ridge)
         shrinkage = multiply(ridge, b)
-        penalty = dot(shrinkage, b) / 2
-        return loss + penalty, add_multiple(gradient, 1, shrinkage), add_diagonal(hessian, ridge)
+        return loss + dot(shrinkage, b) / 2, add_multiple(gradient, 1, shrinkage), hessian
 
     def newton_step(b: Vector, here: Derivatives) -> Vector:
         _, gradient, hessian = here
