@@ -138,7 +138,13 @@ static void plain_line(const pf_points *points, const lowess_window *window, con
     }
 }
 
-#define LONGEST_MOMENTS 21 /* 3 * power + 3 */
+#define LONGEST_MOMENTS 24 /* 3 * power + 3, in whole vectors */
+#define MOMENT_VECTORS(power) ((3 * (power) + 2) / LANES + 1)
+
+/* The moments of two columns, with successive powers in the lanes. */
+typedef struct {
+    vec of[2][LONGEST_MOMENTS / LANES];
+} lowess_moments;
 
 /* A group of queries. Its two columns are the weights, and the weights times y - level. With the
  * power 6 it has one: the weights times mean_r. */
@@ -146,7 +152,7 @@ typedef struct {
     const pf_points *points;
     const lowess_window *windows;
     idx count, left, right;
-    double unit, level;
+    double unit, per_unit, level;
 } lowess_group;
 
 /* The first column, at the vector of points from i on. */
@@ -170,120 +176,156 @@ INLINE double sum_first_column(const pf_points *points, idx start, idx stop, int
     return sum;
 }
 
-/* Add the points [start, stop) to the moments of the columns. */
-INLINE void add_points(const lowess_group *g, idx start, idx stop, double origin, int power,
+/* The moments of whole swaths of points, which are worked on side by side. */
+INLINE void sum_swaths(const lowess_group *g, idx start, idx stop, double origin, int power,
                        double moments[2][LONGEST_MOMENTS])
 {
     const pf_points *points = g->points;
-    const int length = 3 * power + 3;
-    const double per_unit = 1 / g->unit;
-    if (stop - start >= SWATH) {
-        vec sums[2][LONGEST_MOMENTS];
-        memset(sums, 0, sizeof sums);
-        for (; start + SWATH <= stop; start += SWATH) {
-            vec terms[WAYS], t[WAYS], y[WAYS];
-            for (int v = 0; v < WAYS; v++) {
-                const idx i = start + v * LANES;
-                terms[v] = first_column(points, i, power), y[v] = load(points->y + i) - g->level;
-                t[v] = (load(points->x + i) - origin) * per_unit;
-            }
-            for (int j = 0; j < length; j++) {
-                sums[0][j] += (terms[0] + terms[1]) + (terms[2] + terms[3]);
-                vec sum = sums[1][j];
-                for (int v = 0; v < WAYS; v++)
-                    sum = mul_add(terms[v], y[v], sum), terms[v] *= t[v];
-                if (power == 3)
-                    sums[1][j] = sum;
-            }
+    vec sums[2][LONGEST_MOMENTS];
+    memset(sums, 0, sizeof sums);
+    for (; start < stop; start += SWATH) {
+        vec terms[WAYS], t[WAYS], y[WAYS];
+        for (int v = 0; v < WAYS; v++) {
+            const idx i = start + v * LANES;
+            terms[v] = first_column(points, i, power), y[v] = load(points->y + i) - g->level;
+            t[v] = (load(points->x + i) - origin) * g->per_unit;
         }
-        for (int j = 0; j < length; j++)
-            moments[0][j] += total(sums[0][j]), moments[1][j] += total(sums[1][j]);
+        for (int j = 0; j < 3 * power + 3; j++) {
+            sums[0][j] += (terms[0] + terms[1]) + (terms[2] + terms[3]);
+            vec sum = sums[1][j];
+            for (int v = 0; v < WAYS; v++)
+                sum = mul_add(terms[v], y[v], sum), terms[v] *= t[v];
+            if (power == 3)
+                sums[1][j] = sum;
+        }
+    }
+    for (int j = 0; j < LONGEST_MOMENTS; j++)
+        moments[0][j] = total(sums[0][j]), moments[1][j] = total(sums[1][j]);
+}
+
+/* Add the points [start, stop) to the moments. */
+INLINE void add_points(const lowess_group *g, idx start, idx stop, double origin, int power,
+                       lowess_moments *moments)
+{
+    static const double has_bit[3][8] = {
+        {0, 1, 0, 1, 0, 1, 0, 1}, {0, 0, 1, 1, 0, 0, 1, 1}, {0, 0, 0, 0, 1, 1, 1, 1}};
+    const pf_points *points = g->points;
+    if (stop - start >= 2 * SWATH) {
+        double more[2][LONGEST_MOMENTS];
+        const idx end = stop - (stop - start) % SWATH;
+        sum_swaths(g, start, end, origin, power, more);
+        UNROLL
+        for (int j = 0; j < MOMENT_VECTORS(power); j++)
+            for (int column = 0; column < 2; column++)
+                moments->of[column][j] += load(more[column] + j * LANES);
+        start = end;
     }
     for (idx i = start; i < stop; i++) {
-        const double t = (points->x[i] - origin) * per_unit, v = points->y[i] - g->level;
-        double term = points->weights[i] * (power == 3 ? 1 : points->mean_r[i]);
+        const vec y = splat(points->y[i] - g->level);
+        vec t = splat((points->x[i] - origin) * g->per_unit);
+        vec terms = splat(points->weights[i] * (power == 3 ? 1 : points->mean_r[i]));
+        for (int bit = 0; 1 << bit < LANES; bit++, t *= t) /* Lane k gets t^k, and t ends as t^LANES. */
+            terms *= if_less(splat(0), load(has_bit[bit]), t, splat(1));
         UNROLL
-        for (int j = 0; j < length; j++, term *= t) {
-            moments[0][j] += term;
+        for (int j = 0; j < MOMENT_VECTORS(power); j++, terms *= t) {
+            moments->of[0][j] += terms;
             if (power == 3)
-                moments[1][j] += term * v;
+                moments->of[1][j] = mul_add(terms, y, moments->of[1][j]);
         }
     }
 }
 
-/* The moments of LANES windows, which are multiplied by their cubics side by side. */
+/* The line_sums of LANES windows side by side. */
 typedef struct {
-    double moments[2][LONGEST_MOMENTS][LANES], distance[LANES], h[LANES];
-    line_sums *to[LANES];
+    vec origin, w, t, tt, y, ty;
+} part_sums;
+
+/* The moments of LANES windows, before they are multiplied by their cubics. */
+typedef struct {
+    vec moments[2][LONGEST_MOMENTS / LANES][LANES];
+    double origin[LANES], q[LANES], h[LANES];
 } moment_batch;
 
-INLINE void finish_batch(moment_batch *batch, int count, double signed_unit, int power)
+#define BATCHES 8 /* are filled and then finished, which lets the processor overlap them */
+
+/* One column's first three moments, after each weight is multiplied by the cubic to this power. */
+INLINE void times_cubics(const vec (*moments)[LANES], const vec *cubic, int power, vec *m)
 {
-    const vec d = load(batch->distance) / load(batch->h), s = signed_unit / load(batch->h);
-    const vec cubic[4] = {(1 - d) * (1 + d + d * d), -3 * d * d * s, -3 * d * s * s, -s * s * s};
-    for (int column = 0; column < (power == 3 ? 2 : 1); column++) {
-        vec m[LONGEST_MOMENTS];
-        UNROLL
-        for (int j = 0; j < 3 * power + 3; j++)
-            m[j] = load(batch->moments[column][j]);
-        UNROLL
-        for (int length = 3 * power; length > 0; length -= 3)
-            UNROLL
-            for (int j = 0; j < length; j++) {
-                const vec low = mul_add(cubic[1], m[j + 1], cubic[0] * m[j]);
-                m[j] = mul_add(cubic[3], m[j + 3], mul_add(cubic[2], m[j + 2], low));
-            }
-        for (int j = 0; j < 3; j++)
-            store(batch->moments[column][j], m[j]);
+    UNROLL
+    for (int j = 0; j < MOMENT_VECTORS(power); j++) {
+        for (int k = 0; k < LANES; k++)
+            m[j * LANES + k] = moments[j][k];
+        transpose_block(m + j * LANES);
     }
-    for (int k = 0; k < count; k++) {
-        line_sums *to = batch->to[k];
-        to->w = batch->moments[0][0][k], to->t = batch->moments[0][1][k];
-        to->tt = batch->moments[0][2][k];
-        to->y = batch->moments[1][0][k], to->ty = batch->moments[1][1][k];
-    }
+    UNROLL
+    for (int length = 3 * power; length > 0; length -= 3)
+        UNROLL
+        for (int j = 0; j < length; j++) {
+            const vec low = mul_add(cubic[1], m[j + 1], cubic[0] * m[j]);
+            m[j] = mul_add(cubic[3], m[j + 3], mul_add(cubic[2], m[j + 2], low));
+        }
 }
 
-/* running_sums.window_parts, for part 0 to 3 from the left. `out` has 4 for each window. */
-INLINE void sum_part(const lowess_group *g, int part, int power, line_sums *out)
+INLINE part_sums finish_batch(const moment_batch *batch, double side, double unit, int power)
+{
+    const vec per_h = side / load(batch->h), origin = load(batch->origin);
+    const vec d = (origin - load(batch->q)) * per_h, s = unit * per_h;
+    const vec cubic[4] = {(1 - d) * (1 + d + d * d), -3 * d * d * s, -3 * d * s * s, -s * s * s};
+    vec m[LONGEST_MOMENTS];
+    times_cubics(batch->moments[0], cubic, power, m);
+    part_sums sums = {origin, m[0], m[1], m[2], splat(0), splat(0)};
+    if (power == 3) {
+        times_cubics(batch->moments[1], cubic, power, m);
+        sums.y = m[0], sums.ty = m[1];
+    }
+    return sums;
+}
+
+/* running_sums.window_parts, for part 0 to 3 from the left. */
+INLINE void sum_part(const lowess_group *g, int part, int power, part_sums *out)
 {
     const pf_points *points = g->points;
     const idx split = part < 2 ? g->left : g->right, step = part % 2 ? 1 : -1;
-    const double side = part < 2 ? -1 : 1;
-    double moments[2][LONGEST_MOMENTS] = {{0}}, weight = 0, weight_at_origin = 0;
-    double origin = g->windows[0].q;
-    moment_batch batch = {0};
-    for (idx turn = 0, end = split; turn < g->count; turn++) {
-        const idx k = step > 0 ? turn : g->count - 1 - turn;
-        const lowess_window *window = g->windows + k;
-        const idx wanted = part == 0 ? window->start : part == 3 ? window->stop : window->middle;
-        if ((wanted - end) * step > 0) {
-            weight += sum_first_column(points, least(end, wanted), step > 0 ? wanted : end, power);
-            if (weight > 2 * weight_at_origin) {
-                origin = points->x[wanted - (step > 0)], weight_at_origin = weight, end = split;
-                memset(moments, 0, sizeof moments);
+    const idx span = BATCHES * LANES, spans = (g->count + span - 1) / span;
+    const lowess_moments none = {0};
+    lowess_moments moments = none;
+    moment_batch batches[BATCHES];
+    double weight = 0, weight_at_origin = 0, origin = g->windows[0].q;
+    for (idx round = 0, end = split; round < spans; round++) {
+        const idx first = (step > 0 ? round : spans - 1 - round) * span;
+        const idx count = round_up(least(span, g->count - first), LANES);
+        for (idx turn = 0; turn < count; turn++) {
+            const size_t k = (size_t)(step > 0 ? turn : count - 1 - turn);
+            const lowess_window *at = g->windows + least(first + (idx)k, g->count - 1);
+            const idx wanted = part == 0 ? at->start : part == 3 ? at->stop : at->middle;
+            if ((wanted - end) * step > 0) {
+                weight += sum_first_column(points, least(end, wanted), step > 0 ? wanted : end, power);
+                if (weight > 2 * weight_at_origin) {
+                    origin = points->x[wanted - (step > 0)], weight_at_origin = weight, end = split;
+                    moments = none;
+                }
+                add_points(g, least(end, wanted), step > 0 ? wanted : end, origin, power, &moments);
+                end = wanted;
             }
-            add_points(g, least(end, wanted), step > 0 ? wanted : end, origin, power, moments);
-            end = wanted;
+            moment_batch *batch = batches + k / LANES;
+            for (int column = 0; column < 1 + (power == 3); column++)
+                UNROLL
+                for (int j = 0; j < MOMENT_VECTORS(power); j++)
+                    batch->moments[column][j][k % LANES] = moments.of[column][j];
+            batch->origin[k % LANES] = origin, batch->q[k % LANES] = at->q, batch->h[k % LANES] = at->h;
         }
-        const int lane = (int)(turn % LANES);
-        for (int column = 0; column < (power == 3 ? 2 : 1); column++)
-            UNROLL
-            for (int j = 0; j < 3 * power + 3; j++)
-                batch.moments[column][j][lane] = moments[column][j];
-        batch.distance[lane] = side * (origin - window->q), batch.h[lane] = window->h;
-        batch.to[lane] = out + 4 * k + part, batch.to[lane]->origin = origin;
-        if (lane == LANES - 1 || turn == g->count - 1)
-            finish_batch(&batch, lane + 1, side * g->unit, power);
+        for (idx b = 0; b < count / LANES; b++)
+            out[first / LANES + b] = finish_batch(batches + b, part < 2 ? -1 : 1, g->unit, power);
     }
 }
 
-/* running_sums.joined, for both columns. */
-INLINE line_sums joined_parts(const line_sums *parts, double origin, double per_unit)
+/* running_sums.joined, for both columns. The four parts are `apart`. */
+INLINE part_sums joined_parts(const part_sums *parts, idx apart, vec origin, double per_unit)
 {
-    line_sums s = {.origin = origin};
-    for (const line_sums *part = parts; part < parts + 4; part++) {
-        const double shift = (part->origin - origin) * per_unit;
+    part_sums s = {origin, splat(0), splat(0), splat(0), splat(0), splat(0)};
+    for (int k = 0; k < 4; k++) {
+        const part_sums *part = parts + k * apart;
+        const vec shift = (part->origin - origin) * per_unit;
         s.w += part->w, s.t += part->t + shift * part->w;
         s.tt += part->tt + shift * (2 * part->t + shift * part->w);
         s.y += part->y, s.ty += part->ty + shift * part->y;
@@ -293,7 +335,7 @@ INLINE line_sums joined_parts(const line_sums *parts, double origin, double per_
 
 /* `parts` has room for 4 sums a window, and for the variances as many again. */
 static void running_lines(const pf_points *points, const lowess_window *windows, idx count,
-                          const pf_rules *rules, int variances, line_sums *parts, double *fit,
+                          const pf_rules *rules, int variances, part_sums *parts, double *fit,
                           idx step)
 {
     const double *x = points->x, first = windows[0].q, unit = windows[0].h, per_unit = 1 / unit;
@@ -304,35 +346,43 @@ static void running_lines(const pf_points *points, const lowess_window *windows,
                             count_below(x, points->n, first + rules->left_split * unit),
                             count_below(x, points->n, first + rules->right_split * unit),
                             unit,
+                            per_unit,
                             points->y[least(windows[0].middle, last)]};
     const double tie = rules->tie * fmax(-x[windows[0].start], x[last]) / unit;
-    line_sums *squared = parts + 4 * count;
+    const idx apart = round_up(count, LANES) / LANES;
     for (int part = 0; part < 4; part++) {
-        sum_part(&g, part, 3, parts);
+        sum_part(&g, part, 3, parts + part * apart);
         if (variances)
-            sum_part(&g, part, 6, squared);
+            sum_part(&g, part, 6, parts + (4 + part) * apart);
     }
-    for (idx k = 0; k < count; k++, fit++, parts += 4) {
-        const line_sums *heaviest = parts;
-        double uncancelled = 0;
-        for (const line_sums *part = parts; part < parts + 4; part++)
-            heaviest = part->w > heaviest->w ? part : heaviest, uncancelled += fabs(part->tt);
-        const line_sums s = joined_parts(parts, heaviest->origin, per_unit);
-        const double q = windows[k].q, per_weight = 1 / s.w, mean = s.t * per_weight;
-        const double spread = s.tt - mean * s.t;
-        if (!(s.w > 0 && spread > (s.tt + uncancelled) / rules->cancellation + s.w * tie * tie)) {
-            plain_line(points, windows + k, rules, variances, fit, step);
-            continue;
+    for (idx k = 0; k < count; k += LANES, parts++) {
+        double q[LANES], own[LANES], margins[LANES]; /* `own` is the weight of a point at q */
+        for (int lane = 0; lane < LANES; lane++) {
+            const lowess_window *window = windows + least(k + lane, count - 1);
+            const idx i = least(window->middle, points->n - 1);
+            q[lane] = window->q, own[lane] = x[i] == window->q ? points->weights[i] : 0;
         }
-        const double offset = (q - s.origin) * per_unit - mean, tilt = offset * s.w / spread;
-        const idx i = least(windows[k].middle, points->n - 1);
-        fit[0] = g.level + (s.y + tilt * (s.ty - mean * s.y)) * per_weight;
-        fit[step] = x[i] == q ? points->weights[i] * per_weight * (1 + tilt * offset) : 0;
+        vec origin = parts->origin, heaviest = parts->w, uncancelled = splat(0);
+        for (int part = 0; part < 4; part++) {
+            const part_sums *s = parts + part * apart;
+            origin = if_less(heaviest, s->w, s->origin, origin), heaviest = larger(s->w, heaviest);
+            uncancelled += absolute(s->tt);
+        }
+        const part_sums s = joined_parts(parts, apart, origin, per_unit);
+        const vec per_weight = 1 / s.w, mean = s.t * per_weight, spread = s.tt - mean * s.t;
+        const vec offset = (load(q) - origin) * per_unit - mean, tilt = offset * s.w / spread;
+        store_some(fit + k, count - k, g.level + (s.y + tilt * (s.ty - mean * s.y)) * per_weight);
+        store_some(fit + step + k, count - k, load(own) * per_weight * (1 + tilt * offset));
         if (variances) {
-            const line_sums r = joined_parts(squared + 4 * k, s.origin, per_unit);
-            const double a = 1 - tilt * mean;
-            fit[2 * step] = (a * a * r.w + tilt * (2 * a * r.t + tilt * r.tt)) / s.w / s.w;
+            const part_sums r = joined_parts(parts + 4 * apart, apart, origin, per_unit);
+            const vec a = 1 - tilt * mean, sum = a * a * r.w + tilt * (2 * a * r.t + tilt * r.tt);
+            store_some(fit + 2 * step + k, count - k, sum / s.w / s.w);
         }
+        const vec needed = (s.tt + uncancelled) / rules->cancellation + s.w * tie * tie;
+        store(margins, if_less(splat(0), s.w, spread - needed, splat(0)));
+        for (idx lane = 0; lane < least(LANES, count - k); lane++)
+            if (!(margins[lane] > 0))
+                plain_line(points, windows + k + lane, rules, variances, fit + k + lane, step);
     }
 }
 
@@ -361,7 +411,9 @@ static int line_fits(const pf_points *points, const double *queries, const doubl
                      const pf_rules *rules, int variances, idx start, idx stop, double *out)
 {
     lowess_window *windows = malloc((size_t)(stop - start + 1) * sizeof *windows), window = {0};
-    line_sums *parts = malloc((size_t)(stop - start + 1) * (variances ? 8 : 4) * sizeof *parts);
+    void *block;
+    const idx room = (stop - start + LANES) * (variances ? 8 : 4) * 6; /* 6 numbers in each sum */
+    part_sums *parts = (part_sums *)(void *)scratch(&block, room);
     const int failed = !windows || !parts;
     for (idx size; !failed && start < stop; start += size) {
         const double end = queries[start] + rules->group_width * radii[start];
@@ -375,6 +427,6 @@ static int line_fits(const pf_points *points, const double *queries, const doubl
             for (idx k = 0; k < size; k++)
                 plain_line(points, windows + k, rules, variances, out + start + k, count);
     }
-    free(windows), free(parts);
+    free(windows), free(block);
     return failed;
 }
