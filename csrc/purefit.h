@@ -136,6 +136,8 @@ typedef struct {
                       const double *l2_strengths, double *c, ptrdiff_t rough, double gradient_noise,
                       double tied, double near, ptrdiff_t most, ptrdiff_t patience, ptrdiff_t start,
                       ptrdiff_t stop, double *C, double *fitted, double *rss);
+    double (*coefficients_for)(const pf_problem *problem, double l1_strength, double l2_strength,
+                               const double *r, double *c);
     double (*steepest_slope)(const pf_table *M, const double *y, const double *divisors,
                              double noise);
     ptrdiff_t (*descend)(const pf_table *X, const double *y, const double *w, double n,

@@ -55,6 +55,7 @@ from purefit.numerics.robust import cluster_scores, hc_weights
 from purefit.numerics.singular_values import jacobi
 from purefit.numerics.tails import f_tails
 from purefit.numerics.terms import arrange
+from purefit.numerics.wide_net import coefficients_for
 
 pytestmark = pytest.mark.kernel
 SHAPES = [(1, 1), (2, 3), (7, 2), (33, 5), (70, 9), (257, 4), (530, 17)]
@@ -316,6 +317,7 @@ def solver_calls(m):
         (active_set, lasso, strengths, strengths, weights(2, p), 0, *TOLERANCES),
         (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, 0, *TOLERANCES),
         (steepest_slope, lasso.M, lasso.y, l1, 1e-3),
+        (coefficients_for, lasso, 0.1, 0.3, lasso.y),
         (jacobi, data.X[: m // 2 + 1], 1e-12, 2),
     ]
 

@@ -32,7 +32,21 @@ static double coordinate_descent(const pf_problem *problem, double l1_strength, 
     return greatest_move;
 }
 
-/* The twin of steepest_slope. */
+/* Of numerics/wide_net.py. Returns the sum of the l2 c^2. */
+static double coefficients_for(const pf_problem *problem, double l1_strength, double l2_strength,
+                               const double *r, double *c)
+{
+    double squares = 0;
+    for (idx j = 0; j < problem->M->width; j++) {
+        const double slope = dot(packed(problem->M, j), r, problem->M->rows);
+        const double l1 = l1_strength * problem->l1[j], l2 = l2_strength * problem->l2[j];
+        const double shrunk = soft_threshold(slope, l1, problem->positive[j] != 0);
+        c[j] = l2 != 0 ? shrunk / l2 : 0;
+        squares += shrunk * c[j];
+    }
+    return squares;
+}
+
 static double steepest_slope(const pf_table *M, const double *y, const double *divisors,
                              double noise)
 {
@@ -322,7 +336,7 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
 
     for (idx s = start; s < stop; s++) {
         a.l1_strength = l1_strengths[s], a.l2_strength = l2_strengths[s];
-        if (s == start || l2_strengths[s] != l2_strengths[s - 1])
+        if (s == start || (l2_strengths[s] != l2_strengths[s - 1] && !a.too_large))
             restart(&a);
         minimise_active(&a);
         double best = gain(&a);

@@ -54,6 +54,7 @@ const pf_kernels VARIANT = {
     .coordinate_descent = coordinate_descent,
     .active_set = active_set,
     .steepest_slope = steepest_slope,
+    .coefficients_for = coefficients_for,
     .descend = descend,
     .likelihood = likelihood,
     .likelihood_size = likelihood_size,

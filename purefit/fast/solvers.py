@@ -8,7 +8,7 @@ from ..numerics.elimination import Elimination
 from ..numerics.kernels import watched
 from ..numerics.singular_values import longest_first
 from . import buffers
-from .buffers import ADDRESS, DOUBLES, NULL, Table, doubles, new, remembered, wrapped
+from .buffers import ADDRESS, DOUBLES, NULL, Table, doubles, new, remembered, view, wrapped
 from .checks import number, packed, packed_rows, require, twin, vector, whole
 from .library import c, ffi
 from .threads import LONGEST
@@ -114,6 +114,14 @@ def active_set(
     for span in spans(count, m * p / 4):
         check(c.active_set(problem, l1, l2, x, *tolerances, *span, C, fitted, rss))
     return wrapped(C, p, count), wrapped(fitted, m, count), unpack(rss, count)
+
+
+@twin(problem=lasso_problem, l1_strength=number, l2_strength=number, r=vector("m"))
+def coefficients_for(
+    size: Sizes, problem: Any, l1: float, l2: float, r: Any
+) -> tuple[Vector, float]:
+    out = new(DOUBLES, size["p"])
+    return view(out), c.coefficients_for(problem, l1, l2, r, out)
 
 
 @twin(M=packed("m", "p"), y=vector("m"), divisors=vector("p"), noise=number)

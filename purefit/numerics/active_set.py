@@ -45,7 +45,17 @@ TIED = 1e-9
 NEAR = 0.65
 #: After so many rounds that do not show in the objective, only rounding is swapping the columns.
 PATIENCE = 30
-TOLERANCES = GRADIENT_NOISE, TIED, NEAR, MOST_UNKNOWNS + 1, PATIENCE
+
+
+class Tolerances(Record):
+    gradient_noise: float
+    tied: float
+    near: float
+    most: int
+    patience: int
+
+
+TOLERANCES = Tolerances(GRADIENT_NOISE, TIED, NEAR, MOST_UNKNOWNS + 1, PATIENCE)
 
 
 class LassoProblem(Record):
@@ -110,10 +120,10 @@ def active_set(
     A column whose slope is within rounding of its penalty takes a regression to decide. At the
     first `rough` strengths it is just left out. `most` limits the active columns.
     """
-    c, C, fitted, rss = list(start), [], [], []
+    c, C, fitted, rss = list(start), [], [], list[float]()
     noise, candidates = gradient_noise * norm(problem.y), list[int]()
     for k, (l1_strength, l2_strength) in enumerate(zip(watched(l1_strengths), l2_strengths)):
-        if not k or l2_strength != l2_strengths[k - 1]:
+        if not k or (l2_strength != l2_strengths[k - 1] and not math.isnan(rss[-1])):
             active = ActiveSet(problem, [l2_strength * x for x in problem.l2], c, most)
         active.l1 = [l1_strength * x for x in problem.l1]
         active.minimise()

@@ -27,7 +27,7 @@ from .active_set import (
     penalty,
     steepest_slope,
 )
-from .algebra import dots, squared_lengths, weighted_sum
+from .algebra import dots, matrix_sum, squared_lengths, weighted_sum
 from .basis import Basis, scaled_basis, shifted_basis
 from .coefficients import Fit, scaled_penalties
 from .columns import apply_function, ranges, sampled_ranges
@@ -40,6 +40,7 @@ from .plain_form import cancels, in_terms, plain_columns, polished, sparse_predi
 from .records import Data, Matrix, Record, Vector
 from .terms import Terms
 from .wide import is_wide
+from .wide_net import DualProblem, least_l2_strength
 
 #: Coordinate descent hands over once its moves are this share of y, or after so many sweeps.
 NEAR_ENOUGH, MOST_SWEEPS = 1e-2, 10
@@ -47,6 +48,8 @@ NEAR_ENOUGH, MOST_SWEEPS = 1e-2, 10
 DEPENDENT = 1e-12
 #: On wide data the L1 penalty comes down by this factor at a time, to keep the active set small.
 APPROACH = 0.7
+#: An active set of this many columns, or of twice the rows, is as quick as `wide_net`.
+QUICK_ACTIVE_SET = 250
 #: A penalty this large keeps a coefficient at 0, and still cannot overflow.
 FORBIDDEN = 1e250
 
@@ -145,7 +148,7 @@ def entry_strength(problem: LassoProblem, intercept: bool) -> float:
 
 def minima(problem: LassoProblem, l1: Vector, l2: Vector, start: Vector, rough: int = 0) -> Minima:
     found = Minima(*active_set(problem, l1, l2, start, rough, *TOLERANCES))
-    if math.isnan(found.rss[-1]):
+    if math.isnan(sum(found.rss)):
         raise DataError(
             f"more than {MOST_UNKNOWNS:,} coefficients would not be zero, which is the limit: "
             "use a stronger L1 penalty, or fewer features"
@@ -153,17 +156,39 @@ def minima(problem: LassoProblem, l1: Vector, l2: Vector, start: Vector, rough: 
     return found
 
 
+def wide_minima(
+    problem: LassoProblem, l1: Vector, l2: Vector, start: Vector, rough: int, intercept: bool
+) -> Minima:
+    """The same for wide rows, by `wide_net` from where the active set grows too large for speed."""
+    most = max(2 * len(problem.y), QUICK_ACTIVE_SET)
+    if not any(problem.l2) or most > MOST_UNKNOWNS:
+        return minima(problem, l1, l2, start, rough)
+    found = Minima(*active_set(problem, l1, l2, start, rough, *TOLERANCES.replace(most=most)))
+    if not math.isnan(sum(found.rss)):
+        return found
+    C = list(found.C[: list(map(math.isnan, found.rss)).index(True)])
+    c, least = C[-1] if C else start, least_l2_strength(problem, intercept)
+    for k in watched(range(len(C), len(l1))):
+        dual = DualProblem(problem, l1[k], l2[k], intercept).minimum(c) if l2[k] > least else None
+        c = dual or minima(problem, [l1[k]], [l2[k]], c, k < rough).C[0]
+        C.append(c)
+    fitted = [weighted_sum(c, problem.M) for c in C]
+    return Minima(C, fitted, squared_lengths(matrix_sum(fitted, -1.0, [problem.y] * len(C))))
+
+
 def minimum(table: CompressedRows, problem: LassoProblem) -> tuple[Minima, list[float]]:
     """The minimum, as the last of several; and the objective after each sweep and at the end."""
-    strengths, start, objectives = [1.0], problem.origin, list[float]()
+    strengths, zeros, intercept = [1.0], problem.origin, table.terms.intercept
     if table.equation:
         near = NEAR_ENOUGH * math.hypot(*problem.y)
         start, objectives = coordinate_descent(problem, 1.0, 1.0, near, MOST_SWEEPS)
+        found = minima(problem, strengths, [1.0], start)
     else:
-        entry = entry_strength(problem, table.terms.intercept)
+        entry, objectives = entry_strength(problem, intercept), []
         while strengths[0] / APPROACH < entry and len(strengths) < 50:
             strengths.insert(0, strengths[0] / APPROACH)
-    found = minima(problem, strengths, [1.0] * len(strengths), start, len(strengths) - 1)
+        count = len(strengths)
+        found = wide_minima(problem, strengths, [1.0] * count, zeros, count - 1, intercept)
     return found, [*objectives, found.rss[-1] / 2 + penalty(found.C[-1], problem.l1, problem.l2)]
 
 

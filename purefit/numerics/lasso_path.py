@@ -16,15 +16,15 @@ True
 from __future__ import annotations
 
 import math
+from functools import reduce
 from itertools import chain, islice
-from operator import add, mul
 
+from ..reference.arithmetic import dot
 from ..reference.errors import DataError
 from .active_set import LassoProblem, Minima
 from .algebra import dots, matrix_sum, product, squared_lengths, weighted_sum
 from .basis import exponents
 from .columns import select, take
-from .design import cross_products
 from .double_double import ldexp
 from .elimination import RESOLUTION, gauss_jordan
 from .kernels import side_by_side
@@ -36,13 +36,15 @@ from .lasso import (
     minima,
     problem_of,
     rows_of_equation,
+    wide_minima,
 )
-from .records import Data, Floats, Matrix, Vector
+from .normal_equation import Sums, summed
+from .records import Data, Matrix, Vector
 from .tuning import OUT_OF_RANGE, Trial, assign_folds, best, descending, training_rows, trial
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
 #: Near its minimum, the held-out error changes by far less than 1% in a tenth of a decade.
 PER_DECADE = 10
@@ -50,6 +52,10 @@ PER_DECADE = 10
 LITTLE_LEFT = 1e-4
 #: or by this share of the total sum of squares, where rounding begins to show.
 NOTHING_LEFT = 1e-12
+#: The RSS has stalled if half a decade leaves this share of it.
+STALLED = 0.5
+#: The path is followed a decade at a time, or with few terms, which cost little, several.
+FEW_TERMS, DECADES_OF_FEW_TERMS = 50, 3
 
 
 class Path:
@@ -59,13 +65,16 @@ class Path:
         """`unit` has the penalty for each unit of weight."""
         self.problem = unit.replace(M=table.M, y=table.Y[t], noise=table.noise)
         self.weight, self.is_triangle = table.weight, table.equation is not None
+        self.intercept = table.terms.intercept
         self.c: Vector = [0.0] * table.terms.size
 
     def advance(self, strengths: list[float]) -> Minima:
         l1 = [strength * self.weight for strength in strengths]
         l2 = l1 if any(self.problem.l2) else [0.0] * len(l1)
-        # Wide tables have many tied columns, and none of the far powers that only seem to tie.
-        found = minima(self.problem, l1, l2, self.c, rough=0 if self.is_triangle else len(l1))
+        if self.is_triangle:
+            found = minima(self.problem, l1, l2, self.c)
+        else:  # Wide tables have many tied columns, and no far powers that only seem to tie.
+            found = wide_minima(self.problem, l1, l2, self.c, len(l1), self.intercept)
         self.c = found.C[-1]
         return found
 
@@ -89,24 +98,19 @@ def fold_tables(
 
         return [rows(training_rows(folds, k)) for k in range(len(folds))], list(map(rows, folds))
 
-    def table(S: Matrix, squares: Vector, weight: float) -> CompressedRows:
+    def table(sums: Sums, weight: float) -> CompressedRows:
         p = basis.terms.size
-        lengths = equation.lengths[:p] + [square**0.5 for square in squares[p:]]
-        part = equation.replace(
-            elimination=gauss_jordan(S, equation.elimination.same_aliasing(), RESOLUTION),
-            lengths=lengths,
-        )
-        return rows_of_equation(part, weight)
+        elimination = gauss_jordan(sums.S, equation.elimination.same_aliasing(), RESOLUTION)
+        lengths = equation.lengths[:p] + list(map(math.sqrt, sums.squares[p:]))
+        return rows_of_equation(equation.replace(elimination=elimination, lengths=lengths), weight)
 
-    sums = [(*cross_products(x, basis), x.total()) for x in (select(data, rows) for rows in folds)]
-    training_sums = []
-    for k in range(len(folds)):
-        (S, squares, weight), *rest = sums[:k] + sums[k + 1 :]
-        for more, more_squares, more_weight in rest:
-            S, squares = matrix_sum(S, 1.0, more), list(map(add, squares, more_squares))
-            weight += more_weight
-        training_sums.append((S, squares, weight))
-    return [table(*each) for each in training_sums], [table(*each) for each in sums]
+    parts = (select(data, rows) for rows in folds)
+    sums, weights = zip(*[(summed([part], basis), part.total()) for part in parts])
+    training = [
+        table(reduce(Sums.plus, sums[:k] + sums[k + 1 :]), sum(weights[:k] + weights[k + 1 :]))
+        for k in range(len(folds))
+    ]
+    return training, list(map(table, sums, weights))
 
 
 def held_out_rss(table: CompressedRows, t: int, C: Matrix) -> list[float]:
@@ -130,57 +134,76 @@ def first_strength(problem: LassoProblem, intercept: bool) -> float:
     return 100 * max([square / l2 for square, l2 in sizes if l2], default=0.0)
 
 
+class CrossValidation:
+    """The paths of each fold's training rows, and of all the rows, side by side.
+
+    The targets' squares are added in one unit, that of the largest.
+    """
+
+    def __init__(self, data: Data, whole: CompressedRows, units: list[LassoProblem]) -> None:
+        training, self.held_out = fold_tables(data, whole)
+        *self.folds, self.whole = (
+            [Path(table, t, unit) for t, unit in enumerate(units)] for table in [*training, whole]
+        )
+        self.terms, self.cost = whole.terms, len(whole.M[0]) * whole.terms.size * len(units)
+        powers = exponents(whole.basis)
+        self.powers, self.y_powers = powers[: self.terms.size], powers[self.terms.size :]
+        self.shares = [ldexp(1.0, 2 * (min(self.y_powers) - e)) for e in self.y_powers]
+        self.weights = [table.weight for table in self.held_out]
+
+    def trials(self, strengths: list[float]) -> tuple[list[Trial], list[float]]:
+        """For the next strengths: how each fares, and the RSS of all the training sets."""
+        *found, on_all = side_by_side(
+            lambda paths: [path.advance(strengths) for path in paths],
+            [*self.folds, self.whole],
+            len(strengths) * self.cost,
+        )
+        losses = [
+            weighted_sum(self.shares, [held_out_rss(table, t, x.C) for t, x in enumerate(each)])
+            for table, each in zip(self.held_out, found)
+        ]
+        slopes = zip(*([self.slopes(c, t) for c in each.C] for t, each in enumerate(on_all)))
+        trials = [trial(*each, self.weights) for each in zip(strengths, slopes, zip(*losses))]
+        rss = [weighted_sum(self.shares, [x.rss for x in each]) for each in found]
+        return trials, list(map(sum, zip(*rss)))
+
+    def slopes(self, c: Vector, t: int) -> Vector:
+        """In the user's units."""
+        if self.y_powers[t] or any(self.powers):
+            c = [ldexp(x, e - self.y_powers[t]) if x else 0.0 for x, e in zip(c, self.powers)]
+        return c[self.terms.intercept :]
+
+    def least_rss(self) -> float:
+        return sum(dot(self.shares, [path.least_rss() for path in fold]) for fold in self.folds)
+
+    def path(self, strengths: Iterator[float]) -> list[Trial]:
+        """The trials, until no weaker penalty could matter."""
+        path: list[Trial] = []
+        least = None  # Without a penalty. It is mostly 0, and is sought only if the RSS stalls.
+        decades = DECADES_OF_FEW_TERMS if self.terms.size < FEW_TERMS else 1
+        while batch := list(islice(strengths, PER_DECADE * decades)):
+            trials, rss = self.trials(batch)
+            if least is None and rss[-1] > STALLED * rss[-PER_DECADE // 2]:
+                least = self.least_rss()
+            for each, training_rss in zip(trials, rss):
+                path.append(each)
+                # Each row is in all the training sets but one.
+                left = (training_rss - (least or 0.0)) / (len(self.folds) - 1) / sum(self.weights)
+                if left <= max(LITTLE_LEFT * each.error, NOTHING_LEFT * path[0].error):
+                    return path
+        return path
+
+
 def tuned(data: Data, whole: CompressedRows, unit: Penalty) -> tuple[float, list[Trial]]:
     """The best multiple of the penalty, which is for each unit of weight; and the path."""
-    terms, powers, targets = whole.terms, exponents(whole.basis), range(len(data.Y))
-    first_term, p, scaled = terms.intercept, terms.size, any(powers)
-    units = [problem_of(whole, t, unit) for t in targets]
+    terms, units = whole.terms, [problem_of(whole, t, unit) for t in range(len(data.Y))]
     used = [x for problem in units for x in filter(None, chain(problem.l1, problem.l2))]
     if not 1 / FORBIDDEN < min(used, default=1) <= max(used, default=1) < FORBIDDEN:
         raise DataError(OUT_OF_RANGE.format("alpha"))
-    of_all_rows = [Path(whole, t, units[t]) for t in targets]
     first = max(first_strength(problem, terms.intercept) for problem in units) / whole.weight
     if not first or data.n < 2:  # No term has anything to add.
-        return 1.0, [Trial(1.0, [[0.0] * (p - first_term) for _ in targets], 0.0, 0.0)]
-    training, held_out = fold_tables(data, whole)
-    folds = [[Path(table, t, units[t]) for t in targets] for table in training]
-    # The targets' squares are added in one unit, that of the largest.
-    shares = [ldexp(1.0, 2 * (min(powers[p:]) - e)) for e in powers[p:]]
-    weights, strengths = [x.weight for x in held_out], descending("alpha", first, PER_DECADE)
-    path: list[Trial] = []
-    least = 0.0  # The folds' RSS without a penalty. It is mostly 0, and sought only if they stall.
-
-    def slopes(c: Vector, t: int) -> list[float]:
-        if not scaled:
-            return list(c[first_term:])
-        return [ldexp(x, e - powers[p + t]) if x else 0.0 for x, e in zip(c, powers)][first_term:]
-
-    def finish() -> tuple[float, list[Trial]]:
-        e = -2 * min(powers[p:])
-        return best(path).strength, [
-            x.replace(error=ldexp(x.error, e), std_error=ldexp(x.std_error, e)) for x in path
-        ]
-
-    # A decade at a time, or three where they cost little.
-    while batch := list(islice(strengths, PER_DECADE * (3 if p < 50 else 1))):
-        cost = len(batch) * len(whole.M[0]) * p * len(targets)
-        *found, on_all = side_by_side(
-            lambda each: [one.advance(batch) for one in each], [*folds, of_all_rows], cost
-        )
-        losses: Floats = []
-        for table, each in zip(held_out, found):
-            by_target = [held_out_rss(table, t, each[t].C) for t in targets]
-            losses.append([sum(map(mul, shares, x)) for x in zip(*by_target)])
-        by_fold = [weighted_sum(shares, [x.rss for x in each]) for each in found]
-        rss = list(map(sum, zip(*by_fold)))
-        if not least and rss[-1] > rss[-PER_DECADE // 2] / 2:
-            least = sum(share * x.least_rss() for fold in folds for share, x in zip(shares, fold))
-        for k, (strength, fold_losses) in enumerate(zip(batch, zip(*losses))):
-            coefficients = [slopes(on_all[t].C[k], t) for t in targets]
-            path.append(trial(strength, coefficients, fold_losses, weights))
-            error, total = (x.error * sum(weights) for x in (path[-1], path[0]))
-            if (rss[k] - least) / (len(folds) - 1) <= max(
-                LITTLE_LEFT * error, NOTHING_LEFT * total
-            ):
-                return finish()
-    return finish()
+        return 1.0, [Trial(1.0, [[0.0] * len(terms.products) for _ in units], 0.0, 0.0)]
+    search = CrossValidation(data, whole, units)
+    path, e = search.path(descending("alpha", first, PER_DECADE)), -2 * min(search.y_powers)
+    in_user_units = [Trial(a, C, ldexp(error, e), ldexp(sd, e)) for a, C, error, sd in path]
+    return best(path).strength, in_user_units

@@ -20,7 +20,7 @@ degree 10 may take three.
 from __future__ import annotations
 
 import math
-from operator import truediv
+from operator import add, truediv
 
 from ..reference.errors import DataError
 from .algebra import matrix_sum
@@ -108,13 +108,16 @@ class Sums(Record):
     S: Matrix  # ZᵀWZ, and ZᵀWy for each target.
     squares: list[float]  # The diagonal of the first, and then each yᵀWy.
 
+    def plus(self, other: Sums) -> Sums:
+        squares = list(map(add, self.squares, other.squares))
+        return Sums(matrix_sum(self.S, 1.0, other.S), squares)
+
 
 def summed(parts: list[Data], basis: Basis) -> Sums:
-    S, squares = cross_products(parts[0], basis)
+    total = Sums(*cross_products(parts[0], basis))
     for part in parts[1:]:
-        more, more_squares = cross_products(part, basis)
-        S, squares = matrix_sum(S, 1.0, more), [a + b for a, b in zip(squares, more_squares)]
-    return Sums(S, squares)
+        total = total.plus(Sums(*cross_products(part, basis)))
+    return total
 
 
 def orthogonalised(

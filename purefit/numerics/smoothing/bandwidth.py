@@ -35,8 +35,8 @@ if TYPE_CHECKING:
 #: How many rows are scored in the scan, and in the refinement. Tables with more rows than that
 #: have a flat minimum, which a sample will find.
 SCAN_ROWS, REFINING_ROWS = 120, 1500
-#: Scoring a row takes rows·terms² operations. Past this many, both samples shrink, to a quarter.
-COSTLY = 2e6
+#: Scoring a row takes rows·terms² operations. Past this many both samples shrink, down to these.
+COSTLY, FEWEST_TO_SCAN, FEWEST_TO_REFINE = 2e6, 30, 150
 #: A fall of the score by less than this share is not worth another trial.
 FLAT = 1e-3
 #: A leverage above this leaves too few digits in 1 - h, so the row is really left out.
@@ -49,10 +49,10 @@ def best_tau(smoother: Smoother) -> list[float]:
     if points.n < 2 or data.n < 3:
         return deviations
     remoteness = list(map(math.hypot, *U))
-    share = min(max(COSTLY / (points.n * len(smoother.terms) ** 2), 0.25), 1.0)
+    share = min(COSTLY / (points.n * len(smoother.terms) ** 2), 1.0)
     few, many = (
-        scorer(smoother, deviations, sample(remoteness, int(share * count)))
-        for count in (SCAN_ROWS, REFINING_ROWS)
+        scorer(smoother, deviations, sample(remoteness, max(int(share * count), fewest)))
+        for count, fewest in ((SCAN_ROWS, FEWEST_TO_SCAN), (REFINING_ROWS, FEWEST_TO_REFINE))
     )
 
     # Where the rows lie thickest, their spacing may be far less than deviation / n.
