@@ -57,7 +57,8 @@ static int nearest_double(uint64_t digits, power_of_ten power, double *value)
     return 1;
 }
 
-/* If the digits and the power of ten are both exact as doubles, one operation rounds them rightly. */
+/* If the digits and the power of ten are both exact as doubles, one operation rounds them rightly.
+ */
 static int exact_double(uint64_t digits, ptrdiff_t power, double *value)
 {
     static const double tens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,

@@ -23,10 +23,15 @@ import purefit
 from purefit import reference
 from purefit.exporting.textbook import one_file, without_annotations
 
+
+def file_names(paths):
+    return [Path(path).name for path in paths]
+
+
 PYTHONS = [sys.executable, *filter(None, os.environ.get("OTHER_PYTHONS", "").split(os.pathsep))]
 MICROPYTHONS = [python for python in PYTHONS if Path(python).name == "micropython"]
-on_each_python = pytest.mark.parametrize("python", PYTHONS, ids=lambda path: Path(path).name)
-on_micropython = pytest.mark.parametrize("python", MICROPYTHONS, ids=lambda path: Path(path).name)
+on_each_python = pytest.mark.parametrize("python", PYTHONS, ids=file_names(PYTHONS))
+on_micropython = pytest.mark.parametrize("python", MICROPYTHONS, ids=file_names(MICROPYTHONS))
 
 
 def run(python, folder, program, *flags):

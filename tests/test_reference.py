@@ -153,3 +153,9 @@ def test_separation_is_not_taken_for_collinearity():
 @pytest.mark.parametrize("x", [1e-30, 1e-10, 0.3, 1e10])
 def test_log1p_for_pythons_that_lack_it(x):
     assert digits(plain_log1p(x), math.log1p(x)) >= 15
+
+
+def test_a_bandwidth_may_be_any_kind_of_number():
+    arguments = [[0], [1], [2], [3]], [0, 1, 4, 9], [1.5]
+    found = reference.locally_weighted(*arguments, Fraction(1, 2))
+    assert found == pytest.approx(2.5359724199241831, rel=1e-13)

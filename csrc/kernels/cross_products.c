@@ -24,9 +24,9 @@ INLINE idx position(idx q, idx j, idx k)
     return blocks_size(q) - blocks_size(q - corner) + (k - corner) * BLOCK + (j - corner);
 }
 
-INLINE runs nonzero_in_any(const runs *nonzero, int count)
+INLINE run_set nonzero_in_any(const run_set *nonzero, int count)
 {
-    runs any = 0;
+    run_set any = 0;
     for (int u = 0; u < count; u++)
         any |= nonzero[u];
     return any;
@@ -34,7 +34,7 @@ INLINE runs nonzero_in_any(const runs *nonzero, int count)
 
 /* Add the products of BLOCK columns from a on with `width` columns of the tile from k on. Outside
  * the runs `wanted`, the former are 0. */
-INLINE void multiply_block(const tile *t, const double *a, runs wanted, idx k, int width,
+INLINE void multiply_block(const tile *t, const double *a, run_set wanted, idx k, int width,
                            int diagonal, double *block, idx size)
 {
     const double *b = t->z + k * PITCH;
@@ -71,7 +71,7 @@ static void add_products(const tile *t, idx q, const double *w, double *wz, doub
         const idx last = round_up(least(first + PANEL, q), NARROW);
         for (idx j = 0; j < least(last, t->p); j += BLOCK) {
             const double *a = w ? wz : t->z + j * PITCH;
-            const runs wanted = nonzero_in_any(t->nonzero + j, BLOCK);
+            const run_set wanted = nonzero_in_any(t->nonzero + j, BLOCK);
             for (idx i = 0; w && i < rows; i += LANES) {
                 const vec weight = load(w + i);
                 for (int u = 0; u < BLOCK; u++)

@@ -1,7 +1,7 @@
 /* The twin of elimination.gauss_jordan.
  *
- * Throughout, M[k][i] is M[i][k], with its sign changed if just one of i and k is eliminated. So only
- * the lower triangle is kept up to date, which halves the work.
+ * Throughout, M[k][i] is M[i][k], with its sign changed if just one of i and k is eliminated. So
+ * only the lower triangle is kept up to date, which halves the work.
  */
 
 #define PIVOTS 8 /* applied to the matrix in one visit */
@@ -45,8 +45,9 @@ static int examine(const elimination *e, idx j, const double *row, const double 
     return kept;
 }
 
-/* A few pivots, from `first` on. Each has three vectors, `pitch` long: its row, whole; that row as it
- * was just after the division by the pivot; and the multiple of that which each other row gains. */
+/* A few pivots, from `first` on. Each has three vectors, `pitch` long: its row, whole; that row as
+ * it was just after the division by the pivot; and the multiple of that which each other row gains.
+ */
 typedef struct {
     idx first, count, pitch;
     double *rows, *divided, *factors;
@@ -72,14 +73,16 @@ static void eliminate_in_panel(const elimination *e, const panel *some, idx b)
         }
 }
 
-/* The same for all its pivots, on two vectors of BLOCK rows of M. Only `width` entries are there. */
+/* The same for all its pivots, on two vectors of BLOCK rows of M. Only `width` entries are there.
+ */
 INLINE void eliminate_in_block(const panel *some, idx i, idx k, idx width, double *const *rows)
 {
     vec sums[BLOCK][2];
     for (int u = 0; u < BLOCK; u++)
         for (int v = 0; v < 2; v++)
-            sums[u][v] = v * LANES < width ? load_some(rows[u] + k + v * LANES, width - v * LANES, 0)
-                                           : splat(0);
+            sums[u][v] = v * LANES < width
+                             ? load_some(rows[u] + k + v * LANES, width - v * LANES, 0)
+                             : splat(0);
     for (idx b = 0; b < some->count; b++) {
         const double *divided = some->divided + b * some->pitch + k;
         const vec x = load_once(divided), y = load_once(divided + LANES);
@@ -100,7 +103,8 @@ static void eliminate_panel(const elimination *e, const panel *some, const doubl
     const idx p = e->p, q = e->q, first = some->first, count = some->count, pitch = some->pitch;
     memset(some->rows, 0, (size_t)(3 * PIVOTS * pitch) * sizeof(double));
     for (idx b = 0; b < count; b++)
-        memcpy(some->rows + b * pitch, e->M + (first + b) * p, (size_t)(first + b) * sizeof(double));
+        memcpy(some->rows + b * pitch, e->M + (first + b) * p,
+               (size_t)(first + b) * sizeof(double));
     for (idx i = first; i < q; i++)
         for (idx b = 0; b < least(count, i - first + 1); b++)
             some->rows[b * pitch + i] = e->M[i * p + first + b];

@@ -164,7 +164,8 @@ static int likelihood(const pf_data *data, const pf_basis *basis, int counts, id
                 for (idx i = 0; count > 1 && i < t.rows; i += LANES) {
                     const idx at = l * PITCH + i;
                     const vec other = k == l ? load(complements + at) : -load(probabilities + at);
-                    store(variances + i, load(t.w + i) * load(probabilities + k * PITCH + i) * other);
+                    store(variances + i,
+                          load(t.w + i) * load(probabilities + k * PITCH + i) * other);
                 }
                 add_products(&t, p, variances, variances + PITCH, blocks, size);
             }
@@ -214,7 +215,8 @@ static void margins(const pf_table *scores, const double *y, int counts, idx sta
             if ((double)k == (counts ? 0 : y[i]))
                 own = score;
             else
-                highest = score > highest ? score : highest, lowest = score < lowest ? score : lowest;
+                highest = score > highest ? score : highest,
+                lowest = score < lowest ? score : lowest;
         }
         const int positive_count = counts && y[i] != 0;
         out[i] = positive_count ? -fabs(highest) : own - highest;

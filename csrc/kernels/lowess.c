@@ -224,7 +224,8 @@ INLINE void add_points(const lowess_group *g, idx start, idx stop, double origin
         const vec y = splat(points->y[i] - g->level);
         vec t = splat((points->x[i] - origin) * g->per_unit);
         vec terms = splat(points->weights[i] * (power == 3 ? 1 : points->mean_r[i]));
-        for (int bit = 0; 1 << bit < LANES; bit++, t *= t) /* Lane k gets t^k, and t ends as t^LANES. */
+        /* Lane k gets t^k, and t ends as t^LANES. */
+        for (int bit = 0; 1 << bit < LANES; bit++, t *= t)
             terms *= if_less(splat(0), load(has_bit[bit]), t, splat(1));
         UNROLL
         for (int j = 0; j < MOMENT_VECTORS(power); j++, terms *= t) {
@@ -299,7 +300,8 @@ INLINE void sum_part(const lowess_group *g, int part, int power, part_sums *out)
             const lowess_window *at = g->windows + least(first + (idx)k, g->count - 1);
             const idx wanted = part == 0 ? at->start : part == 3 ? at->stop : at->middle;
             if ((wanted - end) * step > 0) {
-                weight += sum_first_column(points, least(end, wanted), step > 0 ? wanted : end, power);
+                weight +=
+                    sum_first_column(points, least(end, wanted), step > 0 ? wanted : end, power);
                 if (weight > 2 * weight_at_origin) {
                     origin = points->x[wanted - (step > 0)], weight_at_origin = weight, end = split;
                     moments = none;
@@ -308,11 +310,13 @@ INLINE void sum_part(const lowess_group *g, int part, int power, part_sums *out)
                 end = wanted;
             }
             moment_batch *batch = batches + k / LANES;
-            for (int column = 0; column < 1 + (power == 3); column++)
+            for (int column = 0; column < 1 + (power == 3); column++) {
                 UNROLL
                 for (int j = 0; j < MOMENT_VECTORS(power); j++)
                     batch->moments[column][j][k % LANES] = moments.of[column][j];
-            batch->origin[k % LANES] = origin, batch->q[k % LANES] = at->q, batch->h[k % LANES] = at->h;
+            }
+            batch->origin[k % LANES] = origin;
+            batch->q[k % LANES] = at->q, batch->h[k % LANES] = at->h;
         }
         for (idx b = 0; b < count / LANES; b++)
             out[first / LANES + b] = finish_batch(batches + b, part < 2 ? -1 : 1, g->unit, power);

@@ -19,7 +19,7 @@ typedef struct {
     double *ones;    /* 1 in the rows of data, and 0 in the padding */
     double *w;       /* the weights, likewise */
     double *factors; /* the columns of X, scaled and not shifted */
-    runs *nonzero;   /* of each column, after `find_zeros` */
+    run_set *nonzero;   /* of each column, after `find_zeros` */
     idx *columns;    /* room for a list of them */
     double *spare;   /* the caller's */
     void *block;
@@ -130,7 +130,8 @@ static int open_tile(tile *t, const pf_data *data, const pf_basis *basis, int pr
     t->q = t->p + data->Y->width;
     t->count = -1;
     idx columns = round_up(t->q, BLOCK), factors = basis->terms->plain ? 0 : data->X->width;
-    t->z = scratch(&t->block, ((1 + precise) * columns + 2 + factors) * PITCH + spare + 2 * columns);
+    t->z =
+        scratch(&t->block, ((1 + precise) * columns + 2 + factors) * PITCH + spare + 2 * columns);
     if (!t->z)
         return 1;
     t->low = precise ? t->z + columns * PITCH : NULL;
@@ -138,7 +139,7 @@ static int open_tile(tile *t, const pf_data *data, const pf_basis *basis, int pr
     t->w = t->ones + PITCH;
     t->factors = t->w + PITCH;
     t->spare = t->factors + factors * PITCH;
-    t->nonzero = (runs *)(void *)(t->spare + spare);
+    t->nonzero = (run_set *)(void *)(t->spare + spare);
     t->columns = (idx *)(void *)(t->nonzero + columns);
     memset(t->z + t->q * PITCH, 0, (size_t)(columns - t->q) * PITCH * sizeof(double));
     return 0;
@@ -191,16 +192,17 @@ INLINE void clear_low(tile *t, idx first, idx last)
         memset(t->low + j * PITCH, 0, (size_t)t->rows * sizeof(double));
 }
 
-INLINE runs all_runs(const tile *t) { return ~(runs)0 >> (64 - t->rows / RUN); }
+INLINE run_set all_runs(const tile *t) { return ~(run_set)0 >> (64 - t->rows / RUN); }
 
-/* Less its median, the 0/1 column of a category is mostly 0, and so are many counts. Loops that cost
- * more than finding those zeros pass over them. */
+/* Less its median, the 0/1 column of a category is mostly 0, and so are many counts. Loops that
+ * cost more than finding those zeros pass over them. */
 static void find_zeros(tile *t)
 {
+    const int cheap = t->q < FEW_COLUMNS && !t->low;
     for (idx j = 0; j < round_up(t->q, BLOCK); j++) {
         const double *z = t->z + j * PITCH;
-        const int dense = (t->q < FEW_COLUMNS && !t->low) || (z[0] != 0 && z[1] != 0 && z[t->count - 1] != 0);
-        t->nonzero[j] = dense ? all_runs(t) : nonzero_runs(z, t->rows);
+        const int seems_dense = z[0] != 0 && z[1] != 0 && z[t->count - 1] != 0;
+        t->nonzero[j] = cheap || seems_dense ? all_runs(t) : nonzero_runs(z, t->rows);
     }
 }
 
@@ -215,11 +217,12 @@ INLINE pair add_product(pair sum, pair a, pair b, int a_has_low)
 }
 
 /* Z * (b + b_low) in double-double, for the GROUP rows from i on and the first `length` columns;
- * b_low may be NULL. If `sparse`, zeros in b are passed over, and a NaN there then does not show. */
+ * b_low may be NULL. If `sparse`, zeros in b are passed over, and a NaN there then does not show.
+ */
 INLINE void precise_group(const tile *t, idx i, const double *b, const double *b_low, idx length,
                           int sparse, double *out, double *out_low)
 {
-    const runs group = (((runs)1 << GROUP / RUN) - 1) << i / RUN;
+    const run_set group = (((run_set)1 << GROUP / RUN) - 1) << i / RUN;
     idx *columns = t->columns, count = 0;
     for (idx j = 0; j < length; j++) { /* without a branch, which could not be foreseen */
         columns[count] = j;
@@ -231,7 +234,8 @@ INLINE void precise_group(const tile *t, idx i, const double *b, const double *b
     for (idx c = 0; c < count; c++) {
         const vec size = absolute(splat(b[columns[c]]));
         for (int k = 0; k < 4; k++)
-            bounds[k] = mul_add(size, absolute(load(z + columns[c] * PITCH + k * LANES)), bounds[k]);
+            bounds[k] =
+                mul_add(size, absolute(load(z + columns[c] * PITCH + k * LANES)), bounds[k]);
     }
     for (int k = 0; k < 4; k++)
         sums[k] = (pair){bounds[k] *= 2.125, splat(0)};
@@ -240,7 +244,8 @@ INLINE void precise_group(const tile *t, idx i, const double *b, const double *b
         const pair factor = {splat(b[j]), splat(b_low ? b_low[j] : 0)};
         for (int k = 0; k < 4; k++) {
             const idx at = j * PITCH + k * LANES;
-            sums[k] = add_product(sums[k], factor, (pair){load_once(z + at), load(z_low + at)}, !!b_low);
+            sums[k] =
+                add_product(sums[k], factor, (pair){load_once(z + at), load(z_low + at)}, !!b_low);
         }
     }
     for (int k = 0; k < 4; k++) {

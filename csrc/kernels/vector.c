@@ -232,7 +232,8 @@ INLINE vec load_some(const double *from, idx count, double filler)
 #if LANES == 8
     return _mm512_mask_loadu_pd(splat(filler), (__mmask8)((1 << count) - 1), from);
 #elif LANES == 4
-    const __m256i wanted = _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_set_epi64x(3, 2, 1, 0));
+    const __m256i wanted =
+        _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_set_epi64x(3, 2, 1, 0));
     return _mm256_blendv_pd(splat(filler), _mm256_maskload_pd(from, wanted), (vec)wanted);
 #else
     double lanes[LANES];
@@ -283,16 +284,16 @@ INLINE double greatest(vec v)
 }
 
 /* A set of runs, of RUN numbers each, as the bits of a word. */
-typedef uint64_t runs;
+typedef uint64_t run_set;
 #define RUN (LANES > 4 ? LANES : 4)
 
 /* The runs of x that are not all 0. n is a multiple of RUN. */
-INLINE runs nonzero_runs(const double *x, idx n)
+INLINE run_set nonzero_runs(const double *x, idx n)
 {
-    runs found = 0;
+    run_set found = 0;
 #if LANES == 1
     for (idx i = 0; i < n; i++)
-        found |= (runs)(x[i] != 0) << i / RUN;
+        found |= (run_set)(x[i] != 0) << i / RUN;
 #else
     bits each = {0}, bit = each + 1;
     for (idx i = 0; i < n; i += RUN, bit += bit)
@@ -305,7 +306,7 @@ INLINE runs nonzero_runs(const double *x, idx n)
 }
 
 /* Where the first of these runs begins. There must be one. */
-INLINE idx first_run(runs some)
+INLINE idx first_run(run_set some)
 {
 #ifdef __GNUC__
     return (idx)__builtin_ctzll(some) * RUN;
@@ -319,7 +320,7 @@ INLINE idx first_run(runs some)
 
 /* A loop in which i is the start of each vector in these runs. */
 #define FOR_VECTORS_IN(some, i)                                                                    \
-    for (runs left_ = (some); left_; left_ &= left_ - 1)                                           \
+    for (run_set left_ = (some); left_; left_ &= left_ - 1)                                        \
         for (idx start_ = first_run(left_), i = start_; i < start_ + RUN; i += LANES)
 
 /* A number of about 32 digits: high + low. */

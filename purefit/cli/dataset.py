@@ -61,6 +61,7 @@ class Dataset:
         }
         if groups := self.per_row.get("groups"):
             groups.kind, groups.is_label = TEXT, True
+            groups.is_stated = self._kinds.get(groups.position) == TEXT
         self.columns = [*self.features, *self.targets, *self.per_row.values()]
         self.converter = Converter(table, self.columns)
         self.lines: list[Iterable[int]] = []  # those of the rows, batch by batch

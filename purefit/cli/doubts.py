@@ -14,6 +14,7 @@ from .plain import cells_of, survey
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?\b.*|(sum|all|overall):?", re.IGNORECASE)
 _AVERAGE = re.compile(r"(average|avg\.?|mean):?", re.IGNORECASE)
+_ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]0+$")
 _NINES = re.compile(r"-9+(\.9+)?|9{2,}(\.9+)?")
 
 
@@ -60,7 +61,9 @@ def check(data: Dataset, keep_totals: bool) -> None:
         _check_totals(data, numbers)
     _check_codes(data, [n for n in numbers if not n.column.is_stated])
     for column in data.columns:
-        if column.kind == TEXT and not column.is_stated and (doubt := _doubt_of(data, column)):
+        if column.kind != TEXT or column.is_stated:
+            continue
+        if doubt := (not column.is_label and _doubt_of(data, column)) or _respelt(column):
             category, fault = doubt
             as_they_are = data.table.flag("--categorical", column.position)
             raise InputError(
@@ -128,9 +131,14 @@ def _doubt_of(data: Dataset, column: Column) -> tuple[str, str] | None:
     if all(other.name in other.categories for other in data.columns):
         line = data.line_of(column.values.index(categories[column.name]))
         return column.name, f"repeats the header. Leave it out with --skip {line}, say --no-header"
+    return None
+
+
+def _respelt(column: Column) -> tuple[str, str] | None:
+    """A cell that may be an earlier one, typed in another way."""
     spellings: dict[str, str] = {}
-    for category in categories:
-        other = spellings.setdefault(loose(category), category)
+    for category in column.categories:
+        other = spellings.setdefault(loose(_ZERO_DECIMALS.sub("", category)), category)
         if other != category:
             return category, f"differs from {quoted(other)} only in how it is typed. Correct it"
     return None

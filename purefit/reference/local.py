@@ -24,7 +24,7 @@ def locally_weighted(X: Matrix, y: Vector, query: Vector, tau: float | Vector) -
     2.53597242
     """
     columns, ones = columns_and_weights(X, y, None)
-    widths = [tau] * len(columns) if isinstance(tau, (int, float)) else tau
+    widths: Vector = tau if hasattr(tau, "__len__") else [tau] * len(columns)  # type: ignore[assignment]
     if not len(query) == len(widths) == len(columns) > 0 or not all(t > 0 for t in widths):
         raise ValueError("each feature needs a value in the query, and a tau above 0")
     U = scaled_offsets(columns, query, widths)

@@ -211,3 +211,13 @@ def test_a_row_of_weight_0_has_no_prediction_interval(tmp_path):
     assert lows.pop(1) == ""
     ends = purefit.load(saved).predict_interval([1, 3, 4], sample_weight=[1, 2, 1])
     assert close(lows, [low for low, _ in ends])
+
+
+@pytest.mark.parametrize(("first", "second"), [("1", "1.0"), ("Acme", "ACME")])
+def test_a_cluster_that_is_typed_in_two_ways(tmp_path, first, second):
+    firms = [first, second, "2", "3"] * 3
+    rows = [f"{firm},{i},{i * i % 7}\n" for i, firm in enumerate(firms)]
+    path = write(tmp_path, "firm,x,y\n" + "".join(rows), "firms.csv")
+    assert f"'{second}' differs from '{first}'" in run("fit", path, "--groups", "firm").refusal()
+    taken = run("fit", path, "--groups", "firm", "--categorical", "firm", "--json")
+    assert taken.json()["summary"]["n_clusters"] == 4
