@@ -349,3 +349,12 @@ def test_the_manual_names_functions_and_tests_that_exist():
     for module, name, test in rows:
         homes = [path.read_text(encoding="utf-8") for path in package.rglob(f"{module}.py")]
         assert any(f"def {name}(" in home for home in homes) and f"def {test}(" in source
+
+
+def test_a_rare_feature_that_the_query_lacks_is_not_waited_for(backend):
+    """Only the farthest row has the second feature, and rotations stop long before it."""
+    X, y = [[i + i * i % 5 / 7, float(i == 29)] for i in range(30)], [i * i % 11 for i in range(30)]
+    model = LocallyWeightedRegression([0.3, 1.0]).fit(X, y)
+    for q in ([-9.0, 0.0], [-9.0, 1e-3]):
+        exact = oracles.local(X, y, None, [0.3, 1.0], 1, q, precision=9000)
+        assert digits(model.predict([q]), [exact]) >= 11

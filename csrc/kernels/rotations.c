@@ -162,7 +162,8 @@ static double make_pivot(local_triangle *t, double w)
 static int add_to_triangle(local_triangle *t, idx row)
 {
     if (t->used + 3 * t->p + 1 > t->room) {
-        t->room = 2 * (t->used + 3 * t->p + 1);
+        const idx each = 3 * t->p + 1, most = each * (t->problem->points->n + t->p);
+        t->room = least(16 * (t->used + each), most);
         double *more = realloc(t->history, (size_t)t->room * sizeof *more);
         if (!more)
             return 1;
@@ -208,6 +209,18 @@ static void data_row(local_triangle *t, const double *x)
         t->z[k] = t->errors[k] = 0;
 }
 
+/* Triangle.spans, for the terms at the query. */
+static int spans_query(local_triangle *t)
+{
+    int spanned = 1;
+    data_row(t, t->q);
+    for (idx j = 0; t->rank < t->p && j < t->rank; j++)
+        rotate_into(t, j, 1, 0, t->z[j]);
+    for (idx k = t->rank; k < t->p; k++)
+        spanned &= !(t->z[k] * t->z[k] > t->errors[k]);
+    return spanned;
+}
+
 /* Writes 1 to `chosen` for each of the terms. */
 static int independent_terms(const pf_local_problem *problem, const pf_tolerances *limits,
                              double *chosen)
@@ -235,15 +248,19 @@ static idx weigh_against(local_triangle *t, row_span span, idx left_out, const d
 {
     const pf_data *points = t->problem->points;
     idx count = 0;
-    for (idx i = span.start; i < span.stop; i++) {
-        double sum = 0;
+    for (idx first = span.start; first < span.stop; first += LANES) {
+        vec sum = splat(0);
         for (idx j = 0; j < t->m; j++) {
-            const double x = packed(points->X, j)[i], tau = t->problem->tau[j];
+            const vec x = load_some(packed(points->X, j) + first, span.stop - first, 0);
+            const double tau = t->problem->tau[j];
             sum += (x - other[j]) / tau * ((x - t->q[j]) / tau + (other[j] - t->q[j]) / tau);
         }
-        if (i != left_out)
-            t->heap[count++] =
-                (weighed_row){(points->w[i] == 1 ? 0 : log(points->w[i])) - sum / 2, i};
+        double sums[LANES];
+        store(sums, sum);
+        for (idx i = first; i < least(first + LANES, span.stop); i++)
+            if (i != left_out)
+                t->heap[count++] = (weighed_row){
+                    (points->w[i] == 1 ? 0 : log(points->w[i])) - sums[i - first] / 2, i};
     }
     return count;
 }
@@ -252,7 +269,7 @@ static idx weigh_against(local_triangle *t, row_span span, idx left_out, const d
 static int rotate_rows(local_triangle *t, row_span span, idx left_out, double *depth)
 {
     const pf_data *points = t->problem->points;
-    idx left = weigh_against(t, span, left_out, t->q), heavy = 0;
+    idx left = weigh_against(t, span, left_out, t->q), heavy = 0, too_few = 0;
     for (idx i = 1; i < left; i++)
         heavy = is_heavier(t->heap[i], t->heap[heavy]) ? i : heavy;
     copy_point(t, t->heap[heavy].row, t->x);
@@ -269,10 +286,14 @@ static int rotate_rows(local_triangle *t, row_span span, idx left_out, double *d
         for (idx j = 0; tied && j < t->m; j++)
             tied =
                 fabs(t->x[j] - packed(points->X, j)[before.row]) <= t->limits->tie * fabs(t->x[j]);
-        if (scale_weights(t, tied ? log(points->w[before.row] / points->w[now.row])
-                                  : before.log_weight - now.log_weight) == t->p) {
-            *depth = top.log_weight - now.log_weight;
-            break;
+        const double fall = tied ? log(points->w[before.row] / points->w[now.row])
+                                 : before.log_weight - now.log_weight;
+        if (scale_weights(t, fall) == t->rank && t->rank > too_few) {
+            if (spans_query(t)) {
+                *depth = top.log_weight - now.log_weight;
+                break;
+            }
+            too_few = t->rank;
         }
         data_row(t, t->x);
         if (add_to_triangle(t, now.row))

@@ -35,8 +35,9 @@ if TYPE_CHECKING:
 #: How many rows are scored in the scan, and in the refinement. Tables with more rows than that
 #: have a flat minimum, which a sample will find.
 SCAN_ROWS, REFINING_ROWS = 120, 1500
-#: Scoring a row takes rows·terms² operations. Past this many both samples shrink, down to these.
-COSTLY, FEWEST_TO_SCAN, FEWEST_TO_REFINE = 2e6, 30, 150
+#: Scoring a row takes rows·terms² operations. Past this many, both samples shrink, to a quarter.
+#: The least of them are too coarse to be worth the finest step.
+COSTLY, LEAST_SHARE = 2e6, 0.25
 #: A fall of the score by less than this share is not worth another trial.
 FLAT = 1e-3
 #: A leverage above this leaves too few digits in 1 - h, so the row is really left out.
@@ -49,10 +50,10 @@ def best_tau(smoother: Smoother) -> list[float]:
     if points.n < 2 or data.n < 3:
         return deviations
     remoteness = list(map(math.hypot, *U))
-    share = min(COSTLY / (points.n * len(smoother.terms) ** 2), 1.0)
+    share = min(max(COSTLY / (points.n * len(smoother.terms) ** 2), LEAST_SHARE), 1.0)
     few, many = (
-        scorer(smoother, deviations, sample(remoteness, max(int(share * count), fewest)))
-        for count, fewest in ((SCAN_ROWS, FEWEST_TO_SCAN), (REFINING_ROWS, FEWEST_TO_REFINE))
+        scorer(smoother, deviations, sample(remoteness, int(share * count)))
+        for count in (SCAN_ROWS, REFINING_ROWS)
     )
 
     # Where the rows lie thickest, their spacing may be far less than deviation / n.
@@ -67,7 +68,7 @@ def best_tau(smoother: Smoother) -> list[float]:
     scores = {lowest(scan): many(lowest(scan))}
     for step in (1, -1):
         step_downhill(many, scores, step)
-    halve_steps(many, scores)
+    halve_steps(many, scores, [1.0, 0.5, 0.25] if share > LEAST_SHARE else [1.0, 0.5])
     return [deviation * 2.0 ** lowest(scores) for deviation in deviations]
 
 
@@ -85,12 +86,12 @@ def step_downhill(score: Score, scores: dict[float, float], step: float) -> None
         power += step
 
 
-def halve_steps(score: Score, scores: dict[float, float]) -> None:
+def halve_steps(score: Score, scores: dict[float, float], steps: list[float]) -> None:
     """Try beside the best power at ever shorter steps, until both sides are within 1% of it.
 
     A parabola through those three scores dips by a quarter of that at most.
     """
-    for step in watched([1.0, 0.5, 0.25]):
+    for step in watched(steps):
         best = lowest(scores)
         if max(scores.get(best - step, 0), scores.get(best + step, 0)) < 1.01 * scores[best]:
             return

@@ -53,7 +53,7 @@ class Tolerances(Record):
 PRECISE = Tolerances(144.0, 1e5, 1e12, 1e-14, 3e5, 1e8, 4, 3.0, 26, TIE, 1e-14, 1e60, 1e130)
 #: For the 4 digits that it takes to compare one tau with another.
 ROUGH = PRECISE.replace(
-    reach=80.0, leftover=1e-8, amplification=1e11, steepness=1e6, series_terms=18, dominant=1e24
+    reach=80.0, leftover=1e-8, amplification=1e11, steepness=1e6, series_terms=18, dominant=1e12
 )
 
 

@@ -71,6 +71,14 @@ class Triangle:
             self.pivots[j] = Row(r, errors, w * square)
         self.history.append((rotations, divisor))
 
+    def spans(self, row: Row) -> bool:
+        """Whether the terms of a row without weight are a combination of the pivots."""
+        if len(self.pivots) == len(row.z):
+            return True
+        for j, pivot in self.pivots.items():
+            rotate(pivot, j, row, self.limits.precision)
+        return not any(z_j * z_j > error for z_j, error in zip(row.z, row.errors))
+
     def equivalent_kernel(self, z: Vector) -> list[float]:
         """The share of each row's y in the value at the terms z.
 
@@ -163,8 +171,9 @@ def rotate_rows(
 ) -> tuple[Triangle, list[int], float]:
     """The triangle, and the rows in it from the heaviest down.
 
-    It stops at a row that p pivots all dominate. The last result is by how much the logarithm of
-    that row's weight is below the heaviest's: infinite, if there was no such row.
+    It stops at a row that all the pivots dominate, if they fix the value at q. The last result is
+    by how much the logarithm of that row's weight is below the heaviest's: infinite, if there was
+    no such row.
     """
     X, w = {i: [x[i] for x in problem.points.X] for i in rows}, problem.points.weights()
 
@@ -177,12 +186,16 @@ def rotate_rows(
     heavy = X[max(rows, key=lambda i: log_weight(i, q))]
     logs = {i: log_weight(i, heavy) for i in rows}
     rows, triangle = sorted(rows, key=lambda i: -logs[i]), Triangle(limits)
+    too_few = 0  # So many pivots are known not to fix the value.
     for count, (before, i) in enumerate(zip([rows[0], *rows], rows)):
         tied = all(abs(a - b) <= limits.tie * abs(a) for a, b in zip(X[i], X[before]))
         triangle.scale_weights(math.log(w[before] / w[i]) if tied else logs[before] - logs[i])
-        dominant = [pivot.weight > limits.dominant for pivot in triangle.pivots.values()]
-        if sum(dominant) == len(problem.terms):
-            return triangle, rows[:count], logs[rows[0]] - logs[i]
+        pivots = triangle.pivots.values()
+        if len(pivots) > too_few and all(pivot.weight > limits.dominant for pivot in pivots):
+            query = data_row(problem, q, X[rows[0]], limits)
+            if triangle.spans(Row(query.z, query.errors, 0.0)):
+                return triangle, rows[:count], logs[rows[0]] - logs[i]
+            too_few = len(pivots)
         triangle.add(data_row(problem, X[i], X[rows[0]], limits))
     return triangle, rows, math.inf
 
