@@ -44,10 +44,12 @@ from .tuning import OUT_OF_RANGE, Trial, assign_folds, best, descending, trainin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Sequence
 
 #: Near its minimum, the held-out error changes by far less than 1% in a tenth of a decade.
 PER_DECADE = 10
+#: On wide rows, each strength of an L2 penalty takes a new factorisation of many columns.
+PER_DECADE_IF_COSTLY = 5
 #: The path ends once no weaker penalty could lower the RSS by this share of the held-out error,
 LITTLE_LEFT = 1e-4
 #: or by this share of the total sum of squares, where rounding begins to show.
@@ -176,14 +178,15 @@ class CrossValidation:
     def least_rss(self) -> float:
         return sum(dot(self.shares, [path.least_rss() for path in fold]) for fold in self.folds)
 
-    def path(self, strengths: Iterator[float]) -> list[Trial]:
+    def path(self, first: float, per_decade: int) -> list[Trial]:
         """The trials, until no weaker penalty could matter."""
         path: list[Trial] = []
         least = None  # Without a penalty. It is mostly 0, and is sought only if the RSS stalls.
         decades = DECADES_OF_FEW_TERMS if self.terms.size < FEW_TERMS else 1
-        while batch := list(islice(strengths, PER_DECADE * decades)):
+        strengths = descending("alpha", first, per_decade)
+        while batch := list(islice(strengths, per_decade * decades)):
             trials, rss = self.trials(batch)
-            if least is None and rss[-1] > STALLED * rss[-PER_DECADE // 2]:
+            if least is None and rss[-1] > STALLED * rss[-per_decade // 2]:
                 least = self.least_rss()
             for each, training_rss in zip(trials, rss):
                 path.append(each)
@@ -204,6 +207,8 @@ def tuned(data: Data, whole: CompressedRows, unit: Penalty) -> tuple[float, list
     if not first or data.n < 2:  # No term has anything to add.
         return 1.0, [Trial(1.0, [[0.0] * len(terms.products) for _ in units], 0.0, 0.0)]
     search = CrossValidation(data, whole, units)
-    path, e = search.path(descending("alpha", first, PER_DECADE)), -2 * min(search.y_powers)
+    costly = whole.equation is None and unit.l2
+    path = search.path(first, PER_DECADE_IF_COSTLY if costly else PER_DECADE)
+    e = -2 * min(search.y_powers)
     in_user_units = [Trial(a, C, ldexp(error, e), ldexp(sd, e)) for a, C, error, sd in path]
     return best(path).strength, in_user_units

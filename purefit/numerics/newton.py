@@ -19,7 +19,7 @@ import math
 from ..reference.arithmetic import dot, multiply
 from ..reference.errors import ConvergenceError
 from ..reference.newton import newton
-from .algebra import weighted_sum
+from .algebra import matrix_sum, weighted_sum
 from .basis import Replacement, scaled_basis
 from .coefficients import Fit
 from .columns import ranges, select
@@ -31,7 +31,7 @@ from .lasso import Penalty
 from .least_norm import fit_of
 from .likelihood import Family, null_fit
 from .normal_equation import MOST_INFLATION, equation_in, needed_replacements
-from .objective import Objective
+from .objective import Objective, with_penalty
 from .records import Data, Floats, Matrix, Record, Vector
 from .replacements import (
     after_replacements,
@@ -142,8 +142,14 @@ class Newton:
         return self.at(self.point)[0] <= value + abs(value) / 2
 
     def set_penalty(self, penalty: Penalty) -> None:
-        self.penalty, self.known = penalty, None
+        """Go back to the last point whose derivatives are known, which spares a pass."""
+        self.penalty, before = penalty, self.objective.P
         self.objective.set_ridge(penalty.l2)
+        if self.known and before:
+            self.point, change = self.known[0], matrix_sum(self.objective.P, -1.0, before)
+            self.known = self.point, with_penalty(self.known[1], self.point, change)
+        else:
+            self.known = None
 
     def minimise(self) -> Optimum:
         history, covariance = self.iterate(), None

@@ -91,6 +91,15 @@ class Objective:
         return [columns[k : k + p] for k in range(0, len(columns), p)]
 
 
+def with_penalty(here: Derivatives, theta: Vector, P: Matrix) -> Derivatives:
+    """The derivatives at θ, after θᵀPθ/2 is added to the objective."""
+    value, gradient, equation = here
+    slopes, size = weighted_sum(theta, P), len(theta)
+    side = matrix_of_entries(size, size + 1, [(j, size, -x) for j, x in enumerate(slopes)])
+    equation = matrix_sum(matrix_sum(equation, 1.0, P), 1.0, side)
+    return value + dot(theta, slopes) / 2, add_multiple(gradient, 1, slopes), equation
+
+
 def of_differences(P: Matrix, count: int) -> Matrix:
     """The penalty on `count` differences from class 0: the Kronecker product of I - 11ᵀ/K and P."""
     p = len(P)

@@ -76,6 +76,8 @@ class SparseNewton(Newton):
 
     def set_penalty(self, penalty: Penalty) -> None:
         self.penalty, self.idle = penalty, 0
+        if self.known:
+            self.point = self.known[0]
         self.l1 = capped(scaled_penalties(self.objective.basis, penalty.l1, 1))
         if self.family.scores > 1:
             self.l1 *= self.family.scores + 1
