@@ -130,8 +130,9 @@ typedef struct {
     void (*scaled_columns)(const pf_table *A, const double *factors, double *out);
     int (*gauss_jordan)(const pf_table *S, const double *noise, double resolution, ptrdiff_t start,
                         ptrdiff_t stop, double *out);
-    double (*coordinate_descent)(const pf_problem *problem, double l1_strength, double l2_strength,
-                                 double *c, double *residuals, double *objective);
+    ptrdiff_t (*coordinate_descent)(const pf_problem *problem, double l1_strength,
+                                    double l2_strength, double negligible, ptrdiff_t limit,
+                                    double *c, double *residuals, double *objectives);
     int (*active_set)(const pf_problem *problem, const double *l1_strengths,
                       const double *l2_strengths, double *c, ptrdiff_t rough, double gradient_noise,
                       double tied, double near, ptrdiff_t most, ptrdiff_t patience, ptrdiff_t start,

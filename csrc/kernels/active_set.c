@@ -8,8 +8,8 @@ INLINE double soft_threshold(double value, double threshold, int positive)
 }
 
 /* One reference.sweep. Updates c and the residuals, and writes the objective after it. */
-static double coordinate_descent(const pf_problem *problem, double l1_strength, double l2_strength,
-                                 double *c, double *residuals, double *objective)
+static double sweep(const pf_problem *problem, double l1_strength, double l2_strength, double *c,
+                    double *residuals, double *objective)
 {
     const idx m = problem->M->rows;
     double greatest_move = 0, penalty = 0;
@@ -30,6 +30,18 @@ static double coordinate_descent(const pf_problem *problem, double l1_strength, 
     }
     *objective = dot(residuals, residuals, m) / 2 + penalty;
     return greatest_move;
+}
+
+/* `c` comes zeroed, and `residuals` is room. Returns the number of sweeps. */
+static idx coordinate_descent(const pf_problem *problem, double l1_strength, double l2_strength,
+                              double negligible, idx limit, double *c, double *residuals,
+                              double *objectives)
+{
+    idx count = 0;
+    memcpy(residuals, problem->y, (size_t)problem->M->rows * sizeof(double));
+    for (double move = INFINITY; count < limit && !(move <= negligible); count++)
+        move = sweep(problem, l1_strength, l2_strength, c, residuals, objectives + count);
+    return count;
 }
 
 /* Of numerics/wide_net.py. Returns the sum of the l2 c^2. */

@@ -73,8 +73,8 @@ def lasso_problem(size: Sizes, problem: LassoProblem) -> Any:
 @remembered
 def lend_problem(problem: LassoProblem) -> tuple[Any, ...]:
     M, (_, y, *of_columns) = buffers.packed(problem.M), problem
-    fit = M.width and 0 < M.rows == len(y) and set(map(len, of_columns)) == {M.width}
-    require(fit, "the problem")
+    lengths = [len(y), *map(len, of_columns)]
+    require(M.width and M.rows and lengths == [M.rows] + [M.width] * 5, "the problem")
     fields = M.c, doubles(y), *map(doubles, of_columns)
     return (new("pf_problem *", fields), M.rows, M.width), M, fields
 
@@ -85,12 +85,9 @@ def lend_problem(problem: LassoProblem) -> tuple[Any, ...]:
 def coordinate_descent(
     size: Sizes, problem: Any, l1: float, l2: float, negligible: float, limit: int
 ) -> tuple[list[float], list[float]]:
-    x, residuals = new(DOUBLES, size["p"]), copy(problem.y, size["m"])
-    objective, objectives, move = new(DOUBLES, 1), list[float](), math.inf
-    while len(objectives) < limit and not move <= negligible:
-        move = c.coordinate_descent(problem, l1, l2, x, residuals, objective)
-        objectives.append(objective[0])
-    return unpack(x, size["p"]), objectives
+    x, room, objectives = new(DOUBLES, size["p"]), new(DOUBLES, size["m"]), new(DOUBLES, limit)
+    count = c.coordinate_descent(problem, l1, l2, negligible, limit, x, room, objectives)
+    return unpack(x, size["p"]), unpack(objectives, count)
 
 
 @twin(

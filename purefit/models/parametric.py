@@ -141,7 +141,8 @@ class Trace(Record):
     @staticmethod
     def of(history: list[tuple[int, float]], rate: float | None = None) -> Trace:
         """From the pairs of a step and the loss after it."""
-        return Trace(history[-1][0], rate, [k for k, _ in history], [x for _, x in history])
+        steps, losses = zip(*history)
+        return Trace(steps[-1], rate, list(steps), list(losses))
 
 
 class Iterative(Parametric):

@@ -36,6 +36,7 @@ TIE = 4 * ROUNDING
 
 #: Its attributes read an item of any tuple, and several times as quickly as a property does.
 PLACES = namedtuple("PLACES", ["_"] * 20, rename=True)  # type: ignore[misc]
+new_tuple = tuple.__new__
 
 
 @dataclass_transform(frozen_default=True)
@@ -50,9 +51,7 @@ class Record(tuple["Any", ...]):
             setattr(cls, name, getattr(PLACES, f"_{place}"))
 
     def __new__(cls, *values: object) -> Self:
-        if len(values) != len(cls.fields):
-            raise TypeError(f"a {cls.__name__} has the fields {cls.fields}: {len(values)} given")
-        return tuple.__new__(cls, values)
+        return new_tuple(cls, values)  # mypy checks that they fit the fields.
 
     def __getnewargs__(self) -> tuple[object, ...]:
         return tuple(self)
@@ -61,7 +60,7 @@ class Record(tuple["Any", ...]):
         values = list(map(changes.pop, self.fields, self))
         if changes:
             raise TypeError(f"a {type(self).__name__} has no field {min(changes)!r}")
-        return tuple.__new__(type(self), values)
+        return new_tuple(type(self), values)
 
 
 class Data(Record):
