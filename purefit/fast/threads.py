@@ -43,12 +43,12 @@ def allowed() -> int:
     return cores
 
 
-def pieces(n: int, cost: float, multiple: int = 256) -> list[tuple[int, int]]:
-    """Cut range(n), at `cost` an item, into (start, stop) pairs."""
+def pieces(n: int, cost: float, multiple: int = 256, enough: int = 16) -> list[tuple[int, int]]:
+    """Cut range(n), at `cost` an item, into (start, stop) pairs: `enough`, or more if long."""
     whole = n * cost
     if whole < 2 * SHORTEST:
         return [(0, n)]
-    pairs = max(min(8, int(whole // (2 * SHORTEST))), int(whole // (2 * LONGEST)))
+    pairs = max(min(enough // 2, int(whole // (2 * SHORTEST))), int(whole // (2 * LONGEST)))
     size = -(-n // (2 * pairs * multiple)) * multiple
     return [(start, min(start + size, n)) for start in range(0, n, size)]
 

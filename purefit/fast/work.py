@@ -48,13 +48,13 @@ def add_up(
     portion: float = 0.8,
 ) -> Any:
     """Run a kernel whose pieces add to `size` sums, from which it then fills `out`."""
-    spans = pieces(n, cost)
-    if len(spans) == 1:
+    if len(pieces(n, cost)) == 1:
         check(function(*arguments, 0, n, new(DOUBLES, 2 * size), out))
         return out
     # Piece k adds to slot k modulo their number, so the order of the additions is fixed.
     # There are at least two, and else so few that they take a tenth of the memory of the rows.
     count = max(2, min(64, n // (30 * math.isqrt(size)) * 2))
+    spans = pieces(n, cost, enough=min(count, 16))
     slots = [new(DOUBLES, 2 * size) for _ in spans[:count]]
     for first in watched(range(0, len(spans), len(slots)), portion):
         wave = spans[first : first + len(slots)]

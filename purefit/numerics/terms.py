@@ -91,9 +91,11 @@ def plain_terms(width: int, intercept: bool) -> Terms:
 
 def expansion(terms: Terms, a: list[Pair]) -> Expansion:
     """The summands for these a, in double-double."""
-    powers: dict[Product, Pair] = {(c,): a_c for c, a_c in enumerate(a)}
+    powers: dict[Product, Pair] = {}
 
     def power(shifts: Product) -> Pair:
+        if len(shifts) == 1:
+            return a[shifts[0]]
         if shifts not in powers:
             powers[shifts] = multiply(power(shifts[:-1]), a[shifts[-1]])
         return powers[shifts]
