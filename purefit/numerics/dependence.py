@@ -8,12 +8,12 @@ the earlier ones. That regression is then a null vector v of the design: Z·v = 
 from __future__ import annotations
 
 import math
-from itertools import compress
+from itertools import compress, islice
 from operator import mul
 
 from .algebra import as_rows, matrix_of_entries
 from .basis import Basis, shifted_in_plain
-from .columns import select, transpose
+from .columns import select
 from .design import Precise, design, squared_norms
 from .elimination import Elimination
 from .records import TIE, Data, DesignRows, Record, Vector
@@ -83,11 +83,12 @@ def significant(null: list[NullVector], basis: Basis, elimination: Elimination) 
     places = involved(v.vector for v in null)
     picks = [(row, k, 1.0) for row, k in enumerate(places)]
     rows = as_rows(matrix_of_entries(len(places), basis.terms.size, picks))
-    variances, kept = squared_norms(rows, basis, elimination.root), []
+    variances = squared_norms(rows, basis, elimination.root)
+    errors, kept = dict(zip(places, map(math.sqrt, variances))), []
     for vector, noise in null:
         kept.append(NullVector(vector.copy(), noise))
-        for k, variance in zip(places, variances):
-            if abs(vector[k]) <= noise * math.sqrt(variance):
+        for k in compress(range(len(vector)), vector):
+            if abs(vector[k]) <= noise * errors[k]:
                 kept[-1].vector[k] = 0.0
     return kept
 
@@ -98,15 +99,21 @@ def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) 
     if isinstance(data, DesignRows):  # The rows themselves are gone.
         return True
     sample = select(data.replace(Y=[], w=None), range(0, data.n, 1 + data.n // SAMPLED_ROWS))
-    rows = list(transpose(design(sample, basis, False)))
+    rows = list(zip(*design(sample, basis, False)))
+    needed = len(rows) - len(rows) // 3
     for vector, _ in null:
-        entries, failures = [(k, vector[k]) for k in involved([vector])], 0
-        for row in rows:
-            terms = [v * row[k] for k, v in entries]
-            left = abs(sum(terms)) - CANCELLED * sum(map(abs, terms))
-            if left > 0:
-                moves = sensitivity(basis, list(map(abs, row)))
-                failures += left > ROUNDINGS * TIE * sum(abs(v) * moves[k] for k, v in entries)
-        if failures > len(rows) / 3:
+        entries = list(filter(None, vector))
+        holding = (row for row in rows if cancels(row, vector, entries, basis))
+        if len(list(islice(holding, needed))) < needed:
             return False
     return True
+
+
+def cancels(row: Vector, vector: Vector, entries: Vector, basis: Basis) -> bool:
+    """Whether row·vector is 0 but for rounding. `entries` are the vector without its zeros."""
+    terms = list(map(mul, compress(row, vector), entries))
+    left = abs(sum(terms)) - CANCELLED * sum(map(abs, terms))
+    if not left > 0:
+        return True
+    moves = sensitivity(basis, list(map(abs, row)))
+    return not left > ROUNDINGS * TIE * sum(map(mul, compress(moves, vector), map(abs, entries)))

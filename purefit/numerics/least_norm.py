@@ -29,16 +29,16 @@ from .basis import Basis, exponents, identity_basis, shifted_in_plain
 from .coefficients import CANCELLATION, Fit, predictor, uncancelled_coefficients, unshifted
 from .dependence import PRINTED, NullVector, involved, significant
 from .design import Precise, precise_combine
-from .double_double import add, ldexp
+from .double_double import add
 from .least_squares import solve_exact_rows
 from .normal_equation import Equation
-from .records import Floats, Matrix, Vector
+from .records import DesignRows, Floats, Matrix, Vector
 
 #: Units more than 2²⁵⁰ apart are taken as that far apart, so that no square underflows.
 LEAST_EXPONENT = -250
 #: A move that removes nearly all of c leaves its rounding, some 1e-30 of it, for the next to
 #: remove. So moves go on while each shortens c by this factor; 20 of them span all doubles.
-STILL_SHRINKING, MOST_MOVES = 100, 20
+STILL_SHRINKING, MOST_MOVES = 1e10, 20
 #: The least norm is not worth a change of more than this share of y in the fitted values.
 MOST_CHANGE = 1e-8
 
@@ -50,10 +50,12 @@ def fit_of(equation: Equation, u: Precise) -> Fit:
     sizes = equation.lengths[terms.size :] or [equation.lengths[0]] * len(b.high)
     unidentified: list[int] = []
     if equation.null:
-        moved_b, moved_c = of_least_norm(equation, null_coefficients(basis, equation.null), b, c)
+        null = null_coefficients(basis, equation.null)
+        moved_b, moved_c = of_least_norm(equation, null, b, c)
         if fits_alike(equation, b, moved_b, sizes):
             b, c = moved_b, moved_c
-        null = null_coefficients(basis, significant(equation.null, basis, equation.elimination))
+        if (fewer := significant(equation.null, basis, equation.elimination)) != equation.null:
+            null = null_coefficients(basis, fewer)
         first = 0 if terms.intercept else 1  # A fit numbers its terms from 1, after the intercept.
         unidentified = [first + j for j in involved(null)]
     uncancelled = [sum(map(abs, map(mul, each, equation.lengths))) for each in b.high]
@@ -87,28 +89,27 @@ def of_least_norm(
     """b and c, moved along the null vectors to the least ‖c‖. The intercept does not count."""
     terms, powers = equation.basis.terms, exponents(equation.basis)
     places = [j for j in involved(null) if j >= terms.intercept]
-    top = max(powers[j] for j in places)
+    top, p = max(powers[j] for j in places), terms.size
+    units = [2.0 ** max(powers[j] - top, LEAST_EXPONENT) for j in places]
 
     def in_user_units(vectors: Matrix) -> Floats:
-        return [
-            [ldexp(v[j], max(powers[j] - top, LEAST_EXPONENT)) for j in places] for v in vectors
-        ]
+        return [multiply([v[j] for j in places], units) for v in vectors]
 
-    X = in_user_units(null)
-    norms = [math.hypot(*y) for y in in_user_units(c.high)]
+    X, y = in_user_units(null), in_user_units(c.high)
+    # c and b move together, as one vector.
+    directions = as_rows([v + of_b.vector for v, of_b in zip(null, equation.null)])
+    both = Precise(*([[*x, *z] for x, z in zip(*pair)] for pair in zip(c, b)))
     for _ in range(MOST_MOVES):
-        solution = solve_exact_rows(as_rows(X, in_user_units(c.high)))
+        low = [[0.0] * len(places)] * len(X) + in_user_units(both.low)
+        solution = solve_exact_rows(DesignRows(X, y, None, len(places), low))
         moves = unshifted(solution.equation.basis, solution.u)[0]
-        b, c = moved_along(b, [v.vector for v in equation.null], moves), moved_along(c, null, moves)
-        before, norms = norms, [math.hypot(*y) for y in in_user_units(c.high)]
-        if all(STILL_SHRINKING * new >= old for new, old in zip(norms, before)):
+        both = difference(both, precise_combine(directions, identity_basis(len(null)), moves))
+        before, y = y, in_user_units(both.high)
+        lengths = [(math.hypot(*new), math.hypot(*old)) for new, old in zip(y, before)]
+        if not any(0 < STILL_SHRINKING * new < old for new, old in lengths):
             break
+    c, b = (Precise(*([x[k : k + p] for x in part] for part in both)) for k in (0, p))
     return b, c
-
-
-def moved_along(vectors: Precise, null: Floats, moves: Precise) -> Precise:
-    """Each vector less Σ moveₖ·nullₖ."""
-    return difference(vectors, precise_combine(as_rows(null), identity_basis(len(null)), moves))
 
 
 def difference(vectors: Precise, change: Precise) -> Precise:
