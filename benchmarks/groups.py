@@ -50,6 +50,10 @@ BESIDE_PEERS: dict[str, Cases] = {
     },
     "Robust errors at 1,000,000 x 10": on(["HC1", "cluster"], peers.large_panel),
     "Ridge, auto": on(REAL[:-1], peers.ridge_auto),
+    "Small collinear and wide tables": {
+        **on(["fertil3", *WIDE[1:]], peers.least_squares, note="least squares"),
+        **on(["fertil3", *WIDE[1:]], peers.ridge_auto, note="ridge auto"),
+    },
     "Lasso": on(REAL, peers.elastic_net),
     "Lasso, auto": on(REAL[:-1], peers.elastic_net_auto),
     "Lasso, auto, on raw columns": on(

@@ -81,12 +81,20 @@ def multiply_out(product: Product, most: int) -> list[tuple[Product, int, Produc
     return parts
 
 
+known: dict[tuple[int, bool], Terms] = {}  # They are asked for again and again.
+
+
 def plain_terms(width: int, intercept: bool) -> Terms:
     """What `arrange` gives for the columns themselves, but quickly enough for wide data."""
+    if terms := known.get((width, intercept)):
+        return terms
+    if len(known) > 16:
+        known.clear()
     products: list[Product] = [(c,) for c in range(width)]
     summands = [Summand(0, c + 1, 1, products[c]) for c in range(width * intercept)]
     unshifted = [0 if intercept else 1] * width
-    return Terms(products, unshifted, summands, [intercept] * width, intercept, True)
+    terms = Terms(products, unshifted, summands, [intercept] * width, intercept, True)
+    return known.setdefault((width, intercept), terms)
 
 
 def expansion(terms: Terms, a: list[Pair]) -> Expansion:

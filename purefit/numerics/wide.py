@@ -28,7 +28,7 @@ from .design import combine, cross_products, design
 from .elimination import check_size
 from .moments import as_plain
 from .normal_equation import gram_schmidt, needed_replacements, summed
-from .records import TIE, Data, Floats, Matrix, Record, Vector
+from .records import TIE, Data, Matrix, Record, Vector
 from .terms import Terms, plain_terms
 
 #: Up to this many terms the ordinary way is quick, however few the rows are.
@@ -43,16 +43,17 @@ class Dual(Record):
     original: Terms
     origin: list[float]  # The row that was subtracted from all.
     V: Matrix
-    units: Vector  # What each term was multiplied by, to standardise it.
+    units: Vector  # What each term was multiplied by, to standardise it. Empty if it was not.
 
-    def slopes(self, small: Matrix) -> Floats:
+    def slopes(self, small: Matrix) -> Matrix:
         """The coefficients of the original terms, for each vector of the dual's."""
-        return [multiply(c, self.units) for c in product(self.V, small)]
+        C = product(self.V, small)
+        return [multiply(c, self.units) for c in C] if self.units else C
 
     def widened(self, fit: Fit, penalised: bool) -> Fit:
         """The fit in the original terms. Without a penalty all count as unidentified."""
         terms, small = self.original, fit.predictor.coefficients
-        slopes = self.slopes([u[1:] for u in small])
+        slopes = list(map(list, self.slopes([u[1:] for u in small])))
         C = [[u[0] - dot(c, self.origin), *c] for u, c in zip(small, slopes)]
         basis, B = unit_basis(terms), C
         if terms.linear:
@@ -74,21 +75,28 @@ def is_wide(data: Data, terms: Terms) -> bool:
 
 
 def dual_problem(data: Data, terms: Terms, deviations: Vector = ()) -> Dual:
-    """With `deviations`, of the terms divided by them."""
+    """With `deviations`, of the terms divided by them. The data keep it, from tuning to the fit."""
+    units = [1 / sd if sd else 0.0 for sd in deviations]
+    dual: Dual | None = data.__dict__.get("dual")
+    if not (dual and dual.original is terms and dual.units == units):
+        dual = data.__dict__["dual"] = dual_in_units(data, terms, units)
+    return dual
+
+
+def dual_in_units(data: Data, terms: Terms, units: Vector) -> Dual:
     check_size(data.n)
     table, p = as_plain(data, terms)[0].replace(Y=[]), len(terms.products)
     low, _, high = finite_ranges(table)
     origin = list(transpose(take(table.X, [0]))[0]) if terms.intercept else [0.0] * p
-    units = [1 / sd if sd else 0.0 for sd in deviations] or [1.0] * p
     D = design(table, Basis(plain_terms(p, True), origin, [1.0] * p, []), False)[1:]
-    if deviations:
-        D = scaled_columns(D, units)
-    spreads = [max(b - x, x - a) for a, x, b in zip(low, origin, high)]
-    sizes = [s * unit for s, x, unit in zip(spreads, origin, units) if s > TIE * abs(x)]
+    spreads = [b - x if b - x > x - a else x - a for a, x, b in zip(low, origin, high)]
+    sizes = [s if s > TIE * abs(x) else 0.0 for s, x in zip(spreads, origin)]
+    if units:
+        D, sizes = scaled_columns(D, units), multiply(sizes, units)
     rows = transpose(D)
     V: Matrix = [[0.0] * p]
     if any(sizes):
-        V = orthonormal_basis(rows[terms.intercept :], sorted(sizes)[-data.n :])
+        V = orthonormal_basis(rows[terms.intercept :], sorted(filter(None, sizes))[-data.n :])
     # D·V, as the cross-products of the rows with V.
     images = cross_products(as_rows(rows, V), identity_basis(data.n))[0][data.n :]
     small = data.replace(X=images)
@@ -97,7 +105,7 @@ def dual_problem(data: Data, terms: Terms, deviations: Vector = ()) -> Dual:
 
 def orthonormal_basis(vectors: Matrix, sizes: list[float]) -> Matrix:
     """Of the span of the vectors. `sizes` are those of their largest entries, in order."""
-    least, greatest = min(filter(None, sizes)), sizes[-1]
+    least, greatest = sizes[0], sizes[-1]
     scale, count = 0.5 ** max(math.frexp(greatest)[1], -1000), len(vectors)
     basis = identity_basis(count)
     if not 1e-40 < greatest < 1e40:
