@@ -13,7 +13,8 @@ Where to start, for each kind of fit; an arrow means that one file calls the nex
     local regression       smoothing/
 
 All of them stand on `terms` and `basis`, which say what the columns of Z are; on `design`, which
-loops over its rows; and on `coefficients`, which carries a solution back to the user's units.
+loops over its rows; and on `replacements` and `coefficients`, which carry a solution back to the
+user's units.
 
 The same fit has three sets of coefficients:
 
