@@ -134,9 +134,10 @@ typedef struct {
                                     double l2_strength, double negligible, ptrdiff_t limit,
                                     double *c, double *residuals, double *objectives);
     int (*active_set)(const pf_problem *problem, const double *l1_strengths,
-                      const double *l2_strengths, double *c, ptrdiff_t rough, double gradient_noise,
-                      double tied, double near, ptrdiff_t most, ptrdiff_t patience, ptrdiff_t start,
-                      ptrdiff_t stop, double *C, double *fitted, double *rss);
+                      const double *l2_strengths, double *c, ptrdiff_t rough_count,
+                      double gradient_noise, double tied, double near, ptrdiff_t most,
+                      ptrdiff_t patience, ptrdiff_t start, ptrdiff_t stop, double *C,
+                      double *fitted, double *rss);
     double (*coefficients_for)(const pf_problem *problem, double l1_strength, double l2_strength,
                                const double *r, double *c);
     double (*steepest_slope)(const pf_table *M, const double *y, const double *divisors,

@@ -287,3 +287,28 @@ def test_a_wide_path_is_the_same_by_either_method(backend, monkeypatch):
     found = ElasticNet("auto", l1_ratio=0.1).fit(X, y).path_
     assert distance(found.coefficients, expected.coefficients) < 1e-9
     assert distance(found.errors, expected.errors) < 1e-9
+
+
+@pytest.mark.parametrize("unit", [1e-140, 1e130, 1e150])
+def test_a_penalty_in_extreme_units_is_the_same_penalty(backend, unit):
+    X, y = table(0, 30, 2)
+    far, square = [[unit * x for x in row] for row in X], unit * unit
+    for near_model, far_model in [
+        (LogisticRegression(gamma=10), LogisticRegression(gamma=10 * square)),
+        (PoissonRegression(gamma=10), PoissonRegression(gamma=10 * square)),
+        (LogisticRegression(gamma="auto"), LogisticRegression(gamma="auto")),
+    ]:
+        expected = flat(near_model.fit(X, target(near_model, y)).coef_)
+        found = flat(far_model.fit(far, target(far_model, y)).coef_)
+        assert distance([unit * c for c in found], expected) < 1e-8
+    found = Lasso(0.3 * square).fit(far, [unit * a for a in y])
+    assert distance(found.coef_, Lasso(0.3).fit(X, y).coef_) < 1e-12
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e160])
+@pytest.mark.parametrize("kind", [Ridge, ElasticNet, LogisticRegression])
+def test_a_spread_that_cannot_be_squared_is_refused(backend, kind, unit):
+    X, y = table(0, 30, 2)
+    model = kind(standardize=True).set_params(**{"gamma": 1} if kind is LogisticRegression else {})
+    with pytest.raises(purefit.DataError, match="too far to standardize"):
+        model.fit([[unit * x for x in row] for row in X], target(model, y))

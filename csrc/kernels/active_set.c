@@ -271,7 +271,7 @@ static int take_in(active *a, idx j, double noise, double tied)
 }
 
 /* Among the candidates, or among all and then with a new choice of candidates. */
-static int improve(active *a, int among_all, double benefit, double noise, double tied, double near)
+static int improve(active *a, int among_all, double slack, double noise, double tied, double near)
 {
     const idx count = among_all ? a->p : a->candidates;
     double most = 0;
@@ -281,7 +281,7 @@ static int improve(active *a, int among_all, double benefit, double noise, doubl
         const idx j = among_all ? i : (idx)a->near[i];
         const double signed_slope = dot(packed(a->problem->M, j), a->residuals, a->m);
         const double slope = a->problem->positive[j] != 0 ? signed_slope : fabs(signed_slope);
-        a->promise[j] = a->lengths[j] != 0 ? (slope - l1_of(a, j)) / a->lengths[j] + benefit : 0;
+        a->promise[j] = a->lengths[j] != 0 ? (slope - l1_of(a, j)) / a->lengths[j] + slack : 0;
         if (among_all) {
             a->near[a->candidates] = (double)j;
             a->candidates += slope > near * l1_of(a, j);
@@ -320,7 +320,7 @@ static void restart(active *a)
 
 /* Updates c. Fills the columns [start, stop) of C and of `fitted`, and those entries of rss. */
 static int active_set(const pf_problem *problem, const double *l1_strengths,
-                      const double *l2_strengths, double *c, idx rough, double gradient_noise,
+                      const double *l2_strengths, double *c, idx rough_count, double gradient_noise,
                       double tied, double near, idx most, idx patience, idx start, idx stop,
                       double *C, double *fitted, double *rss)
 {
@@ -355,7 +355,7 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
         for (idx idle = 0; idle < patience && !a.too_large;) {
             fit_active(&a, fitted + s * m);
             if (!improve(&a, 0, -noise, noise, tied, near) &&
-                !improve(&a, 1, s < rough ? -noise : noise, noise, tied, near))
+                !improve(&a, 1, s < rough_count ? -noise : noise, noise, tied, near))
                 break;
             idle += !(gain(&a) > best);
             best = fmax(best, gain(&a));

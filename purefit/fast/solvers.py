@@ -95,7 +95,7 @@ def coordinate_descent(
     l1_strengths=vector("count"),
     l2_strengths=vector("count"),
     start=vector("p"),
-    rough=whole(0),
+    rough_count=whole(0),
     gradient_noise=number,
     tied=number,
     near=number,

@@ -7,7 +7,7 @@ import math
 from ..numerics import ridge
 from ..numerics.coefficients import predict
 from ..numerics.lasso import Penalty, compressed_rows, elastic_net
-from ..numerics.moments import centred_r_squared, column_moments
+from ..numerics.moments import centred_r_squared, column_moments, squared_deviations
 from ..reference.inference import r_squared
 from ..tables.parameters import flag, number, number_or_auto
 from .fields import nullable
@@ -95,7 +95,7 @@ class ElasticNet(Iterative):
             return Sparse(layout, fit, alpha, path, [Trace(1, None, [], [])] * len(r2), r2)
         sizes = column_moments(data, terms).deviations[:count] if standardize else [1.0] * count
         l1 = [ratio * size for size in sizes]
-        l2 = [(1 - ratio) * size * size for size in sizes] if ratio < 1 else []
+        l2 = [(1 - ratio) * x for x in squared_deviations(sizes)] if ratio < 1 else []
         unit = Penalty(l1, l2, positive)
         if alpha is None:
             from ..numerics.lasso_path import tuned

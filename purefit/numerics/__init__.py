@@ -24,6 +24,9 @@ The same fit has three sets of coefficients:
 
 Newton's method and descent call u θ. Other words:
 
+    replacement      a column's residual from the earlier ones, which takes its place in a basis
+    aliased          a column that elimination skips, as a combination of earlier ones
+    strength         a multiple of a penalty; along a path it is alpha or gamma
     score            the linear predictor z·u; in `robust`, as usual there, a row's gradient
     triangle         the Cholesky factor R of A = ZᵀWZ, which is also the R of Z = QR
     root             any F with F·Fᵀ = A⁻¹, or with F·Fᵀ equal to a covariance matrix

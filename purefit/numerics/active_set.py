@@ -108,7 +108,7 @@ def active_set(
     l1_strengths: Vector,
     l2_strengths: Vector,
     start: Vector,
-    rough: int,
+    rough_count: int,
     gradient_noise: float,
     tied: float,
     near: float,
@@ -118,7 +118,7 @@ def active_set(
     """The `Minima` for each pair of strengths in turn. Each starts from the one before.
 
     A column whose slope is within rounding of its penalty takes a regression to decide. At the
-    first `rough` strengths it is just left out. `most` limits the active columns.
+    first `rough_count` strengths it is just left out. `most` limits the active columns.
     """
     c, C, fitted, rss = list(start), [], [], list[float]()
     noise, candidates = gradient_noise * norm(problem.y), list[int]()
@@ -130,10 +130,10 @@ def active_set(
         failures, best = 0, active.gain()  # Only rounding can make a change fail to gain.
         while failures < patience and not active.too_large:
             # Few columns ever enter, so the likely ones are tried first.
-            if not active.improve(active.slopes(candidates), -noise, noise, tied):
+            if not active.improve(active.slopes(candidates), False, noise, tied):
                 slopes = active.slopes(range(len(c)))
                 candidates = [j for j, slope in slopes.items() if slope > near * active.l1[j]]
-                if not active.improve(slopes, -noise if k < rough else noise, noise, tied):
+                if not active.improve(slopes, k >= rough_count, noise, tied):
                     break
             if active.gain() <= best:
                 failures += 1
@@ -269,13 +269,15 @@ class ActiveSet:
         signed = ((j, dot(M[j], residuals)) for j in columns)
         return {j: slope if positive[j] else abs(slope) for j, slope in signed}
 
-    def improve(self, slopes: dict[int, float], benefit: float, noise: float, tied: float) -> bool:
+    def improve(self, slopes: dict[int, float], doubtful: bool, noise: float, tied: float) -> bool:
         """Take in the columns that promise over half as much as the best; failing that, any one.
 
-        Each has the `benefit` of the doubt about its slope. Returns whether one was taken.
+        A column's promise is (slope - l1) / length. One that is within `noise` of 0 is tried only
+        if the `doubtful` are wanted. Returns whether a column was taken.
         """
+        slack = noise if doubtful else -noise
         inactive = [j for j in sorted(slopes.keys() - self.columns) if self.lengths[j]]
-        promise = {j: (slopes[j] - self.l1[j]) / self.lengths[j] + benefit for j in inactive}
+        promise = {j: (slopes[j] - self.l1[j]) / self.lengths[j] + slack for j in inactive}
         half = max([0.0, *promise.values()]) / 2
         taken = [self.take_in(j, noise, tied) for j, x in promise.items() if x > half]
         rest = (j for j, x in promise.items() if 0 < x <= half)

@@ -59,6 +59,13 @@ def diagonal_matrix(diagonal: Vector) -> Matrix:
     return matrix_of_entries(len(diagonal), len(diagonal), entries)
 
 
+def centred(vector: Vector, constant: Vector) -> Vector:
+    """The vector less its part along the column of the constant."""
+    pair = [list(vector), list(constant)]
+    along, square = dots(pair, pair[1])
+    return weighted_sum([1.0, -along / square], pair)
+
+
 def as_rows(X: Matrix, Y: Matrix = ()) -> DesignRows:
     """A matrix, for the loops of `design` to run over."""
     return DesignRows(X, Y, None, len(X[0]), [])

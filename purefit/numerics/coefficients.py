@@ -26,9 +26,7 @@ from .basis import Basis, exponents, shifted_in_plain
 from .design import Precise, combine, cross_products, precise_combine
 from .double_double import add, ldexp, left_operand, precise_dot, right_operand
 from .records import Data, DesignRows, Floats, Matrix, Record, Vector
-from .replacements import (
-    before_replacements,
-)
+from .replacements import before_replacements
 from .terms import Expansion
 
 #: Terms this much larger than their sum would cost a prediction three digits.

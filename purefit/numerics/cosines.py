@@ -1,7 +1,7 @@
 """Cross-products by the law of cosines, for CPython before 3.12.
 
-There the only compiled loop over two vectors is `math.dist`, which takes a quarter of the time of
-a dot product. If d is the distance between the unit vectors along a and b, then
+Those versions have one compiled loop over two vectors, `math.dist`, which takes a quarter of the
+time of a dot product. If d is the distance between the unit vectors along a and b, then
 
     a·b = ‖a‖·‖b‖·(1 - d²/2).
 

@@ -17,9 +17,7 @@ from .columns import select
 from .design import Precise, design, squared_norms
 from .elimination import Elimination
 from .records import TIE, Data, DesignRows, Record, Vector
-from .replacements import (
-    before_replacements,
-)
+from .replacements import before_replacements
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -25,7 +25,7 @@ from .design import design
 from .kernels import side_by_side
 from .lasso import Penalty
 from .likelihood import Family, likelihood, null_fit, totals_of
-from .moments import as_plain, column_moments
+from .moments import as_plain, column_moments, squared_deviations
 from .newton import Limits, Newton, Optimum
 from .records import Data, Matrix, Record, Vector
 from .sparse_newton import SparseNewton, sparse_fit
@@ -55,8 +55,8 @@ class GLM(Record):
         if not gamma:
             return Penalty([], [], False)
         sizes = self.deviations or [1.0] * len(self.terms.products)
-        unit = Penalty(sizes, [], False) if self.l1 else Penalty([], [x * x for x in sizes], False)
-        return unit.times(gamma)
+        l1, l2 = (sizes, []) if self.l1 else ([], squared_deviations(sizes))
+        return Penalty(l1, l2, False).times(gamma)
 
 
 def optimum(data: Data, model: GLM, gamma: float) -> Optimum:

@@ -27,7 +27,7 @@ from .active_set import (
     penalty,
     steepest_slope,
 )
-from .algebra import dots, matrix_sum, squared_lengths, weighted_sum
+from .algebra import centred, matrix_sum, squared_lengths, weighted_sum
 from .basis import Basis, scaled_basis, shifted_basis
 from .coefficients import Fit, scaled_penalties
 from .columns import apply_function, ranges, sampled_ranges
@@ -47,11 +47,13 @@ NEAR_ENOUGH, MOST_SWEEPS = 1e-2, 10
 #: What is left of a dependent column after regression on the others: this share of it, at most.
 DEPENDENT = 1e-12
 #: On wide data the L1 penalty comes down by this factor at a time, to keep the active set small.
-APPROACH = 0.7
+APPROACH, MOST_STRENGTHS = 0.7, 50
 #: An active set of this many columns, or of twice the rows, is as quick as `wide_net`.
 QUICK_ACTIVE_SET = 250
-#: A penalty this large keeps a coefficient at 0, and still cannot overflow.
+#: On a scaled column, a penalty this large keeps the coefficient at 0, and still cannot overflow.
 FORBIDDEN = 1e250
+#: In the user's units, a penalty can be this large and still matter.
+GREATEST = 1e304
 
 
 class Penalty(Record):
@@ -63,11 +65,11 @@ class Penalty(Record):
 
     def times(self, strength: float) -> Penalty:
         l1, l2 = ([strength * x for x in part] for part in (self.l1, self.l2))
-        return Penalty(capped(l1), capped(l2), self.positive)
+        return Penalty(capped(l1, GREATEST), capped(l2, GREATEST), self.positive)
 
 
-def capped(penalties: list[float]) -> list[float]:
-    return [min(x, FORBIDDEN) for x in penalties] if sum(penalties) > FORBIDDEN else penalties
+def capped(penalties: list[float], most: float = FORBIDDEN) -> list[float]:
+    return [min(x, most) for x in penalties] if sum(penalties) > most else penalties
 
 
 class CompressedRows(Record):
@@ -133,11 +135,7 @@ def problem_of(table: CompressedRows, t: int, wanted: Penalty) -> LassoProblem:
 
 
 def centred_target(problem: LassoProblem, intercept: bool) -> Vector:
-    if not intercept:
-        return problem.y
-    pair = [problem.y, list(problem.M[0])]
-    along, square = dots(pair, pair[1])
-    return weighted_sum([1.0, -along / square], pair)
+    return centred(problem.y, problem.M[0]) if intercept else problem.y
 
 
 def entry_strength(problem: LassoProblem, intercept: bool) -> float:
@@ -146,8 +144,10 @@ def entry_strength(problem: LassoProblem, intercept: bool) -> float:
     return steepest_slope(problem.M, centred_target(problem, intercept), problem.l1, noise)
 
 
-def minima(problem: LassoProblem, l1: Vector, l2: Vector, start: Vector, rough: int = 0) -> Minima:
-    found = Minima(*active_set(problem, l1, l2, start, rough, *TOLERANCES))
+def minima(
+    problem: LassoProblem, l1: Vector, l2: Vector, start: Vector, rough_count: int = 0
+) -> Minima:
+    found = Minima(*active_set(problem, l1, l2, start, rough_count, *TOLERANCES))
     if math.isnan(sum(found.rss)):
         raise DataError(
             f"more than {MOST_UNKNOWNS:,} coefficients would not be zero, which is the limit: "
@@ -157,35 +157,41 @@ def minima(problem: LassoProblem, l1: Vector, l2: Vector, start: Vector, rough: 
 
 
 def wide_minima(
-    problem: LassoProblem, l1: Vector, l2: Vector, start: Vector, rough: int, intercept: bool
+    problem: LassoProblem, l1: Vector, l2: Vector, start: Vector, rough_count: int, intercept: bool
 ) -> Minima:
-    """The same for wide rows, by `wide_net` from where the active set grows too large for speed."""
+    """The same for wide rows, on which an L2 penalty can keep very many terms.
+
+    The active set goes on until it is too large for speed, which it shows by an RSS of NaN. From
+    there `wide_net` takes over, for as long as the L2 penalty is strong enough for it.
+    """
     most = max(2 * len(problem.y), QUICK_ACTIVE_SET)
     if not any(problem.l2) or most > MOST_UNKNOWNS:
-        return minima(problem, l1, l2, start, rough)
-    found = Minima(*active_set(problem, l1, l2, start, rough, *TOLERANCES.replace(most=most)))
+        return minima(problem, l1, l2, start, rough_count)
+    found = Minima(*active_set(problem, l1, l2, start, rough_count, *TOLERANCES.replace(most=most)))
     if not math.isnan(sum(found.rss)):
         return found
     C = list(found.C[: list(map(math.isnan, found.rss)).index(True)])
     c, least = C[-1] if C else start, least_l2_strength(problem, intercept)
     for k in watched(range(len(C), len(l1))):
         dual = DualProblem(problem, l1[k], l2[k], intercept).minimum(c) if l2[k] > least else None
-        c = dual or minima(problem, [l1[k]], [l2[k]], c, k < rough).C[0]
-        C.append(c)
+        if dual is None:
+            C += minima(problem, l1[k:], l2[k:], c, max(rough_count - k, 0)).C
+            break
+        C.append(c := dual)
     fitted = [weighted_sum(c, problem.M) for c in C]
     return Minima(C, fitted, squared_lengths(matrix_sum(fitted, -1.0, [problem.y] * len(C))))
 
 
 def minimum(table: CompressedRows, problem: LassoProblem) -> tuple[Minima, list[float]]:
     """The minimum, as the last of several; and the objective after each sweep and at the end."""
-    strengths, zeros, intercept = [1.0], problem.origin, table.terms.intercept
+    strengths, zeros, intercept = [1.0], [0.0] * len(problem.M), table.terms.intercept
     if table.equation:
-        near = NEAR_ENOUGH * math.hypot(*problem.y)
-        start, objectives = coordinate_descent(problem, 1.0, 1.0, near, MOST_SWEEPS)
+        negligible = NEAR_ENOUGH * math.hypot(*problem.y)
+        start, objectives = coordinate_descent(problem, 1.0, 1.0, negligible, MOST_SWEEPS)
         found = minima(problem, strengths, [1.0], start)
     else:
         entry, objectives = entry_strength(problem, intercept), []
-        while strengths[0] / APPROACH < entry and len(strengths) < 50:
+        while strengths[0] / APPROACH < entry and len(strengths) < MOST_STRENGTHS:
             strengths.insert(0, strengths[0] / APPROACH)
         count = len(strengths)
         found = wide_minima(problem, strengths, [1.0] * count, zeros, count - 1, intercept)
@@ -206,13 +212,13 @@ def elastic_net(table: CompressedRows, wanted: Penalty) -> Penalised:
     equation, p, weight = table.equation, table.terms.size, table.weight
     for t, (_, scale) in enumerate(watched(table.basis.targets(), 0.9)):
         problem, unexplained = problem_of(table, t, wanted), table.unexplained[t]
-        in_rows = problem.l2
+        l2_in_triangle = problem.l2
         problem = problem.replace(l2=[0.0] * p) if table.ridged() else problem
         found, objectives = minimum(table, problem)
         C.append(list(found.C[-1]))
         rss = found.rss[-1] + unexplained
         if table.ridged():
-            rss = max(rss - dot(in_rows, multiply(C[t], C[t])), 0.0)
+            rss = max(rss - dot(l2_in_triangle, multiply(C[t], C[t])), 0.0)
         if equation:
             tss = equation.total_squares[t]
         else:

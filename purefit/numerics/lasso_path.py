@@ -75,8 +75,11 @@ class Path:
         l2 = l1 if any(self.problem.l2) else [0.0] * len(l1)
         if self.is_triangle:
             found = minima(self.problem, l1, l2, self.c)
-        else:  # Wide tables have many tied columns, and no far powers that only seem to tie.
-            found = wide_minima(self.problem, l1, l2, self.c, len(l1), self.intercept)
+        else:
+            # Columns on the border are left out. Wide tables have many, and only high powers of a
+            # large x need the exact test.
+            rough_count = len(l1)
+            found = wide_minima(self.problem, l1, l2, self.c, rough_count, self.intercept)
         self.c = found.C[-1]
         return found
 
@@ -164,13 +167,13 @@ class CrossValidation:
             weighted_sum(self.shares, [held_out_rss(table, t, x.C) for t, x in enumerate(each)])
             for table, each in zip(self.held_out, found)
         ]
-        slopes = zip(*([self.slopes(c, t) for c in each.C] for t, each in enumerate(on_all)))
-        trials = [trial(*each, self.weights) for each in zip(strengths, slopes, zip(*losses))]
+        C = zip(*([self.coefficients(c, t) for c in each.C] for t, each in enumerate(on_all)))
+        trials = [trial(*each, self.weights) for each in zip(strengths, C, zip(*losses))]
         rss = [weighted_sum(self.shares, [x.rss for x in each]) for each in found]
         return trials, list(map(sum, zip(*rss)))
 
-    def slopes(self, c: Vector, t: int) -> Vector:
-        """In the user's units."""
+    def coefficients(self, c: Vector, t: int) -> Vector:
+        """Without the intercept, and in the user's units."""
         if self.y_powers[t] or any(self.powers):
             c = [ldexp(x, e - self.y_powers[t]) if x else 0.0 for x, e in zip(c, self.powers)]
         return c[self.terms.intercept :]
@@ -186,7 +189,7 @@ class CrossValidation:
         strengths = descending("alpha", first, per_decade)
         while batch := list(islice(strengths, per_decade * decades)):
             trials, rss = self.trials(batch)
-            if least is None and rss[-1] > STALLED * rss[-per_decade // 2]:
+            if least is None and rss[-1] > STALLED * rss[-1 - per_decade // 2]:
                 least = self.least_rss()
             for each, training_rss in zip(trials, rss):
                 path.append(each)

@@ -54,6 +54,7 @@ def fit_of(equation: Equation, u: Precise) -> Fit:
         moved_b, moved_c = of_least_norm(equation, null, b, c)
         if fits_alike(equation, b, moved_b, sizes):
             b, c = moved_b, moved_c
+        # Rounding gives a part to terms that have none. Those are not to be named.
         if (fewer := significant(equation.null, basis, equation.elimination)) != equation.null:
             null = null_coefficients(basis, fewer)
         first = 0 if terms.intercept else 1  # A fit numbers its terms from 1, after the intercept.
@@ -97,8 +98,8 @@ def of_least_norm(
 
     X, y = in_user_units(null), in_user_units(c.high)
     # c and b move together, as one vector.
-    directions = as_rows([v + of_b.vector for v, of_b in zip(null, equation.null)])
-    both = Precise(*([[*x, *z] for x, z in zip(*pair)] for pair in zip(c, b)))
+    directions = as_rows(end_to_end(null, [v.vector for v in equation.null]))
+    both = Precise(end_to_end(c.high, b.high), end_to_end(c.low, b.low))
     for _ in range(MOST_MOVES):
         low = [[0.0] * len(places)] * len(X) + in_user_units(both.low)
         solution = solve_exact_rows(DesignRows(X, y, None, len(places), low))
@@ -108,8 +109,15 @@ def of_least_norm(
         lengths = [(math.hypot(*new), math.hypot(*old)) for new, old in zip(y, before)]
         if not any(0 < STILL_SHRINKING * new < old for new, old in lengths):
             break
-    c, b = (Precise(*([x[k : k + p] for x in part] for part in both)) for k in (0, p))
-    return b, c
+    return entries(both, slice(p, None)), entries(both, slice(p))
+
+
+def end_to_end(first: Matrix, second: Matrix) -> Floats:
+    return [[*x, *y] for x, y in zip(first, second)]
+
+
+def entries(vectors: Precise, which: slice) -> Precise:
+    return Precise([x[which] for x in vectors.high], [x[which] for x in vectors.low])
 
 
 def difference(vectors: Precise, change: Precise) -> Precise:

@@ -47,9 +47,7 @@ from .kernels import kernel, watched
 from .least_norm import fit_of
 from .normal_equation import Equation, normal_equation
 from .records import Data, Matrix, Record, Vector
-from .replacements import (
-    inverse_replacements,
-)
+from .replacements import inverse_replacements
 from .terms import Terms
 from .wide import dual_problem, is_wide
 

@@ -15,7 +15,7 @@ from .algebra import weighted_sum
 from .basis import TOO_LARGE, scaled_basis, unit_basis
 from .columns import finite_ranges, ranges
 from .design import design, moments
-from .records import TIE, Data, Matrix, Record
+from .records import TIE, Data, Matrix, Record, Vector
 from .terms import Terms, plain_terms
 
 
@@ -51,6 +51,13 @@ def column_moments(data: Data, terms: Terms) -> Moments:
         basis = basis.replace(shift=shifts)
     deviations = [math.sqrt(max(v, 0.0)) / scale for v, scale in zip(variances, basis.scale)]
     return Moments(weight, shifts, [d * (d > TIE * abs(m)) for d, m in zip(deviations, shifts)])
+
+
+def squared_deviations(deviations: Vector) -> list[float]:
+    """For a standardised L2 penalty, which is a multiple of them."""
+    if not all(1e-140 < sd < 1e140 for sd in deviations if sd):
+        raise DataError("a term's spread is beyond 1e±140, too far to standardize: change its unit")
+    return [sd * sd for sd in deviations]
 
 
 def pooled(a: Moments, b: Moments) -> Moments:

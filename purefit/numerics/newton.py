@@ -33,9 +33,7 @@ from .likelihood import Family, null_fit
 from .normal_equation import MOST_INFLATION, equation_in, needed_replacements
 from .objective import Objective, with_penalty
 from .records import Data, Floats, Matrix, Record, Vector
-from .replacements import (
-    after_replacements,
-)
+from .replacements import after_replacements
 from .separation import check_direction
 from .terms import Terms
 
@@ -142,7 +140,7 @@ class Newton:
         return self.at(self.point)[0] <= value + abs(value) / 2
 
     def set_penalty(self, penalty: Penalty) -> None:
-        """Go back to the last point whose derivatives are known, which spares a pass."""
+        """To spare a pass, go back to the last known derivatives, and correct them for it."""
         self.penalty, before = penalty, self.objective.P
         self.objective.set_ridge(penalty.l2)
         if self.known and before:
@@ -196,7 +194,7 @@ class Newton:
 
     def step(self, point: Vector, here: Derivatives) -> Vector:
         """The step to the minimum of the quadratic model; or none, if the basis must change."""
-        value, _, equation = here
+        value, _, equation = here  # The Hessian, with minus the gradient as a last column.
         if not math.isfinite(value):
             raise ConvergenceError(
                 "the likelihood overflows: change the units of y or the exposure"
@@ -233,8 +231,9 @@ class Newton:
         back until its weight has faded. So the Hessian must have settled as well. The error after
         the step is then its length, times the share by which the Hessian changes along it.
 
-        Lengths hide the rows that have all but lost their weight. The last step moved their scores
-        by twice the drift. Each step squares such an error, so this one leaves about drift⁴.
+        Lengths hide the rows that have all but lost their weight, which is about exp(-|score|). So
+        a drift d means that the last step moved a score by 2d. Each step squares such an error, and
+        this one leaves less than (2d)⁴.
         """
         if not any(step):
             return True
@@ -243,7 +242,7 @@ class Newton:
         before, now = self.steps
         pivots = zip(now.elimination.pivots, before.elimination.pivots)
         drift = max([abs(a - b) / (a + b) for a, b in pivots if a or b], default=0.0)
-        if drift > SETTLED or 10 * drift**4 > self.limits.tol:
+        if drift > SETTLED or (2 * drift) ** 4 > self.limits.tol:
             if drift > FADING and len(self.history) > FIRST_STEPS and not self.penalised:
                 check_direction(self.objective, step)
                 check_direction(self.objective, point)

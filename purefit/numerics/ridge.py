@@ -18,7 +18,7 @@ from .columns import copy_of
 from .forgetting import FORGOTTEN, remembered_rows
 from .least_norm import fit_of
 from .least_squares import Solution, least_squares
-from .moments import Moments, column_moments, pooled
+from .moments import Moments, column_moments, pooled, squared_deviations
 from .records import Data, Record, Vector
 from .streaming import Reduced, narrowed, reduced, solve_together
 from .terms import Terms, plain_terms
@@ -40,7 +40,7 @@ class RidgeModel(Record):
     def ridge(self, moments: Moments | None) -> Vector:
         if not self.alpha:
             return []
-        squares = [self.alpha * sd * sd for sd in self.deviations(moments)]
+        squares = [self.alpha * x for x in squared_deviations(self.deviations(moments))]
         return squares or [self.alpha] * len(self.terms.products)
 
 

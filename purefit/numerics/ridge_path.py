@@ -29,7 +29,7 @@ from .double_double import ldexp
 from .kernels import kernel
 from .lasso import Penalty, compressed_rows
 from .least_squares import Solution, first_solution
-from .moments import column_moments
+from .moments import column_moments, squared_deviations
 from .normal_equation import normal_equation
 from .plain_form import plain_columns
 from .records import Data, Matrix, Vector
@@ -78,7 +78,7 @@ def tuned_ridge(data: Data, model: RidgeModel) -> tuple[float, list[Trial]]:
     if model.positive:  # The fit is then not linear in y, and leave-one-out has no formula.
         from .lasso_path import tuned
 
-        unit = [sd * sd / data.total() for sd in deviations or [1.0] * count]
+        unit = [x / data.total() for x in squared_deviations(deviations) or [1.0] * count]
         return tuned(data, compressed_rows(data, terms), Penalty([], unit, True))
     if not is_wide(data, terms):
         return best_alpha(data, terms, deviations or [1.0] * count)

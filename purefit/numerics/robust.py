@@ -32,9 +32,7 @@ from .inference import Covariance
 from .kernels import kernel, watched
 from .normal_equation import MOST_INFLATION, gram_schmidt, summed
 from .records import Data, Matrix, Record, Vector
-from .replacements import (
-    inverse_replacements,
-)
+from .replacements import inverse_replacements
 
 #: The power of 1 - h that divides a squared score.
 POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}

@@ -38,9 +38,7 @@ from .plain_form import (
     sparse_predictor,
 )
 from .records import Data, Floats, Matrix, Vector
-from .replacements import (
-    unreplaced_columns,
-)
+from .replacements import unreplaced_columns
 from .separation import typical_sizes
 from .terms import Terms
 

@@ -29,9 +29,7 @@ from .inference import Covariance, covariance_of
 from .least_squares import Solution, solve
 from .normal_equation import orthogonalised, summed
 from .records import Data, DesignRows, Matrix, Record, Vector
-from .replacements import (
-    inverse_replacements,
-)
+from .replacements import inverse_replacements
 from .terms import expansion
 
 

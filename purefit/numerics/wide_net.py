@@ -18,14 +18,14 @@ found which those are. An intercept has no penalty, so r must be orthogonal to i
 from __future__ import annotations
 
 import math
-from itertools import compress
+from itertools import compress, islice
 
 from ..reference.arithmetic import dot
 from ..reference.lasso import soft_threshold
 from ..reference.matrices import add_multiple
 from ..reference.newton import newton
 from .active_set import LassoProblem
-from .algebra import as_rows, diagonal_matrix, matrix_sum, squared_lengths, weighted_sum
+from .algebra import as_rows, centred, diagonal_matrix, matrix_sum, squared_lengths, weighted_sum
 from .basis import identity_basis
 from .columns import take, transpose
 from .design import cross_products
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 #: Rounding in Mⱼ·r reaches cⱼ multiplied by ‖Mⱼ‖² / l2ⱼ. Up to this much, ten digits are left.
 MOST_AMPLIFICATION = 1e6
-#: The last step is this share of r, both measured by the Hessian. Some five steps are usual.
+#: The last step is this share of the size of the solution. Some five steps are usual.
 SMALL_STEP, MOST_STEPS = 1e-10, 200
 
 
@@ -54,7 +54,7 @@ def least_l2_strength(problem: LassoProblem, intercept: bool) -> float:
 def coefficients_for(
     problem: LassoProblem, l1_strength: float, l2_strength: float, r: Vector
 ) -> tuple[Vector, float]:
-    """The c that these residuals give, which is 0 without an L2 penalty; and Σ l2ⱼ·cⱼ²."""
+    """The c that these residuals give, and Σ l2ⱼ·cⱼ². The intercept is left at 0."""
     columns = zip(problem.M, problem.l1, problem.positive)
     shrunk = [soft_threshold(dot(z, r), l1_strength * l1, bool(bound)) for z, l1, bound in columns]
     c = [x / (l2_strength * l2) if l2 else 0.0 for x, l2 in zip(shrunk, problem.l2)]
@@ -68,13 +68,17 @@ class DualProblem:
         self.rows = transpose(problem.M)
         self.constant = list(problem.M[0]) if intercept else []
         self.active: list[int] = []  # The columns that `inverse` is for.
-        self.inverse: Matrix = diagonal_matrix([1.0] * len(self.y))
+        self.inverse: Matrix = diagonal_matrix([1.0] * len(self.y))  # Of the Hessian.
+        self.c: Vector = []  # At the last r, as is:
+        self.size = 0.0  # ‖r‖² + Σ l2ⱼ·cⱼ².
+        self.decrease = 0.0  # stepᵀ·Hessian·step, of the last step.
 
     def minimum(self, start: Vector) -> list[float] | None:
         """c, found from the c of a nearby problem. None if the steps do not end."""
-        for count, r in enumerate(newton(self.at, self.step, self.has_arrived, self.near(start))):  # noqa: B007
-            if count == MOST_STEPS:
-                return None
+        points = newton(self.at, self.step, self.has_arrived, self.starting_residuals(start))
+        *earlier, r = islice(points, MOST_STEPS + 1)
+        if len(earlier) == MOST_STEPS:
+            return None
         c = list(coefficients_for(self.problem, self.l1, self.l2, r)[0])
         if self.constant:
             c[0] = self.mean(add_multiple(self.y, -1, weighted_sum(c, self.M)))
@@ -84,10 +88,11 @@ class DualProblem:
         return dot(self.constant, v) / dot(self.constant, self.constant)
 
     def centred(self, v: Vector) -> Vector:
-        return add_multiple(v, -self.mean(v), self.constant) if self.constant else v
+        return centred(v, self.constant) if self.constant else v
 
-    def near(self, c: Vector) -> Vector:
-        """The residuals of c, scaled so that r·Mc = Σ (l1ⱼ + l2ⱼ·|cⱼ|)·|cⱼ|, as at the minimum."""
+    def starting_residuals(self, c: Vector) -> Vector:
+        """Under a weaker penalty, the residuals of c would bring in too many columns. So they are
+        shrunk until r·Mc = Σ (l1ⱼ + l2ⱼ·|cⱼ|)·|cⱼ|, as holds at the minimum."""
         fitted, l1, l2 = weighted_sum(c, self.M), self.problem.l1, self.problem.l2
         r = self.centred(add_multiple(self.y, -1, fitted))
         kept = [(j, abs(c[j])) for j in compress(range(len(c)), c)]
