@@ -338,7 +338,7 @@ def test_the_law_of_cosines_is_off_by_a_few_roundings(weighted):
     Z += [[a + rng.gauss(0, size) for a in x] for size in (1e-9, 1, 100)]
     w = [rng.random() ** 9 for _ in x] if weighted else None
     exact = cross_products([list(map(Fraction, z)) for z in Z], w and list(map(Fraction, w)))
-    for j, column in enumerate(by_cosines(Z, w)):
+    for j, column in enumerate(by_cosines(Z[:6], Z[6:], w)):
         for k, found in enumerate(column):
             lengths = math.sqrt(exact[j][j]) * math.sqrt(exact[k][k])
             assert abs(Fraction(found) - exact[j][k]) <= 1.5e-15 * lengths

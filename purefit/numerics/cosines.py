@@ -7,8 +7,8 @@ time of a dot product. If d is the distance between the unit vectors along a and
 
 Like a sum of products, this is off by a few roundings of ‖a‖·‖b‖.
 
->>> [[round(x, 12) for x in column] for column in by_cosines([[3.0, 4.0], [1.0, 2.0]], None)]
-[[25.0, 11.0], [11.0, 5.0]]
+>>> [[round(x, 12) for x in column] for column in by_cosines([[3.0, 4.0]], [[1.0, 2.0]], None)]
+[[25.0], [11.0]]
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ import math
 import sys
 
 from ..reference.arithmetic import multiply
-from ..reference.matrices import cross_products
+from ..reference.matrices import cross_products, transposed_times
 from .records import Floats, Matrix, Vector
 
 SLOW_DOT = sys.implementation.name == "cpython" and not hasattr(math, "sumprod")
@@ -25,23 +25,25 @@ SLOW_DOT = sys.implementation.name == "cpython" and not hasattr(math, "sumprod")
 LEAST_ROWS, LEAST_COLUMNS = 100, 5
 
 
-def quick_products(Z: Matrix, w: Vector | None) -> Floats:
-    """ZᵀWZ, in whichever way is quicker."""
+def quick_products(Z: Matrix, Y: Matrix, w: Vector | None) -> Floats:
+    """The columns of ZᵀWZ and then of ZᵀWY, in whichever way is quicker."""
     large = len(Z) >= LEAST_COLUMNS and len(Z[0]) >= LEAST_ROWS
     if SLOW_DOT and large and (not w or min(w) >= 0):
-        return by_cosines(Z, w)
-    return cross_products(Z, w)
+        return by_cosines(Z, Y, w)
+    return cross_products(Z, w) + [transposed_times(Z, multiply(w, y) if w else y) for y in Y]
 
 
-def by_cosines(Z: Matrix, w: Vector | None) -> Floats:
+def by_cosines(Z: Matrix, Y: Matrix, w: Vector | None) -> Floats:
+    p, columns = len(Z), [*Z, *Y]
     if w:
         roots = list(map(math.sqrt, w))
-        Z = [multiply(roots, z) for z in Z]
-    lengths = [math.hypot(*z) for z in Z]
-    units = [tuple([x / length for x in z] if length else z) for z, length in zip(Z, lengths)]
-    A = [[0.0] * len(Z) for _ in Z]
-    for j, u in enumerate(units):
-        for k, v in enumerate(units[: j + 1]):
-            d = math.dist(u, v)
-            A[j][k] = A[k][j] = lengths[j] * lengths[k] * (1 - d * d / 2)
-    return A
+        columns = [multiply(roots, z) for z in columns]
+    lengths = [math.hypot(*z) for z in columns]
+    units = [tuple([x / size for x in z] if size else z) for z, size in zip(columns, lengths)]
+
+    def product(j: int, k: int) -> float:
+        d = math.dist(units[j], units[k])
+        return lengths[j] * lengths[k] * (1 - d * d / 2)
+
+    lower = [[product(j, k) for k in range(min(j + 1, p))] for j in range(len(columns))]
+    return [row + [below[j] for below in lower[j + 1 : p]] for j, row in enumerate(lower)]

@@ -18,7 +18,6 @@ import math
 from operator import add, mul
 
 from ..reference.arithmetic import dot, multiply
-from ..reference.matrices import transposed_times
 from . import double_double
 from .basis import Basis
 from .cosines import quick_products
@@ -157,11 +156,9 @@ def cross_products(data: Data, basis: Basis) -> tuple[Matrix, list[float]]:
     S, squares = [[0.0] * p] * (p + len(data.Y)), [0.0] * len(data.Y)
     for chunk in chunks(data):
         columns, w = columns_of(chunk, basis), chunk.w
-        Z, part = columns[:p], quick_products(columns[:p], w)
+        part = quick_products(columns[:p], columns[p:], w)
         for t, y in enumerate(columns[p:]):
-            weighted = multiply(w, y) if w else y
-            part.append(transposed_times(Z, weighted))
-            squares[t] += dot(weighted, y)
+            squares[t] += dot(multiply(w, y) if w else y, y)
         S = [list(map(add, total, more)) for total, more in zip(S, part)]
     return S, [S[j][j] for j in range(p)] + squares
 

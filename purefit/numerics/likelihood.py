@@ -61,7 +61,7 @@ def likelihood(
         else:
             score = list(map(add, scores[0], offsets[0])) if offsets else scores[0]
             value, slopes, W = derivatives(Z, y, w, poisson if family.poisson else binomial, score)
-            part = value, slopes, quick_products(Z, W) if hessian else []
+            part = value, slopes, quick_products(Z, [], W) if hessian else []
         loss, gradient = loss + part[0], list(map(add, gradient, part[1]))
         H = [list(map(add, total, more)) for total, more in zip(H, part[2])]
     return loss, gradient, [*H, [0.0 - slope for slope in gradient]] if hessian else []
