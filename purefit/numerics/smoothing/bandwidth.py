@@ -20,14 +20,14 @@ from ...reference.arithmetic import dot, multiply
 from ...reference.linear import held_out_residual
 from ..columns import take
 from ..kernels import watched
-from ..records import Floats, Vector
+from ..records import Floats, Matrix, Vector
 from .local import Smoother, complete, normal_fits, pose
 from .polynomials import ROUGH
 from .ties import number_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     #: The score of h = 2^power, as a function of the power.
     Score = Callable[[float], float]
@@ -40,6 +40,8 @@ SCAN_ROWS, REFINING_ROWS = 120, 1500
 COSTLY, LEAST_SHARE = 2e6, 0.25
 #: A fall of the score by less than this share is not worth another trial.
 FLAT = 1e-3
+#: A score that is this many times the best is clearly worse, and by how much does not matter.
+WORSE = 1.01
 #: A leverage above this leaves too few digits in 1 - h, so the row is really left out.
 HIGH_LEVERAGE = 0.99
 
@@ -93,7 +95,7 @@ def halve_steps(score: Score, scores: dict[float, float], steps: list[float]) ->
     """
     for step in watched(steps):
         best = lowest(scores)
-        if max(scores.get(best - step, 0), scores.get(best + step, 0)) < 1.01 * scores[best]:
+        if max(scores.get(best - step, 0), scores.get(best + step, 0)) < WORSE * scores[best]:
             return
         scores.update({power: score(power) for power in (best - step / 2, best + step / 2)})
 
@@ -139,6 +141,17 @@ def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Sc
     unit = max(max(y) / 2 - min(y) / 2 for y in data.Y) or 1.0
     least_score = 1e-24 * sum(w[i] * count for i, count in rows.items())  # Less is rounding.
 
+    scores = [math.inf]
+
+    def errors(fits: Matrix) -> Iterator[float]:
+        *values, leverages, _ = fits
+        for y, fitted in zip(data.Y, values):
+            for i, count in rows.items():
+                k = place[point_of[i]]
+                leverage = shares[i] * min(leverages[k], 1.0)  # It is 0 if the row was left out.
+                error = held_out_residual(y[i] - fitted[k], 1 - leverage) / unit
+                yield count * w[i] * error * error
+
     def score(power: float) -> float:
         tau = [deviation * 2.0**power for deviation in deviations]
         problem, limits = pose(smoother, smoother.terms, tau, ROUGH)
@@ -153,16 +166,12 @@ def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Sc
                 left_out[k] = point
                 for column, value in zip(fits, refit):
                     column[k] = value
-        *values, leverages, _ = complete(fits, smoother, problem, queries, left_out, limits)
-
-        total = 0.0
-        for y, fitted in zip(data.Y, values):
-            for i, count in rows.items():
-                k = place[point_of[i]]
-                leverage = shares[i] * min(leverages[k], 1.0)  # It is 0 if the row was left out.
-                error = held_out_residual(y[i] - fitted[k], 1 - leverage) / unit
-                total += count * w[i] * error * error
+        # Rotations are slow, and needless if the other rows already make the score worse.
+        total = sum(error for error in errors(fits) if not math.isnan(error))
+        if math.isnan(sum(fits[0])) and total <= WORSE * min(scores):
+            total = sum(errors(complete(fits, smoother, problem, queries, left_out, limits)))
         # To 8 digits, so that rounding does not pick among equals.
-        return float(f"{max(total, least_score):.7e}") if total < math.inf else math.inf
+        scores.append(float(f"{max(total, least_score):.7e}") if total < math.inf else math.inf)
+        return scores[-1]
 
     return score
