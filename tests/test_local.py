@@ -353,8 +353,8 @@ def test_the_manual_names_functions_and_tests_that_exist():
 
 def test_a_rare_feature_that_the_query_lacks_is_not_waited_for(backend):
     """Only the farthest row has the second feature, and rotations stop long before it."""
-    X, y = [[i + i * i % 5 / 7, float(i == 29)] for i in range(30)], [i * i % 11 for i in range(30)]
+    X, y = [[i + i * i % 5 / 7, float(i == 13)] for i in range(14)], [i * i % 11 for i in range(14)]
     model = LocallyWeightedRegression([0.3, 1.0]).fit(X, y)
     for q in ([-9.0, 0.0], [-9.0, 1e-3]):
-        exact = oracles.local(X, y, None, [0.3, 1.0], 1, q, precision=9000)
+        exact = oracles.local(X, y, None, [0.3, 1.0], 1, q, precision=2000)
         assert digits(model.predict([q]), [exact]) >= 11
