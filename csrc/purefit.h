@@ -135,7 +135,7 @@ typedef struct {
                                     double *c, double *residuals, double *objectives);
     int (*active_set)(const pf_problem *problem, const double *l1_strengths,
                       const double *l2_strengths, double *c, ptrdiff_t rough_count,
-                      double gradient_noise, double tied, double near, ptrdiff_t most,
+                      double gradient_noise, double tied, double candidate_share, ptrdiff_t most,
                       ptrdiff_t patience, ptrdiff_t start, ptrdiff_t stop, double *C,
                       double *fitted, double *rss);
     double (*coefficients_for)(const pf_problem *problem, double l1_strength, double l2_strength,

@@ -82,9 +82,9 @@ typedef struct {
     double *c, *lengths, *promise, *signs, *Q, *R, *projections, *shrinkage, *goal, *residuals;
     double *columns; /* their numbers */
     double *y, *origin;
-    double *near;   /* the candidates' numbers */
-    idx candidates; /* how many */
-    idx reach;      /* below this row, Q is 0 as yet: M is mostly a triangle */
+    double *candidates; /* their numbers */
+    idx candidate_count;
+    idx reach; /* below this row, Q is 0 as yet: M is mostly a triangle */
 } active;
 
 #define AT_ONCE 8 /* columns of Q share a pass over a residual */
@@ -271,36 +271,37 @@ static int take_in(active *a, idx j, double noise, double tied)
 }
 
 /* Among the candidates, or among all and then with a new choice of candidates. */
-static int improve(active *a, int among_all, double slack, double noise, double tied, double near)
+static int improve(active *a, int among_all, double slack, double noise, double tied,
+                   double candidate_share)
 {
-    const idx count = among_all ? a->p : a->candidates;
+    const idx count = among_all ? a->p : a->candidate_count;
     double most = 0;
     if (among_all)
-        a->candidates = 0;
+        a->candidate_count = 0;
     for (idx i = 0; i < count; i++) {
-        const idx j = among_all ? i : (idx)a->near[i];
+        const idx j = among_all ? i : (idx)a->candidates[i];
         const double signed_slope = dot(packed(a->problem->M, j), a->residuals, a->m);
         const double slope = a->problem->positive[j] != 0 ? signed_slope : fabs(signed_slope);
         a->promise[j] = a->lengths[j] != 0 ? (slope - l1_of(a, j)) / a->lengths[j] + slack : 0;
         if (among_all) {
-            a->near[a->candidates] = (double)j;
-            a->candidates += slope > near * l1_of(a, j);
+            a->candidates[a->candidate_count] = (double)j;
+            a->candidate_count += slope > candidate_share * l1_of(a, j);
         }
     }
     for (idx i = 0; i < a->k; i++)
         a->promise[(idx)a->columns[i]] = 0;
     for (idx i = 0; i < count; i++) {
-        const double promise = a->promise[among_all ? i : (idx)a->near[i]];
+        const double promise = a->promise[among_all ? i : (idx)a->candidates[i]];
         most = promise > most ? promise : most;
     }
     int taken = 0;
     for (idx i = 0; i < count && most > 0; i++) {
-        const idx j = among_all ? i : (idx)a->near[i];
+        const idx j = among_all ? i : (idx)a->candidates[i];
         if (a->promise[j] > most / 2)
             taken |= take_in(a, j, noise, tied);
     }
     for (idx i = 0; i < count && most > 0 && !taken; i++) {
-        const idx j = among_all ? i : (idx)a->near[i];
+        const idx j = among_all ? i : (idx)a->candidates[i];
         if (a->promise[j] > 0 && !(a->promise[j] > most / 2))
             taken |= take_in(a, j, noise, tied);
     }
@@ -321,8 +322,8 @@ static void restart(active *a)
 /* Updates c. Fills the columns [start, stop) of C and of `fitted`, and those entries of rss. */
 static int active_set(const pf_problem *problem, const double *l1_strengths,
                       const double *l2_strengths, double *c, idx rough_count, double gradient_noise,
-                      double tied, double near, idx most, idx patience, idx start, idx stop,
-                      double *C, double *fitted, double *rss)
+                      double tied, double candidate_share, idx most, idx patience, idx start,
+                      idx stop, double *C, double *fitted, double *rss)
 {
     void *block;
     active a = {0};
@@ -341,7 +342,7 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
     a.lengths = a.goal + a.room, a.promise = a.lengths + p, a.residuals = a.promise + p;
     a.y = memcpy(a.residuals + m, problem->y, (size_t)m * sizeof(double));
     a.origin = memcpy(a.y + m, problem->origin, (size_t)p * sizeof(double));
-    a.near = a.origin + p;
+    a.candidates = a.origin + p;
     for (idx j = 0; j < p; j++)
         a.lengths[j] = sqrt(dot(packed(problem->M, j), packed(problem->M, j), m));
     const double noise = gradient_noise * sqrt(dot(problem->y, problem->y, m));
@@ -354,8 +355,8 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
         double best = gain(&a);
         for (idx idle = 0; idle < patience && !a.too_large;) {
             fit_active(&a, fitted + s * m);
-            if (!improve(&a, 0, -noise, noise, tied, near) &&
-                !improve(&a, 1, s < rough_count ? -noise : noise, noise, tied, near))
+            if (!improve(&a, 0, -noise, noise, tied, candidate_share) &&
+                !improve(&a, 1, s < rough_count ? -noise : noise, noise, tied, candidate_share))
                 break;
             idle += !(gain(&a) > best);
             best = fmax(best, gain(&a));

@@ -19,7 +19,7 @@ typedef struct {
     double *ones;    /* 1 in the rows of data, and 0 in the padding */
     double *w;       /* the weights, likewise */
     double *factors; /* the columns of X, scaled and not shifted */
-    run_set *nonzero;   /* of each column, after `find_zeros` */
+    run_set *nonzero; /* of each column, after `find_zeros` */
     idx *columns;    /* room for a list of them */
     double *spare;   /* the caller's */
     void *block;
@@ -206,6 +206,8 @@ static void find_zeros(tile *t)
     }
 }
 
+#define OVER_TWICE 2.125 /* with room for the rounding of the bound itself */
+
 /* sum += a * b in double-double, where sum.high started at over twice a bound on all the products
  * together. It then stays so large that the change in it is exact, and a second fma gives what the
  * first rounded away. */
@@ -238,7 +240,7 @@ INLINE void precise_group(const tile *t, idx i, const double *b, const double *b
                 mul_add(size, absolute(load(z + columns[c] * PITCH + k * LANES)), bounds[k]);
     }
     for (int k = 0; k < 4; k++)
-        sums[k] = (pair){bounds[k] *= 2.125, splat(0)};
+        sums[k] = (pair){bounds[k] *= OVER_TWICE, splat(0)};
     for (idx c = 0; c < count; c++) {
         const idx j = columns[c];
         const pair factor = {splat(b[j]), splat(b_low ? b_low[j] : 0)};

@@ -22,18 +22,16 @@ class Compiled(Backend):
     name = "c"
 
     def of_array(self, array: Any) -> Matrix:
-        code, flags, shape = array.dtype.char, array.flags, array.shape
-        if code not in "df" or not (0 < len(shape) < 3 and flags.aligned):
+        if array.dtype.char not in "df" or array.ndim not in (1, 2) or not array.flags.aligned:
             raise TypeError("the C kernel reads only aligned tables of floats or doubles")
-        if flags.c_contiguous:  # The quicker way to its address.
+        size, steps = array.itemsize, (*array.strides, 0)
+        if array.flags.c_contiguous:  # The quicker way to its address.
             base = ffi.from_buffer(array)
         else:
             base = ffi.cast("void *", array.__array_interface__["data"][0])
-        if len(shape) == 2:
-            layout = (base, *shape, *array.strides, code == "f")
-        else:
-            layout = (base, shape[0], 1, array.strides[0], 0, code == "f")
-        return Table((array, base), layout, code == "d" and layout[3] == 8)
+        rows, width = array.shape if array.ndim == 2 else (len(array), 1)
+        layout = (base, rows, width, steps[0], steps[1], size == 4)
+        return Table((array, base), layout, size == steps[0] == 8)
 
     def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
         base, rows = borrowed(doubles), memoryview(doubles).nbytes // (8 * width)

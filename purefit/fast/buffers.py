@@ -160,7 +160,7 @@ def table(columns: Matrix) -> Table:
 
 
 def packed(columns: Matrix) -> Table:
-    whole = columns if isinstance(columns, Table) else table(columns)
+    whole = table(columns)
     return whole if whole.packed else copied(whole)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import buffers, checks
 from .buffers import DOUBLES, Table, new, remembered, wrapped
-from .checks import number, packed, require, rows, twin, vector, whole
+from .checks import agree, number, packed, require, rows, twin, vector, whole
 from .library import c, ffi
 from .work import add_up, fill
 
@@ -39,7 +39,7 @@ def basis_of_features(size: Sizes, basis: Basis) -> Any:
 
 
 def family_of(size: Sizes, family: Family) -> bool:
-    size["unknowns"] = size["p"] * count_of_scores(size, family.scores)
+    agree(size, "unknowns", size["p"] * count_of_scores(size, family.scores))
     return bool(family.poisson)
 
 

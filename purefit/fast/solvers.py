@@ -98,7 +98,7 @@ def coordinate_descent(
     rough_count=whole(0),
     gradient_noise=number,
     tied=number,
-    near=number,
+    candidate_share=number,
     most=whole(1),
     patience=whole(0),
 )

@@ -42,7 +42,7 @@ GRADIENT_NOISE = 1e-13
 #: A column that the active ones span ties with them, unless it lowers the penalty by this share.
 TIED = 1e-9
 #: A column is a candidate for the active set if its slope was this share of its L1 penalty.
-NEAR = 0.65
+CANDIDATE_SHARE = 0.65
 #: After so many rounds that do not show in the objective, only rounding is swapping the columns.
 PATIENCE = 30
 
@@ -50,12 +50,12 @@ PATIENCE = 30
 class Tolerances(Record):
     gradient_noise: float
     tied: float
-    near: float
+    candidate_share: float
     most: int
     patience: int
 
 
-TOLERANCES = Tolerances(GRADIENT_NOISE, TIED, NEAR, MOST_UNKNOWNS + 1, PATIENCE)
+TOLERANCES = Tolerances(GRADIENT_NOISE, TIED, CANDIDATE_SHARE, MOST_UNKNOWNS + 1, PATIENCE)
 
 
 class LassoProblem(Record):
@@ -111,7 +111,7 @@ def active_set(
     rough_count: int,
     gradient_noise: float,
     tied: float,
-    near: float,
+    candidate_share: float,
     most: int,
     patience: int,
 ) -> tuple[Matrix, Matrix, list[float]]:
@@ -132,7 +132,7 @@ def active_set(
             # Few columns ever enter, so the likely ones are tried first.
             if not active.improve(active.slopes(candidates), False, noise, tied):
                 slopes = active.slopes(range(len(c)))
-                candidates = [j for j, slope in slopes.items() if slope > near * active.l1[j]]
+                candidates = [j for j, g in slopes.items() if g > candidate_share * active.l1[j]]
                 if not active.improve(slopes, k >= rough_count, noise, tied):
                     break
             if active.gain() <= best:

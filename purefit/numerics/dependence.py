@@ -101,13 +101,13 @@ def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) 
     needed = len(rows) - len(rows) // 3
     for vector, _ in null:
         entries = list(filter(None, vector))
-        holding = (row for row in rows if cancels(row, vector, entries, basis))
+        holding = (row for row in rows if holds_in_row(row, vector, entries, basis))
         if len(list(islice(holding, needed))) < needed:
             return False
     return True
 
 
-def cancels(row: Vector, vector: Vector, entries: Vector, basis: Basis) -> bool:
+def holds_in_row(row: Vector, vector: Vector, entries: Vector, basis: Basis) -> bool:
     """Whether row·vector is 0 but for rounding. `entries` are the vector without its zeros."""
     terms = list(map(mul, compress(row, vector), entries))
     left = abs(sum(terms)) - CANCELLED * sum(map(abs, terms))

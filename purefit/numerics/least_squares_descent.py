@@ -47,7 +47,7 @@ from .kernels import kernel, watched
 from .least_norm import fit_of
 from .normal_equation import Equation, normal_equation
 from .records import Data, Matrix, Record, Vector
-from .replacements import inverse_replacements
+from .replacements import inverse_basis
 from .terms import Terms
 from .wide import dual_problem, is_wide
 
@@ -223,9 +223,8 @@ def plain_rows(data: Data, terms: Terms) -> tuple[Matrix, list[float], Fit]:
     expansion = plain_in_shifted(basis)
     if terms.intercept:
         expansion += [(0, p + t, (a * s, 0.0)) for t, (a, s) in enumerate(basis.targets())]
-    undone = basis.replace(replacements=inverse_replacements(basis.replacements))
     rows = as_rows(elimination.triangle[:p], elimination.triangle[p:])
-    scaled = combine(rows, undone, expansion_matrix(len(powers), expansion).high)
+    scaled = combine(rows, inverse_basis(basis), expansion_matrix(len(powers), expansion).high)
     columns = scaled_columns(scaled, [ldexp(1.0, -e) for e in powers])
     fit = fit_of(equation, Precise.of([[0.0] * p for _ in zeros]))
     return columns, [ldexp(x, -2 * e) for x, e in zip(equation.unexplained(), powers[p:])], fit

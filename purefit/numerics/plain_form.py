@@ -32,10 +32,7 @@ from .elimination import Elimination
 from .least_squares import residuals_of
 from .normal_equation import Equation
 from .records import DesignRows, Matrix, Vector
-from .replacements import (
-    after_replacements,
-    unreplaced_columns,
-)
+from .replacements import after_replacements, unreplaced_columns
 from .terms import Expansion, Terms
 
 

@@ -36,7 +36,6 @@ TIE = 4 * ROUNDING
 
 #: Its attributes read an item of any tuple, and several times as quickly as a property does.
 PLACES = namedtuple("PLACES", ["_"] * 20, rename=True)  # type: ignore[misc]
-new_tuple = tuple.__new__
 
 
 @dataclass_transform(frozen_default=True)
@@ -51,7 +50,9 @@ class Record(tuple["Any", ...]):
             setattr(cls, name, getattr(PLACES, f"_{place}"))
 
     def __new__(cls, *values: object) -> Self:
-        return new_tuple(cls, values)  # mypy checks that they fit the fields.
+        if len(values) != len(cls.fields):
+            raise TypeError(f"a {cls.__name__} has the fields {cls.fields}: {len(values)} given")
+        return tuple.__new__(cls, values)
 
     def __getnewargs__(self) -> tuple[object, ...]:
         return tuple(self)
@@ -60,7 +61,7 @@ class Record(tuple["Any", ...]):
         values = list(map(changes.pop, self.fields, self))
         if changes:
             raise TypeError(f"a {type(self).__name__} has no field {min(changes)!r}")
-        return new_tuple(type(self), values)
+        return tuple.__new__(type(self), values)
 
 
 class Data(Record):

@@ -22,9 +22,10 @@ from .kernels import kernel
 from .records import Matrix, Vector
 
 
-def inverse_replacements(replacements: list[Replacement]) -> list[Replacement]:
-    """The replacements that undo these."""
-    return [(j, [*map(neg, t[:j]), *t[j:]]) for j, t in reversed(replacements)]
+def inverse_basis(basis: Basis) -> Basis:
+    """The basis whose replacements undo those of this one."""
+    undoing = [(j, [*map(neg, t[:j]), *t[j:]]) for j, t in reversed(basis.replacements)]
+    return basis.replace(replacements=undoing)
 
 
 @kernel
@@ -41,7 +42,7 @@ def after_replacements(b: Vector, replacements: list[Replacement]) -> list[float
     """The coefficients that give the same fit as b, once these replacements are made."""
     if not replacements:
         return list(b)
-    undoing = identity_basis(len(b)).replace(replacements=inverse_replacements(replacements))
+    undoing = inverse_basis(identity_basis(len(b)).replace(replacements=replacements))
     return list(before_replacements(undoing, Precise.of([b])).high[0])
 
 
@@ -49,5 +50,4 @@ def unreplaced_columns(columns: Matrix, basis: Basis) -> Matrix:
     """From rows in a basis to the same rows in its shifted terms."""
     if not basis.replacements:
         return columns
-    undoing = basis.replace(replacements=inverse_replacements(basis.replacements))
-    return design(as_rows(columns), undoing, False)
+    return design(as_rows(columns), inverse_basis(basis), False)

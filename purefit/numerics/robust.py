@@ -27,12 +27,12 @@ from .algebra import as_rows, product, scaled_columns
 from .basis import Basis, identity_basis
 from .columns import ranges, transpose
 from .dependence import PRINTED
-from .design import columns_of, design, squared_norms
+from .design import columns_of, squared_norms
 from .inference import Covariance
 from .kernels import kernel, watched
 from .normal_equation import MOST_INFLATION, gram_schmidt, summed
 from .records import Data, Matrix, Record, Vector
-from .replacements import inverse_replacements
+from .replacements import unreplaced_columns
 
 #: The power of 1 - h that divides a squared score.
 POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
@@ -100,9 +100,7 @@ def sandwich_root(root: Matrix, scores: Data, basis: Basis, correction: float) -
     M, squares = summed([scores], basis)
     noise = [PRINTED**2 * square for square in squares]
     better, elimination = gram_schmidt([scores], (), basis, M, noise, MOST_INFLATION)
-    triangle = elimination.triangle
-    if added := better.replacements[len(basis.replacements) :]:
-        undone = basis.replace(replacements=inverse_replacements(added))
-        triangle = design(as_rows(triangle), undone, False)
+    added = better.replacements[len(basis.replacements) :]
+    triangle = unreplaced_columns(elimination.triangle, basis.replace(replacements=added))
     inverse = product(scaled_columns(root, [math.sqrt(correction)] * len(root)), transpose(root))
     return product(inverse, transpose(triangle))

@@ -29,7 +29,7 @@ from .inference import Covariance, covariance_of
 from .least_squares import Solution, solve
 from .normal_equation import orthogonalised, summed
 from .records import Data, DesignRows, Matrix, Record, Vector
-from .replacements import inverse_replacements
+from .replacements import inverse_basis
 from .terms import expansion
 
 
@@ -76,7 +76,7 @@ def rows_of(kept: Reduced, basis: Basis, weight: float) -> DesignRows:
     """The triangle and its targets as rows of another basis, in double-double."""
     old, p = kept.covariance.basis, basis.terms.size
     R = as_rows(kept.triangle[:p])
-    Z = precise_design(R, old.replace(replacements=inverse_replacements(old.replacements)))
+    Z = precise_design(R, inverse_basis(old))
     Y = precise_combine(R, identity_basis(p), kept.u)
     rows = DesignRows(Z.high, Y.high, None, p, [*Z.low, *Y.low])
     high, low = precise_combine(rows, old.unreplaced(), change_of_basis(old, basis))
