@@ -140,7 +140,7 @@ def test_a_damaged_file_is_refused_or_harmless(name, tmp_path):
         ('{"format": 1, "model": "Ri', "damaged"),
         ("\xff\x00\x01", "damaged"),
         ("[1, 2]", "not a purefit model"),
-        ('{"format": 3, "model": "Ridge"}', "newer purefit"),
+        ('{"format": 4, "model": "Ridge"}', "newer purefit"),
         ('{"format": 1, "model": "save"}', "file.model"),
         ('{"format": 1, "model": NaN}', "NaN"),
         ("[" * 30 + "]" * 30, "nested more than 20"),

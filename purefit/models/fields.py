@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     Document = dict[str, Any]
 
-FORMAT = 2
+FORMAT = 3
 
 
 def lists(columns: Matrix) -> list[list[float]]:
