@@ -130,6 +130,8 @@ typedef struct {
     void (*scaled_columns)(const pf_table *A, const double *factors, double *out);
     int (*gauss_jordan)(const pf_table *S, const double *noise, double resolution, ptrdiff_t start,
                         ptrdiff_t stop, double *out);
+    void (*pivoted_dependence)(double *columns, ptrdiff_t m, ptrdiff_t p, const double *noise,
+                               double equal_share, ptrdiff_t steps, double *states, double *left);
     ptrdiff_t (*coordinate_descent)(const pf_problem *problem, double l1_strength,
                                     double l2_strength, double negligible, ptrdiff_t limit,
                                     double *c, double *residuals, double *objectives);

@@ -32,6 +32,7 @@ _HOMES = {
     "ConvergenceError": "reference.errors",
     "DataError": "reference.errors",
     "SeparationError": "reference.errors",
+    "audit": "auditing",
     "backend": "backends",
     "use_backend": "backends",
     "export": "exporting",
@@ -56,6 +57,7 @@ __all__ = [
     "Ridge",
     "SeparationError",
     "Summary",
+    "audit",
     "backend",
     "export",
     "load",
@@ -65,6 +67,7 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .auditing import audit
     from .backends import backend, use_backend
     from .exporting import export
     from .models.base import RankWarning

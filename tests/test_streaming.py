@@ -254,12 +254,17 @@ def test_a_column_that_stops_varying_is_forgotten_and_comes_back(resting):
 
 
 @pytest.mark.parametrize("jump", [False, True])
-def test_a_wild_row_or_a_jump_is_outlived(jump):
+def test_a_wild_row_is_refused_and_a_jump_is_outlived(jump):
     X, y = table(0, 1200, 1)
     X[19:] = [[1e10 + x] for (x,) in X[19:]] if jump else [[1e38], *X[20:]]
     model = LinearRegression(degree=3, forgetting=0.5)
     for start in range(0, 1200, 10):
-        model.partial_fit(X[start : start + 10], y[start : start + 10])
+        piece = X[start : start + 10], y[start : start + 10]
+        if start == 10 and not jump:
+            with pytest.raises(purefit.DataError, match="hide the others"):
+                model.partial_fit(*piece)
+        else:
+            model.partial_fit(*piece)
     exact = ridge(powers(X[-150:], 3), y[-150:], faded(0.5, [1] * 150))
     assert digits(coefficients(model), exact) >= 10
 

@@ -12,6 +12,7 @@
 #include "inference.c"
 #include "likelihood.c"
 #include "one_row.c"
+#include "pivoting.c"
 #include "ridge_path.c"
 #include "tables.c"
 
@@ -51,6 +52,7 @@ const pf_kernels VARIANT = {
     .matrix_sum = matrix_sum,
     .scaled_columns = scaled_columns,
     .gauss_jordan = gauss_jordan,
+    .pivoted_dependence = pivoted_dependence,
     .coordinate_descent = coordinate_descent,
     .active_set = active_set,
     .steepest_slope = steepest_slope,

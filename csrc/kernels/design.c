@@ -215,12 +215,13 @@ static void before_replacements(const pf_basis *basis, const pf_table *U, const 
         for (idx step = basis->replaced; step-- > 0;) {
             const idx j = basis->columns[step];
             const pair u = {splat(b[j]), splat(low[j])};
-            for (idx k = 0; k < j; k += LANES) {
-                const pair t = {load_some(packed(basis->multiples, step) + k, j - k, 0), splat(0)};
-                const pair before = {load_some(b + k, j - k, 0), load_some(low + k, j - k, 0)};
+            b[j] = low[j] = 0;
+            for (idx k = 0; k < p; k += LANES) {
+                const pair t = {load_some(packed(basis->multiples, step) + k, p - k, 0), splat(0)};
+                const pair before = {load_some(b + k, p - k, 0), load_some(low + k, p - k, 0)};
                 const pair sum = pair_sum(before, pair_product(u, t));
-                store_some(b + k, j - k, sum.high);
-                store_some(low + k, j - k, sum.low);
+                store_some(b + k, p - k, sum.high);
+                store_some(low + k, p - k, sum.low);
             }
         }
     }

@@ -10,7 +10,7 @@
  * the solutions. */
 typedef struct {
     idx p, q;
-    double *M, *triangle, *regressions, *root, *diagonal, *pivots, *uncancelled, *noise, *explained;
+    double *M, *triangle, *regressions, *root, *diagonal, *pivots, *uncancelled, *left, *explained;
 } elimination;
 
 INLINE elimination lay_out(double *out, idx p, idx q)
@@ -23,8 +23,8 @@ INLINE elimination lay_out(double *out, idx p, idx q)
     e.diagonal = e.root + p * p;
     e.pivots = e.diagonal + p;
     e.uncancelled = e.pivots + p;
-    e.noise = e.uncancelled + p;
-    e.explained = e.noise + p;
+    e.left = e.uncancelled + p;
+    e.explained = e.left + p;
     return e;
 }
 
@@ -32,15 +32,14 @@ INLINE elimination lay_out(double *out, idx p, idx q)
 static int examine(const elimination *e, idx j, const double *row, const double *noise,
                    double resolution)
 {
-    double *t = e->regressions + j * e->p, uncancelled = e->diagonal[j], total_noise = noise[j];
+    double *t = e->regressions + j * e->p, uncancelled = e->diagonal[j];
     for (idx k = 0; k < j; k++) {
         t[k] = e->pivots[k] != 0 ? row[k] : 0;
         uncancelled += t[k] * t[k] * e->diagonal[k];
-        total_noise += t[k] * t[k] != 0 ? t[k] * t[k] * noise[k] : 0;
     }
     t[j] = 1;
-    e->uncancelled[j] = uncancelled, e->noise[j] = total_noise;
-    const int kept = row[j] > total_noise + resolution * uncancelled;
+    e->uncancelled[j] = uncancelled, e->left[j] = row[j];
+    const int kept = row[j] > noise[j] + resolution * uncancelled;
     e->pivots[j] = kept ? row[j] : 0;
     return kept;
 }

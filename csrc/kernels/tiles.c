@@ -274,7 +274,7 @@ static void replace_columns(tile *t)
     for (idx i = 0; i < t->rows; i += GROUP)
         for (idx k = 0; k < basis->replaced; k++) {
             const idx j = basis->columns[k];
-            precise_group(t, i, packed(basis->multiples, k), NULL, j + 1, 1, t->z + j * PITCH,
+            precise_group(t, i, packed(basis->multiples, k), NULL, t->p, 1, t->z + j * PITCH,
                           t->low + j * PITCH);
         }
 }

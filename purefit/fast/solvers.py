@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..numerics.active_set import LassoProblem
+    from ..numerics.basis import Replacement
     from ..numerics.records import Matrix, Vector
     from .checks import Sizes
 
 unpack = ffi.unpack
+TAKEN = 1  # As in pivoting.c.
 
 
 def spans(count: int, cost: float, multiple: int = 1) -> Iterable[tuple[int, int]]:
@@ -61,7 +63,20 @@ def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimin
         pivots,
         v[2 * p : 3 * p],
         v[3 * p : 4 * p],
+        unpack(noise, p),
     )
+
+
+@twin(M=packed("m", "p"), noise=vector("p"), equal_share=number)
+def pivoted_dependence(size: Sizes, M: Table, noise: Any, equal_share: float) -> list[Replacement]:
+    m, p = size["m"], size["p"]
+    columns, states, room = new(DOUBLES, p * (m + p)), new(DOUBLES, p), new(DOUBLES, p)
+    for j, column in enumerate(M):
+        ffi.memmove(columns + j * (m + p), column, 8 * m)
+        columns[j * (m + p) + m + j] = 1.0
+    for start, stop in spans(p, p * (m + p) / 2):
+        c.pivoted_dependence(columns, m, p, noise, equal_share, stop - start, states, room)
+    return [(j, unpack(columns + j * (m + p) + m, p)) for j in range(p) if states[j] != TAKEN]
 
 
 def lasso_problem(size: Sizes, problem: LassoProblem) -> Any:

@@ -249,7 +249,7 @@ def check_targets(result: Squares, has: int) -> None:
 def with_row(before: Fitted, row: list[float], weight: float) -> Squares | None:
     """The result with one more row of features and targets. None if that needs the solver."""
     old: Squares = before.result
-    if before.rows < FIRST_ROWS or not isinstance(old.kept.rows, Reduced):
+    if before.rows < FIRST_ROWS or not isinstance(old.kept.rows, Reduced) or old.kept.rows.finer:
         return None
     stream = old.stream or updating.started(old.kept.rows, old.kept.moments)
     longer = updating.with_row(stream, row, weight, old.forgetting)

@@ -101,7 +101,7 @@ def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> D
         equation = orthogonalised(
             [rows], (extent[0], extent[1], extent[2]), ridge, basis, sums, noise
         )
-        return of_reduced(reduced(solve(equation), weight))
+        return of_reduced(reduced(solve(equation), ridge, weight))
 
     return {**new, "reduced": run(solved, None)}
 

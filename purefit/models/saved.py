@@ -94,6 +94,8 @@ def of_reduced(kept: Reduced) -> Document:
         "ridge": list(kept.ridge),
         "ranges": lists(kept.ranges),
         "weight": kept.weight,
+        "sure_rank": kept.sure_rank,
+        "finer": kept.finer and of_reduced(kept.finer),
     }
 
 
@@ -111,6 +113,8 @@ def to_reduced(fields: Fields, terms: Terms, targets: int) -> Reduced:
         ridge,
         (low, middle, high),
         fields.number("weight"),
+        fields.whole("sure_rank", 0, p) if "sure_rank" in fields.document else 0,
+        to_reduced(fields.part("finer"), terms, targets) if fields.document.get("finer") else None,
     )
 
 

@@ -20,7 +20,7 @@ from .columns import Ranges, check_finite
 from .records import Record, Vector
 from .terms import Expansion, Terms, expansion, plain_terms
 
-#: Column j becomes Z·t, where tⱼ = 1 and the later entries are 0.
+#: Column j becomes Z·t, where tⱼ = 1.
 Replacement = tuple[int, Vector]
 TOO_LARGE = "a term is too large for floating point: lower its power, or add the powers below it"
 

@@ -52,9 +52,12 @@ def sensitivity(basis: Basis, sizes: Vector) -> list[float]:
 
 
 def rounding_noise(basis: Basis, lengths: Vector, offsets: bool) -> list[float]:
-    """The squared length by which rounding of the data may have moved each column."""
+    """The squared length that rounding of the data may leave of each column, if it is dependent.
+
+    That is its own rounding, and as much again for the columns that it is made from.
+    """
     moves = sensitivity(basis, lengths) if offsets else [0.0] * len(lengths)
-    return [(x := PRINTED * length + TIE * move) * x for length, move in zip(lengths, moves)]
+    return [2 * (x := PRINTED * length + TIE * move) * x for length, move in zip(lengths, moves)]
 
 
 def null_vectors(basis: Basis, elimination: Elimination, lengths: Vector) -> list[NullVector]:

@@ -15,6 +15,7 @@ time. The precise loops work in double-double, and so does every replacement of 
 from __future__ import annotations
 
 import math
+from itertools import compress
 from operator import add, mul
 
 from ..reference.arithmetic import dot, multiply
@@ -106,8 +107,10 @@ def precise_columns_of(data: Data, basis: Basis) -> Precise:
     else:
         pairs = multiply_out(data, basis, (1.0, 0.0), factor, double_double.multiply)
         high, low = [[a for a, _ in z] for z in pairs], [[b for _, b in z] for z in pairs]
-    # No later column takes part in a replacement.
-    replacements = [(j, right_operand(t[: j + 1], [0.0] * (j + 1))) for j, t in basis.replacements]
+    replacements = []
+    for j, t in basis.replacements:
+        length = 1 + max(compress(range(len(t)), t), default=0)  # Most end in zeros.
+        replacements.append((j, right_operand(t[:length], [0.0] * length)))
     for i, row in enumerate(map(left_operand, zip(*high), zip(*low))) if replacements else ():
         for j, t in replacements:
             high[j][i], low[j][i] = precise_dot(row, t)

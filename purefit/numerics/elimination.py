@@ -16,7 +16,7 @@ from __future__ import annotations
 
 import math
 
-from ..reference.arithmetic import dot
+from ..reference.arithmetic import dot, multiply
 from ..reference.errors import DataError
 from ..reference.matrices import eliminate
 from .kernels import kernel, watched
@@ -40,7 +40,8 @@ class Elimination(Record):
     diagonal: list[float]  # Of A.
     pivots: list[float]  # 0 for an aliased column.
     uncancelled: list[float]  # Σ tₖ²·Aₖₖ: what the pivot would be if nothing cancelled.
-    noise: list[float]  # Σ tₖ²·noiseₖ: what rounding of the data could make it.
+    left: list[float]  # The pivots as they were found, those of aliased columns too.
+    noise: list[float]  # The pivot that rounding of the column itself could explain.
 
     def aliased(self) -> list[int]:
         return [j for j, pivot in enumerate(self.pivots) if not pivot]
@@ -60,17 +61,16 @@ def check_size(unknowns: int) -> None:
 
 @kernel
 def gauss_jordan(S: Matrix, noise: Vector, resolution: float) -> Elimination:
-    """S holds A, and then any right-hand sides. `noise` is a squared length for each column."""
+    """S holds A, and then any right-hand sides. A pivot within its column's `noise` is none."""
     p, M = len(noise), [list(row) for row in S]
-    diagonal, pivots, uncancelled, total_noise = [M[j][j] for j in range(p)], [0.0] * p, [], []
+    diagonal, pivots, uncancelled, left = [M[j][j] for j in range(p)], [0.0] * p, [], []
     regressions, root, triangle = [], [], [[0.0] * p for _ in M]
     for j in watched(range(p), 0.3):
         t = [entry if pivot else 0.0 for entry, pivot in zip(M[j][:j], pivots)] + [1.0]
-        squares = [t_k * t_k for t_k in t]
-        uncancelled.append(dot(squares, diagonal))
-        total_noise.append(sum(square * size for square, size in zip(squares, noise) if square))
+        uncancelled.append(dot(multiply(t, t), diagonal))
+        left.append(M[j][j])
         regressions.append(t + [0.0] * (p - 1 - j))
-        if M[j][j] > total_noise[j] + resolution * uncancelled[j]:
+        if M[j][j] > noise[j] + resolution * uncancelled[j]:
             pivots[j], length = M[j][j], math.sqrt(M[j][j])
             root.append([t_k / length for t_k in regressions[j]])
             for k in range(j, len(M)):
@@ -90,5 +90,6 @@ def gauss_jordan(S: Matrix, noise: Vector, resolution: float) -> Elimination:
         diagonal,
         pivots,
         uncancelled,
-        total_noise,
+        left,
+        list(noise),
     )

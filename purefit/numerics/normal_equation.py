@@ -22,6 +22,7 @@ from __future__ import annotations
 import math
 from operator import add, truediv
 
+from ..reference.arithmetic import dot, multiply
 from ..reference.errors import DataError
 from .algebra import matrix_sum
 from .basis import TOO_LARGE, Basis, Replacement, scaled_basis, shifted_basis
@@ -31,6 +32,7 @@ from .dependence import NullVector, holds_in_most_rows, null_vectors, rounding_n
 from .design import cross_products
 from .elimination import RESOLUTION, Elimination, check_size, gauss_jordan
 from .records import Data, Matrix, Record, Vector
+from .replacements import unreplaced_columns
 from .terms import Terms
 
 #: An inverse loses digits by the variance inflation. Up to this much, it keeps the 9 that standard
@@ -40,6 +42,12 @@ MOST_INFLATION = 1e5
 MOST_ROUNDS = 90
 #: Squared lengths in this range leave room for any product of them.
 SMALLEST, LARGEST = 1e-80, 1e80
+#: A share of the squared noise that allows eight digits more.
+LESS_NOISE = 1e-16
+#: A column whose pivot is this many times its noise is independent beyond doubt.
+SURE = 1e6
+#: Stands in for a noise of 0, where that would be a divisor.
+LEAST_NOISE = 1e-300
 HIDDEN = (
     "some rows or weights are so large that they hide the others: remove them, or lower the degree"
 )
@@ -54,6 +62,13 @@ class Equation(Record):
     total_squares: list[float]  # Of each target, about its mean if there is an intercept.
     elimination: Elimination
     null: list[NullVector]  # One for each dependent column.
+    has_far_rows: bool  # Whether some so dwarf the others that less noise had to be allowed.
+
+    def sure_rank(self) -> int:
+        """How many columns are independent beyond doubt, so that more rows cannot lower it."""
+        margin = 0.0 if self.has_far_rows else SURE
+        pivots = zip(self.elimination.pivots, self.elimination.noise)
+        return sum(pivot > margin * noise for pivot, noise in pivots)
 
     def unexplained(self) -> list[float]:
         """yᵀWy less what the terms explain: each RSS, with the penalty, but for rounding."""
@@ -128,11 +143,13 @@ def orthogonalised(
     sums: Sums,
     noise: Vector,
     most_inflation: float = MOST_INFLATION,
+    least_rank: int = 0,
 ) -> Equation:
     """The equation of these `sums`, after as many rounds as it needs.
 
     One far row can so dwarf the others that all their differences pass for its rounding. Columns
-    then look dependent which in most rows are not, and are tried again with less noise allowed.
+    then look dependent which in most rows are not, or which earlier rows of a stream had shown to
+    have the `least_rank`. They are tried again with less noise allowed.
     """
     p, lengths = basis.terms.size, list(map(math.sqrt, sums.squares))
     total_squares = sums.squares[p:]
@@ -141,18 +158,48 @@ def orthogonalised(
             max(square - sums.S[p + t][0] ** 2 / sums.squares[0], 0.0)
             for t, square in enumerate(total_squares)
         ]
-    for _ in range(3):  # With 14, 22 and then 30 digits allowed, which is all of double-double.
+    # With 14, 22 and then 30 digits allowed, which is all of double-double. A triangle has lost
+    # some of those on its way to this basis.
+    for attempt in range(3 if len(parts) == 1 else 2):
         final, elimination = gram_schmidt(parts, ridge, basis, sums.S, noise, most_inflation)
         null = null_vectors(final, elimination, lengths)
-        if not null or holds_in_most_rows(null, parts, basis):
-            return Equation(parts, extent, ridge, final, lengths, total_squares, elimination, null)
-        noise = [1e-16 * square for square in noise]
+        if not null or (p - len(null) >= least_rank and holds_in_most_rows(null, parts, basis)):
+            return Equation(
+                parts, extent, ridge, final, lengths, total_squares, elimination, null, attempt > 0
+            )
+        noise = [LESS_NOISE * square for square in noise]
     raise DataError(HIDDEN)
 
 
 def gram_schmidt(
     parts: list[Data], ridge: Vector, basis: Basis, S: Matrix, noise: Vector, most_inflation: float
 ) -> tuple[Basis, Elimination]:
+    """A basis whose columns are either sound or dependent, and its elimination.
+
+    The columns are taken in order. One may be kept although the rounding of the earlier ones,
+    times their multipliers, could explain its residual. Then pivoting finds which is to go.
+    """
+    final, elimination = in_order(parts, ridge, basis, S, noise, most_inflation)
+    pivots, made = elimination.pivots, final.replacements[len(basis.replacements) :]
+    kept = [(j, t) for j, t in made if pivots[j]]
+    carried = noise_after(noise, kept)
+    if all(pivots[j] > carried[j] for j, _ in kept):
+        return final, elimination
+    from .pivoting import EQUAL_SHARE, pivoted_dependence
+
+    R = unreplaced_columns(elimination.triangle[: len(noise)], basis.replace(replacements=made))
+    dependent = pivoted_dependence(R, [x or LEAST_NOISE for x in noise], EQUAL_SHARE)
+    if not dependent:
+        return final, elimination
+    basis = basis.replace(replacements=basis.replacements + dependent)
+    S, noise = summed(parts, basis).S, noise_after(noise, dependent)
+    return in_order(parts, ridge, basis, S, noise, most_inflation)
+
+
+def in_order(
+    parts: list[Data], ridge: Vector, basis: Basis, S: Matrix, noise: Vector, most_inflation: float
+) -> tuple[Basis, Elimination]:
+    """Steps 1 and 2, until no column needs to be replaced."""
     for _ in range(MOST_ROUNDS):
         penalised = matrix_sum(S, 1.0, penalty_matrix(basis, ridge)) if ridge else S
         elimination = gauss_jordan(penalised, noise, RESOLUTION)
@@ -162,7 +209,6 @@ def gram_schmidt(
         if not replacements:
             return basis, elimination
         basis = basis.replace(replacements=basis.replacements + replacements)
-        noise = noise_after(noise, elimination, replacements)
         S = summed(parts, basis).S
     raise DataError(HIDDEN)
 
@@ -184,11 +230,9 @@ def needed_replacements(elimination: Elimination, most_inflation: float) -> list
     return [(j, regressions[j]) for j in reversed(poor)]
 
 
-def noise_after(
-    noise: Vector, elimination: Elimination, replacements: list[Replacement]
-) -> list[float]:
+def noise_after(noise: Vector, replacements: list[Replacement]) -> list[float]:
     """A residual has the noise of all the columns that it is made from."""
     noise = list(noise)
-    for j, _ in replacements:
-        noise[j] = elimination.noise[j]
+    for j, t in replacements:
+        noise[j] = dot(multiply(t, t), noise)
     return noise

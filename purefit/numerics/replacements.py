@@ -12,6 +12,7 @@ of the old ones.
 
 from __future__ import annotations
 
+from itertools import compress
 from operator import neg
 
 from .algebra import as_rows
@@ -24,7 +25,7 @@ from .records import Matrix, Vector
 
 def inverse_basis(basis: Basis) -> Basis:
     """The basis whose replacements undo those of this one."""
-    undoing = [(j, [*map(neg, t[:j]), *t[j:]]) for j, t in reversed(basis.replacements)]
+    undoing = [(j, [*map(neg, t[:j]), 1.0, *map(neg, t[j + 1 :])]) for j, t in reversed(basis.replacements)]
     return basis.replace(replacements=undoing)
 
 
@@ -34,7 +35,9 @@ def before_replacements(basis: Basis, U: Precise) -> Precise:
     B = [list(zip(high, low)) for high, low in zip(*U)]
     for b in B:
         for j, t in reversed(basis.replacements):
-            b[:j] = [add(b_k, multiply(b[j], (t_k, 0.0))) for b_k, t_k in zip(b[:j], t)]
+            u_j, b[j] = b[j], (0.0, 0.0)
+            for k in compress(range(len(t)), t):
+                b[k] = add(b[k], multiply(u_j, (t[k], 0.0)))
     return Precise.of_pairs(B)
 
 

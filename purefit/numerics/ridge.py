@@ -13,6 +13,7 @@ import math
 from array import array
 
 from ..reference.arithmetic import dot
+from .algebra import product
 from .coefficients import Fit
 from .columns import copy_of
 from .forgetting import FORGOTTEN, remembered_rows
@@ -100,19 +101,20 @@ def finished(
     solution: Solution, model: RidgeModel, moments: Moments | None, weight: float
 ) -> tuple[Fit, Kept]:
     equation, u, minimum = solution
-    rms_residuals: list[float] = []
+    ridge, rms_residuals = model.ridge(moments), list[float]()
     if model.positive:  # The penalty is in the triangle already.
         from .lasso import Penalty, elastic_net, rows_of_equation
 
-        table = rows_of_equation(equation, weight).replace(unexplained=minimum)
-        fit, _, rms_residuals, _ = elastic_net(table, Penalty([], equation.ridge, True))
+        refined = product(equation.elimination.triangle[: model.terms.size], u.high)
+        table = rows_of_equation(equation, weight).replace(Y=refined, unexplained=minimum)
+        fit, _, rms_residuals, _ = elastic_net(table, Penalty([], ridge, True))
     else:
         fit = fit_of(equation, u)
     if not model.terms.intercept:
         _, b, low, C = fit.predictor  # The last target is the one that `with_constant` added.
         f = fit.predictor.replace(b=b[:-1], low=low[:-1], coefficients=C[:-1])
         fit, rms_residuals = fit.replace(predictor=f), rms_residuals[:-1]
-    return fit, Kept(reduced(solution, weight), moments, rms_residuals)
+    return fit, Kept(reduced(solution, ridge, weight), moments, rms_residuals)
 
 
 def as_kept(data: Data, model: RidgeModel) -> Kept:

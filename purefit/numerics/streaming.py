@@ -8,7 +8,7 @@ to solve, as ever, for a table in two parts: the triangle and the new rows.
 >>> from .terms import plain_terms
 >>> first = least_squares(Data([[1.0, 2.0]], [[2.0, 3.0]], None, 2), plain_terms(1, True))
 >>> more = Data([[3.0, 4.0]], [[5.0, 6.0]], None, 2)
->>> equation, u, _ = solve_together([(reduced(first, 2.0), 1.0)], more, (), False)
+>>> equation, u, _ = solve_together([(reduced(first, (), 2.0), 1.0)], more, (), False)
 >>> from .least_norm import fit_of
 >>> [round(c, 12) for c in fit_of(equation, u).predictor.coefficients[0]]
 [0.5, 1.4]
@@ -21,16 +21,22 @@ import math
 from .algebra import as_rows, matrix_of_entries
 from .basis import Basis, exponents, identity_basis, scaled_basis
 from .columns import Ranges, finite_ranges
-from .dependence import rounding_noise
+from .dependence import null_vectors, rounding_noise
 from .design import Precise, precise_combine, precise_design
 from .double_double import ldexp, two_sum
+from .elimination import RESOLUTION
 from .forgetting import FORGOTTEN
 from .inference import Covariance, covariance_of
 from .least_squares import Solution, solve
-from .normal_equation import orthogonalised, summed
+from .normal_equation import LESS_NOISE, MOST_INFLATION, Equation, in_order, orthogonalised, summed
 from .records import Data, DesignRows, Matrix, Record, Vector
 from .replacements import inverse_basis
 from .terms import expansion
+
+#: A middle value that is this many times that of the latest rows is taken for the pull of a far one.
+FAR = 1e3
+#: Rows with less than this share of the weight may have faded away.
+FAIR = 1e-6
 
 
 class Reduced(Record):
@@ -44,20 +50,55 @@ class Reduced(Record):
     ridge: Vector  # The triangle stands for the rows of this penalty too.
     ranges: Ranges
     weight: float  # Of all the rows.
+    sure_rank: int  # See `Equation`.
+    finer: Reduced | None  # See `with_rounding`. More rows are added to this one.
 
 
-def reduced(solution: Solution, weight: float) -> Reduced:
+def reduced(solution: Solution, ridge: Vector, weight: float) -> Reduced:
+    """What to keep of a solution. `ridge` is the whole penalty on its rows."""
     equation = solution.equation
-    return Reduced(
+    kept = Reduced(
         covariance_of(equation),
         equation.elimination.triangle,
         solution.u,
         solution.minimum,
         equation.total_squares,
-        equation.ridge,
+        ridge,
         equation.ranges,
         weight,
+        equation.sure_rank(),
+        None,
     )
+    if not may_need_rounding(equation):
+        return kept
+    finer, u, minimum = solve(with_rounding(equation))
+    covariance, triangle = covariance_of(finer), finer.elimination.triangle
+    return kept.replace(
+        finer=kept.replace(covariance=covariance, triangle=triangle, u=u, minimum=minimum)
+    )
+
+
+def may_need_rounding(equation: Equation) -> bool:
+    """Whether the dependent columns have a residual, and some others have little more.
+
+    Later rows may then lift such a column just above its noise. Its coefficient is huge, and
+    multiplies what the triangle has left out of it.
+    """
+    pivots = equation.elimination.pivots
+    if not equation.null or not any(pivots[j] for j, _ in equation.basis.replacements):
+        return False
+    left, uncancelled = equation.elimination.left, equation.elimination.uncancelled
+    return any(left[j] > RESOLUTION * uncancelled[j] for j in equation.elimination.aliased())
+
+
+def with_rounding(equation: Equation) -> Equation:
+    """The same equation, in which a column is dependent only if it is so to eight digits more."""
+    parts, basis = equation.parts, equation.basis
+    noise = [LESS_NOISE * square for square in equation.elimination.noise]
+    S = summed(parts, basis).S
+    basis, elimination = in_order(parts, equation.ridge, basis, S, noise, MOST_INFLATION)
+    null = null_vectors(basis, elimination, equation.lengths)
+    return equation.replace(basis=basis, elimination=elimination, null=null)
 
 
 def narrowed(kept: Reduced, fade: float) -> Reduced:
@@ -69,7 +110,7 @@ def narrowed(kept: Reduced, fade: float) -> Reduced:
         [x if x == m else x * share + m * (1 - share) for x, m in zip(end, middle)]
         for end in (low, high)
     )
-    return kept.replace(ranges=(low, middle, high))
+    return kept.replace(ranges=(low, middle, high), finer=kept.finer and narrowed(kept.finer, fade))
 
 
 def rows_of(kept: Reduced, basis: Basis, weight: float) -> DesignRows:
@@ -110,6 +151,7 @@ def solve_together(
     earlier: list[tuple[Reduced, float]], data: Data | None, ridge: Vector, forgets: bool
 ) -> Solution:
     """The fit to the earlier rows, with their weights times a factor, and to the new `data`."""
+    earlier = [(kept.finer or kept, factor) for kept, factor in earlier]
     terms = earlier[0][0].covariance.basis.terms
     extents = [(kept.ranges, kept.weight * factor) for kept, factor in earlier]
     extents += [(finite_ranges(data), data.total())] if data else []
@@ -117,6 +159,8 @@ def solve_together(
     for more, more_weight in extents[1:]:
         weight += more_weight
         extent = joined(extent, more, more_weight / weight)
+    columns = zip(*extents[0][0], extents[-1][0][1], extent[1])
+    extent = extent[0], [middle_of_most(*column) for column in columns], extent[2]
     basis = scaled_basis(terms, extent, ridge)
     parts: list[Data] = [unexplained(earlier, basis)]
     parts += [rows_of(kept, basis, factor) for kept, factor in earlier]
@@ -133,12 +177,26 @@ def solve_together(
     if forgets:
         # A column that has stopped varying fades without end. It is dropped before it underflows.
         noise = [x + FORGOTTEN * weight for x in noise]
-        # Only the last part is asked whether a far row hides the others, and a triangle cannot
-        # tell. Here that must be no error, or the rows that make it fade could never be added.
-        parts.reverse()
-    equation = orthogonalised(parts, extent, missing, basis, sums, noise)
-    _, u, minimum = solve(equation)
-    return Solution(equation.replace(ridge=ridge), u, minimum)
+        if min(sums.squares[: terms.size]) <= FORGOTTEN * weight / FAIR:
+            parts.reverse()  # That is no dependence, which the last part's rows would bear out.
+    # Only a part that has a fair share of the weight can vouch for the rank.
+    ranks = [kept.sure_rank for kept, factor in earlier if kept.weight * factor >= FAIR * weight]
+    least_rank = max(ranks, default=0)
+    return solve(
+        orthogonalised(parts, extent, missing, basis, sums, noise, MOST_INFLATION, least_rank)
+    )
+
+
+def middle_of_most(low: float, middle: float, high: float, latest: float, mean: float) -> float:
+    """Where to shift a column, from its range so far, the latest rows' middle, and the mean one.
+
+    That is the mean, unless a far value would pull it away from the other rows, or has.
+    """
+    if not low - FAR * (high - low) <= latest <= high + FAR * (high - low):
+        return middle if low < high else min(middle, latest, key=abs)
+    if any(0 < FAR * abs(latest - end) < abs(middle - end) for end in (low, high)):
+        return latest
+    return mean
 
 
 def joined(a: Matrix, b: Matrix, share: float) -> Ranges:

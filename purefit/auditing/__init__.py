@@ -1,0 +1,36 @@
+"""`audit`: hold a fitted model to the conditions in `purefit.reference`, on its own rows.
+
+    rows.py           the training rows, read again
+    coefficients.py   a model with coefficients is the minimum of its objective
+    smoothers.py      a smoother gives what its definition does
+    report.py         the result
+
+Nothing here calls a solver, or looks inside a model. It takes the rows, the model's public methods
+and attributes, `tables/` to read the rows, and `reference/` for the arithmetic.
+"""
+
+from __future__ import annotations
+
+from .report import Audit
+from .rows import read_rows
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def audit(model: Any, X: Any, y: Any, sample_weight: Any = None, **per_row: Any) -> Audit:
+    """Check that a model is the right fit to these rows, which are given as they were to `fit`.
+
+    >>> from purefit import Lasso
+    >>> X, y = [[1, 1], [2, 0], [3, 0], [4, 1]], [2, 4, 6, 8]
+    >>> model = Lasso(0.5).fit(X, y)
+    >>> audit(model, X, y).passed, audit(model, X, [2, 4, 8, 6]).passed
+    (True, False)
+    """
+    rows = read_rows(model, X, y, sample_weight, per_row)
+    if hasattr(model, "coef_"):
+        from .coefficients import conditions
+    else:
+        from .smoothers import conditions
+    return Audit(model, len(rows.w), conditions(model, rows))

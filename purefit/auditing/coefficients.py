@@ -1,0 +1,211 @@
+"""The audit of a model with coefficients: `reference.optimality`, applied to its own answers."""
+
+from __future__ import annotations
+
+import math
+
+from ..numerics.records import Record
+from ..reference.arithmetic import multiply
+from ..reference.errors import DataError
+from ..reference.logistic import log_softmax
+from ..reference.optimality import (
+    score_misses,
+    score_roundings,
+    share_of,
+    slope_and_sizes,
+    slope_miss,
+    standard_deviation,
+    unbalanced_slope,
+    weighted_residuals,
+)
+from ..reference.poisson import poisson
+from ..tables.categories import as_list
+from .report import Condition, condition
+from .rows import Rows, as_columns
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from ..reference.arithmetic import Matrix, Vector
+
+#: The greatest miss of a sum, of a fit that is solved directly, and of one that is iterated.
+SUM_LIMIT, DIRECT_LIMIT, ITERATED_LIMIT = 1e-12, 1e-11, 1e-9
+#: A mean below this has underflowed, and no longer tells its logarithm.
+LEAST_MEAN = 1e-300
+
+
+class Output(Record):
+    """What the model answers for one target or class. Each vector has an entry for each row."""
+
+    name: str  # Empty if it is the only one.
+    scores: Vector
+    residuals: Vector
+    variances: Vector
+    unit: float  # Of the scores.
+
+
+def conditions(model: Any, rows: Rows) -> list[Condition]:
+    Z = [[1.0] * len(rows.w), *term_columns(model, rows)]
+    C = coefficients_of(model)
+    found = []
+    if hasattr(model, "classes_"):
+        outputs = class_outputs(model, rows)
+        found.append(probabilities_follow_scores(model, rows, outputs))
+    elif hasattr(model, "gamma_"):
+        outputs = count_outputs(model, rows, Z, C[0])
+    else:
+        outputs = target_outputs(model, rows)
+    sums = (
+        (miss, f"row {number}{output.name}")
+        for output, c in zip(outputs, C)
+        for miss, number in [max(zip(score_misses(Z, c, output.scores), rows.numbers))]
+    )
+    slopes = slope_misses(model, rows, Z, C, outputs)
+    limit = ITERATED_LIMIT if hasattr(model, "tol") else DIRECT_LIMIT
+    return [
+        condition("predictions follow the coefficients", score_misses, sums, SUM_LIMIT),
+        *found,
+        condition("no coefficient can gain by moving", unbalanced_slope, slopes, limit),
+    ]
+
+
+def coefficients_of(model: Any) -> list[list[float]]:
+    """[intercept, *coefficients] of each target or class."""
+    coef = as_list(model.coef_)
+    if not isinstance(coef[0], list):
+        return [[model.intercept_, *coef]]
+    return [[first, *rest] for first, rest in zip(as_list(model.intercept_), coef)]
+
+
+def term_columns(model: Any, rows: Rows) -> Iterator[list[float]]:
+    """The value of each term in each row, from `factors_`."""
+    features = model.features_
+    names = [name for feature in features for name in feature.column_names()]
+    columns = dict(zip(names, rows.columns))
+    for term, factors in zip(model.term_names_, model.factors_):
+        z = [1.0] * len(rows.w)
+        for feature, function, power, category in factors:
+            name = features[feature].name
+            x = columns[name if category is None else f"{name}={category}"]
+            x = list(map(getattr(math, function), x)) if function else x
+            x = [1 / x_i for x_i in x] if power < 0 else x
+            for _ in range(abs(power)):
+                z = multiply(z, x)
+        if not all(map(math.isfinite, z)):
+            raise DataError(f"the term {term!r} is too large to audit in floating point")
+        yield z
+
+
+def target_outputs(model: Any, rows: Rows) -> list[Output]:
+    """The outputs of least squares, with any penalty."""
+    outputs, ones = [], [1.0] * len(rows.w)
+    for t, (y, scores) in enumerate(zip(rows.Y, as_columns(model.predict(rows.X)))):
+        residuals = [y_i - score for y_i, score in zip(y, scores)]
+        unit = standard_deviation(y, rows.w) or abs(y[0])
+        if not model.fit_intercept:  # The terms then have to fit y's mean as well.
+            unit = max(map(abs, y))
+        name = f" of target {t}" if len(rows.Y) > 1 else ""
+        outputs.append(Output(name, scores, residuals, ones, unit))
+    return outputs
+
+
+def count_outputs(model: Any, rows: Rows, Z: Matrix, c: Vector) -> list[Output]:
+    """The output of Poisson regression, whose score is the logarithm of the predicted rate."""
+    scores = []
+    for rate, z in zip(as_list(model.predict(rows.X)), zip(*Z)):
+        if rate > LEAST_MEAN:
+            scores.append(math.log(rate))
+        else:
+            scores.append(min(math.fsum(multiply(z, c)), math.log(LEAST_MEAN)))
+    offsets = map(math.log, rows.exposure or [1.0] * len(scores))
+    totals = [score + offset for score, offset in zip(scores, offsets)]
+    _, residuals, variances = zip(*map(poisson, rows.Y[0], totals))
+    return [Output("", scores, residuals, variances, 1.0)]
+
+
+def class_outputs(model: Any, rows: Rows) -> list[Output]:
+    """The outputs of a classifier. Of two classes, only the second has a score."""
+    scores, classes, outputs = as_columns(model.decision_function(rows.X)), model.classes_, []
+    logs = log_probabilities(scores)
+    for k, own in enumerate(scores, len(classes) - len(scores)):
+        p, not_p = list(map(math.exp, logs[k])), [-math.expm1(log) for log in logs[k]]
+        residuals = [b if y == k else -a for y, a, b in zip(rows.Y[0], p, not_p)]
+        name = f" of class {as_list(classes)[k]!r}" if len(scores) > 1 else ""
+        outputs.append(Output(name, own, residuals, multiply(p, not_p), 1.0))
+    return outputs
+
+
+def log_probabilities(scores: Matrix) -> Matrix:
+    """A column for each class. One column of scores is the log-odds of the second of two."""
+    if len(scores) == 1:
+        scores = [[0.0] * len(scores[0]), scores[0]]
+    return list(zip(*map(log_softmax, zip(*scores))))
+
+
+def probabilities_follow_scores(model: Any, rows: Rows, outputs: list[Output]) -> Condition:
+    """`predict_proba` is the softmax of the scores, and `predict` the likeliest class."""
+    classes, misses = as_list(model.classes_), []
+    logs = zip(*log_probabilities([output.scores for output in outputs]))
+    answers = zip(as_list(model.predict_proba(rows.X)), as_list(model.predict(rows.X)))
+    for log, (given, label) in zip(logs, answers):
+        p = list(map(math.exp, log))
+        error = sum(abs(a - b) for a, b in zip(given, p)) + (max(p) - p[classes.index(label)])
+        misses.append(share_of(error, 1.0))
+    miss, number = max(zip(misses, rows.numbers))
+    statement = "probabilities follow the scores"
+    return condition(statement, log_softmax, [(miss, f"row {number}")], SUM_LIMIT)
+
+
+def penalties(model: Any, rows: Rows, Z: Matrix) -> tuple[float, float, Vector]:
+    """l1, l2, and what multiplies each coefficient before they act on it. The intercept has 0."""
+    if hasattr(model, "gamma_"):
+        l1, l2 = (model.gamma_, 0.0) if model.penalty == "l1" else (0.0, model.gamma_)
+    elif hasattr(model, "l1_ratio"):
+        strength = model.alpha_ * math.fsum(rows.w)
+        l1, l2 = strength * model.l1_ratio, strength * (1 - model.l1_ratio)
+    else:
+        l1, l2 = 0.0, getattr(model, "alpha_", getattr(model, "alpha", 0.0))
+    scale = getattr(model, "scale", None)
+    if getattr(model, "standardize", False):
+        units = [standard_deviation(z, rows.w) for z in Z[1:]]
+    elif scale is not None and not isinstance(scale, str):  # Classic descent.
+        units = [1 / factor for factor in scale[1:-1]]
+    else:
+        units = [1.0] * len(Z[1:])
+    return float(l1), float(l2), [0.0, *units]
+
+
+def slope_misses(
+    model: Any, rows: Rows, Z: Matrix, C: Matrix, outputs: list[Output]
+) -> Iterator[tuple[float, str]]:
+    """The miss of each coefficient. Terms and y are divided by their sizes, so nothing overflows."""
+    l1, l2, units = penalties(model, rows, Z)
+    names = ["the intercept", *map(repr, model.term_names_)]
+    heaviest = max(rows.w)
+    w = [w_i / heaviest for w_i in rows.w]
+    for (name, scores, residuals, variances, unit), c in zip(outputs, C):
+        y_size = power_of_two([unit, *residuals])
+        roundings = score_roundings(Z, c, scores, unit)
+        weighted = weighted_residuals(
+            w, divided(residuals, y_size), variances, divided(roundings, y_size), unit / y_size
+        )
+        for j in range(0 if model.fit_intercept else 1, len(Z)):
+            z_size, is_term = power_of_two(Z[j]), j > 0
+            centred = is_term and model.fit_intercept
+            slope, size, rounding = slope_and_sizes(divided(Z[j], z_size), *weighted, centred)
+            factor = units[j] / z_size / heaviest
+            bound = is_term and getattr(model, "positive", False)
+            penalised = c[j] * units[j] / y_size if units[j] else c[j]
+            left = unbalanced_slope(slope, penalised, l1 * factor / y_size, l2 * factor, bound)
+            yield slope_miss(left, size, rounding), names[j] + name
+
+
+def power_of_two(values: Vector) -> float:
+    """One near the greatest size of the values. Dividing by it rounds nothing."""
+    return 2.0 ** (math.frexp(max(map(abs, values)))[1] - 1)
+
+
+def divided(values: Vector, divisor: float) -> list[float]:
+    return [value / divisor for value in values]
