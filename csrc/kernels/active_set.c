@@ -72,6 +72,33 @@ static double steepest_slope(const pf_table *M, const double *y, const double *d
     return steepest;
 }
 
+/* reference.optimality.unbalanced_slope */
+INLINE double unbalanced_slope(double slope, double c, double l1, double l2, int positive)
+{
+    if (positive && c < 0)
+        return INFINITY;
+    return c == 0 ? soft_threshold(slope, l1, positive) : slope - l2 * c - copysign(l1, c);
+}
+
+static double worst_miss(const pf_problem *problem, const double *c, const double *residuals,
+                         const double *scales)
+{
+    const idx m = problem->M->rows;
+    double worst = 0;
+    for (idx j = 0; j < problem->M->width; j++) {
+        const double *z = packed(problem->M, j);
+        const double left = fabs(unbalanced_slope(dot(z, residuals, m), c[j], problem->l1[j],
+                                                  problem->l2[j], problem->positive[j] != 0));
+        if (left == 0)
+            continue;
+        double size = 0;
+        for (idx i = 0; i < m; i++)
+            size += fabs(z[i]) * scales[i];
+        worst = fmax(worst, size > 0 && left < INFINITY ? left / size : INFINITY);
+    }
+    return worst;
+}
+
 /* The ActiveSet. Column i of Q begins at Q + i * pitch, and that of R at R + i * room. Under an L2
  * penalty, column i of Q ends with row m + i. A few zeros follow each. */
 typedef struct {

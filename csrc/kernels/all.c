@@ -56,6 +56,7 @@ const pf_kernels VARIANT = {
     .coordinate_descent = coordinate_descent,
     .active_set = active_set,
     .steepest_slope = steepest_slope,
+    .worst_miss = worst_miss,
     .coefficients_for = coefficients_for,
     .descend = descend,
     .likelihood = likelihood,

@@ -8,6 +8,7 @@ from ..numerics.records import Record
 from ..reference.arithmetic import multiply
 from ..reference.errors import DataError
 from ..reference.logistic import log_softmax
+from ..reference.matrices import add_multiple
 from ..reference.optimality import (
     score_misses,
     score_roundings,
@@ -58,9 +59,9 @@ def conditions(model: Any, rows: Rows) -> list[Condition]:
     else:
         outputs = target_outputs(model, rows)
     sums = (
-        (miss, f"row {number}{output.name}")
-        for output, c in zip(outputs, C)
-        for miss, number in [max(zip(score_misses(Z, c, output.scores), rows.numbers))]
+        (miss, f"row {number}{name}")
+        for name, misses in sum_misses(model, Z, C, outputs)
+        for miss, number in [max(zip(misses, rows.numbers))]
     )
     slopes = slope_misses(model, rows, Z, C, outputs)
     limit = ITERATED_LIMIT if hasattr(model, "tol") else DIRECT_LIMIT
@@ -156,6 +157,19 @@ def probabilities_follow_scores(model: Any, rows: Rows, outputs: list[Output]) -
     miss, number = max(zip(misses, rows.numbers))
     statement = "probabilities follow the scores"
     return condition(statement, log_softmax, [(miss, f"row {number}")], SUM_LIMIT)
+
+
+def sum_misses(
+    model: Any, Z: Matrix, C: Matrix, outputs: list[Output]
+) -> Iterator[tuple[str, list[float]]]:
+    """The misses of each output's scores. Of several classes, only their differences matter."""
+    if not (hasattr(model, "classes_") and len(C) > 1):
+        for output, c in zip(outputs, C):
+            yield output.name, score_misses(Z, c, output.scores)
+        return
+    for output, c in zip(outputs[1:], C[1:]):
+        leads = add_multiple(output.scores, -1, outputs[0].scores)
+        yield output.name, score_misses([*Z, *Z], [*c, *(-x for x in C[0])], leads)
 
 
 def penalties(model: Any, rows: Rows, Z: Matrix) -> tuple[float, float, Vector]:

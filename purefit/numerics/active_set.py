@@ -29,6 +29,7 @@ from itertools import compress
 from ..reference.arithmetic import dot, multiply
 from ..reference.lasso import soft_threshold, sweep
 from ..reference.matrices import add_multiple, norm
+from ..reference.optimality import absolute, share_of, unbalanced_slope
 from .elimination import MOST_UNKNOWNS
 from .kernels import kernel, watched
 from .records import Matrix, Record, Vector
@@ -100,6 +101,19 @@ def steepest_slope(M: Matrix, y: Vector, divisors: Vector, noise: float) -> floa
     """The greatest |Mⱼ·y| / divisorⱼ, of those that are above `noise` times the length of Mⱼ."""
     slopes = ((abs(dot(z, y)), z, divisor) for z, divisor in zip(M, divisors) if divisor)
     return max((g / divisor for g, z, divisor in slopes if g > noise * norm(z)), default=0.0)
+
+
+@kernel
+def worst_miss(problem: LassoProblem, c: Vector, residuals: Vector, scales: Vector) -> float:
+    """The greatest unbalanced slope of any column, as a share of Σ |Mᵢⱼ|·scalesᵢ.
+
+    These are the conditions of `reference.optimality`. They rest on nothing that a solver decided.
+    """
+    misses = []
+    for z, c_j, l1, l2, bound in zip(problem.M, c, problem.l1, problem.l2, problem.positive):
+        left = unbalanced_slope(dot(z, residuals), c_j, l1, l2, bool(bound))
+        misses.append(share_of(abs(left), dot(absolute(z), scales)))
+    return max(misses)
 
 
 @kernel

@@ -162,7 +162,9 @@ def saturated(data: Data, family: Family) -> float:
 
 
 def deviance(data: Data, family: Family, f: Predictor) -> float:
-    return 2 * (total_loss(data, family, predict(f, data.X, data.n)) - saturated(data, family))
+    """Twice the loss above the saturated model's. It is infinite if a mean count overflows."""
+    loss = total_loss(data, family, predict(f, data.X, data.n))
+    return math.inf if math.isnan(loss) else 2 * (loss - saturated(data, family))
 
 
 def strength_range(data: Data, model: GLM) -> tuple[float, float]:

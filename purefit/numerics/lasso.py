@@ -17,7 +17,8 @@ from __future__ import annotations
 import math
 
 from ..reference.arithmetic import dot, multiply
-from ..reference.errors import DataError
+from ..reference.errors import ConvergenceError, DataError
+from ..reference.matrices import add_multiple
 from .active_set import (
     TOLERANCES,
     LassoProblem,
@@ -26,6 +27,7 @@ from .active_set import (
     coordinate_descent,
     penalty,
     steepest_slope,
+    worst_miss,
 )
 from .algebra import centred, matrix_sum, squared_lengths, weighted_sum
 from .basis import Basis, scaled_basis, shifted_basis
@@ -50,6 +52,10 @@ DEPENDENT = 1e-12
 APPROACH, MOST_STRENGTHS = 0.7, 50
 #: An active set of this many columns, or of twice the rows, is as quick as `wide_net`.
 QUICK_ACTIVE_SET = 250
+#: A fit goes on while a coefficient misses its optimality condition by more than this.
+MOST_MISS = 1e-10
+#: The active set starts afresh so many times before it gives up.
+MOST_RESTARTS = 3
 #: On a scaled column, a penalty this large keeps the coefficient at 0, and still cannot overflow.
 FORBIDDEN = 1e250
 #: In the user's units, a penalty can be this large and still matter.
@@ -182,6 +188,21 @@ def wide_minima(
     return Minima(C, fitted, squared_lengths(matrix_sum(fitted, -1.0, [problem.y] * len(C))))
 
 
+def checked(problem: LassoProblem, found: Minima) -> Minima:
+    """These minima, if the last meets the conditions of every column; else one that does."""
+    rows = len(problem.y)
+    scales = [math.hypot(*problem.y) / math.sqrt(rows)] * rows
+    for _ in range(MOST_RESTARTS):
+        residuals = add_multiple(problem.y, -1, found.fitted[-1])
+        if worst_miss(problem, found.C[-1], residuals, scales) <= MOST_MISS:
+            return found
+        found = minima(problem, [1.0], [1.0], found.C[-1])
+    raise ConvergenceError(
+        "the terms are so alike that floating point cannot find the optimum: use a stronger "
+        "penalty, or fewer terms"
+    )
+
+
 def minimum(table: CompressedRows, problem: LassoProblem) -> tuple[Minima, list[float]]:
     """The minimum, as the last of several; and the objective after each sweep and at the end."""
     strengths, zeros, intercept = [1.0], [0.0] * len(problem.M), table.terms.intercept
@@ -195,6 +216,7 @@ def minimum(table: CompressedRows, problem: LassoProblem) -> tuple[Minima, list[
             strengths.insert(0, strengths[0] / APPROACH)
         count = len(strengths)
         found = wide_minima(problem, strengths, [1.0] * count, zeros, count - 1, intercept)
+    found = checked(problem, found)
     return found, [*objectives, found.rss[-1] / 2 + penalty(found.C[-1], problem.l1, problem.l2)]
 
 

@@ -142,14 +142,14 @@ def under_l2(
     P = product(transpose(B), product(penalty_matrix(basis, ridge), B)) if ridge else []
     problem = LogLoss(data.replace(X=combine(features, basis, B)), family, P, [], on_flat)
     run = minimise(problem, settings)
-    scores: Matrix = [weighted_sum(theta, B) for theta in problem.by_class(run.theta)]
+    scores = Precise.of([weighted_sum(theta, B) for theta in problem.by_class(run.theta)])
     covariance = None
     if family.scores > 1:
-        scores = summing_to_zero([[0.0] * model.terms.size, *scores])
+        scores = summing_to_zero(scores)
     elif not ridge:
         covariance = Covariance(basis, product(B, problem.measure(run.theta)[0]), equation.null)
     history = [run.history[-1][1] * problem.n]
-    return Optimum(fit_of(equation, Precise.of(scores)), history, covariance), run, decorrelated
+    return Optimum(fit_of(equation, scores), history, covariance), run, decorrelated
 
 
 def under_l1(

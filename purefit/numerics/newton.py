@@ -24,17 +24,18 @@ from .basis import Replacement, scaled_basis
 from .coefficients import Fit
 from .columns import ranges, select
 from .design import Precise
+from .double_double import add
 from .elimination import RESOLUTION, Elimination, check_size, gauss_jordan
 from .inference import Covariance
 from .kernels import watched
-from .lasso import Penalty
+from .lasso import MOST_MISS, MOST_RESTARTS, Penalty
 from .least_norm import fit_of
 from .likelihood import Family, null_fit
 from .normal_equation import MOST_INFLATION, equation_in, needed_replacements
 from .objective import Objective, with_penalty
-from .records import Data, Floats, Matrix, Record, Vector
+from .records import Data, Matrix, Record, Vector
 from .replacements import after_replacements
-from .separation import check_direction
+from .separation import check_direction, search_direction
 from .terms import Terms
 
 TYPE_CHECKING = False
@@ -52,6 +53,11 @@ SAMPLE_STEP, LEAST_SAMPLE = 8, 1200
 #: it falls to 0. Along a direction that separates the classes, weights fade by e in each step,
 #: which is a drift of 0.46. The first few steps drift that much in any fit.
 SETTLED, FADING, FIRST_STEPS = 0.05, 0.2, 5
+#: If weights still fade after this many steps, a direction that separates is sought outright.
+SEARCH_AFTER = 10
+#: The steps have stalled if so many in a row lower the objective by less than this share of it,
+#: and no weight is fading. They may be wandering along a valley of optima, or be mere rounding.
+MOST_IDLE, FLAT = 20, 1e-14
 #: Scores are about 1, so `tol` is relative to at least this much.
 LEAST_SCORE = 1e-3
 #: The error that a step leaves is only estimated, and is given four digits to spare.
@@ -99,7 +105,9 @@ class Newton:
         self.most_inflation = MOST_INFLATION if self.inference else MOST_INFLATION_OF_STEPS
         self.penalty, self.extent = penalty, ranges(data.replace(Y=[]), 1)
         self.known: tuple[Vector, Derivatives] | None = None  # The last that `at` gave.
+        self.in_doubt = False  # Whether the steps have shown that they cannot be trusted.
         if not self.start_from_sample(data):
+            self.in_doubt = False
             self.start_afresh(data)
 
     def start_afresh(self, data: Data) -> None:
@@ -150,20 +158,43 @@ class Newton:
             self.known = None
 
     def minimise(self) -> Optimum:
-        history, covariance = self.iterate(), None
-        if self.inference:
-            root = self.steps[-1].elimination.root
-            covariance = Covariance(self.objective.basis, root, self.equation.null)
-        return Optimum(self.fit(), history, covariance)
+        """The optimum. Where the steps leave it in doubt, the rows are asked.
+
+        The last step is made from the gradient of every term, and if it is short, so is that. But
+        steps that stall prove nothing, and nor do those of a Hessian that was damped or singular.
+        """
+        history: list[float] = []
+        for _ in range(MOST_RESTARTS):
+            history += self.iterate()
+            fit, covariance = self.fit(), None
+            if not self.in_doubt or self.miss(fit) <= max(self.limits.tol, MOST_MISS):
+                if self.inference:
+                    root = self.steps[-1].elimination.root
+                    covariance = Covariance(self.objective.basis, root, self.equation.null)
+                return Optimum(fit, history, covariance)
+            self.prepare_restart()
+        raise ConvergenceError(
+            "the terms are so alike, or some rows so far out, that floating point cannot find the "
+            "optimum: raise gamma (--gamma), use standardize=True (--standardize), or fewer terms"
+        )
+
+    def prepare_restart(self) -> None:
+        """Shed whatever rounding has built up in `point`. θ alone has none."""
+
+    def miss(self, fit: Fit) -> float:
+        from .optimality import likelihood_miss
+
+        data = self.objective.data
+        return likelihood_miss(data, self.terms, self.family, self.penalty, fit.predictor)
 
     def fit(self) -> Fit:
         equation = self.equation.replace(basis=self.objective.basis)
-        return fit_of(equation, Precise.of(self.coefficients()))
+        return fit_of(equation, self.coefficients())
 
-    def coefficients(self) -> Floats:
+    def coefficients(self) -> Precise:
         """The coefficients of the one score, or of each class."""
         each = self.objective.by_score(self.point[: self.size])
-        return each if len(each) == 1 else summing_to_zero([[0.0] * self.terms.size, *each])
+        return each if self.family.scores == 1 else summing_to_zero(each)
 
     def iterate(self) -> list[float]:
         """Move `point` to the optimum. Returns the history of the objective.
@@ -171,6 +202,7 @@ class Newton:
         When the Hessian calls for replacements, the method starts again in the new basis.
         """
         self.history: list[float] = []
+        self.searched, self.idle, self.lowest = False, 0, math.inf
         turns = iter(watched(range(self.limits.max_iter), 0.95, 4))
         while True:
             self.steps: list[Step] = []  # The last two.
@@ -203,10 +235,31 @@ class Newton:
         replacements = needed_replacements(elimination, self.most_inflation)
         if replacements and self.rebase(replacements):
             return [0.0] * len(point)
-        step, gain = self.model_step(point, value, elimination)
+        if replacements or elimination.pivots.count(0.0) > self.aliasing.count(math.inf):
+            self.in_doubt = True
+        step, gain = self.model_step(point, elimination)
         self.steps = [*self.steps[-1:], Step(elimination, length(step, elimination), value - gain)]
         self.history.append(value)
+        if self.has_stalled(value):
+            self.in_doubt = True
+            return [0.0] * len(point)
         return step
+
+    def has_stalled(self, value: float) -> bool:
+        progress = value < self.lowest - FLAT * abs(value) or self.drift() > FADING
+        self.idle, self.lowest = 0 if progress else self.idle + 1, min(self.lowest, value)
+        return self.idle > MOST_IDLE
+
+    def drift(self) -> float:
+        pivots = zip(self.steps[-1].elimination.pivots, self.steps[0].elimination.pivots)
+        return max([abs(a - b) / (a + b) for a, b in pivots if a or b], default=0.0)
+
+    def check_separation(self, point: Vector, step: Vector) -> None:
+        check_direction(self.objective, step)
+        check_direction(self.objective, point)
+        if len(self.history) > SEARCH_AFTER and not self.searched:
+            self.searched = True
+            search_direction(self.objective, list(map(bool, self.equation.elimination.pivots)))
 
     def eliminated(self, equation: Matrix) -> Elimination:
         """Columns that are dependent in the data are aliased throughout."""
@@ -216,10 +269,11 @@ class Newton:
         better = self.objective.replaced(replacements)
         if better:
             self.objective, self.replacements = better, replacements
+            self.in_doubt |= self.family.scores > 1
         return better is not None
 
     def model_step(
-        self, point: Vector, value: float, elimination: Elimination
+        self, point: Vector, elimination: Elimination
     ) -> tuple[Vector, float]:
         """The step, and by how much it lowers the quadratic model."""
         return elimination.solutions[0], elimination.explained[0] / 2
@@ -240,12 +294,10 @@ class Newton:
         if len(self.steps) < 2:
             return False
         before, now = self.steps
-        pivots = zip(now.elimination.pivots, before.elimination.pivots)
-        drift = max([abs(a - b) / (a + b) for a, b in pivots if a or b], default=0.0)
+        drift = self.drift()
         if drift > SETTLED or (2 * drift) ** 4 > self.limits.tol:
             if drift > FADING and len(self.history) > FIRST_STEPS and not self.penalised:
-                check_direction(self.objective, step)
-                check_direction(self.objective, point)
+                self.check_separation(point, step)
             return False
         least = LEAST_SCORE * math.sqrt(now.elimination.diagonal[0])
         size = max(length(point, now.elimination), least)
@@ -259,6 +311,8 @@ def length(vector: Vector, elimination: Elimination) -> float:
     return math.sqrt(dot(multiply(vector, vector), elimination.diagonal))
 
 
-def summing_to_zero(vectors: Matrix) -> Floats:
-    means = [math.fsum(each) / len(vectors) for each in zip(*vectors)]
-    return [[x - mean for x, mean in zip(vector, means)] for vector in vectors]
+def summing_to_zero(differences: Precise) -> Precise:
+    """The coefficients of all the classes, from their differences from those of class 0."""
+    first = [(-math.fsum(each) / (len(each) + 1), 0.0) for each in zip(*differences.high)]
+    others = [list(map(add, zip(high, low), first)) for high, low in zip(*differences)]
+    return Precise.of_pairs([first, *others])

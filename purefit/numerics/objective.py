@@ -76,8 +76,11 @@ class Objective:
             basis.unreplaced(),
         )
 
-    def by_score(self, theta: Vector) -> Floats:
+    def by_score(self, theta: Vector) -> Precise:
         """The coefficients of each score, in `self.basis`."""
+        return Precise.of(self.split(theta))
+
+    def split(self, theta: Vector) -> Floats:
         p = self.basis.terms.size
         return [list(theta[k : k + p]) for k in range(0, len(theta), p)]
 
@@ -171,9 +174,9 @@ class Pairwise(Objective):
         self.set_ridge(self.ridge)
         return self
 
-    def by_score(self, theta: Vector) -> Floats:
-        unmixed = before_replacements(self.mixed, Precise.of([theta]))
-        return super().by_score(unmixed.high[0])
+    def by_score(self, theta: Vector) -> Precise:
+        (high,), (low,) = before_replacements(self.mixed, Precise.of([theta]))
+        return Precise(self.split(high), self.split(low))
 
     def from_scores(self, vectors: Matrix) -> list[float]:
         return after_replacements(super().from_scores(vectors), self.mixed.replacements)

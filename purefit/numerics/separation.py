@@ -1,27 +1,39 @@
 """Without a penalty, the likelihood may have no maximum.
 
 That is so exactly when some direction of the coefficients helps at least one row and harms none:
-a boundary that separates the classes, or a group whose counts are all 0. Newton's steps turn into
-such a direction and stop shrinking, so they are tried as the proof.
+a boundary that separates the classes, or a group whose counts are all 0. Newton's steps mostly turn
+into such a direction and stop shrinking, so they are tried as the proof.
+
+Where rows differ greatly in size, the steps only creep, and the direction is sought outright. Let
+aᵢ·d be what the direction d gains for row i. Take the shortest d = Σ (1 + λᵢ)·aᵢ with every λᵢ ≥ 0,
+which is least squares with a bound. Its optimality conditions say that aᵢ·d ≥ 0 in every row. So
+either d is such a direction, or it is 0 and there is none (Stiemke's lemma).
 """
 
 from __future__ import annotations
 
+import math
 from operator import mul
 
+from ..reference.arithmetic import multiply
 from ..reference.errors import SeparationError
+from .active_set import LassoProblem, worst_miss
+from .algebra import weighted_sum
 from .basis import Basis
 from .coefficients import unshifted
 from .columns import ranges, select
 from .design import Precise, combine, design
+from .lasso import dependence_noise, minima
 from .likelihood import margins
 from .objective import Objective
-from .records import Data, Vector
+from .records import Data, Floats, Matrix, Vector
 
 #: A row that is harmed by less than this share of the gains is not. Steps are no more precise.
 TOUCHING = 1e-11
 #: A row or a term counts towards the cause if it has this share of the greatest gain or effect.
 INVOLVED = 1e-6
+#: The search stores each aᵢ, in at most 1 GB.
+MOST_CELLS = 2 * 10**7
 
 
 class Separated(SeparationError):
@@ -33,22 +45,79 @@ class Separated(SeparationError):
 
 def check_direction(objective: Objective, direction: Vector) -> None:
     """Raise `Separated` if the likelihood grows for ever in this direction of θ."""
-    data, basis, changes = objective.data, objective.basis, objective.by_score(direction)
-    scores = combine(data.replace(Y=[]), basis, changes)
+    changes = objective.by_score(direction).high
+    greatest, worst, best = gains(objective, changes)
+    if best > 0 and -worst <= TOUCHING * best:
+        # One far row gains much from any direction. So compare also with what a typical row could.
+        effects = typical_effects(objective, changes)
+        if -worst <= TOUCHING * sum(effects):
+            raise separated(objective, greatest, effects)
+
+
+def search_direction(objective: Objective, independent: list[bool]) -> None:
+    """Raise `Separated` if there is such a direction among the `independent` columns."""
+    data, basis, scores = objective.data, objective.basis, objective.family.scores
+    if data.n * basis.terms.size * scores * scores > MOST_CELLS:
+        return
+    sizes = typical_sizes(data, basis)
+    units = [1 / size if used else 0.0 for size, used in zip(sizes, independent)]
+    A, may_gain = unit_gains(objective, units)
+    y, zeros = weighted_sum([-bound for bound in may_gain], A), [0.0] * len(A)
+    problem = LassoProblem(A, y, zeros, zeros, zeros, may_gain, dependence_noise(A))
+    (fitted,) = minima(problem, [0.0], [0.0], zeros).fitted
+    d = [f - y_i for f, y_i in zip(fitted, y)]
+    length = math.hypot(*d)
+    if length > INVOLVED and worst_miss(problem, zeros, [-x for x in d], [length] * len(d)) <= TOUCHING:
+        changes = [multiply(d[k : k + len(units)], units) for k in range(0, len(d), len(units))]
+        raise separated(objective, gains(objective, changes)[0], typical_effects(objective, changes))
+
+
+def unit_gains(objective: Objective, units: Vector) -> tuple[Floats, list[float]]:
+    """Each aᵢ, scaled to the length 1; and 1 if its row may gain, or 0 if any change harms it.
+
+    A class has an aᵢ for its lead over each other class. The terms are multiplied by the `units`.
+    """
+    data, classes = objective.data, range(objective.family.scores + 1)
+    A, may_gain = [], []
+    for y, row in zip(data.Y[0], zip(*design(data.replace(Y=[]), objective.basis, False))):
+        z = multiply(row, units)
+        length = math.hypot(*z) or 1.0
+        up, down, level = [x / length for x in z], [-x / length for x in z], [0.0] * len(z)
+        if objective.family.poisson:
+            A.append(down)
+            may_gain.append(float(y == 0))
+            continue
+        for other in classes:
+            if other != y:
+                blocks = [up if k == y else down if k == other else level for k in classes[1:]]
+                A.append([x for block in blocks for x in block])
+                may_gain.append(1.0)
+    return A, may_gain
+
+
+def gains(objective: Objective, changes: Matrix) -> tuple[Vector, float, float]:
+    """What these changes of each score gain for each row at most; the least gain and the greatest."""
+    data = objective.data
+    scores = combine(data.replace(Y=[]), objective.basis, changes)
     least, greatest = margins(scores, data.Y[0], objective.family.poisson)
     (worst, _), _, (_, best) = ranges(Data([least, greatest], [], None, data.n), 1)
-    if not (best > 0 and -worst <= TOUCHING * best):
-        return
-    # One far row gains much from any direction. So compare also with what a typical row could.
-    sizes, first = typical_sizes(data, basis.unreplaced()), basis.terms.intercept
-    b = unshifted(basis, Precise.of(changes))[0].high
-    effects = list(map(mul, (max(map(abs, each)) for each in zip(*b)), sizes))
-    if -worst <= TOUCHING * sum(effects):
-        error = Separated("the likelihood has no maximum")
-        moved = [j for j, x in enumerate(effects[first:]) if x > INVOLVED * max(effects)]
-        error.terms = sorted(moved, key=lambda j: -effects[first + j])
-        error.rows = sum(gain > INVOLVED * min(best, sum(effects)) for gain in greatest)
-        raise error
+    return greatest, worst, best
+
+
+def typical_effects(objective: Objective, changes: Matrix) -> list[float]:
+    """How far each term moves a score of a typical row."""
+    sizes = typical_sizes(objective.data, objective.basis.unreplaced())
+    b = unshifted(objective.basis, Precise.of(changes))[0].high
+    return list(map(mul, (max(map(abs, each)) for each in zip(*b)), sizes))
+
+
+def separated(objective: Objective, row_gains: Vector, effects: Vector) -> Separated:
+    error, first = Separated("the likelihood has no maximum"), objective.basis.terms.intercept
+    moved = [j for j, x in enumerate(effects[first:]) if x > INVOLVED * max(effects)]
+    error.terms = sorted(moved, key=lambda j: -effects[first + j])
+    least = INVOLVED * min(max(row_gains), sum(effects))
+    error.rows = sum(gain > least for gain in row_gains)
+    return error
 
 
 def typical_sizes(data: Data, basis: Basis) -> list[float]:

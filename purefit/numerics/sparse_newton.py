@@ -23,8 +23,9 @@ from ..reference.arithmetic import dot
 from .active_set import LassoProblem
 from .algebra import as_rows, diagonal_matrix, matrix_sum, scaled_columns
 from .basis import Basis, Replacement, identity_basis
-from .coefficients import CANCELLATION, Fit, scaled_penalties
+from .coefficients import CANCELLATION, Fit, Predictor, scaled_penalties
 from .design import Precise, cross_products, design
+from .double_double import add
 from .elimination import Elimination
 from .lasso import FORBIDDEN, Penalty, capped, dependence_noise, minima
 from .newton import Newton
@@ -48,9 +49,6 @@ if TYPE_CHECKING:
 
 #: Of the length of a typical column. It only shortens steps, and so does not move the optimum.
 DAMPING = 1e-10
-#: L1 can leave a whole valley of optima. If so many steps in a row would each gain less than this
-#: share of the objective, they only wander along it. A far row's weight fades in fewer.
-FLAT, MOST_IDLE = 1e-14, 20
 
 
 class SparseNewton(Newton):
@@ -73,7 +71,7 @@ class SparseNewton(Newton):
         self.point = [*self.theta_of(c), *c]
 
     def set_penalty(self, penalty: Penalty) -> None:
-        self.penalty, self.idle = penalty, 0
+        self.penalty = penalty
         if self.known:
             self.point = self.known[0]
         self.l1 = capped(scaled_penalties(self.objective.basis, penalty.l1, 1))
@@ -81,6 +79,11 @@ class SparseNewton(Newton):
             self.l1 *= self.family.scores + 1
             if self.terms.intercept:  # Only differences count, so that of class 0 is held at 0.
                 self.l1[0] = FORBIDDEN
+
+    def prepare_restart(self) -> None:
+        """θ and c move side by side, and rounding parts them."""
+        c = self.point[self.size :]
+        self.point = [*self.theta_of(c), *c]
 
     def l1_norm(self, c: Vector) -> float:
         return dot(self.l1, list(map(abs, c)))
@@ -99,6 +102,7 @@ class SparseNewton(Newton):
             sizes = typical_sizes(self.objective.data, self.objective.basis) * self.family.scores
             unit = DAMPING * math.sqrt(max(elimination.diagonal))
             self.damping = diagonal_matrix([unit * size for size in sizes])
+        self.in_doubt = True
         added = cross_products(as_rows(self.damping), identity_basis(self.size))[0]
         return super().eliminated(matrix_sum(equation, 1.0, added))
 
@@ -110,7 +114,7 @@ class SparseNewton(Newton):
         return True
 
     def model_step(
-        self, point: Vector, value: float, elimination: Elimination
+        self, point: Vector, elimination: Elimination
     ) -> tuple[Vector, float]:
         """The model is ‖y - R·step‖²/2, where R⁻¹y is the step that no penalty would give."""
         *R, y = elimination.triangle
@@ -122,8 +126,7 @@ class SparseNewton(Newton):
         guess = [] if all(elimination.pivots) else self.theta_of(change)
         step = [*coefficients_that_fit(elimination, guess, found.fitted[0]), *change]
         gain = (elimination.explained[0] - found.rss[0]) / 2 + self.l1_norm(c) - self.l1_norm(new_c)
-        self.idle = self.idle + 1 if abs(gain) <= FLAT * abs(value) else 0
-        return ([0.0] * len(point), 0.0) if self.idle > MOST_IDLE else (step, gain)
+        return step, gain
 
     def has_arrived(self, point: Vector, step: Vector) -> bool:
         """Where the Hessian has all but vanished, a step that it calls short may go anywhere."""
@@ -158,7 +161,7 @@ class SparseNewton(Newton):
         basis, lengths = self.objective.basis, self.equation.lengths
         C = self.by_class(self.point[self.size :])
         exact = any(cancels(basis, lengths, c, lengths[0]) for c in C)
-        return sparse_fit(basis, C, Precise.of(self.coefficients()) if exact else None, self.terms)
+        return sparse_fit(basis, C, self.coefficients() if exact else None, self.terms)
 
 
 def sparse_fit(basis: Basis, C: Matrix, exact: Precise | None, terms: Terms) -> Fit:
@@ -173,9 +176,22 @@ def sparse_fit(basis: Basis, C: Matrix, exact: Precise | None, terms: Terms) -> 
         medians = [max(pair, key=each.count) for pair, each in zip(middles, zip(*C))]
         C = [list(map(sub, c, medians)) for c in C]
     f = in_terms(sparse_predictor(basis, C, exact), terms)
+    if len(C) > 1 and exact:
+        f = from_median_class(f, C)
     if len(C) > 1 and terms.intercept:
         mean = math.fsum(c[0] for c in f.coefficients) / len(C)
         b, C = ([[row[0] - mean, *row[1:]] for row in rows] for rows in (f.b, f.coefficients))
         # A huge constant in every score would round their differences away.
         f = f.replace(b=b if abs(mean) < CANCELLATION else f.b, coefficients=C)
     return Fit(f, len(terms.products), [])
+
+
+def from_median_class(f: Predictor, C: Matrix) -> Predictor:
+    """The same probabilities, with each term's b measured from the class that has 0 for it in C."""
+    b = [list(zip(high, low)) for high, low in zip(f.b, f.low)]
+    for j in range(f.basis.terms.intercept, len(C[0])):
+        high, low = next(own[j] for own, c in zip(b, C) if c[j] == 0)
+        for own in b:
+            own[j] = add(own[j], (-high, -low))
+    highs, lows = Precise.of_pairs(b)
+    return f.replace(b=highs, low=lows)
