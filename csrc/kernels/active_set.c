@@ -287,9 +287,13 @@ static int take_in(active *a, idx j, double noise, double tied)
         slope += along[i] * a->shrinkage[i];
         uncancelled += fabs(along[i] * a->shrinkage[i]);
     }
+    double uncertain = noise * length;
     if (length != 0)
         slope += dot(a->Q + before * a->pitch, a->y, a->m);
-    const double threshold = l1_of(a, j) + (length != 0 ? noise * length : tied * uncancelled);
+    else
+        uncertain = tied * uncancelled +
+                    a->problem->noise[j] * sqrt(dot(a->shrinkage, a->shrinkage, before));
+    const double threshold = l1_of(a, j) + uncertain;
     const double move = soft_threshold(slope, threshold, a->problem->positive[j] != 0);
     if (move == 0 || !append(a, j, copysign(1, move), length))
         return 0;

@@ -302,7 +302,9 @@ class ActiveSet:
         along, residual, length = self.regress(j)
         parts = multiply(along, self.shrinkage)
         slope = sum(parts) + (dot(residual, self.y) if length else 0.0)
-        uncertain = noise * length if length else tied * sum(map(abs, parts))
+        uncertain = noise * length
+        if not length:
+            uncertain = tied * sum(map(abs, parts)) + self.problem.noise[j] * norm(self.shrinkage)
         move = soft_threshold(slope, self.l1[j] + uncertain, bool(self.problem.positive[j]))
         before = len(self.columns)
         if not (move and self.append(j, math.copysign(1, move), along, residual, length)):

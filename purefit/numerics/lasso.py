@@ -38,7 +38,7 @@ from .elimination import MOST_UNKNOWNS
 from .kernels import watched
 from .moments import as_plain
 from .normal_equation import Equation, fit_doubles, normal_equation
-from .plain_form import cancels, in_terms, plain_columns, polished, sparse_predictor
+from .plain_form import cancels, check_resolved, in_terms, plain_columns, polished, sparse_predictor
 from .records import Data, Matrix, Record, Vector
 from .terms import Terms
 from .wide import is_wide
@@ -117,11 +117,13 @@ def rows_as_given(data: Data, basis: Basis, terms: Terms) -> CompressedRows:
 
 
 def rows_of_equation(equation: Equation, weight: float) -> CompressedRows:
-    elimination, basis, lengths = equation.elimination, equation.basis, equation.lengths
+    elimination, basis = equation.elimination, equation.basis
     p = basis.terms.size
     M, Y = plain_columns(elimination.triangle[:p], basis), elimination.triangle[p:]
+    if not basis.terms.linear:
+        check_resolved(equation, M, 1)
     unexplained = equation.unexplained()
-    noise = [0.0 if all(elimination.pivots) else DEPENDENT * length for length in lengths[:p]]
+    noise = [0.0] * p if all(elimination.pivots) else dependence_noise(M)
     return CompressedRows(M, Y, unexplained, noise, weight, basis, basis.terms, equation)
 
 

@@ -99,7 +99,9 @@ def of_plain_terms(equation: Equation, u: Vector, error: float) -> tuple[float, 
     """The greatest error of an effect, and the greatest effect, in the user's own terms."""
     expansion, first = shifted_in_plain(equation.basis), equation.basis.terms.intercept
     lengths = equation.lengths[: len(u)]
-    errors = uncancelled_coefficients(expansion, [error / length for length in lengths])
+    # Under a penalty, a column of zeros has a pivot too.
+    own_errors = [error / length if length else 0.0 for length in lengths]
+    errors = uncancelled_coefficients(expansion, own_errors)
     c, spreads = list(u), lengths.copy()
     for j, k, (t, _) in expansion:
         c[j] += t * u[k]

@@ -58,10 +58,19 @@ SEARCH_AFTER = 10
 #: The steps have stalled if so many in a row lower the objective by less than this share of it,
 #: and no weight is fading. They may be wandering along a valley of optima, or be mere rounding.
 MOST_IDLE, FLAT = 20, 1e-14
+#: A fit that takes more steps than this is checked on the rows.
+USUAL_STEPS = 20
+#: Rounding alone can keep that check from `tol` by this factor, however often it starts again.
+TOLERATED = 10
 #: Scores are about 1, so `tol` is relative to at least this much.
 LEAST_SCORE = 1e-3
 #: The error that a step leaves is only estimated, and is given four digits to spare.
 MARGIN = 1e4
+
+BEYOND_FLOATS = (
+    "floating point cannot find the optimum, as the terms are too alike, or some rows or a class "
+    'too far from the others: raise gamma (--gamma), or use penalty="l2" (--penalty l2)'
+)
 
 
 class Limits(Record):
@@ -161,22 +170,22 @@ class Newton:
         """The optimum. Where the steps leave it in doubt, the rows are asked.
 
         The last step is made from the gradient of every term, and if it is short, so is that. But
-        steps that stall prove nothing, and nor do those of a Hessian that was damped or singular.
+        steps that creep or stall prove nothing, nor do those of a damped or singular Hessian.
         """
-        history: list[float] = []
-        for _ in range(MOST_RESTARTS):
-            history += self.iterate()
-            fit, covariance = self.fit(), None
-            if not self.in_doubt or self.miss(fit) <= max(self.limits.tol, MOST_MISS):
-                if self.inference:
-                    root = self.steps[-1].elimination.root
-                    covariance = Covariance(self.objective.basis, root, self.equation.null)
-                return Optimum(fit, history, covariance)
-            self.prepare_restart()
-        raise ConvergenceError(
-            "the terms are so alike, or some rows so far out, that floating point cannot find the "
-            "optimum: raise gamma (--gamma), use standardize=True (--standardize), or fewer terms"
-        )
+        history = self.iterate()
+        fit, covariance, wanted = self.fit(), None, max(self.limits.tol, MOST_MISS)
+        if self.in_doubt or len(history) > USUAL_STEPS:
+            restarts = 0
+            while (miss := self.miss(fit)) > wanted and restarts < MOST_RESTARTS:
+                self.prepare_restart()
+                history += self.iterate()
+                fit, restarts = self.fit(), restarts + 1
+            if miss > TOLERATED * wanted:
+                raise ConvergenceError(BEYOND_FLOATS)
+        if self.inference:
+            root = self.steps[-1].elimination.root
+            covariance = Covariance(self.objective.basis, root, self.equation.null)
+        return Optimum(fit, history, covariance)
 
     def prepare_restart(self) -> None:
         """Shed whatever rounding has built up in `point`. θ alone has none."""

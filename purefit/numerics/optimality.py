@@ -17,7 +17,7 @@ from __future__ import annotations
 
 import math
 
-from ..reference.optimality import ROUNDING_ERROR
+from ..reference.optimality import ROUNDING_ERROR, score_size
 from .active_set import LassoProblem, worst_miss
 from .algebra import weighted_sum
 from .basis import exponents, scaled_basis
@@ -49,7 +49,7 @@ def likelihood_miss(
     scores, w, misses = predict(f, data.X, data.n), data.weights(), []
     for c, own, (residuals, variances) in zip(f.coefficients, scores, outputs(data, family, scores)):
         scaled = [ldexp(x, -e) for x, e in zip(c[0 if terms.intercept else 1 :], exponents(basis))]
-        units = [1 + ROUNDING_ERROR / MOST_MISS * abs(score) for score in own]
+        units = [score_size(v) + ROUNDING_ERROR / MOST_MISS * abs(s) for v, s in zip(variances, own)]
         scales = [w_i * (abs(r) + v * u) for w_i, r, v, u in zip(w, residuals, variances, units)]
         misses.append(worst_miss(problem, scaled, [a * r for a, r in zip(w, residuals)], scales))
     return max(misses)

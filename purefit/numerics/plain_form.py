@@ -10,7 +10,8 @@ import math
 from operator import mul
 
 from ..reference.arithmetic import dot, multiply
-from .algebra import product, weighted_sum
+from ..reference.errors import DataError
+from .algebra import product, squared_lengths, weighted_sum
 from .basis import (
     Basis,
     identity_basis,
@@ -35,6 +36,9 @@ from .records import DesignRows, Matrix, Vector
 from .replacements import after_replacements, unreplaced_columns
 from .terms import Expansion, Terms
 
+#: With a shifted term this share of its plain one, a fit still has nine digits.
+LEAST_SHARE, LEAST_SHARE_ALONE = 1e-11, 1e-26
+
 
 def without_constant(basis: Basis) -> Expansion:
     """What each plain term holds of the shifted ones. The intercept takes up the constant."""
@@ -49,6 +53,22 @@ def plain_columns(columns: Matrix, basis: Basis) -> Matrix:
     if basis.terms.linear:
         return shifted
     return product(shifted, expansion_matrix(basis.terms.size, without_constant(basis)).high)
+
+
+def check_resolved(equation: Equation, M: Matrix, scores: int) -> None:
+    """Refuse terms whose plain columns M round away what sets each apart from its lower powers.
+
+    The powers of a lone feature keep far more, as each has its own row of the triangle.
+    """
+    terms, lengths = equation.basis.terms, equation.lengths
+    alone = len(terms.movable) == 1 and scores == 1 and not equation.null
+    least = LEAST_SHARE_ALONE if alone else LEAST_SHARE
+    for shifted, square in zip(lengths, squared_lengths(M)):
+        if 0 < shifted < least * math.sqrt(square):
+            raise DataError(
+                "a feature is so far from 0 that floating point cannot tell its powers apart, as "
+                "an L1 penalty or positive=True must: subtract a start value, or lower the degree"
+            )
 
 
 def shifted_coefficients(c: Vector, expansion: Expansion) -> list[float]:

@@ -32,6 +32,7 @@ from .newton import Newton
 from .normal_equation import needed_replacements
 from .plain_form import (
     cancels,
+    check_resolved,
     coefficients_that_fit,
     in_basis,
     in_terms,
@@ -54,6 +55,9 @@ DAMPING = 1e-10
 class SparseNewton(Newton):
     def start_afresh(self, data: Data) -> None:
         super().start_afresh(data)
+        if not self.terms.linear:
+            M = plain_columns(self.equation.elimination.triangle, self.equation.basis)
+            check_resolved(self.equation, M, self.family.scores)
         theta = self.point  # Only the intercepts are not 0, so c is θ; but c has class 0 too.
         first_class = [0.0] * self.terms.size if self.family.scores > 1 else []
         self.point = [*theta, *first_class, *theta]
@@ -81,7 +85,8 @@ class SparseNewton(Newton):
                 self.l1[0] = FORBIDDEN
 
     def prepare_restart(self) -> None:
-        """θ and c move side by side, and rounding parts them."""
+        """θ and c move side by side, and rounding parts them. Damping may have hidden some rows."""
+        self.damping = self.damping and scaled_columns(self.damping, [DAMPING] * self.size)
         c = self.point[self.size :]
         self.point = [*self.theta_of(c), *c]
 
@@ -143,8 +148,8 @@ class SparseNewton(Newton):
             shifted.insert(0, first)
         blocks = [plain_columns(block, basis.unreplaced()) for block in shifted]
         if len(blocks) == 1:
-            return blocks[0], [0.0] * self.size if independent else dependence_noise(shifted[0])
-        noise = [x for block in shifted for x in dependence_noise(block)]
+            return blocks[0], [0.0] * self.size if independent else dependence_noise(blocks[0])
+        noise = [x for block in blocks for x in dependence_noise(block)]
         return [column for block in blocks for column in block], noise
 
     def by_class(self, c: Vector) -> Floats:

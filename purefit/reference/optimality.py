@@ -104,11 +104,17 @@ def weighted_residuals(
 
     A residual moves with the score at the rate of the variance of y, which for least squares is 1.
     The scale is the residual's own size and its move for one `unit` of the score, so that a perfect
-    fit has a scale too. The unit is y's standard deviation for least squares, and else 1.
+    fit has a scale too. The unit is y's standard deviation for least squares, and else 1; or more
+    for a score that is far from 0, which is then about the logarithm of the variance.
     """
     rates = multiply(w, variances)
     weighted = multiply(w, residuals)
-    return weighted, add_multiple(absolute(weighted), unit, rates), multiply(rates, roundings)
+    moves = multiply(rates, [score_size(variance) for variance in variances])
+    return weighted, add_multiple(absolute(weighted), unit, moves), multiply(rates, roundings)
+
+
+def score_size(variance: float) -> float:
+    return 1 + abs(math.log(variance)) if 0 < variance < INFINITY else 1.0
 
 
 def slope_miss(unbalanced: float, size: float, rounding: float) -> float:
