@@ -74,6 +74,8 @@ def solver(data: Data, model: GLM, first: float) -> Solver:
 
     def widened(gamma: float) -> Optimum:
         fit, history, _ = narrow(gamma)
+        if not dual.holds(fit):
+            return tall_solver(data, model, gamma)(gamma)
         return Optimum(dual.widened(fit, gamma > 0), history, None)
 
     return widened

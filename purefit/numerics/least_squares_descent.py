@@ -162,7 +162,8 @@ def standardised(data: Data, terms: Terms, alpha: float, settings: Settings) -> 
     if is_wide(data, terms):
         dual = dual_problem(data, terms)
         fit, runs, _ = standardised(dual.data, dual.terms, alpha, settings)
-        return Descended(dual.widened(fit, alpha > 0), runs, True)
+        if dual.holds(fit):
+            return Descended(dual.widened(fit, alpha > 0), runs, True)
     equation = normal_equation(data, terms, [alpha] * len(terms.products) if alpha else ())
     elimination, n, p, first = equation.elimination, data.total(), terms.size, terms.intercept
     B, decorrelated = standardising(equation, n)

@@ -122,12 +122,13 @@ def descended(
     try:
         if model.l1 and gamma:
             return under_l1(data, model, gamma, settings, on_flat)
-        if not is_wide(data, model.terms):
-            return under_l2(data, model, gamma, settings, on_flat)
-        dual = dual_problem(data, model.terms, model.deviations if gamma else ())
-        narrow = model.replace(terms=dual.terms, deviations=[])
-        found, run, _ = under_l2(dual.data, narrow, gamma, settings, on_flat)
-        return Optimum(dual.widened(found.fit, gamma > 0), found.history, None), run, True
+        if is_wide(data, model.terms):
+            dual = dual_problem(data, model.terms, model.deviations if gamma else ())
+            narrow = model.replace(terms=dual.terms, deviations=[])
+            found, run, _ = under_l2(dual.data, narrow, gamma, settings, on_flat)
+            if dual.holds(found.fit):
+                return Optimum(dual.widened(found.fit, gamma > 0), found.history, None), run, True
+        return under_l2(data, model, gamma, settings, on_flat)
     except TooFlat:
         return optimum(data, model, gamma), None, True
 

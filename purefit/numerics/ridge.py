@@ -82,19 +82,24 @@ def with_constant(data: Data, terms: Terms) -> Data:
 
 def fit_rows(data: Data, model: RidgeModel) -> tuple[Fit, Kept]:
     terms, moments = model.terms, needed_moments(data, model)
-    if not is_wide(data, terms):
-        solution = least_squares(with_constant(data, terms), terms, model.ridge(moments))
-        return finished(solution, model, moments, data.total())
-    kept = Kept(copy_of(data), moments, [])
+    if is_wide(data, terms) and (fit := fit_wide(data, model, moments)):
+        return fit, Kept(copy_of(data), moments, [])
+    solution = least_squares(with_constant(data, terms), terms, model.ridge(moments))
+    return finished(solution, model, moments, data.total())
+
+
+def fit_wide(data: Data, model: RidgeModel, moments: Moments | None) -> Fit | None:
+    """The fit to more terms than rows. None if it cancels too far for the dual problem."""
     if model.positive:
         from .lasso import Penalty, compressed_rows, elastic_net
 
         penalty = Penalty([], model.ridge(moments), True)
-        return elastic_net(compressed_rows(data, terms), penalty).fit, kept
-    dual = dual_problem(data, terms, model.deviations(moments) if model.alpha else ())
+        return elastic_net(compressed_rows(data, model.terms), penalty).fit
+    dual = dual_problem(data, model.terms, model.deviations(moments) if model.alpha else ())
     ridge = [model.alpha] * len(dual.terms.products) if model.alpha else ()
     equation, u, _ = least_squares(dual.data, dual.terms, ridge)
-    return dual.widened(fit_of(equation, u), model.alpha > 0), kept
+    fit = fit_of(equation, u)
+    return dual.widened(fit, model.alpha > 0) if dual.holds(fit) else None
 
 
 def finished(

@@ -21,7 +21,7 @@ import math
 from ..reference.arithmetic import dot, multiply
 from .algebra import as_rows, product, scaled_columns
 from .basis import Basis, identity_basis, unit_basis
-from .coefficients import Fit, Predictor
+from .coefficients import Fit, Predictor, predict
 from .columns import finite_ranges, take, transpose
 from .dependence import PRINTED
 from .design import combine, cross_products, design
@@ -35,6 +35,8 @@ from .terms import Terms, plain_terms
 NARROW_ENOUGH = 64
 #: V is then orthonormal to 13 digits.
 MOST_INFLATION = 1e3
+#: Effects this much larger than the fitted values leave those 10 digits.
+MOST_CANCELLATION = 1e6
 
 
 class Dual(Record):
@@ -44,11 +46,25 @@ class Dual(Record):
     origin: list[float]  # The row that was subtracted from all.
     V: Matrix
     units: Vector  # What each term was multiplied by, to standardise it. Empty if it was not.
+    spreads: Vector  # How far each term reaches from the origin.
 
     def slopes(self, small: Matrix) -> Matrix:
         """The coefficients of the original terms, for each vector of the dual's."""
         C = product(self.V, small)
         return [multiply(c, self.units) for c in C] if self.units else C
+
+    def holds(self, fit: Fit) -> bool:
+        """Whether doubles can carry the fit back. If not, the ordinary way must be taken.
+
+        Rows that are all but dependent can call for huge coefficients, whose effects cancel.
+        """
+        f = fit.predictor
+        slopes = self.slopes([u[1:] for u in f.coefficients])
+        fitted = predict(f, self.data.X, self.data.n)
+        return all(
+            dot(list(map(abs, c)), self.spreads) <= MOST_CANCELLATION * max(map(abs, values))
+            for c, values in zip(slopes, fitted)
+        )
 
     def widened(self, fit: Fit, penalised: bool) -> Fit:
         """The fit in the original terms. Without a penalty all count as unidentified."""
@@ -100,7 +116,7 @@ def dual_in_units(data: Data, terms: Terms, units: Vector) -> Dual:
     # D·V, as the cross-products of the rows with V.
     images = cross_products(as_rows(rows, V), identity_basis(data.n))[0][data.n :]
     small = data.replace(X=images)
-    return Dual(small, plain_terms(len(V), terms.intercept), terms, origin, V, units)
+    return Dual(small, plain_terms(len(V), terms.intercept), terms, origin, V, units, spreads)
 
 
 def orthonormal_basis(vectors: Matrix, sizes: list[float]) -> Matrix:
