@@ -35,9 +35,20 @@ def read_rows(model: Any, X: Any, y: Any, sample_weight: Any, per_row: dict[str,
         Y = [[float(classes.index(a)) for a in as_list(y)]]
     else:
         Y = list(map(list, read(PYTHON, y, "y").columns))
-    w = [1.0] * n if sample_weight is None else list(read_weights(PYTHON, sample_weight, n, None)[0])
+    w = (
+        [1.0] * n
+        if sample_weight is None
+        else list(read_weights(PYTHON, sample_weight, n, None)[0])
+    )
     e = per_row.get("exposure")
-    return Rows(X, list(map(list, given.columns)), Y, w, None if e is None else list(map(float, e)), list(range(n)))
+    return Rows(
+        X,
+        list(map(list, given.columns)),
+        Y,
+        w,
+        None if e is None else list(map(float, e)),
+        list(range(n)),
+    )
 
 
 def as_columns(answers: Any) -> list[list[float]]:

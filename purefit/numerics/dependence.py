@@ -16,7 +16,7 @@ from .basis import Basis, shifted_in_plain
 from .columns import select
 from .design import Precise, design, squared_norms
 from .elimination import Elimination
-from .records import TIE, Data, DesignRows, Record, Vector
+from .records import ROUNDING, TIE, Data, DesignRows, Record, Vector
 from .replacements import before_replacements
 
 TYPE_CHECKING = False
@@ -70,7 +70,8 @@ def null_vectors(basis: Basis, elimination: Elimination, lengths: Vector) -> lis
         noise = math.sqrt(elimination.noise[j])
         clean = [v if abs(v) * length > noise else 0.0 for v, length in zip(vector, lengths)]
         clean[j] = vector[j]
-        null.append(NullVector(clean, noise))
+        rounding = ROUNDING * sum(map(abs, map(mul, clean, lengths)))  # Of the vector itself.
+        null.append(NullVector(clean, noise + rounding))
     return null
 
 

@@ -281,9 +281,7 @@ class Newton:
             self.in_doubt |= self.family.scores > 1
         return better is not None
 
-    def model_step(
-        self, point: Vector, elimination: Elimination
-    ) -> tuple[Vector, float]:
+    def model_step(self, point: Vector, elimination: Elimination) -> tuple[Vector, float]:
         """The step, and by how much it lowers the quadratic model."""
         return elimination.solutions[0], elimination.explained[0] / 2
 

@@ -47,9 +47,13 @@ def likelihood_miss(
     l2 = scaled_penalties(basis, penalty.l2, 2) if penalty.l2 else zeros
     problem = LassoProblem(design(features, basis, False), data.Y[0], zeros, l1, l2, zeros, zeros)
     scores, w, misses = predict(f, data.X, data.n), data.weights(), []
-    for c, own, (residuals, variances) in zip(f.coefficients, scores, outputs(data, family, scores)):
+    for c, own, (residuals, variances) in zip(
+        f.coefficients, scores, outputs(data, family, scores)
+    ):
         scaled = [ldexp(x, -e) for x, e in zip(c[0 if terms.intercept else 1 :], exponents(basis))]
-        units = [score_size(v) + ROUNDING_ERROR / MOST_MISS * abs(s) for v, s in zip(variances, own)]
+        units = [
+            score_size(v) + ROUNDING_ERROR / MOST_MISS * abs(s) for v, s in zip(variances, own)
+        ]
         scales = [w_i * (abs(r) + v * u) for w_i, r, v, u in zip(w, residuals, variances, units)]
         misses.append(worst_miss(problem, scaled, [a * r for a, r in zip(w, residuals)], scales))
     return max(misses)

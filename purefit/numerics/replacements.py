@@ -25,7 +25,9 @@ from .records import Matrix, Vector
 
 def inverse_basis(basis: Basis) -> Basis:
     """The basis whose replacements undo those of this one."""
-    undoing = [(j, [*map(neg, t[:j]), 1.0, *map(neg, t[j + 1 :])]) for j, t in reversed(basis.replacements)]
+    undoing = [
+        (j, [*map(neg, t[:j]), 1.0, *map(neg, t[j + 1 :])]) for j, t in reversed(basis.replacements)
+    ]
     return basis.replace(replacements=undoing)
 
 

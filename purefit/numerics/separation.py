@@ -67,9 +67,14 @@ def search_direction(objective: Objective, independent: list[bool]) -> None:
     (fitted,) = minima(problem, [0.0], [0.0], zeros).fitted
     d = [f - y_i for f, y_i in zip(fitted, y)]
     length = math.hypot(*d)
-    if length > INVOLVED and worst_miss(problem, zeros, [-x for x in d], [length] * len(d)) <= TOUCHING:
+    if (
+        length > INVOLVED
+        and worst_miss(problem, zeros, [-x for x in d], [length] * len(d)) <= TOUCHING
+    ):
         changes = [multiply(d[k : k + len(units)], units) for k in range(0, len(d), len(units))]
-        raise separated(objective, gains(objective, changes)[0], typical_effects(objective, changes))
+        raise separated(
+            objective, gains(objective, changes)[0], typical_effects(objective, changes)
+        )
 
 
 def unit_gains(objective: Objective, units: Vector) -> tuple[Floats, list[float]]:

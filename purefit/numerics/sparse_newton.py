@@ -118,9 +118,7 @@ class SparseNewton(Newton):
         self.damping = design(as_rows(self.damping), replaced, False)
         return True
 
-    def model_step(
-        self, point: Vector, elimination: Elimination
-    ) -> tuple[Vector, float]:
+    def model_step(self, point: Vector, elimination: Elimination) -> tuple[Vector, float]:
         """The model is ‖y - R·step‖²/2, where R⁻¹y is the step that no penalty would give."""
         *R, y = elimination.triangle
         c = point[self.size :]
