@@ -172,8 +172,7 @@ typedef struct {
                       double leverage_error, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,
                       double *out);
     void (*hc_weights)(const double *residuals, const double *norms, const double *w, int power,
-                       int frequencies, double leverage_error, ptrdiff_t start, ptrdiff_t stop,
-                       double *out);
+                       double leverage_error, ptrdiff_t start, ptrdiff_t stop, double *out);
     int (*cluster_scores)(const pf_data *data, const pf_basis *basis, const double *residuals,
                           const double *numbers, ptrdiff_t count, ptrdiff_t start, ptrdiff_t stop,
                           double *out);

@@ -218,12 +218,33 @@ def test_rows_of_weight_zero_take_their_clusters_along():
     )
 
 
+ARMS, OUTCOMES = [0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 1, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize("kind", [LinearRegression, LogisticRegression, PoissonRegression])
 @pytest.mark.parametrize("errors", ["HC0", "cluster"])
-def test_heavy_weights_count_rows(errors):
-    X, y = labelled(0, 40, 2)
-    usual, heavy = (fit(errors, X, y, w, LogisticRegression).summary() for w in (None, 1e12))
-    factor = 1e6 if errors == "HC0" else math.sqrt(39 / 37)
-    assert digits([factor * x for x in heavy.std_errors], usual.std_errors) >= 8
+@pytest.mark.parametrize("weight", [1e-200, 1e-5, 100, 1e12])
+def test_robust_errors_count_a_row_once(kind, errors, weight):
+    usual, weighted = (fit(errors, ARMS, OUTCOMES, w, kind, 3).summary() for w in (None, weight))
+    assert digits(weighted.std_errors, usual.std_errors) >= 8
+    assert digits(weighted.test("x1"), usual.test("x1")) >= 8
+    if (kind, errors) == (LogisticRegression, "HC0"):
+        assert digits(weighted.std_errors[1], math.sqrt(8 / 3)) >= 8
+
+
+@pytest.mark.parametrize(
+    ("kind", "errors", "expected"),
+    [
+        (LogisticRegression, "HC0", [1.17851130198, 1.65128960804]),
+        (LogisticRegression, "cluster", [1.35912553586, 1.28868703948]),
+        (PoissonRegression, "HC0", [0.707106781187, 0.741267417767]),
+        (PoissonRegression, "cluster", [0.815475321515, 0.751302366301]),
+    ],
+)
+def test_uneven_sampling_weights(kind, errors, expected):
+    """From R's sandwich: vcovHC(type="HC0") and vcovCL(type="HC1")."""
+    summary = fit(errors, ARMS, OUTCOMES, range(1, 9), kind, 3).summary()
+    assert digits(summary.std_errors, expected) >= 9
 
 
 def test_streams_keep_only_classical_errors():

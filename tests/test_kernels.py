@@ -365,8 +365,8 @@ def inference_calls(n, m, kind):
     rows = data.replace(Y=[])
     return [
         (cluster_scores, rows, basis, r, numbers, min(n, 5)),
-        *((hc_weights, r, norms, data.w, power, False) for power in (1, 2)),
-        *((hc_weights, r, None, data.w, 0, repeats) for repeats in (False, True)),
+        *((hc_weights, r, norms, data.w, power) for power in (1, 2)),
+        (hc_weights, r, None, data.w, 0),
         *((responses, y, [9 * s for s in scores], counts) for counts in (False, True)),
         (influence, r, None, norms, data.w, 3.0, 40.0, m),
         (influence, r, [0.25] * n, norms, data.w, 1.0, math.inf, m),

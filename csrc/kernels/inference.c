@@ -106,12 +106,12 @@ static void influence(const double *residuals, const double *variances, const do
 }
 
 static void hc_weights(const double *residuals, const double *norms, const double *w, int power,
-                       int frequencies, double leverage_error, idx start, idx stop, double *out)
+                       double leverage_error, idx start, idx stop, double *out)
 {
     for (idx i = start; i < stop; i++) {
         const double wr = or_one(w, i) * residuals[i];
-        out[i] = wr * (frequencies ? residuals[i] : wr);
-        if (norms && power && !frequencies) {
+        out[i] = wr * wr;
+        if (norms && power) {
             const double rest = one_minus(or_one(w, i) * norms[i], leverage_error);
             out[i] /= power == 1 ? rest : rest * rest;
         }

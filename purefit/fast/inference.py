@@ -53,14 +53,10 @@ def influence(size: Sizes, *arguments: Any) -> Matrix:
     return fill(c.influence, (*arguments, LEVERAGE_ERROR, size["n"]), size["n"], 3, 15)
 
 
-@twin(
-    residuals=column, norms=optional(column), w=optional(column), power=whole(0), frequencies=number
-)
-def hc_weights(
-    size: Sizes, residuals: Any, norms: Any, w: Any, power: int, frequencies: float
-) -> Vector:
+@twin(residuals=column, norms=optional(column), w=optional(column), power=whole(0))
+def hc_weights(size: Sizes, residuals: Any, norms: Any, w: Any, power: int) -> Vector:
     require(power <= 2, "the power")
-    arguments = residuals, norms, w, power, bool(frequencies), LEVERAGE_ERROR
+    arguments = residuals, norms, w, power, LEVERAGE_ERROR
     return fill(c.hc_weights, arguments, size["n"], 1, 2)[0]
 
 

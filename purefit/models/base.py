@@ -257,6 +257,10 @@ class Model:
             from .migration_of_tables import with_raw_features
 
             document = with_raw_features(from_format_1(document), table)
+        if version <= 2:
+            from .migration import from_format_2
+
+            document = from_format_2(document)
         fields = Fields(document, "fit")
         width, rows = fields.whole("features", 1, MOST_TERMS), fields.whole("rows", 1)
         names, flat = fields.names("feature_names", width), fields.get("flat_target", bool)

@@ -162,10 +162,9 @@ class GeneralisedLinear(WithInference, Iterative):
             raise ValueError(f"inference, with its intervals and diagnostics, {NEEDS}")
         if not result.covariance:
             raise DataError("inference needs more rows than coefficients")
-        # Repeating rows makes errors smaller, but not if the copies are in the same cluster.
-        exponent = 0 if robust and robust.clusters else -result.doublings // 2
-        root = robust.roots[0] if robust else None
-        return [Uncertainty(result.covariance, 1.0, root, exponent, math.inf)]
+        if robust:  # The size of the weights cancels in the sandwich.
+            return [Uncertainty(result.covariance, 1.0, robust.roots[0], 0, math.inf)]
+        return [Uncertainty(result.covariance, 1.0, None, -result.doublings // 2, math.inf)]
 
     def _was_weighted(self, fitted: Fitted) -> bool:
         likelihood = fitted.result.likelihood  # Format 1 knew its weight only to rounding.
@@ -276,11 +275,13 @@ def causes(error: Separated, data: Data, model: glm.GLM) -> list[int]:
 def robust_of(kind: str, found: Optimum, data: Data, family: Family, weighted: Weighted) -> Robust:
     from ..numerics.influence import responses_of
 
-    n, covariance = ldexp(data.total(), weighted.doublings), found.covariance
-    if not (covariance and covariance.root) or (kind == "cluster" and n <= len(covariance.root)):
-        raise DataError(f"errors={kind!r} needs more rows than coefficients: weights count as rows")
+    covariance = found.covariance
+    if not (covariance and covariance.root) or (
+        kind == "cluster" and data.n <= len(covariance.root)
+    ):
+        raise DataError(f"errors={kind!r} needs more rows than coefficients")
     residuals = responses_of(data, found.fit.predictor, family.poisson)[1:2]
-    return robust_errors(kind, covariance, data, residuals, weighted, min(n, 1e300), True)
+    return robust_errors(kind, covariance, data, residuals, weighted)
 
 
 def implies_constant(data: Data, terms: Terms) -> bool:

@@ -199,22 +199,15 @@ def grouped(sample_weight: Any, groups: Any) -> Any:
 
 
 def robust_errors(
-    kind: str,
-    covariance: Covariance,
-    data: Data,
-    residuals: Matrix,
-    weighted: Weighted,
-    n: float,
-    frequencies: bool,
+    kind: str, covariance: Covariance, data: Data, residuals: Matrix, weighted: Weighted
 ) -> Robust:
-    """For n rows. With `frequencies`, a weight counts rows, and n is the sum of the weights."""
     from ..numerics.robust import cluster_root, hc_root
 
     rows = data.replace(Y=[])
     if isinstance(weighted, Clustered):
-        roots = [cluster_root(covariance, rows, r, weighted.clusters, n) for r in residuals]
+        roots = [cluster_root(covariance, rows, r, weighted.clusters) for r in residuals]
         return Robust(kind, roots, weighted.clusters.number)
-    return Robust(kind, [hc_root(covariance, rows, r, kind, frequencies) for r in residuals], None)
+    return Robust(kind, [hc_root(covariance, rows, r, kind) for r in residuals], None)
 
 
 def of_robust(robust: Robust | None) -> Document | None:

@@ -175,7 +175,7 @@ class LinearRegression(WithInference, LeastSquares):
         if not 0 < len(rows.covariance.root) < data.n:
             raise DataError(f"errors={kind!r} needs more rows than coefficients")
         residuals = scaled_residuals(data, rows.covariance.basis, rows.u)
-        robust = robust_errors(kind, rows.covariance, data, residuals, weighted, data.n, False)
+        robust = robust_errors(kind, rows.covariance, data, residuals, weighted)
         return RobustSquares(*result, robust)  # type: ignore[call-arg]
 
     def _uncertainties(self, fitted: Fitted) -> list[Uncertainty]:

@@ -29,6 +29,21 @@ if TYPE_CHECKING:
 ONE = 2**256
 
 
+def from_format_2(fit: Document) -> Document:
+    """The field `fit` of format 2, in format 3."""
+    fields, new = Fields(fit, "fit"), dict(fit)
+    if "likelihood" in fit and fields.has("robust"):
+        robust, doublings = fields.part("robust"), fields.whole("weight_doublings", -1024, 1024)
+        if robust.get("errors", str) == "HC0":  # It counted a row by its weight, as halved.
+            (root,) = robust.items("roots", 1, list)
+            vectors = [
+                robust.numbers("roots", x, None) for x in robust.each("roots", root, None, list)
+            ]
+            scaled = [[ldexp(x, -doublings // 2) for x in vector] for vector in vectors]
+            new["robust"] = {**robust.document, "roots": [scaled]}
+    return new
+
+
 def from_format_1(fit: Document) -> Document:
     """The field `fit` of format 1, in format 2."""
     fields = Fields(fit, "fit")

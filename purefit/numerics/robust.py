@@ -5,7 +5,7 @@ with RᵀR = M. The columns of A⁻¹·Rᵀ are then a root of A⁻¹·M·A⁻¹
 
 >>> from .inference import Covariance
 >>> mean, ones = Covariance(identity_basis(1), [[0.5]], []), Data([[1.0] * 4], [], None, 4)
->>> cluster_root(mean, ones, [-3.0, -1.0, 1.0, 3.0], Clusters([0.0, 0.0, 1.0, 1.0], 2), 4)
+>>> cluster_root(mean, ones, [-3.0, -1.0, 1.0, 3.0], Clusters([0.0, 0.0, 1.0, 1.0], 2))
 [[2.0]]
 """
 
@@ -16,13 +16,7 @@ from operator import add
 
 from ..reference.arithmetic import multiply
 from ..reference.errors import DataError
-from ..reference.robust import (
-    cluster_correction,
-    cluster_totals,
-    hc1_correction,
-    hc_weight,
-    repeated_hc_weight,
-)
+from ..reference.robust import cluster_correction, cluster_totals, hc1_correction, hc_weight
 from .algebra import as_rows, product, scaled_columns
 from .basis import Basis, identity_basis
 from .columns import ranges, transpose
@@ -44,13 +38,9 @@ class Clusters(Record):
 
 
 @kernel
-def hc_weights(
-    residuals: Vector, norms: Vector | None, w: Vector | None, power: int, frequencies: bool
-) -> Vector:
-    """The weight of each row in M. `norms` are zᵀA⁻¹z. With `frequencies`, w counts rows."""
+def hc_weights(residuals: Vector, norms: Vector | None, w: Vector | None, power: int) -> Vector:
+    """The weight of each row in M. `norms` are zᵀA⁻¹z."""
     w = w or [1.0] * len(residuals)
-    if frequencies:
-        return list(map(repeated_hc_weight, w, residuals))
     leverages = multiply(w, norms) if norms else [0.0] * len(w)
     return [hc_weight(w_i, r, h, power) for w_i, r, h in zip(w, residuals, leverages)]
 
@@ -70,12 +60,10 @@ def cluster_scores(
     return totals
 
 
-def hc_root(
-    covariance: Covariance, rows: Data, residuals: Vector, kind: str, frequencies: bool
-) -> Matrix:
+def hc_root(covariance: Covariance, rows: Data, residuals: Vector, kind: str) -> Matrix:
     basis, root, _ = covariance
     norms = squared_norms(rows, basis, root) if POWERS[kind] else None
-    weights = hc_weights(residuals, norms, rows.w, POWERS[kind], frequencies)
+    weights = hc_weights(residuals, norms, rows.w, POWERS[kind])
     if norms and math.isnan(ranges(Data([weights], [], None, rows.n), 1)[0][0]):
         raise DataError(
             f"this row has a leverage of 1, like the only row of a category, so {kind} would "
@@ -87,11 +75,11 @@ def hc_root(
 
 
 def cluster_root(
-    covariance: Covariance, rows: Data, residuals: Vector, clusters: Clusters, n: float
+    covariance: Covariance, rows: Data, residuals: Vector, clusters: Clusters
 ) -> Matrix:
     basis, root, _ = covariance
     scores = as_rows(cluster_scores(rows, basis, residuals, *clusters))
-    correction = cluster_correction(n, len(root), clusters.number)
+    correction = cluster_correction(rows.n, len(root), clusters.number)
     return sandwich_root(root, scores, identity_basis(basis.terms.size), correction)
 
 

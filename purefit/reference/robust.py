@@ -7,6 +7,7 @@ matrix of the normal equation, or the Hessian,
 
 HC0 to HC3 sum over the rows (White, 1980; MacKinnon and White, 1985). Clustered errors first add
 up the scores of each cluster, so its rows may be correlated in any way (Liang and Zeger, 1986).
+A row counts once whatever its weight, so multiplying all the weights by a number changes nothing.
 
 >>> from .matrices import cross_products
 >>> Z, residuals = [[1, 1, 1, 1]], [-3, -1, 1, 3]  # The mean of four rows.
@@ -40,11 +41,6 @@ def hc_weight(w: float, residual: float, leverage: float, power: int) -> float:
     that with the power 1, and HC3 with 2. HC0 and HC1 have the power 0.
     """
     return (w * residual) ** 2 / one_minus(leverage) ** power
-
-
-def repeated_hc_weight(w: float, residual: float) -> float:
-    """w·r², for HC0 where a weight counts rows, as in logistic and Poisson regression."""
-    return w * residual * residual
 
 
 def hc1_correction(n: float, parameters: int) -> float:

@@ -149,9 +149,23 @@ def responses(rng, scores, counts):
     return y, PoissonRegression, {"exposure": exposure}, sm.families.Poisson()
 
 
-@pytest.mark.parametrize("errors", ["classical", "HC0", "cluster"])
+@pytest.mark.parametrize("errors", ["HC0", "cluster"])
 @pytest.mark.parametrize("counts", [False, True])
-@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.filterwarnings("ignore:cov_type not fully supported")
+def test_robust_likelihood_with_sampling_weights(backend, errors, counts):
+    rng, X, Z, scores, w, firm = panel()
+    y, kind, exposure, family = responses(rng, scores, counts)
+    ours, theirs = options(errors, firm)
+    summary = kind(errors=errors).fit(X, y, w, **exposure, **ours).summary()
+    glm = sm.GLM(y, Z, family, var_weights=w, **exposure)
+    compare(summary, glm.fit(optimum(glm), **theirs), {"p_values": "pvalues"})
+
+
+@pytest.mark.parametrize(
+    ("errors", "weighted"),
+    [("classical", False), ("classical", True), ("HC0", False), ("cluster", False)],
+)
+@pytest.mark.parametrize("counts", [False, True])
 def test_likelihood_beside_the_rows_written_out(backend, errors, counts, weighted):
     rng, X, Z, scores, w, firm = panel()
     y, kind, exposure, family = responses(rng, scores, counts)
