@@ -54,7 +54,7 @@ static void responses(const double *y, const double *scores, int counts, idx n, 
     double *means = out, *residuals = out + n, *variances = out + 2 * n;
     for (idx i = start; i < stop; i++) {
         if (counts) {
-            means[i] = variances[i] = scores[i] < 709 ? exp(scores[i]) : INFINITY;
+            means[i] = variances[i] = scores[i] >= 709 ? INFINITY : exp(scores[i]);
             residuals[i] = y[i] - means[i];
             continue;
         }

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.basis import identity_basis
-from ..numerics.design import moments
-from ..numerics.records import Data
 from ..reference.errors import DataError
 from .base import as_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.records import Matrix
 
 #: Within this share, the training rows give the fit's own loss, and their leverages add up to the
 #: number of parameters. It leaves room for an iteration with a loose `tol`.
@@ -47,9 +44,3 @@ def check_as_in_training(found: float, expected: float, rounding: float = 0.0) -
             "diagnostics need the X and y that the model was fitted to, with the same "
             "sample_weight and any exposure, and these are others"
         )
-
-
-def sums_of(column: Vector, w: Vector | None = None) -> tuple[float, float]:
-    """Σ wᵢ·xᵢ and Σ wᵢ·xᵢ²."""
-    (total,), (squares,) = moments(Data([column], [], w, len(column)), identity_basis(1))
-    return total, squares

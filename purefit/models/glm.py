@@ -64,6 +64,7 @@ class Generalised(Result):
     constant: bool  # Whether a fit without a penalty has an intercept, or terms that imply one.
     robust: Robust | None
     exposed: bool  # Whether the counts came with an exposure.
+    rounding: float  # As in `Uncertainty`. It is 0 for classical errors.
 
 
 class GeneralisedLinear(WithInference, Iterative):
@@ -129,8 +130,12 @@ class GeneralisedLinear(WithInference, Iterative):
         likelihood = None if gamma else likelihood_of(data, family, found.history[-1], doublings)
         own = [trace], decorrelated, likelihood, found.covariance, doublings, classes
         constant = terms.intercept or (not gamma and implies_constant(data, terms))
-        robust = None if errors == "classical" else robust_of(errors, found, data, family, weighted)
-        return Generalised(layout, found.fit, gamma, path, *own, constant, robust, len(data.Y) > 1)
+        robust, rounding, exposed = None, 0.0, len(data.Y) > 1
+        if errors != "classical":
+            robust, rounding = robust_of(errors, found, data, family, weighted)
+        return Generalised(
+            layout, found.fit, gamma, path, *own, constant, robust, exposed, rounding
+        )
 
     def _described(self, level: float, titles: list[str]) -> Summary:
         """The summary: for one score and no penalty, with inference."""
@@ -146,7 +151,7 @@ class GeneralisedLinear(WithInference, Iterative):
         if not result.covariance:
             return self._summary(level, [({}, figures)] * len(titles), "z", titles)
         (uncertainty,), about = self._uncertainties(self._state), Inference(self, result.robust)
-        columns = run(lambda _: inferred(result.fit, 0, uncertainty, level), None)
+        columns = run(lambda _: inferred(result.fit, 0, uncertainty, level, about.notes), None)
         columns[self._ratios], columns["ratio_conf_int"] = ratios(result.fit, columns["conf_int"])
         if result.likelihood and math.isnan(result.likelihood.null_deviance):
             about.notes.append("The model was saved without its null deviance: fit it again.")
@@ -162,9 +167,9 @@ class GeneralisedLinear(WithInference, Iterative):
             raise ValueError(f"inference, with its intervals and diagnostics, {NEEDS}")
         if not result.covariance:
             raise DataError("inference needs more rows than coefficients")
-        if robust:  # The size of the weights cancels in the sandwich.
-            return [Uncertainty(result.covariance, 1.0, robust.roots[0], 0, math.inf)]
-        return [Uncertainty(result.covariance, 1.0, None, -result.doublings // 2, math.inf)]
+        # The size of the weights cancels in a sandwich.
+        root, exponent = (robust.roots[0], 0) if robust else (None, -result.doublings // 2)
+        return [Uncertainty(result.covariance, 1.0, root, exponent, math.inf, result.rounding)]
 
     def _was_weighted(self, fitted: Fitted) -> bool:
         likelihood = fitted.result.likelihood  # Format 1 knew its weight only to rounding.
@@ -223,6 +228,7 @@ class GeneralisedLinear(WithInference, Iterative):
             "constant": result.constant,
             "robust": of_robust(result.robust),
             "exposure": result.exposed,
+            "rounding": result.rounding,
         }
 
     def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Generalised, int]:
@@ -244,6 +250,7 @@ class GeneralisedLinear(WithInference, Iterative):
             fields.get("constant", bool),
             to_robust(fields, common.layout.terms.size, 1),
             fields.get("exposure", bool),
+            fields.number("rounding"),
         )
         return Generalised(*common, *own), outputs  # type: ignore[call-arg]
 
@@ -272,16 +279,20 @@ def causes(error: Separated, data: Data, model: glm.GLM) -> list[int]:
     return error.terms
 
 
-def robust_of(kind: str, found: Optimum, data: Data, family: Family, weighted: Weighted) -> Robust:
+def robust_of(
+    kind: str, found: Optimum, data: Data, family: Family, weighted: Weighted
+) -> tuple[Robust, float]:
+    """The errors, and the `rounding` below which they say nothing."""
     from ..numerics.influence import responses_of
+    from ..numerics.rounding import rounding_of_likelihood
 
     covariance = found.covariance
-    if not (covariance and covariance.root) or (
-        kind == "cluster" and data.n <= len(covariance.root)
-    ):
+    parameters = len(covariance.root) if covariance else 0
+    if not (covariance and parameters) or (kind == "cluster" and data.n <= parameters):
         raise DataError(f"errors={kind!r} needs more rows than coefficients")
-    residuals = responses_of(data, found.fit.predictor, family.poisson)[1:2]
-    return robust_errors(kind, covariance, data, residuals, weighted)
+    _, residuals, variances = responses_of(data, found.fit.predictor, family.poisson)
+    rounding = rounding_of_likelihood(covariance, data.replace(Y=[]), residuals, variances)
+    return robust_errors(kind, covariance, data, [residuals], weighted), rounding
 
 
 def implies_constant(data: Data, terms: Terms) -> bool:

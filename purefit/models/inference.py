@@ -152,7 +152,8 @@ class WithInference(Parametric):
     def _diagnostics(
         self, backend: Backend, X: Any, y: Any, w: Any, exposure: Any = None
     ) -> Diagnostics:
-        from .diagnostics import Diagnostics, check_as_in_training, sums_of
+        from ..numerics.influence import sums_of
+        from .diagnostics import Diagnostics, check_as_in_training
 
         fitted = self._state
         self._uncertainties(fitted)

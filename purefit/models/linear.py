@@ -116,7 +116,7 @@ class LinearRegression(WithInference, LeastSquares):
             return self._summary(level, self._analysis(level, about.notes), "t").including(about)
         unknown = dict.fromkeys(("residual_sd", "log_likelihood", "aic", "bic"), math.nan)
         parts = [
-            (inferred(result.fit, t, None, level), {**unknown, "r_squared": r2})
+            (inferred(result.fit, t, None, level, []), {**unknown, "r_squared": r2})
             for t, r2 in enumerate(self._r_squared())
         ]
         return self._summary(level, parts, "t")
@@ -136,8 +136,8 @@ class LinearRegression(WithInference, LeastSquares):
         for t, ((rss, tss), one) in enumerate(zip(sums, self._uncertainties(self._state))):
             tss = tss if constant else rows.total_squares[t]
             r2, f = inference.r_squared(rss, tss), inference.f_statistic(rss, tss, df_model, df)
-            if math.isnan(f):
-                p_value = f
+            if math.isnan(f) or one.s_is_rounding():
+                f = p_value = math.nan
             elif one.robust is None:
                 (p_value,) = f_tails([f], df_model, df)
             else:
@@ -153,7 +153,7 @@ class LinearRegression(WithInference, LeastSquares):
                 "f_p_value": p_value,
                 **criteria(inference.normal_log_likelihood(rss, n, logs), parameters, n),
             }
-            parts.append((inferred(result.fit, t, one, level), figures))
+            parts.append((inferred(result.fit, t, one, level, notes), figures))
         return parts
 
     def _check_classical(self, method: str) -> None:
@@ -179,6 +179,8 @@ class LinearRegression(WithInference, LeastSquares):
         return RobustSquares(*result, robust)  # type: ignore[call-arg]
 
     def _uncertainties(self, fitted: Fitted) -> list[Uncertainty]:
+        from ..numerics.rounding import LEAST_SHARE, is_exact
+
         result, each = fitted.result, []
         rows, robust = triangle_of(result), robust_of(result)
         df = max(fitted.rows - result.fit.rank - result.layout.terms.intercept, 0)
@@ -187,7 +189,8 @@ class LinearRegression(WithInference, LeastSquares):
             exponent = 1 - math.frexp(rows.covariance.basis.targets()[t][1])[1]  # Of y's unit.
             root = robust.roots[t] if robust else None
             df_of_t = robust.clusters - 1 if robust and robust.clusters else df
-            each.append(Uncertainty(rows.covariance, s, root, exponent, df_of_t))
+            rounding = math.inf if is_exact(rows, t) else LEAST_SHARE * s
+            each.append(Uncertainty(rows.covariance, s, root, exponent, df_of_t, rounding))
         return each
 
     def _was_weighted(self, fitted: Fitted) -> bool:
@@ -205,8 +208,8 @@ class LinearRegression(WithInference, LeastSquares):
         return [[x if x * x > noise * variance else 0.0 for x, variance in zip(c, variances)]]
 
     def _influence(self, fitted: Fitted, data: Data) -> list[Matrix]:
-        from ..numerics.influence import influence, scaled_residuals
-        from .diagnostics import check_as_in_training, sums_of
+        from ..numerics.influence import influence, scaled_residuals, sums_of
+        from .diagnostics import check_as_in_training
 
         rows, found = triangle_of(fitted.result), list["Matrix"]()
         basis, root, _ = rows.covariance
@@ -217,7 +220,8 @@ class LinearRegression(WithInference, LeastSquares):
         for f, r, one, size in zip(centres, residuals, self._uncertainties(fitted), sizes):
             rss = df and df * one.s**2
             check_as_in_training(sums_of(r, data.w)[1], rss, 1e-12 * size)
-            columns = influence(r, None, norms, data.w, one.s, df, len(root))
+            s = 0.0 if one.s_is_rounding() else one.s
+            columns = influence(r, None, norms, data.w, s, df, len(root))
             found.append([f, weighted_sum([ldexp(1, one.exponent)], [r]), *columns])
         return found
 

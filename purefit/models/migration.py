@@ -13,6 +13,7 @@ from ..numerics.least_squares import solve
 from ..numerics.moments import column_moments
 from ..numerics.normal_equation import orthogonalised, summed
 from ..numerics.records import DesignRows
+from ..numerics.rounding import LEAST_SHARE
 from ..numerics.streaming import reduced
 from ..numerics.terms import plain_terms
 from ..tables.layout import MOST_TERMS, lay_out
@@ -32,16 +33,19 @@ ONE = 2**256
 def from_format_2(fit: Document) -> Document:
     """The field `fit` of format 2, in format 3."""
     fields, new = Fields(fit, "fit"), dict(fit)
-    if "likelihood" in fit and fields.has("robust"):
-        robust, doublings = fields.part("robust"), fields.whole("weight_doublings", -1024, 1024)
-        if robust.get("errors", str) == "HC0":  # It counted a row by its weight, as halved.
-            (root,) = robust.items("roots", 1, list)
-            vectors = [
-                robust.numbers("roots", x, None) for x in robust.each("roots", root, None, list)
-            ]
-            scaled = [[ldexp(x, -doublings // 2) for x in vector] for vector in vectors]
-            new["robust"] = {**robust.document, "roots": [scaled]}
+    if "likelihood" in fit:
+        new.update(robust_from_format_2(fields) if fields.has("robust") else {"rounding": 0.0})
     return new
+
+
+def robust_from_format_2(fields: Fields) -> Document:
+    """HC0 of a likelihood took a weight for a number of rows, so the weights' size was in it."""
+    robust, doublings = fields.part("robust"), fields.whole("weight_doublings", -1024, 1024)
+    unit = ldexp(1.0, -doublings // 2) if robust.get("errors", str) == "HC0" else 1.0
+    (root,) = robust.items("roots", 1, list)
+    vectors = [robust.numbers("roots", x, None) for x in robust.each("roots", root, None, list)]
+    scaled = [[unit * x for x in vector] for vector in vectors]
+    return {"robust": {**robust.document, "roots": [scaled]}, "rounding": unit * LEAST_SHARE}
 
 
 def from_format_1(fit: Document) -> Document:

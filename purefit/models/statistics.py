@@ -29,23 +29,40 @@ if TYPE_CHECKING:
     from .glm import Likelihood
     from .inference import Robust, WithInference
 
+NO_ROBUST_ERROR = (
+    "A robust error that is only rounding is left out: the fit is exact, or a term picks out whole "
+    "clusters, or rows that it fits exactly."
+)
 
-def inferred(fit: Fit, t: int, uncertainty: Uncertainty | None, level: float) -> dict[str, Any]:
+
+def inferred(
+    fit: Fit, t: int, uncertainty: Uncertainty | None, level: float, notes: list[str]
+) -> dict[str, Any]:
     """The columns for target t. A coefficient that the data do not fix has no standard error."""
     c = fit.predictor.coefficients[t][not fit.predictor.basis.terms.intercept :]
     errors, df = [math.nan] * len(c), 0.0
     if uncertainty:
         errors, df = standard_errors(uncertainty), uncertainty.df
+        if uncertainty.robust is not None and only_rounding(errors) - unidentified(fit):
+            notes.append(NO_ROBUST_ERROR)
     for j in unidentified(fit):
         errors[j] = math.nan
     critical = interval_multiplier(checked(level), df)
     statistics = [x / error if error else x * math.inf for x, error in zip(c, errors)]
+    if uncertainty and uncertainty.robust is None and uncertainty.s_is_rounding():
+        statistics = [math.nan] * len(c)
+        notes.append("There are no tests: the fit is exact, and its residuals are only rounding.")
     return {
         "std_errors": errors,
         "statistics": statistics,
         "p_values": p_values(statistics, df),
         "conf_int": [[x - critical * error, x + critical * error] for x, error in zip(c, errors)],
     }
+
+
+def only_rounding(errors: list[float]) -> set[int]:
+    """The places of the coefficients whose standard error was too small to tell."""
+    return {j for j, error in enumerate(errors) if math.isnan(error)}
 
 
 def unidentified(fit: Fit) -> set[int]:
@@ -126,8 +143,11 @@ class Inference:
             self.notes.append("A coefficient that the data do not fix has no standard error.")
 
     def covariances(self) -> list[Floats]:
-        unknown = unidentified(self.model._result.fit)
-        return run(lambda _: [lists(covariance_matrix(x, unknown)) for x in self.each()], None)
+        def matrix(one: Uncertainty) -> Floats:
+            unknown = unidentified(self.model._result.fit) | only_rounding(standard_errors(one))
+            return lists(covariance_matrix(one, unknown))
+
+        return run(lambda _: list(map(matrix, self.each())), None)
 
     def inflation_factors(self) -> list[list[float]]:
         def factors(_: object) -> list[list[float]]:

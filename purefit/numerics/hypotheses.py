@@ -32,8 +32,6 @@ from .least_norm import null_coefficients
 from .normal_equation import MOST_INFLATION, gram_schmidt, summed
 from .records import DesignRows, Matrix, Record, Vector
 
-#: A robust variance below this share of the classical one is no more than the error of the fit.
-NO_VARIANCE = 1e-14
 #: The entries of a null vector may be off by this share, as those of an inverse are.
 NULL_ERROR = 1e-9
 
@@ -97,7 +95,7 @@ def wald(
     uncertainty: Uncertainty, f: Predictor, t: int, chosen: list[int], free: Matrix = ()
 ) -> tuple[float, int]:
     """cᵀC⁻¹c for target t, and the number of independent hypotheses."""
-    covariance, s, robust, exponent, _ = uncertainty
+    covariance, s, robust, exponent, _, rounding = uncertainty
     independent, basis = contrasts(covariance, chosen, free), covariance.basis
     c = chosen_coefficients(f.basis, chosen, Precise(f.b[t : t + 1], f.low[t : t + 1]))
     powers = [a - b - exponent for a, b in zip(exponents(f.basis), exponents(basis))]
@@ -106,11 +104,13 @@ def wald(
     values = [value for (value,) in independent.of(c)]
     count = len(values)
     if robust is None:
+        if uncertainty.s_is_rounding():
+            raise Untestable("the fit is exact, and its residuals are only rounding")
         length = math.hypot(*values)
         ratio = length / s if s else length * math.inf
         return ratio * ratio, count
     changes = independent.of(chosen_coefficients(basis, chosen, Precise(robust, [])))
-    return robust_wald(changes, values, [NO_VARIANCE * s * s] * count, count), count
+    return robust_wald(changes, values, [rounding * rounding] * count, count), count
 
 
 def wald_of_all_terms(uncertainty: Uncertainty, u: Vector, diagonal: Vector) -> tuple[float, int]:
@@ -118,8 +118,8 @@ def wald_of_all_terms(uncertainty: Uncertainty, u: Vector, diagonal: Vector) -> 
 
     Those c are 0 if those u are, which need no contrasts. `diagonal` is that of A.
     """
-    covariance, s, robust, _, _ = uncertainty
-    noise = [math.inf] + [NO_VARIANCE * s * s / x if x else math.inf for x in diagonal[1:]]
+    covariance, _, robust, _, _, rounding = uncertainty
+    noise = [math.inf] + [rounding * rounding / x if x else math.inf for x in diagonal[1:]]
     count = len(covariance.root) - 1
     return robust_wald(transpose(robust or []), u, noise, count), count
 

@@ -6,7 +6,7 @@ such a root too.
 >>> from .normal_equation import normal_equation
 >>> from .terms import plain_terms
 >>> equation = normal_equation(Data([[1.0, 2.0, 3.0, 4.0]], [], None, 4), plain_terms(1, True))
->>> uncertainty = Uncertainty(covariance_of(equation), 1.0, None, 0, 2)
+>>> uncertainty = Uncertainty(covariance_of(equation), 1.0, None, 0, 2, 0.0)
 >>> [round(error**2, 12) for error in standard_errors(uncertainty)]
 [1.5, 0.2]
 """
@@ -17,10 +17,10 @@ import math
 from operator import add, sub
 
 from ..reference.inference import standard_error
-from .algebra import as_rows, scaled_columns
+from .algebra import as_rows, scaled_columns, weighted_sum
 from .basis import Basis, exponents, identity_basis
 from .coefficients import coefficient_rows
-from .columns import transpose
+from .columns import ranges, transpose
 from .dependence import NullVector
 from .design import combine, cross_products, squared_norms
 from .double_double import ldexp
@@ -49,16 +49,37 @@ class Uncertainty(Record):
     robust: Matrix | None  # A root that takes the place of s times that of A⁻¹.
     exponent: int  # Errors in the scale of the basis are to be multiplied by 2 to this power.
     df: float  # Of t and F. It is infinite for z and χ².
+    rounding: float  # An s up to this is only rounding. Infinite for an exact fit.
 
     def root(self) -> tuple[Matrix, float]:
         """A root of the covariance of u, and a factor of it."""
         return (self.covariance.root, self.s) if self.robust is None else (self.robust, 1.0)
 
+    def s_is_rounding(self) -> bool:
+        """Whether the fit is exact but for rounding. If s is 0, it is exact indeed."""
+        return 0 < self.s <= self.rounding
+
+
+def variances_of(uncertainty: Uncertainty, rows: Data) -> tuple[Vector, Vector]:
+    """Σ (z·r)² for each row, by the root of the covariance, and by that of A⁻¹.
+
+    A robust variance is NaN if it is less than noise of the size `rounding` would give.
+    """
+    basis, root, _ = uncertainty.covariance
+    norms = squared_norms(rows, basis, root)
+    if uncertainty.robust is None:
+        return norms, norms
+    variances = squared_norms(rows, basis, uncertainty.robust)
+    margins = weighted_sum([1.0, -uncertainty.rounding * uncertainty.rounding], [variances, norms])
+    if ranges(Data([margins], [], None, rows.n), 1)[0][0] >= 0:
+        return variances, norms
+    return [math.nan if margin < 0 else x for x, margin in zip(variances, margins)], norms
+
 
 def standard_errors(uncertainty: Uncertainty) -> list[float]:
     """Of each of the user's coefficients."""
-    basis, (root, s) = uncertainty.covariance.basis, uncertainty.root()
-    variances = squared_norms(coefficient_rows(basis), basis, root)
+    basis, s = uncertainty.covariance.basis, uncertainty.root()[1]
+    variances = variances_of(uncertainty, coefficient_rows(basis))[0]
     errors = [standard_error(s, variance) for variance in variances]
     return [ldexp(error, e + uncertainty.exponent) for error, e in zip(errors, exponents(basis))]
 
@@ -74,9 +95,8 @@ def covariance_matrix(uncertainty: Uncertainty, unknown: set[int]) -> Matrix:
 
 def fitted_variances(uncertainty: Uncertainty, rows: Data) -> Vector:
     """Σ (z·r)² for each row. It is infinite where a null vector would change the fit."""
-    basis, root, null = uncertainty.covariance
-    variances = squared_norms(rows, basis, uncertainty.root()[0])
-    norms = squared_norms(rows, basis, root) if null and uncertainty.robust else variances
+    basis, _, null = uncertainty.covariance
+    variances, norms = variances_of(uncertainty, rows)
     for vector, noise in null:
         (changes,) = combine(rows, basis.unreplaced(), [vector])
         # A row's share of the noise is about the root of its leverage. This is far beyond it.

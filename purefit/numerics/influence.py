@@ -1,6 +1,5 @@
 """The residuals of the training rows, and their influence: see `reference.influence`.
 
->>> import math
 >>> means, residuals, variances = responses([1.0, 0.0], [0.0, 0.0], False)
 >>> influence(residuals, variances, [2.0, 2.0], None, 1.0, math.inf, 1)[0]
 [0.5, 0.5]
@@ -8,13 +7,15 @@
 
 from __future__ import annotations
 
+import math
+
 from ..reference.influence import cooks_distance, standardized_residual, studentized_residual
 from ..reference.logistic import binomial, sigmoid
 from ..reference.poisson import poisson
 from .algebra import weighted_sum
-from .basis import Basis
+from .basis import Basis, identity_basis
 from .coefficients import Predictor, predict
-from .design import Precise, combine, precise_combine
+from .design import Precise, combine, moments, precise_combine
 from .kernels import kernel
 from .records import Data, Matrix, Vector
 
@@ -29,6 +30,12 @@ def scaled_residuals(data: Data, basis: Basis, u: Precise) -> Matrix:
     return combine(data, basis, high)
 
 
+def sums_of(column: Vector, w: Vector | None = None) -> tuple[float, float]:
+    """Σ wᵢ·xᵢ and Σ wᵢ·xᵢ²."""
+    (total,), (squares,) = moments(Data([column], [], w, len(column)), identity_basis(1))
+    return total, squares
+
+
 def responses_of(data: Data, f: Predictor, is_poisson: bool) -> Matrix:
     """`responses`, for rows whose second target, if they have one, is an offset."""
     (scores,) = predict(f, data.X, data.n)
@@ -41,7 +48,10 @@ def responses_of(data: Data, f: Predictor, is_poisson: bool) -> Matrix:
 def responses(y: Vector, scores: Vector, is_poisson: bool) -> Matrix:
     """The mean μ, the residual y - μ and the variance of each row: Poisson, or else binomial."""
     _, residuals, variances = map(list, zip(*map(poisson if is_poisson else binomial, y, scores)))
-    return [variances if is_poisson else list(map(sigmoid, scores)), residuals, variances]
+    if not is_poisson:
+        return [list(map(sigmoid, scores)), residuals, variances]
+    means = [score if math.isnan(score) else mean for score, mean in zip(scores, variances)]
+    return [means, residuals, variances]
 
 
 @kernel
