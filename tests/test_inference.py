@@ -422,3 +422,32 @@ def test_a_tested_term_may_be_written_in_any_order():
 def test_one_class_apart_from_the_others_is_not_said_to_decide_every_row():
     with pytest.raises(purefit.SeparationError, match="some class is ruled out without error by"):
         LogisticRegression().fit([0, 1, 5, 6, 7, 8], list("aabcbc"))
+
+
+def test_two_codes_for_one_cluster():
+    x, y = [1, 2, 3, 4, 5, 7], [1, 5, 9, 2, 5, 9]
+    model = LinearRegression(errors="cluster")
+    expected = model.fit(x, y, groups=list("abcabc")).summary()
+    summary = model.fit(x, y, groups=purefit.Categorical(range(6), "abcabc")).summary()
+    assert summary.n_clusters == 3
+    assert digits(summary.p_values, expected.p_values) >= 12
+
+
+def test_a_model_of_format_2_keeps_its_robust_errors(tmp_path):
+    """It was fitted to ARMS and OUTCOMES, with weights of 1e8 that counted as so many rows."""
+    old = purefit.load(Path(__file__).parent / "format_2" / "weighted_hc0.json")
+    purefit.save(old, tmp_path / "again.json")
+    for model in (old, purefit.load(tmp_path / "again.json")):
+        assert digits(model.summary().std_errors[1], math.sqrt(8 / 3e8)) >= 9
+        assert digits(model.summary().test("x1")[0], math.log(9) ** 2 * 3e8 / 8) >= 9
+
+
+def test_a_model_of_format_2_keeps_its_order_of_classes():
+    model = purefit.load(Path(__file__).parent / "format_2" / "declared_classes.json")
+    assert list(model.classes_) == ["low", "high"]
+    assert digits(list(model.predict_proba([1])[0]), [1 / 4, 3 / 4]) >= 9
+    y = [("low", "high")[k] for k in OUTCOMES]
+    assert digits(list(model.diagnostics(ARMS, y).fitted), [1 / 4] * 4 + [3 / 4] * 4) >= 9
+    assert model.score(ARMS, y) == 3 / 4
+    declared = purefit.Categorical(OUTCOMES, ["low", "high"])
+    assert list(model.fit(ARMS, declared).classes_) == ["high", "low"]

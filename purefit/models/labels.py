@@ -24,7 +24,7 @@ MOST_CLASSES = 1000
 class Labels(Input):
     """Its column holds the class number of each row."""
 
-    classes: Any  # In order: a list, or an array if the labels were an array of numbers.
+    classes: Any  # Sorted: a list, or an array if the labels were an array of numbers.
 
 
 def only_column(y: Any) -> Any:
@@ -87,14 +87,14 @@ def check_count(count: int) -> None:
 
 
 def of_categories(column: Categorical) -> tuple[Any, Any]:
-    """The classes that occur, in their declared order or else sorted, and each row's number."""
+    """The classes that occur, sorted, and each row's number."""
     codes = occurring(column, "y")
     values = [column.categories[code] for code in codes]
     check_count(len(values))
     for code, value in zip(codes, values):
         if check_label(value):
             raise DataError(check_label(value), column.first_row(code))
-    classes = list(dict.fromkeys(values)) if column.ordered else of_cells(values)[0]
+    classes = of_cells(values)[0]
     numbers = dict(zip(codes, map(classes.index, values)))
     if hasattr(column.codes, "dtype"):
         every = [numbers.get(code, -1) for code in range(len(column.categories))]

@@ -122,7 +122,7 @@ class LeastSquares(Parametric):
         return ridge.RidgeModel(layout.terms, alpha, standardize, positive)
 
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Squares:
-        (layout, data), doublings = self._laid_out(X, weighted), weighted.doublings
+        (layout, data), doublings = self._laid_out(X, weighted, before), weighted.doublings
         logs = 0.0 if data.w is None else sum_of_logs(data.w) + data.n * doublings * math.log(2)
         if before is not None:
             self._check_alike(before.result, layout)

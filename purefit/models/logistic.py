@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ..numerics import glm
     from ..numerics.newton import Optimum
     from ..numerics.records import Data, Matrix
+    from ..tables.layout import Layout
     from ..tables.weights import Weighted
     from .fields import Fields
     from .summary import Summary
@@ -143,6 +144,9 @@ class LogisticRegression(GeneralisedLinear):
             raise DataError('gamma="auto" needs two rows of each class, to hold one of them out')
         family = Family(False, len(classes) - 1)
         return self._fitted_to(layout, data, family, weighted, classes)
+
+    def _stores_terms(self, data: Data, layout: Layout) -> bool:
+        return self.solver != "newton" or super()._stores_terms(data, layout)
 
     def _responses(
         self, backend: Backend, X: Input, y: Input, result: Any, exposure: Any

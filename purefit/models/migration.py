@@ -32,7 +32,7 @@ ONE = 2**256
 
 def from_format_2(fit: Document) -> Document:
     """The field `fit` of format 2, in format 3."""
-    fields, new = Fields(fit, "fit"), dict(fit)
+    fields, new = Fields(fit, "fit"), {**fit, "baseline_products": False}
     if "likelihood" in fit:
         new.update(robust_from_format_2(fields) if fields.has("robust") else {"rounding": 0.0})
     return new
@@ -55,7 +55,7 @@ def from_format_1(fit: Document) -> Document:
         return smoother_from_format_1(fit)
     width, intercept = fields.whole("features", 1, MOST_TERMS), fields.get("fit_intercept", bool)
     parameters = fields.get("degree", int), fields.items("terms", None, str), intercept
-    terms = lay_out(fields.names("feature_names", width), width, *parameters, None).terms
+    terms = lay_out(fields.names("feature_names", width), width, *parameters, None, False).terms
     old, p = fields.part("predictor"), len(terms.products) + 1
 
     def vectors(part: Fields, key: str) -> list[list[float]]:

@@ -11,7 +11,7 @@ from ..numerics.inference import covariance_matrix, standard_errors
 from ..numerics.tails import interval_multiplier, p_values
 from ..reference.inference import aic, bic, likelihood_ratio_test, wald_test
 from ..tables.cells import listed
-from ..tables.layout import Columns
+from ..tables.products import Columns
 from ..tables.terms import is_same_term
 from .fields import lists
 from .inference import SAVED_WITHOUT, lacks_null_vectors
@@ -185,16 +185,17 @@ class Inference:
         """Of the coefficients that a name stands for: a term, or one that names categories."""
         if not isinstance(name, str):
             raise TypeError(f'test takes names, as in test("age", "city"), not {name!r}')
-        layout, columns = self.model._result.layout, Columns(self.model.features_)
+        layout = self.model._result.layout
+        columns = Columns(self.model.features_, layout.baseline_products)
         known = ["intercept"] * layout.terms.intercept + layout.names
         places = {term: j for j, term in enumerate(known)}
         if name in places:
             return [places[name]]
         if name in columns.categories:
-            meant = columns.categories[name].column_names()
+            meant = [f"{name}={category}" for category in columns.categories[name].categories]
         else:
             same = [term for term in layout.extra if is_same_term(term, name)]
-            meant = [column for term in same for _, column in columns.expand(term)]
+            meant = [part.name for term in same for part in columns.parts(term)]
         if not places.keys() & meant:
             raise ValueError(f"the model has no term {name!r}: it has {listed(known)}")
         return [places[term] for term in meant if term in places]

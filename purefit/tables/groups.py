@@ -47,8 +47,12 @@ def read_groups(
 def numbered(cells: Any) -> tuple[Any, int]:
     """A number from 0 for each cell, and how many differ. A missing one is an error."""
     if isinstance(cells, Categorical):
-        occurring(cells, "groups")
-        return numbered(cells.codes)
+        codes = occurring(cells, "groups")
+        values = coded([cells.categories[code] for code in codes], "groups")
+        if len(values.categories) == len(codes):
+            return numbered(cells.codes)
+        numbers = dict(zip(codes, values.codes))  # Two codes stand for the same value.
+        return list(map(numbers.__getitem__, as_list(cells.codes))), len(values.categories)
     kind, numpy = numpy_kind(cells), sys.modules.get("numpy")
     if not (numpy and kind in "biufmM"):
         column = coded(as_list(cells), "groups")
@@ -59,5 +63,5 @@ def numbered(cells: Any) -> tuple[Any, int]:
         return (counts - 1.0)[cells], int(counts[-1])
     if (missing := cells != cells).any():
         raise DataError("groups is missing", int(missing.argmax()))
-    values, numbers = numpy.unique(cells, return_inverse=True)
-    return numbers, len(values)
+    labels, places = numpy.unique(cells, return_inverse=True)
+    return places, len(labels)

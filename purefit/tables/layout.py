@@ -6,20 +6,32 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import sys
 
 from ..backends import run
+from ..numerics.algebra import weighted_sum
 from ..numerics.columns import apply_function, finite_ranges
 from ..numerics.records import Data, Record
 from ..numerics.terms import Terms, arrange, plain_terms
 from ..reference.errors import DataError
-from .cells import listed
+from .encoding import MOST_DUMMY_CELLS
 from .features import BOOLEAN, CATEGORY, Feature, Schema, default_names, features_of
 from .inputs import locate, read
 from .parameters import flag, whole
-from .terms import DOMAINS, HIGHEST_POWER, Written, names_in, read_term
+from .products import (
+    BASELINE,
+    RECIPROCAL,
+    Added,
+    Columns,
+    Effect,
+    check_count,
+    needed_parts,
+    plain_meanings,
+)
+from .products import MOST_TERMS as MOST_TERMS
+from .products import Factor as Factor
+from .terms import DOMAINS, HIGHEST_POWER, names_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,30 +40,16 @@ if TYPE_CHECKING:
 
     from ..backends import Backend
     from ..numerics.records import Matrix, Vector
-    from .categories import Category
-
-    Product = tuple[int, ...]
-
-MOST_TERMS = 100_000
-#: The column that holds 1/x, for negative powers, has this for its function.
-RECIPROCAL = "reciprocal"
+    from .products import Product
 
 
 class Layout(Record):
     degree: int
     extra: tuple[str, ...]  # The `terms` parameter.
     names: list[str]  # Of each term.
-    functions: list[tuple[str, int, str]]  # Added columns: a function, its argument, its term.
+    functions: list[Added]
     terms: Terms
-
-
-class Factor(Record):
-    """function(feature) to a power; or, for a category, 1 in the rows that have it and else 0."""
-
-    feature: int  # Its place in `features_`.
-    function: str  # One of `terms.DOMAINS`, or "".
-    power: int  # Not 0.
-    category: Category | None
+    baseline_products: bool  # Whether a product may take in a baseline. Before format 3, none did.
 
 
 known: dict[tuple[Any, ...], Layout] = {}
@@ -66,9 +64,13 @@ def check_terms(extra: Any) -> tuple[str, ...]:
     return tuple(map(str, extra))
 
 
-def check_count(count: int) -> None:
-    if count > MOST_TERMS:
-        raise ValueError(f"the model would have {count:,} terms, and the limit is {MOST_TERMS:,}")
+def check_cells(rows: int, terms: int) -> None:
+    """Refuse terms that would take too much memory, if each is written out as a column."""
+    if rows * terms > MOST_DUMMY_CELLS:
+        raise DataError(
+            f"{rows:,} rows of {terms:,} terms would pass the limit of {MOST_DUMMY_CELLS:,} cells: "
+            "use fewer terms or categories, or fewer rows"
+        )
 
 
 def lay_out(
@@ -78,86 +80,34 @@ def lay_out(
     extra: Any,
     intercept: Any,
     schema: Schema | None = None,
+    baseline_products: bool = True,
 ) -> Layout:
     """`names` and `width` are those of the columns of numbers, which `schema` may explain."""
     degree, intercept = whole("degree", degree, 0, HIGHEST_POWER), flag("fit_intercept", intercept)
-    key = (schema or (tuple(names) if names else width), degree, check_terms(extra), intercept)
+    extra = check_terms(extra)
+    key = schema or (tuple(names) if names else width), degree, extra, intercept, baseline_products
     layout = known.get(key)
     if layout is None:
         if len(known) > 16:
             known.clear()
-        if degree == 1 and not key[2]:
+        if degree == 1 and not extra:
             check_count(width)
-            layout = Layout(
-                1, (), list(names or default_names(width)), [], plain_terms(width, intercept)
-            )
+            names, terms = list(names or default_names(width)), plain_terms(width, intercept)
+            layout = Layout(1, (), names, [], terms, baseline_products)
         else:
             layout = build(features_of(schema, names, width), *key[1:])
         known[key] = layout
     return layout
 
 
-class Columns:
-    """The columns that the terms multiply: those of the features, and then functions of them."""
-
-    def __init__(self, features: Sequence[Feature]) -> None:
-        self.names = [name for feature in features for name in feature.column_names()]
-        self.features = [feature.name for feature in features]
-        self.functions: list[tuple[str, int, str]] = []
-        self.numbers = {name: j for j, name in enumerate(self.names)}
-        self.categories = {f.name: f for f in features if f.kind == CATEGORY}
-        self.added: dict[tuple[str, int], int] = {}
-
-    def applying(self, function: str, j: int, text: str) -> int:
-        """The number of the column that holds this function of column j."""
-        if (function, j) not in self.added:
-            self.added[function, j] = len(self.names) + len(self.functions)
-            self.functions.append((function, j, text))
-        return self.added[function, j]
-
-    def choices(self, factor: Written, term: str) -> list[tuple[Product, str]]:
-        """What a factor stands for, and how that is written: one for each column of a category."""
-        name, power = factor.name, factor.power
-        if name in self.categories:
-            if factor.function or power != 1:
-                raise ValueError(f"the term {term!r} takes a power or function of a category")
-            written = factor.text.strip()
-            return [
-                ((self.numbers[column],), factor.text.replace(written, column))
-                for column in self.categories[name].column_names()
-            ]
-        if name not in self.numbers:
-            known = listed(self.features)
-            hint = ". Write a product as a*b, and a quotient as a*b^-1" * bool({*name} & {*":/"})
-            raise ValueError(
-                f"the term {term!r} names {name!r}, but the features are {known}{hint}"
-            )
-        j = self.numbers[name]
-        j = self.applying(factor.function, j, term) if factor.function else j
-        j = self.applying(RECIPROCAL, j, term) if power < 0 else j
-        return [((j,) * abs(power), factor.text)]
-
-    def expand(self, term: str) -> list[tuple[Product, str]]:
-        """The products that a term stands for, and their names."""
-        factors = read_term(term)
-        categories = [factor.name for factor in factors if factor.name in self.categories]
-        if len(set(categories)) < len(categories):
-            raise ValueError(f"the term {term!r} names a category twice")
-        choices = [self.choices(factor, term) for factor in factors]
-        check_count(math.prod(map(len, choices)))
-        return [
-            (
-                tuple(sorted(j for part, _ in parts for j in part)),
-                "*".join(t for _, t in parts).strip(),
-            )
-            for parts in itertools.product(*choices)
-        ]
-
-
 def build(
-    features: Sequence[Feature], degree: int, extra: tuple[str, ...], intercept: bool
+    features: Sequence[Feature],
+    degree: int,
+    extra: tuple[str, ...],
+    intercept: bool,
+    baseline_products: bool,
 ) -> Layout:
-    columns = Columns(features)
+    columns = Columns(features, baseline_products)
     highest = {
         name: min(degree, 1) if feature.kind in (CATEGORY, BOOLEAN) else degree
         for feature in features
@@ -169,28 +119,49 @@ def build(
         for j, name in enumerate(columns.names)
         for k in range(1, highest[name] + 1)
     }
-    for term in extra:
-        for product, name in columns.expand(term):
+    if baseline_products:
+        each = needed_parts(columns, extra, effects_of(named, columns, degree, intercept))
+    else:
+        each = list(map(columns.parts, extra))
+    for term, parts in zip(extra, each):
+        for part in parts:
+            product = columns.product(part, term)
             if product in named:
                 raise ValueError(
                     f"the term {term!r} is in the model already, as {named[product]!r}"
                 )
-            named[product] = name
+            named[product] = part.name
         check_count(len(named))
     for feature in columns.categories.values():
-        if feature.baseline is None:
+        if feature.baseline is None and not baseline_products:
             drop_redundant(named, [columns.numbers[name] for name in feature.column_names()])
     if not named:
         raise ValueError("degree=0 leaves only the terms, and there are none")
     if len(set(named.values())) < len(named):
         raise ValueError("a feature has the name of one of the terms: rename the feature")
     terms = arrange(list(named), len(columns.names) + len(columns.functions), intercept)
-    return Layout(degree, extra, list(named.values()), columns.functions, terms)
+    return Layout(degree, extra, list(named.values()), columns.functions, terms, baseline_products)
+
+
+def effects_of(
+    named: dict[Product, str], columns: Columns, degree: int, intercept: bool
+) -> set[Effect]:
+    """What the model has before any of `terms`: the powers, the categories, and a constant."""
+    effects = {Effect(product, frozenset()) for product in named}
+    if degree:
+        effects |= {Effect((), frozenset([name])) for name in columns.categories}
+    # Without an intercept, the constant falls to a feature that has no baseline, if there is one.
+    if intercept or degree or all(f.baseline is not None for f in columns.categories.values()):
+        effects.add(Effect((), frozenset()))
+    return effects
 
 
 def drop_redundant(named: dict[Product, str], dummies: list[int]) -> None:
-    """A category without a baseline has columns that add up to 1, so their products with a term
-    add up to that term. Where the model has it too, the first product is left out."""
+    """Leave out the product that format 2 did, of a feature that has no baseline.
+
+    Its columns add up to 1, so their products with a term add up to that term. Where the model has
+    that too, the first product goes.
+    """
     for product in [product for product in named if dummies[0] in product]:
         rest = tuple(j for j in product if j != dummies[0])
         if rest in named and all(tuple(sorted((*rest, j))) in named for j in dummies):
@@ -203,9 +174,13 @@ def with_functions(layout: Layout, X: Matrix, n: int) -> Matrix:
         return X
     columns = list(X)
     finite_ranges(Data(columns, [], None, n))
-    for function, j, term in layout.functions:
-        check_domain(function, columns[j], term)
-        columns.append(apply_function(function, columns[j]))
+    for function, arguments, term, _ in layout.functions:
+        given = [columns[j] for j in arguments]
+        if function == BASELINE:
+            columns.append(weighted_sum([1.0] + [-1.0] * len(given), [[1.0] * n, *given]))
+        else:
+            check_domain(function, given[0], term)
+            columns.append(apply_function(function, given[0]))
     return columns
 
 
@@ -227,18 +202,7 @@ def check_domain(function: str, column: Vector, term: str) -> None:
 
 def meanings_of(layout: Layout, features: Sequence[Feature]) -> list[Factor]:
     """What each of the columns that the terms multiply holds."""
-    meanings: list[Factor] = []
-    for k, feature in enumerate(features):
-        if feature.kind == CATEGORY:
-            meanings += [Factor(k, "", 1, category) for category in feature.with_columns()]
-        else:
-            meanings += [Factor(k, "", 1, None) for _ in feature.column_names()]
-    for function, j, _ in layout.functions:
-        of = meanings[j]
-        meanings.append(
-            of.replace(power=-1) if function == RECIPROCAL else of.replace(function=function)
-        )
-    return meanings
+    return plain_meanings(features) + [added.meaning for added in layout.functions]
 
 
 def factors_of(layout: Layout, features: Sequence[Feature]) -> list[list[Factor]]:

@@ -193,8 +193,8 @@ def test_a_declared_order(form):
     assert LinearRegression().fit({"c": city}, y).term_names_ == ["c=Bern", "c=Oslo"]
     model = LogisticRegression(gamma=1).fit(y.to_numpy(), city)
     as_sorted = LogisticRegression(gamma=1).fit(y, frame.city)
-    assert list(model.classes_) == ["Rome", "Bern", "Oslo"]
-    assert_allclose(model.predict_proba(y), as_sorted.predict_proba(y)[:, [2, 0, 1]], 1e-8)
+    assert list(model.classes_) == ["Bern", "Oslo", "Rome"]
+    assert_allclose(model.predict_proba(y), as_sorted.predict_proba(y), 1e-8)
 
 
 def test_a_categorical_of_numbers_is_no_slope():
