@@ -343,11 +343,17 @@ def test_a_calibration_covers_its_new_rows():
         pairs = model.predict_interval(x[20:], sample_weight=w[20:])
         covered += sum(low < value < high for value, (low, high) in zip(y[20:], pairs))
     assert 0.92 < covered / 800 < 0.98
-    with pytest.raises(DataError, match="sample_weight=1"):
+    with pytest.raises(DataError, match="by the rule that gave the weights of the fit"):
         model.predict_interval(x)
+    # The advice, followed, gives the same interval whatever the unit of the weights.
+    heavy = LinearRegression().fit(x[:20], y[:20], [1e9 / a**2 for a in x[:20]])
+    assert (
+        digits(heavy.predict_interval(x[20:], sample_weight=[1e9 / a**2 for a in x[20:]]), pairs)
+        > 9
+    )
     with pytest.raises(DataError, match=r"row 1: .*above 0"):
         model.predict_interval(x[:2], sample_weight=[1, 0])
-    with pytest.raises(DataError, match="sample_weight=1"):
+    with pytest.raises(DataError, match="by the rule that gave the weights of the fit"):
         LinearRegression().fit(x[:4], y[:4], [2, 0.5, 1, 1]).predict_interval(x)
 
 

@@ -46,6 +46,8 @@ FORMS = {
     "doubles": lambda: memoryview(array("d", NUMBERS)).cast("B").cast("d", (4, 2)),
     "unaligned": lambda: memoryview(b"." + array("d", NUMBERS).tobytes())[1:].cast("d", (4, 2)),
     "shorts": lambda: memoryview(array("h", NUMBERS)).cast("B").cast("h", (4, 2)),
+    "rows of ctypes": lambda: [(ctypes.c_int * 2)(*row) for row in ROWS],
+    "long doubles": lambda: (ctypes.c_longdouble * 2 * 4)(*map(tuple, ROWS)),
     "big-endian": lambda: (ctypes.c_double.__ctype_be__ * 2 * 4)(*map(tuple, ROWS)),
 }
 
@@ -62,7 +64,12 @@ def test_forms_of_x(form):
     ("X", "y", "w", "message"),
     [
         ([1, math.nan, 3], [0, 1, 0], None, "row 1: X is NaN"),
-        ([1, 2, math.nan], [0, 1, 0], [1, 1, 0], "row 2: X is NaN"),
+        ([1, math.nan, 3, 4], [0, 1, 0, 1], [0, 1, 1, 1], "row 1: X is NaN"),
+        ([1, 2, math.nan, 4], [0, 1, 0, 1], [1, 0, 1, 1], "row 2: X is NaN"),
+        ([1, 2, 3], [0, 1, 0], [1, 0], "sample_weight has 2 values"),
+        ([1, 2, 3], [0, 1, 0], [0, 0], "sample_weight has 2 values"),
+        ([1, 2, 3], [0, 1], [1, 0, 1], "X has 3 rows, but y has 2"),
+        ([1, 2, 3], [0, 1, 0], [[1, -1], [0, 1], [1, 1]], "sample_weight has two dimensions"),
         ({"age": [1, 2, -math.inf]}, [0, 1, 0], None, "row 2: column 'age' of X is infinite"),
         ([[1], [None], [3]], [0, 1, 0], None, "row 1: column 0 of X is missing"),
         ([[1], ["2"], [3]], [0, 1, 0], None, "row 1: column 0 of X is the str '2'"),
@@ -206,3 +213,43 @@ def test_an_error_in_progress_is_the_users_own():
 
     with pytest.raises(ValueError, match="cancelled"):
         LocallyWeightedRegression(1).fit(ROWS, Y).predict(ROWS, progress=cancel)
+
+
+def test_labels_in_a_ctypes_array():
+    x, y = [1, 2, 3, 4], [0, 1, 0, 1]
+    expected, labels = flat(LogisticRegression().fit(x, y).coef_), (ctypes.c_int * 4)(*y)
+    for given in (labels, memoryview(labels)):
+        model = LogisticRegression().fit(x, given)
+        assert (flat(model.coef_), list(model.classes_)) == (expected, [0, 1])
+
+
+def named_tuples(names, rows):
+    return list(map(namedtuple("Row", names)._make, rows))
+
+
+def database_rows(names, rows):
+    sqlite3 = pytest.importorskip("sqlite3")
+    database = sqlite3.connect(":memory:")
+    database.row_factory = sqlite3.Row
+    query = "select " + ", ".join(f"? as {name}" for name in names.split())
+    found = [database.execute(query, row).fetchone() for row in rows]
+    database.close()
+    return found
+
+
+@pytest.mark.parametrize("make", [named_tuples, database_rows])
+@pytest.mark.parametrize("fitted_to_rows", [False, True])
+def test_rows_that_carry_names_are_read_by_them(make, fitted_to_rows):
+    X = make("area age", ROWS) if fitted_to_rows else dict(zip(["area", "age"], zip(*ROWS)))
+    model = LinearRegression().fit(X, Y)
+    swapped, in_order = make("age area", [[1, 5]]), make("area age", [[5, 1]])
+    more, unrelated = make("id age area", [["x", 1, 5]]), make("u v", [[5, 1]])
+    for rows in (swapped, iter(swapped), swapped[0], in_order, in_order[0], more, unrelated):
+        assert model.predict(rows) == pytest.approx([50])
+    assert model.predict([*in_order, *swapped, *more]) == pytest.approx([50] * 3)
+    assert model.partial_fit(swapped, [50]).coef_ == pytest.approx([10, -1])
+    with pytest.raises(DataError, match="no column 'area'"):
+        model.predict(make("age size", [[1, 5]]))
+    with pytest.raises(DataError, match=r"row 0: .* a row with names was expected"):
+        model.predict([[5, 1], *swapped])
+    assert LinearRegression().fit(ROWS, Y).predict(make("b a", [[5, 1]])) == pytest.approx([50])

@@ -74,7 +74,7 @@ INLINE double one_minus(double leverage, double error)
 INLINE double standardized_residual(double w, double residual, double variance, double s,
                                     double rest)
 {
-    if (s == 0 || w == 0)
+    if (s == 0)
         return NAN;
     if (variance == 0)
         return residual == 0 ? 0 : residual * INFINITY;
@@ -96,12 +96,12 @@ static void influence(const double *residuals, const double *variances, const do
 {
     for (idx i = start; i < stop; i++) {
         const double weight = or_one(w, i), v = or_one(variances, i);
-        const double h = weight == 0 ? 0 : weight * v * norms[i];
+        const double h = weight * v * norms[i];
         const double rest = one_minus(h, leverage_error);
         const double z = standardized_residual(weight, residuals[i], v, s, rest);
         out[i] = h;
         out[n + i] = studentized_residual(z, df);
-        out[2 * n + i] = weight == 0 ? 0 : z * z * h / (parameters * rest);
+        out[2 * n + i] = z * z * h / (parameters * rest);
     }
 }
 

@@ -9,7 +9,7 @@ import warnings
 from _thread import RLock
 
 from ..backends import run
-from ..numerics.columns import ranges, take
+from ..numerics.columns import ranges
 from ..numerics.records import Data, Record
 from ..reference.errors import DataError
 from ..tables.containers import NoRows, open_table
@@ -20,6 +20,7 @@ from ..tables.layout import MOST_TERMS
 from ..tables.libraries import check_same_order
 from ..tables.matching import match, wrong_width
 from ..tables.one_row import plain_row
+from ..tables.weightless import ignoring_weightless_rows
 from ..tables.weights import NoWeight, Weighted, weigh
 from . import scikit_learn
 from .fields import FORMAT, Fields
@@ -93,6 +94,7 @@ class Model:
 
     _fitted: Fitted | None = None
     _metadata_request = scikit_learn.Requests()  # Never changed in place. `clone` looks for it.
+    _estimator_type: ClassVar[str] = "regressor"
     _several_targets: ClassVar[bool] = True
     _poor_score: ClassVar[bool] = False
 
@@ -105,9 +107,12 @@ class Model:
     def predict(self, X: Any, *, progress: Progress | None = None) -> Any:
         """The prediction for each row: an array if X is an array or a frame, else a list.
 
-        Once scikit-learn is imported, a classifier always gives arrays.
+        scikit-learn's tools get arrays. Once it is imported, a classifier always gives them.
         """
-        return run(self._predict, progress, X)
+        values = run(self._predict, progress, X)
+        if type(values) is list and scikit_learn.is_calling():
+            return to_numpy().array(values)
+        return values
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The centred R², averaged over the targets."""
@@ -162,8 +167,13 @@ class Model:
         return self._fitted is not None
 
     def __sklearn_tags__(self) -> Any:
-        classifier = hasattr(self, "predict_proba")
+        classifier = self._estimator_type == "classifier"
         return scikit_learn.tags(classifier, self._several_targets, self._poor_score)
+
+    def _more_tags(self) -> dict[str, bool]:
+        """The tags as scikit-learn before 1.6 reads them, with `_estimator_type`."""
+        several, poor = self._several_targets, self._poor_score
+        return {"requires_y": True, "multioutput": several, "poor_score": poor}
 
     def get_metadata_routing(self) -> Any:
         return scikit_learn.routing(self, self._metadata_request)
@@ -319,6 +329,7 @@ class Model:
             except NoRows:  # A piece of a table may well be empty.
                 return self
 
+    @ignoring_weightless_rows
     def _fit(
         self, backend: Backend, X: Any, y: Any, w: Any, before: Fitted | None, stream: bool = False
     ) -> Fitted:
@@ -339,18 +350,11 @@ class Model:
             choices = self._choices()
             features = None if choices.names_columns() else borrow(backend, X)
             if features is None:
-                table = open_table(X, "X")
-                features = discover(backend, table, choices, stream, None)
+                features = discover(backend, open_table(X, "X"), choices, stream, None)
         else:
             features = self._features(backend, X, before, growing=True)
         targets = self._targets(backend, y, features.rows, before)
-        weighted = self._weighted(backend, features, targets, w)
-        if before is None and weighted.kept and features.schema:
-            # A category may have lost all its rows.
-            features = discover(backend, table, choices, stream, weighted.kept)
-            data = weighted.data.replace(X=take(features.columns, weighted.kept))
-            weighted = weighted.replace(data=data)
-        return features, targets, weighted
+        return features, targets, self._weighted(backend, features, targets, w)
 
     def _checked(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Any:
         """`_learn`, with its errors put in terms of the user's rows and columns."""
@@ -397,11 +401,7 @@ class Model:
         data = Data(X.columns, y.columns, None, X.rows)
         if w is None:
             return Weighted(data, 0, None)
-        weighted = weigh(backend, data, w, y.labels if X.labels is None else X.labels)
-        if weighted.kept:  # The fit will not see the rows that were left out.
-            locate(X, "X")
-            locate(y, "y")
-        return weighted
+        return weigh(backend, data, w, y.labels if X.labels is None else X.labels)
 
     # The way out.
 
@@ -436,6 +436,7 @@ class Model:
         given = self._features(backend, X, state)
         return as_rows(self._outputs(given, self._evaluate), state.flat, given.array)
 
+    @ignoring_weightless_rows
     def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
         from ..numerics.moments import centred_r_squared
 
@@ -459,7 +460,7 @@ class Model:
         return to_numpy().array(value, dtype) if self._wants_arrays() else value
 
     def _wants_arrays(self) -> bool:
-        return self._state.arrays
+        return self._state.arrays or scikit_learn.is_calling()
 
 
 def to_numpy() -> Any:

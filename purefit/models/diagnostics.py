@@ -22,7 +22,7 @@ class Diagnostics:
 
     `residuals` are y less `fitted`. `studentized` are those over their standard deviation, which
     for least squares is estimated without the row. A row of leverage 1 has NaN for that and for
-    `cooks_distance`.
+    `cooks_distance`. A row of weight 0 has no leverage and no distance, and NaN for the rest.
     """
 
     def __init__(self, targets: list[Matrix], flat: bool, array: bool) -> None:
@@ -35,6 +35,16 @@ class Diagnostics:
     def __repr__(self) -> str:
         names = "fitted, residuals, leverage, studentized, cooks_distance"
         return f"<diagnostics of {len(self.leverage):,} rows: {names}>"
+
+
+def among_all_rows(columns: Matrix, kept: list[int], rows: int) -> Matrix:
+    """One target's columns for the `kept` rows, with the rows of weight 0 put back."""
+    weightless = math.nan, math.nan, 0.0, math.nan, 0.0  # In the order of `Diagnostics.__init__`.
+    longer = [[value] * rows for value in weightless]
+    for whole, column in zip(longer, columns):
+        for row, value in zip(kept, column):
+            whole[row] = value
+    return longer
 
 
 def check_as_in_training(found: float, expected: float, rounding: float = 0.0) -> None:

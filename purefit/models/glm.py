@@ -18,7 +18,7 @@ from ..numerics.separation import Separated
 from ..numerics.terms import plain_terms
 from ..numerics.wide import is_wide
 from ..reference.errors import DataError, SeparationError
-from ..tables.parameters import choice, flag, number, number_or_auto, whole
+from ..tables.parameters import choice, flag, is_auto, number, number_or_auto, whole
 from .base import as_intervals
 from .fields import nullable
 from .inference import NO_RESIDUAL, Robust, WithInference, of_robust, robust_errors, to_robust
@@ -84,6 +84,9 @@ class GeneralisedLinear(WithInference, Iterative):
     @property
     def rank_(self) -> int:
         return self._result.fit.rank  # type: ignore[no-any-return]
+
+    def _stores_terms(self, data: Data, layout: Layout) -> bool:
+        return is_auto(self.gamma) or super()._stores_terms(data, layout)
 
     def _limits(self, usual: int = MOST_STEPS) -> Limits:
         most = usual if self.max_iter is None else whole("max_iter", self.max_iter, 1)

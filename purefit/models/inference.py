@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from ..backends import run
 from ..numerics.algebra import weighted_sum
+from ..numerics.double_double import ldexp
 from ..numerics.inference import intervals
 from ..numerics.records import Data, Record
 from ..reference.errors import DataError
 from ..tables.inputs import locate
 from ..tables.layout import with_functions
-from ..tables.libraries import check_same_order
 from ..tables.parameters import choice
-from ..tables.weights import Weighted, new_weights, read_weights
+from ..tables.weightless import ignoring_weightless_rows
+from ..tables.weights import Weighted, WithWeights, new_weights
 from .base import as_intervals
 from .fields import lists
 from .parametric import Parametric
@@ -38,10 +39,9 @@ NO_RESIDUAL = 1e-26
 SAVED_WITHOUT = "the model was saved without how its terms are collinear: fit it again"
 
 
-class Grouped(Record):
+class Grouped(WithWeights):
     """What `fit` passes on in place of the weights, if it was given `groups`."""
 
-    sample_weight: Any
     groups: Any
 
 
@@ -149,11 +149,10 @@ class WithInference(Parametric):
         rows = Data(with_functions(result.layout, X.columns, X.rows), [], weights, X.rows)
         return [intervals(one, rows, f, t, new) for one, f in zip(each, centres)]
 
-    def _diagnostics(
-        self, backend: Backend, X: Any, y: Any, w: Any, exposure: Any = None
-    ) -> Diagnostics:
+    @ignoring_weightless_rows
+    def _diagnostics(self, backend: Backend, X: Any, y: Any, w: Any) -> Diagnostics:
         from ..numerics.influence import sums_of
-        from .diagnostics import Diagnostics, check_as_in_training
+        from .diagnostics import Diagnostics, among_all_rows, check_as_in_training
 
         fitted = self._state
         self._uncertainties(fitted)
@@ -163,24 +162,26 @@ class WithInference(Parametric):
         locate(targets, "y")
         if len(targets.columns) != len(fitted.result.fit.predictor.b):
             raise DataError("y has another number of targets than the model was fitted to")
-        if w is None and self._was_weighted(fitted):
+        result = fitted.result
+        targets = targets.replace(columns=self._responses(backend, features, targets, result, None))
+        columns = with_functions(result.layout, features.columns, features.rows)
+        data, doublings, kept = self._weighted(
+            backend, features.replace(columns=columns), targets, w
+        )
+        if data.w is not None:
+            data = data.replace(w=weighted_sum([ldexp(1, doublings - result.doublings)], [data.w]))
+        elif self._was_weighted(fitted):
             raise DataError("after a weighted fit, diagnostics need the same sample_weight")
-        check_same_order(targets.labels, "y", features.labels, "X")
-        result, n = fitted.result, features.rows
-        Y = self._responses(backend, features, targets, result, exposure)
-        data = Data(with_functions(result.layout, features.columns, n), Y, None, n)
-        if w is not None:
-            weights, least, _ = read_weights(backend, w, n, features.labels)
-            data = data.replace(w=weighted_sum([0.5**result.doublings], [weights]))
-            n = n if least else sum(map(bool, data.weights()))
-        if n != fitted.rows:
+        if data.n != fitted.rows:
             raise DataError(
                 f"diagnostics need the {fitted.rows:,} rows that the model was fitted to, "
-                f"but X has {n:,}"
+                f"but X has {data.n:,}"
             )
         found = self._influence(fitted, data)
         parameters = result.fit.rank + result.layout.terms.intercept
         check_as_in_training(sums_of(found[0][2])[0], parameters)
+        if kept:
+            found = [among_all_rows(columns, kept, features.rows) for columns in found]
         return Diagnostics(found, fitted.flat or not self._several_targets, features.array)
 
     def _copy(self) -> Self:

@@ -8,6 +8,7 @@ from ..tables.cells import describe, is_missing, is_row
 from ..tables.containers import Labelled, open_table
 from ..tables.inputs import Input, read
 from ..tables.libraries import as_array, plain_column, recognise
+from ..tables.rows import is_c_array
 from . import scikit_learn
 from .base import to_numpy
 
@@ -57,6 +58,11 @@ def as_labels(y: Any) -> Any:
         if y.dtype.kind in "biuf" and len(y):
             return y
         return list(y) if y.dtype.kind in "mM" else y.tolist()
+    if isinstance(y, memoryview) or is_c_array(y):
+        table = open_table(y, "y")
+        if table.width != 1:
+            raise DataError(f"y must hold one label for each row, but has {table.width} columns")
+        y = table.columns([0])[0]
     if not is_row(y):
         raise TypeError(f"y must be a sequence of labels, not {describe(y)}")
     return [label[0] if isinstance(label, list) and len(label) == 1 else label for label in y]

@@ -11,6 +11,7 @@ from ..numerics.likelihood import Family, most_likely, softmax
 from ..reference.errors import DataError
 from ..tables.inputs import Input, read
 from ..tables.parameters import choice, number_or_auto
+from ..tables.weightless import ignoring_weightless_rows
 from . import scikit_learn
 from .base import Fitted, as_rows, to_numpy
 from .glm import Generalised, GeneralisedLinear, trace_of
@@ -47,6 +48,7 @@ class LogisticRegression(GeneralisedLinear):
     ['no', 'yes']
     """
 
+    _estimator_type = "classifier"
     _ratios = "odds_ratios"
 
     def __init__(
@@ -130,12 +132,6 @@ class LogisticRegression(GeneralisedLinear):
         layout, data = self._laid_out(X, weighted)
         assert isinstance(y, Labels)
         classes = y.classes
-        if weighted.kept:  # A class may have lost all its rows.
-            present = sorted(set(data.Y[0]))
-            numbers = {old: float(new) for new, old in enumerate(present)}
-            data = data.replace(Y=[[numbers[k] for k in data.Y[0]]])
-            rows = list(map(int, present))
-            classes = [classes[k] for k in rows] if isinstance(classes, list) else classes[rows]
         if len(classes) < 2:
             raise DataError(
                 f"y has only one class, {as_list(classes)[0]!r}: a classifier needs two or more"
@@ -209,6 +205,7 @@ class LogisticRegression(GeneralisedLinear):
             return as_label_array(classes)[to_numpy().asarray(numbers).astype(int)]
         return list(map(as_list(classes).__getitem__, map(int, numbers)))
 
+    @ignoring_weightless_rows
     def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
         features = self._features(backend, X, self._state)
         labels = self._targets(backend, y, features.rows, None)

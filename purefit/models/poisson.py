@@ -9,13 +9,15 @@ from ..numerics import glm
 from ..numerics.algebra import weighted_sum
 from ..numerics.columns import apply_function, ranges
 from ..numerics.likelihood import POISSON, null_fit
-from ..numerics.records import Data, Record
+from ..numerics.records import Data
 from ..reference.errors import DataError, SeparationError
 from ..tables.inputs import locate, read_beside
+from ..tables.weightless import ignoring_weightless_rows
+from ..tables.weights import WithWeights
 from .base import as_rows
 from .glm import Generalised, GeneralisedLinear
 from .inference import grouped
-from .scikit_learn import warn_of_column_target
+from .scikit_learn import is_calling, warn_of_column_target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,11 +34,17 @@ if TYPE_CHECKING:
     from .diagnostics import Diagnostics
     from .summary import Summary
 
+GREATEST_SCORE = math.log(1e308)
+NO_EXPOSURE_TO_PREDICT = (
+    "Pass it, or exposure=1 for rates. cross_val_predict cannot: get rates from it with "
+    "set_predict_request(exposure=False), and multiply them by the exposure. Nor can a named "
+    "scorer: use the model's own score, with set_score_request(exposure=True)"
+)
 
-class Beside(Record):
+
+class Beside(WithWeights):
     """What may be given for each row, beside X and y."""
 
-    sample_weight: Any
     exposure: Any
 
 
@@ -78,6 +86,9 @@ class PoissonRegression(GeneralisedLinear):
         tags.target_tags.positive_only = True
         return tags
 
+    def _more_tags(self) -> dict[str, bool]:
+        return {**super()._more_tags(), "requires_positive_y": True}
+
     def _read_target(self, backend: Backend, y: Any, fitted: Fitted | None) -> Input:
         counts = super()._read_target(backend, y, fitted)
         if hasattr(y, "__array__") and getattr(y, "ndim", 1) == 2:
@@ -98,15 +109,18 @@ class PoissonRegression(GeneralisedLinear):
 
         For `errors="cluster"`, `groups` labels the cluster of each row.
         """
+        self._check_requested("fit", exposure)
         beside = Beside(grouped(sample_weight, groups), exposure)
         return self._keep(run(self._fit, progress, X, y, beside, None))
 
     def predict(self, X: Any, exposure: Any = None, *, progress: Progress | None = None) -> Any:
         """The mean count of each row. Without `exposure` it is the rate, for an exposure of 1."""
+        self._check_requested("predict", exposure)
         return run(self._means, progress, X, exposure)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
         """The share of the deviance that is explained, beside one rate for all rows."""
+        self._check_requested("score", exposure)
         return run(self._score, None, X, y, Beside(sample_weight, exposure))
 
     def summary(self, level: float = 0.95) -> Summary:
@@ -129,7 +143,15 @@ class PoissonRegression(GeneralisedLinear):
         self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
     ) -> Diagnostics:
         """The residuals, leverage and influence of the rows that the model was fitted to."""
-        return run(self._diagnostics, None, X, y, sample_weight, exposure)
+        return run(self._diagnostics, None, X, y, Beside(sample_weight, exposure))
+
+    def _check_requested(self, method: str, exposure: Any) -> None:
+        """Refuse to go on without an exposure that scikit-learn was asked to pass."""
+        if exposure is None and self._metadata_request.get((method, "exposure")):
+            advice = NO_EXPOSURE_TO_PREDICT if method == "predict" else "Pass it"
+            raise DataError(
+                f"set_{method}_request asked for the exposure, but {method} got none. {advice}"
+            )
 
     def _weighted(self, backend: Backend, X: Input, y: Input, w: Any) -> Weighted:
         y = y.replace(columns=self._responses(backend, X, y, None, w.exposure))
@@ -166,18 +188,19 @@ class PoissonRegression(GeneralisedLinear):
         if ranges(Data([scores], [], None, given.rows), 1)[2][0] > GREATEST_SCORE:
             row = next(i for i, score in enumerate(scores) if score > GREATEST_SCORE)
             raise DataError("the prediction is too large for floating point", row)
-        return as_rows([apply_function("exp", scores)], True, given.array)
+        return as_rows([apply_function("exp", scores)], True, given.array or is_calling())
 
     def _with_exposure(self, backend: Backend, X: Input, scores: Vector, exposure: Any) -> Vector:
         if exposure is None:
             return scores
         return weighted_sum([1.0, 1.0], [scores, log_exposure(backend, exposure, X.rows, X.labels)])
 
+    @ignoring_weightless_rows
     def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
         if w.exposure is None and self._result.exposed:
             raise DataError(
-                "after a fit with an exposure, score needs that of each row: pass exposure, such "
-                "as exposure=1, or in scikit-learn use set_score_request(exposure=True)"
+                "after a fit with an exposure, score needs that of each row: pass the exposure "
+                "behind these counts, or in scikit-learn use set_score_request(exposure=True)"
             )
         features = self._features(backend, X, self._state)
         counts = self._targets(backend, y, features.rows, features.fitted)
@@ -193,9 +216,6 @@ class PoissonRegression(GeneralisedLinear):
             if null_loss - least > nothing
             else float(left <= nothing)
         )
-
-
-GREATEST_SCORE = math.log(1e308)
 
 
 def check_least(given: Input, name: str, least: float, reason: str) -> None:

@@ -9,6 +9,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+#: How the names of purefit's modules begin, wherever it was copied to.
+PACKAGE = __name__.removesuffix("models.scikit_learn")
+
 
 class NotFittedError(ValueError, AttributeError):
     """The model has not been fitted yet."""
@@ -16,6 +19,18 @@ class NotFittedError(ValueError, AttributeError):
 
 def is_loaded() -> bool:
     return sys.modules.get("sklearn") is not None
+
+
+def is_calling() -> bool:
+    """Whether scikit-learn has called purefit. Its tools expect arrays, even from lists."""
+    if "sklearn" not in sys.modules:
+        return False
+    frame: Any = sys._getframe(1)
+    while frame := frame.f_back:
+        module = frame.f_globals.get("__name__", "")
+        if not module.startswith(PACKAGE):
+            return bool(module.startswith("sklearn."))
+    return False
 
 
 def not_fitted(model: object) -> Any:

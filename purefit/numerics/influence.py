@@ -67,7 +67,7 @@ def influence(
     """Each row's leverage, studentized residual and Cook's distance. `norms` are zᵀA⁻¹z."""
     ones, rows = [1.0] * len(residuals), []
     for r, v, norm, w_i in zip(residuals, variances or ones, norms, w or ones):
-        h = w_i and w_i * v * norm
+        h = w_i * v * norm
         z = standardized_residual(w_i, r, v, s, h)
-        rows.append((h, studentized_residual(z, df), w_i and cooks_distance(z, h, parameters)))
+        rows.append((h, studentized_residual(z, df), cooks_distance(z, h, parameters)))
     return [list(column) for column in zip(*rows)]

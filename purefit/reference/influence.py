@@ -28,7 +28,7 @@ def standardized_residual(
     w: float, residual: float, variance: float, s: float, leverage: float
 ) -> float:
     """z = √w·r / (s·√(v·(1 - h))), the residual over its own standard deviation."""
-    if not (s and w):
+    if not s:
         return NAN
     if not variance:  # The probability of one class has underflowed.
         return residual and residual * INFINITY

@@ -16,13 +16,23 @@ from .cells import describe, is_absent, is_boolean, is_row, number_in, numpy_kin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Container, Iterable, Sequence
     from typing import Any, Union
 
     Category = Union[str, int, float]
 
 #: More than this are the names of the rows, or numbers with a fault in them.
 MOST_CATEGORIES = 1000
+NANOSECONDS = {
+    "nanoseconds": 1,
+    "microseconds": 10**3,
+    "milliseconds": 10**6,
+    "seconds": 10**9,
+    "minutes": 60 * 10**9,
+    "hours": 3600 * 10**9,
+    "days": 86400 * 10**9,
+    "weeks": 7 * 86400 * 10**9,
+}
 
 
 class Categorical:
@@ -95,6 +105,8 @@ def category(value: Any) -> Category:
         return str.__str__(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if numpy_kind(value) == "m" or hasattr(value, "total_seconds"):
+        return plain_duration(str(value))
     if numpy_kind(value) == "M" or hasattr(value, "isoformat"):
         return shortest_date(str(value))
     if is_boolean(value) or numpy_kind(value) not in "-iuf" or not hasattr(value, "__float__"):
@@ -122,6 +134,30 @@ def shortest_date(text: str) -> str:
     return f"{day}T{minutes}{seconds.removesuffix(':00')}".removesuffix("T00:00")
 
 
+def plain_duration(text: str) -> str:
+    """Python's spelling of a duration in any container and unit. Other text stays as it is.
+
+    >>> plain_duration("36 hours"), plain_duration("1 days 12:00:00")
+    ('1 day, 12:00:00', '1 day, 12:00:00')
+    """
+    import datetime
+    import re
+
+    clock = r"(\d\d):(\d\d):(\d\d)(?:\.(\d{1,9}))?"
+    if found := re.fullmatch(rf"(-?\d{{1,19}}) ({'|'.join(NANOSECONDS)})", text):  # NumPy's.
+        total = int(found[1]) * NANOSECONDS[found[2]]
+    elif found := re.fullmatch(rf"(-?\d{{1,9}}) days \+?{clock}", text):  # pandas'.
+        *counts, fraction = found.groups("")
+        units = [NANOSECONDS[unit] for unit in ("days", "hours", "minutes", "seconds")]
+        total = sum(int(n) * unit for n, unit in zip(counts, units)) + int(fraction.ljust(9, "0"))
+    else:
+        return text
+    microseconds, nanoseconds = divmod(total, 1000)
+    if abs(total) >= datetime.timedelta.max.days * NANOSECONDS["days"] or nanoseconds:
+        return f"{total} nanoseconds"  # Python has no such duration.
+    return str(datetime.timedelta(microseconds=microseconds))
+
+
 def categories_of(column: Categorical, codes: Iterable[int]) -> tuple[Category, ...]:
     """The categories of these codes, in the declared order or else sorted."""
     found = dict.fromkeys(category(column.categories[code]) for code in codes)
@@ -135,13 +171,19 @@ def place_among(categories: Sequence[Category], values: Iterable[Any]) -> list[i
     counts as a match if no other category is spelt alike.
     """
     exact = {known: k for k, known in enumerate(categories)}
-    wanted = list(map(category, values))
+    wanted = [category(as_fitted(value, exact)) for value in values]
     if all(value in exact for value in wanted):
         return [exact[value] for value in wanted]
     alike: dict[Category, int | None] = {}
     for k, key in enumerate(map(spelling, categories)):
         alike[key] = None if key in alike else k
     return [exact.get(value, alike.get(spelling(value))) for value in wanted]
+
+
+def as_fitted(value: Any, categories: Container[Category]) -> Any:
+    """A lone period of pandas may stand for its start, as those in a column of periods do."""
+    is_period = hasattr(value, "to_timestamp")
+    return value.to_timestamp() if is_period and str(value) not in categories else value
 
 
 def spelling(value: Category) -> Category:
@@ -155,4 +197,6 @@ def spelling(value: Category) -> Category:
         return (
             int(text) if text.isdecimal() else number
         )  # A long code has more digits than a float.
-    return text.title() if text.lower() in ("true", "false") else shortest_date(text)
+    return (
+        text.title() if text.lower() in ("true", "false") else plain_duration(shortest_date(text))
+    )

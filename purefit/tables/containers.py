@@ -15,10 +15,11 @@ from .categories import Categorical
 from .cells import describe, is_row, numpy_kind
 from .dates import Dates
 from .libraries import as_array, check_same_order, plain_column, recognise
+from .rows import as_dict, fields_of, go_by_name, has_fields, is_c_array, is_named_row, is_sequence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
 #: Asking pandas for a column costs as much as copying this many numbers.
@@ -182,18 +183,22 @@ def check_shape(shape: tuple[int, ...], what: str) -> None:
         )
 
 
-def open_table(value: Any, what: str, known: Collection[str] | None = None) -> Table:
+def open_table(value: Any, what: str, known: Sequence[str] | None = None) -> Table:
     """`known` holds the names that a fitted model knows. Given it, one row may stand alone."""
     numpy, kind = sys.modules.get("numpy"), type(value)
     if numpy is not None and kind is numpy.ndarray:
-        return of_array(value, what)
+        return of_array(value, what, known)
     if kind is list or kind is tuple:
-        return of_rows(value, what)
+        return of_rows(value, what, known)
     library = recognise(value)
     if library == "pandas frame":
         return PandasFrame(what, value)
     if library == "polars frame":
         return Labelled(what, value.columns, value.to_series, True)
+    if library == "polars series" and isinstance(value.dtype, sys.modules["polars"].Struct):
+        fields = value.struct.unnest()
+        labels = fields.columns if go_by_name(fields.columns, known) else range(fields.width)
+        return Labelled(what, list(labels), fields.to_series, True)
     if library == "arrow frame":
         return Labelled(what, value.column_names, value.column, True)
     if library == "dask frame":
@@ -212,27 +217,31 @@ def open_table(value: Any, what: str, known: Collection[str] | None = None) -> T
     ):
         return Labelled(what, value.index.tolist(), lambda j: [value.iloc[j]], True)
     if library == "masked array" and value.dtype.names:
-        return of_array(value, what)
+        return of_array(value, what, known)
     if library or isinstance(value, (Categorical, Dates)):
         return of_series(value, what, library, known)
     return of_other(value, what, known)
 
 
-def of_other(value: Any, what: str, known: Collection[str] | None) -> Table:
+def of_other(value: Any, what: str, known: Sequence[str] | None) -> Table:
     """A container of no class that purefit knows, by what its class can do."""
     kind = type(value)
     if hasattr(kind, "tocsr") or hasattr(kind, "todense"):
         raise TypeError(
             f"{what} is a sparse {kind.__name__}: purefit needs it dense, as .toarray()"
         )
-    is_frame = hasattr(kind, "columns") and hasattr(kind, "shape")
-    if is_frame or (hasattr(kind, "keys") and not hasattr(kind, "dtype")):
+    if known and not set(known).isdisjoint(fields_of(value)):
+        value = as_dict(value)
+    if has_columns(value):
+        is_frame = is_other_frame(value)
         labels = list(value.columns if is_frame else value.keys())
         if known is None:
             return Labelled(what, labels, lambda j: value[labels[j]], is_frame)
         return Labelled(what, labels, lambda j: as_column(value[labels[j]]), is_frame)
     if hasattr(value, "__array__"):
-        return of_array(as_array(value), what)
+        return of_array(as_array(value), what, known)
+    if is_c_array(value):
+        return of_rows(list(value), what, known)
     if isinstance(value, (str, set, frozenset)) or value is None:
         raise TypeError(f"{what} must be the values themselves, in order, not {describe(value)}")
     try:
@@ -240,8 +249,18 @@ def of_other(value: Any, what: str, known: Collection[str] | None) -> Table:
     except TypeError:
         if not (hasattr(value, "__iter__") or hasattr(value, "__getitem__")):
             raise TypeError(f"{what} must be a sequence, not {describe(value)}") from None
-        return of_rows(list(value), what)
+        return of_rows(list(value), what, known)
     return of_buffer(buffer, what)
+
+
+def is_other_frame(value: object) -> bool:
+    return hasattr(type(value), "columns") and hasattr(type(value), "shape")
+
+
+def has_columns(value: object) -> bool:
+    """Whether a container of no known library gives its columns by their labels."""
+    kind = type(value)
+    return is_other_frame(value) or (hasattr(kind, "keys") and not hasattr(kind, "dtype"))
 
 
 def as_column(value: Any) -> Any:
@@ -250,13 +269,13 @@ def as_column(value: Any) -> Any:
     return value if several and not isinstance(value, str) else [value]
 
 
-def of_series(value: Any, what: str, library: str, known: Collection[str] | None) -> Table:
+def of_series(value: Any, what: str, library: str, known: Sequence[str] | None) -> Table:
     """One of the libraries' arrays. If it has one dimension, its name is that of a feature."""
     column = plain_column(value)
     if isinstance(column, (Categorical, Dates)):
         table: Table = Block(what, column, (len(column),), bool(library))
     else:
-        table = of_array(column, what)
+        table = of_array(column, what, known)
     if library == "pandas series":
         table.index = value.index
     name = getattr(value, "name", None) if what == "X" and table.flat else None
@@ -265,14 +284,14 @@ def of_series(value: Any, what: str, library: str, known: Collection[str] | None
     return table
 
 
-def of_array(array: Any, what: str) -> Table:
+def of_array(array: Any, what: str, known: Sequence[str] | None) -> Table:
     fields = array.dtype.names
     if fields and array.ndim == 1:
         return Labelled(what, list(fields), lambda j: array[fields[j]], True)
     if array.dtype.kind in "biufcmM":
         return Block(what, array, array.shape, True)
     check_shape(array.shape, what)
-    table = of_rows(array.tolist(), what)
+    table = of_rows(array.tolist(), what, known)
     table.array = True
     return table
 
@@ -291,35 +310,38 @@ def of_buffer(buffer: memoryview, what: str) -> Table:
     )
 
 
-def is_named_row(row: Any) -> bool:
-    if recognise(row) == "pandas series":
-        return len(row) > 0 and isinstance(row.index[0], str)
-    return hasattr(type(row), "keys") and hasattr(type(row), "items")
-
-
-def of_rows(rows: Any, what: str) -> Table:
+def of_rows(rows: Any, what: str, known: Sequence[str] | None) -> Table:
     check_shape((len(rows),), what)
     first = rows[0]
     if type(first) not in (list, tuple):
         if type(first) not in (float, int) and is_named_row(first):
             return of_named_rows(rows, what)
-        if not is_row(first):
+        if type(first) in (float, int) or not is_sequence(first):
             return Block(what, rows, (len(rows),), False)
-    if not set(map(type, rows)) <= {list, tuple}:
-        rows = [list(row) if is_row(row) else row for row in rows]
+    kinds, names = set(map(type, rows)), None
+    if not kinds <= {list, tuple}:
+        namings = set(map(fields_of, rows)) if any(map(has_fields, kinds)) else ()
+        if any(go_by_name(fields, known) for fields in namings):
+            if len(namings) > 1:
+                return of_named_rows(rows, what)
+            names = list(fields_of(first))
+        rows = [list(row) if is_sequence(row) else row for row in rows]
         for i, row in enumerate(rows):
             if not isinstance(row, list):
                 expected = f"a row of {len(rows[0])} was expected"
                 raise DataError(f"{what} has {describe(row)} where {expected}", i)
-    return Block(what, rows, (len(rows), len(rows[0])), False)
+    block = Block(what, rows, (len(rows), len(rows[0])), False)
+    block.names = names
+    return block
 
 
 def of_named_rows(rows: Any, what: str) -> Table:
-    """Dicts. A key that a row lacks is a missing value."""
+    """Rows that each have their own names, as dicts do. A name that a row lacks is missing."""
     if set(map(type, rows)) != {dict}:
         for i, row in enumerate(rows):
-            if not is_named_row(row):
-                raise DataError(f"{what} has {describe(row)} where a dict was expected", i)
-        rows = [dict(row.items()) for row in rows]
+            if not (is_named_row(row) or fields_of(row)):
+                expected = "a dict or a row with names was expected"
+                raise DataError(f"{what} has {describe(row)} where {expected}", i)
+        rows = list(map(as_dict, rows))
     labels = list({key: None for row in rows for key in row})
     return Labelled(what, labels, lambda j: [row.get(labels[j]) for row in rows], False)

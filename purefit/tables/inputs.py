@@ -46,7 +46,7 @@ class Input(Record):
 
 def read(backend: Backend, value: Any, what: str, wanted: list[str] | None = None) -> Input:
     """`what` names the argument. If it has named columns, the `wanted` ones are picked by name."""
-    return borrow(backend, value) or numbers_of(backend, open_table(value, what), wanted)
+    return borrow(backend, value) or numbers_of(backend, open_table(value, what, wanted), wanted)
 
 
 def borrow(backend: Backend, value: Any) -> Input | None:
@@ -59,16 +59,23 @@ def borrow(backend: Backend, value: Any) -> Input | None:
     return Input(backend.of_array(value), len(value), None, value.ndim == 1, True, None, None)
 
 
+def is_single(value: object) -> bool:
+    """Whether this is one number, and no sequence."""
+    return hasattr(value, "__float__") and not getattr(value, "ndim", hasattr(value, "__len__"))
+
+
 def read_beside(backend: Backend, value: Any, what: str, rows: int, labels: Any = None) -> Input:
     """One number for each row of X, whose `labels` are given. A single number serves for all."""
-    if hasattr(value, "__float__") and not getattr(value, "ndim", hasattr(value, "__len__")):
-        value = [value] * rows
-    given = read(backend, value, what)
+    given = read(backend, [value] * rows if is_single(value) else value, what)
+    check_beside(given, what, rows, labels)
+    return given
+
+
+def check_beside(given: Input, what: str, rows: int, labels: Any) -> None:
     if not given.flat or given.rows != rows:
         shape = f"{given.rows} values" if given.flat else "two dimensions"
         raise DataError(f"{what} has {shape}, but needs one value for each of {rows} rows")
     check_same_order(given.labels, what, labels, "the other arguments")
-    return given
 
 
 def numbers_of(backend: Backend, table: Table, wanted: list[str] | None) -> Input:

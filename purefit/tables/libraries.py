@@ -54,6 +54,8 @@ def as_array(value: Any) -> Any:
     kind = recognise(value)
     if kind == "arrow array" and (value.null_count or is_dictionary(value)):
         return __import__("numpy").fromiter(value.to_pylist(), object, len(value))
+    if kind == "polars series" and has_int128(value):
+        return __import__("numpy").array(value.to_list(), object)
     array = value.__array__()
     numpy = sys.modules["numpy"]
     if kind == "masked array" and numpy.ma.is_masked(value):
@@ -106,8 +108,18 @@ def of_objects(cells: Any) -> Any:
     return Text(codes, texts.tolist())
 
 
+def has_int128(series: Any) -> bool:
+    """Whether a polars column holds integers that NumPy has no type for."""
+    dtype = series.dtype
+    while hasattr(dtype, "inner"):  # Each row is a list.
+        dtype = dtype.inner
+    return type(dtype).__name__ in ("Int128", "UInt128")
+
+
 def of_polars(series: Any) -> Any:
     polars, dtype = sys.modules["polars"], series.dtype
+    if has_int128(series):
+        return as_array(series)
     if dtype.is_numeric() or series.null_count():
         return series.to_numpy()
     if isinstance(dtype, polars.Enum):
@@ -130,12 +142,35 @@ def is_dictionary(array: Any) -> bool:
     return bool(sys.modules["pyarrow"].types.is_dictionary(array.type))
 
 
+def in_one_chunk(coded: Any) -> Any:
+    """A column of Arrow's dictionaries, with one dictionary for all its rows."""
+    arrow, kind = sys.modules["pyarrow"], coded.type
+    if not isinstance(coded, arrow.ChunkedArray):
+        return coded
+    if coded.num_chunks > 1:
+        if any(chunk.dictionary.null_count for chunk in coded.chunks):  # Arrow cannot join these.
+            return coded.cast(kind.value_type).combine_chunks().dictionary_encode()
+        if kind.index_type.bit_width < 32:  # Together they may have more values than it can number.
+            coded = coded.cast(arrow.dictionary(arrow.int32(), kind.value_type, kind.ordered))
+    return coded.combine_chunks()
+
+
+def arrow_rows(value: Any, rows: list[int]) -> Any:
+    """These rows of an Arrow table or column."""
+    arrow = sys.modules["pyarrow"]
+    if recognise(value) == "arrow frame":
+        columns = [arrow_rows(column, rows) for column in value.columns]
+        return arrow.table(columns, names=value.column_names)
+    if str(value.type) == "string_view":  # It has no `take`.
+        value = value.cast(arrow.large_string())
+    return (in_one_chunk(value) if is_dictionary(value) else value).take(rows)
+
+
 def of_arrow(array: Any) -> Any:
     arrow, kind = sys.modules["pyarrow"], array.type
     is_text = str(kind) in ("string", "large_string", "string_view")
     if is_text or is_dictionary(array):
-        coded = array.dictionary_encode() if is_text else array
-        coded = coded.combine_chunks() if isinstance(coded, arrow.ChunkedArray) else coded
+        coded = in_one_chunk(array.dictionary_encode() if is_text else array)
         codes = coded.indices.cast("int64").fill_null(-1) if coded.null_count else coded.indices
         codes, values = codes.to_numpy(), coded.dictionary.to_pylist()
         # Unless it is marked as ordered, a dictionary is in whatever order the rows came.

@@ -1,5 +1,6 @@
 """The same table in every container gives the same fit, or an error that names the cause."""
 
+import collections
 import datetime
 import io
 import sys
@@ -315,3 +316,108 @@ def test_dates_as_categories_match_in_every_container_and_precision():
     kinds = days.as_unit("ns"), days.as_unit("s"), pd.Categorical(days), list(days.to_pydatetime())
     for column in (*kinds, list(map(str, days))):
         assert list(model.predict({"day": column})) == pytest.approx([2, 6, 2, 6])
+
+
+@pytest.mark.parametrize("form", sorted(FRAMES.keys() - {"records", "masked records"}))
+def test_nulls_in_rows_of_weight_zero(form):
+    (frame, y), w = homes(0), np.arange(40) % 11
+    expected = LinearRegression().fit(frame[w > 0], y[w > 0], w[w > 0])
+    frame.loc[w == 0, ["columns", "city", "sold"]] = None
+    given = FRAMES[form](frame), y.where(w > 0), w
+    model = LinearRegression().fit(*given)
+    assert model.features_ == expected.features_
+    assert_allclose(model.coef_, expected.coef_, 1e-9)
+    assert_allclose(model.score(*given), expected.summary().r_squared, 1e-9)
+
+
+@pytest.mark.parametrize("form", ARRAYS)
+def test_nan_in_arrays_of_weight_zero(form):
+    rng, wrap, w = np.random.default_rng(0), ARRAYS[form], np.arange(20.0) % 7
+    X, y = rng.normal(size=(20, 2)), np.arange(20.0) % 2
+    expected = LogisticRegression().fit(X, y, w).coef_
+    X[w == 0], y[w == 0] = np.nan, np.nan
+    assert_allclose(LogisticRegression().fit(wrap(X), wrap(y), wrap(w)).coef_, expected, 1e-12)
+
+
+def test_rows_of_weight_zero_leave_the_index_and_the_types():
+    x, y = pd.Series([1.0, 2, 4, 8]), pd.Series([1.0, 3, 2, 5])
+    with pytest.raises(DataError, match="another order"):
+        Ridge().fit(x, y[::-1], [0, 1, 1, 1])
+    times = pl.Series([None, *ZONED])
+    order = pl.Series([None, "b", "a", "b"], dtype=pl.Enum(["b", "a"]))
+    view = pa.array([None, "u", "v", "v"], pa.string_view())
+    t, c, v = Ridge().fit({"t": times, "c": order, "v": view}, y, [0, 1, 1, 1]).features_
+    assert (t.kind, c.categories, v.categories) == ("zoned", ("b", "a"), ("u", "v"))
+
+
+def test_records_and_structs_are_read_by_name():
+    frame = pd.DataFrame({"area": [1.0, 2, 3, 4], "age": [2.0, 1, 5, 3]})
+    y, other = [9, 20, 26, 38], frame[["age", "area"]]
+    model = LinearRegression().fit(frame, y)
+    tuples = list(other.itertuples())
+    struct = pl.from_pandas(other).to_struct()
+    records = list(other.to_records(index=False))
+    for rows in (tuples, pd.Series(tuples), struct, struct.to_arrow(), records):
+        assert_allclose(model.predict(rows), y)
+    assert_allclose(model.predict(pl.DataFrame({"u": [5], "v": [1]}).to_struct()), [50])
+    assert_allclose(LinearRegression().fit(struct, y).predict(frame), y)
+    spaced = frame.rename(columns={"area": "floor area"})
+    assert_allclose(model.fit(spaced, y).predict(spaced.itertuples(index=False)), y)
+    Target = collections.namedtuple("Target", "b a")
+    both = LinearRegression().fit(frame, {"a": y, "b": frame.age})
+    assert both.score(frame, list(map(Target, frame.age, y))) == pytest.approx(1)
+
+
+def test_arrow_dictionaries_that_outgrow_their_index():
+    names = [f"{part}{i}" for part in "ab" for i in range(100)]
+    codes = pa.array([0, 99, 0, 50], pa.int8())
+    chunks = [pa.DictionaryArray.from_arrays(codes, names[k : k + 100]) for k in (0, 100)]
+    table = pa.concat_tables(pa.table({"c": chunk}) for chunk in chunks)
+    y, cells = [1, 5, 2, 7, 3, 8, 4, 6], table.to_pydict()
+    for w in (None, [0] + [1] * 7):
+        assert_allclose(
+            Ridge().fit(table, y, w).predict(table), Ridge().fit(cells, y, w).predict(cells)
+        )
+    clustered = LinearRegression(errors="cluster").fit(range(8), y, groups=table["c"])
+    assert clustered.summary().n_clusters == 6
+    gapped = [pa.array(part).dictionary_encode("encode") for part in (["a", None], ["b", "a"])]
+    with pytest.raises(DataError, match="row 1: column 'c' of X is missing"):
+        Ridge().fit({"c": pa.chunked_array(gapped)}, y[:4])
+
+
+def test_clusters_behind_a_dictionary_that_holds_a_value_twice():
+    groups = pa.DictionaryArray.from_arrays(pa.array(range(6)), list("abcabc"))
+    model = LinearRegression(errors="cluster").fit(range(6), [1, 5, 9, 2, 5, 9], groups=groups)
+    assert model.summary().n_clusters == 3
+
+
+def test_durations_as_categories_match_in_every_container_and_unit():
+    hours = np.array([36, -2, 36, -2], "m8[h]")
+    series = pd.Series(hours)
+    kinds = hours, hours.astype("m8[ns]"), series.astype("category"), hours.tolist()
+    for fitted in kinds:
+        model = LinearRegression(categorical=["d"]).fit({"d": fitted}, [1, 5, 3, 7])
+        assert model.term_names_ == ["d=1 day, 12:00:00"]
+        for column in (*kinds, pl.Series(series), pa.array(series)):
+            assert_allclose(model.predict({"d": column}), [2, 6, 2, 6])
+    as_before = LinearRegression().fit({"d": list(map(str, hours))}, [1, 5, 3, 7])
+    assert_allclose(as_before.predict({"d": series}), [2, 6, 2, 6])
+
+
+@pytest.mark.parametrize("months", [MONTHS, MONTHS.astype("category")], ids=["periods", "declared"])
+def test_a_lone_period_as_a_category(months):
+    frame = pd.DataFrame({"month": months})
+    model = LinearRegression(categorical=["month"]).fit(frame, [3, 1, 4])
+    assert_allclose(model.predict({"month": pd.Period("1970-02")}), [1])
+
+
+def test_integers_of_128_bits():
+    ids = pl.Series([2**100 + k for k in (0, 1, 2, 0, 1, 2)], dtype=pl.Int128)
+    x, y = (
+        pl.Series([1, 2, 3, 4, 5, 7], dtype=pl.Int128),
+        pl.Series([0, 1, 0, 0, 1, 1], dtype=pl.Int128),
+    )
+    model = LogisticRegression(errors="cluster").fit(pl.DataFrame({"x": x}), y, x, groups=ids)
+    plain = LogisticRegression().fit(x.to_list(), y.to_list(), x.to_list())
+    assert_allclose(model.predict_proba(x), plain.predict_proba(x.to_list()))
+    assert model.summary().n_clusters == 3

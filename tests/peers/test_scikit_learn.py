@@ -3,11 +3,18 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import config_context, datasets, exceptions, linear_model
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -175,3 +182,37 @@ def test_metadata_routing(backend):
             Ridge().set_predict_request(sample_weight=True)
         with pytest.raises(ValueError, match="alias"):
             Ridge().set_fit_request(sample_weight="two words")
+
+
+def test_an_ordered_target_keeps_its_auc(backend):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 1))
+    y = pd.Series(pd.cut(X[:, 0] + rng.normal(0, 0.3, 100), [-9, 0, 9], labels=["low", "high"]))
+    models = LogisticRegression(gamma=1), linear_model.LogisticRegression()
+    ours, theirs = (cross_val_score(model, X, y, scoring="roc_auc") for model in models)
+    assert_allclose(ours, theirs)
+    assert ours.min() > 0.9
+
+
+def test_an_exposure_that_was_asked_for_must_come(backend):
+    rng = np.random.default_rng(0)
+    X, exposure = rng.normal(size=(40, 1)), rng.uniform(5, 50, 40)
+    y, routed = rng.poisson(exposure), {"cv": 2, "params": {"exposure": exposure}}
+    counts, scores = np.zeros(40), []
+    for train, test in KFold(2).split(X):
+        fold = PoissonRegression().fit(X[train], y[train], exposure=exposure[train])
+        counts[test] = fold.predict(X[test], exposure[test])
+        scores.append(fold.score(X[test], y[test], exposure=exposure[test]))
+    with config_context(enable_metadata_routing=True):
+        model = PoissonRegression().set_fit_request(exposure=True)
+        with pytest.raises(purefit.DataError, match="fit got none"):
+            model.fit(X, y)
+        for request in (True, "years"):
+            with pytest.raises(purefit.DataError, match=r"set_predict_request\(exposure=False\)"):
+                cross_val_predict(model.set_predict_request(exposure=request), X, y, **routed)
+        # Each piece of the advice, followed.
+        assert_allclose(model.fit(X, y, exposure=exposure).predict(X, exposure=1), 1, 0.2)
+        found = cross_val_score(model.set_score_request(exposure=True), X, y, **routed)
+        assert_allclose(found, scores)
+        rates = cross_val_predict(model.set_predict_request(exposure=False), X, y, **routed)
+        assert_allclose(rates * exposure, counts)
