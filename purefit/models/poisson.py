@@ -17,7 +17,7 @@ from ..tables.weights import WithWeights
 from .base import as_rows
 from .glm import Generalised, GeneralisedLinear
 from .inference import grouped
-from .scikit_learn import is_calling, warn_of_column_target
+from .scikit_learn import is_calling, is_scoring, warn_of_column_target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -183,6 +183,11 @@ class PoissonRegression(GeneralisedLinear):
 
     def _means(self, backend: Backend, X: Any, exposure: Any) -> Any:
         given = self._features(backend, X, self._state)
+        if exposure is None and given.fitted.result.exposed and is_scoring():
+            raise DataError(
+                "a named scorer passes no exposure to predict, and would take rates for counts: "
+                "leave out `scoring`, and use set_score_request(exposure=True)"
+            )
         (scores,) = self._outputs(given, self._evaluate)
         scores = self._with_exposure(backend, given, scores, exposure)
         if ranges(Data([scores], [], None, given.rows), 1)[2][0] > GREATEST_SCORE:

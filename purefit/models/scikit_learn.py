@@ -33,6 +33,16 @@ def is_calling() -> bool:
     return False
 
 
+def is_scoring() -> bool:
+    """Whether a scorer of scikit-learn has called purefit, perhaps through a pipeline."""
+    frame: Any = sys._getframe(1)
+    while frame := frame.f_back:
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith("sklearn.metrics.") or not module.startswith((PACKAGE, "sklearn.")):
+            return bool(module.startswith("sklearn.metrics."))
+    return False
+
+
 def not_fitted(model: object) -> Any:
     """An error that is scikit-learn's own as well, if anyone can be catching that."""
     kind: Any = NotFittedError

@@ -83,9 +83,9 @@ def new_weights(backend: Backend, X: Input, sample_weight: object, doublings: in
     """Those of the rows of a prediction interval, in the scale of the weights of the fit."""
     if sample_weight is None:
         raise NoNewWeights(
-            "after a weighted fit, a prediction interval needs the sample_weight of each new row, "
-            "by the rule that gave the weights of the fit: if those were 1/x², pass 1/x² of the "
-            'new rows. Or ask for kind="confidence", the interval of the mean'
+            "after a weighted fit, a prediction interval needs the weight of each new row: pass "
+            "sample_weight by the rule that gave the weights of the fit, such as 1/x² if those "
+            'were 1/x². Or ask for kind="confidence", the interval of the mean'
         )
     (given,) = read_weights(backend, sample_weight, X.rows, X.labels).given.columns
     w = weighted_sum([0.5**doublings], [given])

@@ -207,6 +207,10 @@ def test_an_exposure_that_was_asked_for_must_come(backend):
         model = PoissonRegression().set_fit_request(exposure=True)
         with pytest.raises(purefit.DataError, match="fit got none"):
             model.fit(X, y)
+        named = {"scoring": "neg_mean_poisson_deviance", "error_score": "raise"}
+        for estimator in (model, make_pipeline(StandardScaler(), model)):
+            with pytest.raises(purefit.DataError, match="would take rates for counts"):
+                cross_val_score(estimator, X, y, **named, **routed)
         for request in (True, "years"):
             with pytest.raises(purefit.DataError, match=r"set_predict_request\(exposure=False\)"):
                 cross_val_predict(model.set_predict_request(exposure=request), X, y, **routed)
