@@ -218,12 +218,33 @@ def test_rows_of_weight_zero_take_their_clusters_along():
     )
 
 
+ARMS, OUTCOMES = [0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 1, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize("kind", [LinearRegression, LogisticRegression, PoissonRegression])
 @pytest.mark.parametrize("errors", ["HC0", "cluster"])
-def test_heavy_weights_count_rows(errors):
-    X, y = labelled(0, 40, 2)
-    usual, heavy = (fit(errors, X, y, w, LogisticRegression).summary() for w in (None, 1e12))
-    factor = 1e6 if errors == "HC0" else math.sqrt(39 / 37)
-    assert digits([factor * x for x in heavy.std_errors], usual.std_errors) >= 8
+@pytest.mark.parametrize("weight", [1e-200, 1e-5, 100, 1e12])
+def test_robust_errors_count_a_row_once(kind, errors, weight):
+    usual, weighted = (fit(errors, ARMS, OUTCOMES, w, kind, 3).summary() for w in (None, weight))
+    assert digits(weighted.std_errors, usual.std_errors) >= 8
+    assert digits(weighted.test("x1"), usual.test("x1")) >= 8
+    if (kind, errors) == (LogisticRegression, "HC0"):
+        assert digits(weighted.std_errors[1], math.sqrt(8 / 3)) >= 8
+
+
+@pytest.mark.parametrize(
+    ("kind", "errors", "expected"),
+    [
+        (LogisticRegression, "HC0", [1.17851130198, 1.65128960804]),
+        (LogisticRegression, "cluster", [1.35912553586, 1.28868703948]),
+        (PoissonRegression, "HC0", [0.707106781187, 0.741267417767]),
+        (PoissonRegression, "cluster", [0.815475321515, 0.751302366301]),
+    ],
+)
+def test_uneven_sampling_weights(kind, errors, expected):
+    """From R's sandwich: vcovHC(type="HC0") and vcovCL(type="HC1")."""
+    summary = fit(errors, ARMS, OUTCOMES, range(1, 9), kind, 3).summary()
+    assert digits(summary.std_errors, expected) >= 9
 
 
 def test_streams_keep_only_classical_errors():
@@ -322,11 +343,17 @@ def test_a_calibration_covers_its_new_rows():
         pairs = model.predict_interval(x[20:], sample_weight=w[20:])
         covered += sum(low < value < high for value, (low, high) in zip(y[20:], pairs))
     assert 0.92 < covered / 800 < 0.98
-    with pytest.raises(DataError, match="sample_weight=1"):
+    with pytest.raises(DataError, match="by the rule that gave the weights of the fit"):
         model.predict_interval(x)
+    # The advice, followed, gives the same interval whatever the unit of the weights.
+    heavy = LinearRegression().fit(x[:20], y[:20], [1e9 / a**2 for a in x[:20]])
+    assert (
+        digits(heavy.predict_interval(x[20:], sample_weight=[1e9 / a**2 for a in x[20:]]), pairs)
+        > 9
+    )
     with pytest.raises(DataError, match=r"row 1: .*above 0"):
         model.predict_interval(x[:2], sample_weight=[1, 0])
-    with pytest.raises(DataError, match="sample_weight=1"):
+    with pytest.raises(DataError, match="by the rule that gave the weights of the fit"):
         LinearRegression().fit(x[:4], y[:4], [2, 0.5, 1, 1]).predict_interval(x)
 
 
@@ -401,3 +428,32 @@ def test_a_tested_term_may_be_written_in_any_order():
 def test_one_class_apart_from_the_others_is_not_said_to_decide_every_row():
     with pytest.raises(purefit.SeparationError, match="some class is ruled out without error by"):
         LogisticRegression().fit([0, 1, 5, 6, 7, 8], list("aabcbc"))
+
+
+def test_two_codes_for_one_cluster():
+    x, y = [1, 2, 3, 4, 5, 7], [1, 5, 9, 2, 5, 9]
+    model = LinearRegression(errors="cluster")
+    expected = model.fit(x, y, groups=list("abcabc")).summary()
+    summary = model.fit(x, y, groups=purefit.Categorical(range(6), "abcabc")).summary()
+    assert summary.n_clusters == 3
+    assert digits(summary.p_values, expected.p_values) >= 12
+
+
+def test_a_model_of_format_2_keeps_its_robust_errors(tmp_path):
+    """It was fitted to ARMS and OUTCOMES, with weights of 1e8 that counted as so many rows."""
+    old = purefit.load(Path(__file__).parent / "format_2" / "weighted_hc0.json")
+    purefit.save(old, tmp_path / "again.json")
+    for model in (old, purefit.load(tmp_path / "again.json")):
+        assert digits(model.summary().std_errors[1], math.sqrt(8 / 3e8)) >= 9
+        assert digits(model.summary().test("x1")[0], math.log(9) ** 2 * 3e8 / 8) >= 9
+
+
+def test_a_model_of_format_2_keeps_its_order_of_classes():
+    model = purefit.load(Path(__file__).parent / "format_2" / "declared_classes.json")
+    assert list(model.classes_) == ["low", "high"]
+    assert digits(list(model.predict_proba([1])[0]), [1 / 4, 3 / 4]) >= 9
+    y = [("low", "high")[k] for k in OUTCOMES]
+    assert digits(list(model.diagnostics(ARMS, y).fitted), [1 / 4] * 4 + [3 / 4] * 4) >= 9
+    assert model.score(ARMS, y) == 3 / 4
+    declared = purefit.Categorical(OUTCOMES, ["low", "high"])
+    assert list(model.fit(ARMS, declared).classes_) == ["high", "low"]

@@ -54,7 +54,7 @@ static void responses(const double *y, const double *scores, int counts, idx n, 
     double *means = out, *residuals = out + n, *variances = out + 2 * n;
     for (idx i = start; i < stop; i++) {
         if (counts) {
-            means[i] = variances[i] = scores[i] < 709 ? exp(scores[i]) : INFINITY;
+            means[i] = variances[i] = scores[i] >= 709 ? INFINITY : exp(scores[i]);
             residuals[i] = y[i] - means[i];
             continue;
         }
@@ -74,7 +74,7 @@ INLINE double one_minus(double leverage, double error)
 INLINE double standardized_residual(double w, double residual, double variance, double s,
                                     double rest)
 {
-    if (s == 0 || w == 0)
+    if (s == 0)
         return NAN;
     if (variance == 0)
         return residual == 0 ? 0 : residual * INFINITY;
@@ -96,22 +96,22 @@ static void influence(const double *residuals, const double *variances, const do
 {
     for (idx i = start; i < stop; i++) {
         const double weight = or_one(w, i), v = or_one(variances, i);
-        const double h = weight == 0 ? 0 : weight * v * norms[i];
+        const double h = weight * v * norms[i];
         const double rest = one_minus(h, leverage_error);
         const double z = standardized_residual(weight, residuals[i], v, s, rest);
         out[i] = h;
         out[n + i] = studentized_residual(z, df);
-        out[2 * n + i] = weight == 0 ? 0 : z * z * h / (parameters * rest);
+        out[2 * n + i] = z * z * h / (parameters * rest);
     }
 }
 
 static void hc_weights(const double *residuals, const double *norms, const double *w, int power,
-                       int frequencies, double leverage_error, idx start, idx stop, double *out)
+                       double leverage_error, idx start, idx stop, double *out)
 {
     for (idx i = start; i < stop; i++) {
         const double wr = or_one(w, i) * residuals[i];
-        out[i] = wr * (frequencies ? residuals[i] : wr);
-        if (norms && power && !frequencies) {
+        out[i] = wr * wr;
+        if (norms && power) {
             const double rest = one_minus(or_one(w, i) * norms[i], leverage_error);
             out[i] /= power == 1 ? rest : rest * rest;
         }

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.basis import identity_basis
-from ..numerics.design import moments
-from ..numerics.records import Data
 from ..reference.errors import DataError
 from .base import as_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.records import Matrix
 
 #: Within this share, the training rows give the fit's own loss, and their leverages add up to the
 #: number of parameters. It leaves room for an iteration with a loose `tol`.
@@ -25,7 +22,7 @@ class Diagnostics:
 
     `residuals` are y less `fitted`. `studentized` are those over their standard deviation, which
     for least squares is estimated without the row. A row of leverage 1 has NaN for that and for
-    `cooks_distance`.
+    `cooks_distance`. A row of weight 0 has no leverage and no distance, and NaN for the rest.
     """
 
     def __init__(self, targets: list[Matrix], flat: bool, array: bool) -> None:
@@ -40,6 +37,16 @@ class Diagnostics:
         return f"<diagnostics of {len(self.leverage):,} rows: {names}>"
 
 
+def among_all_rows(columns: Matrix, kept: list[int], rows: int) -> Matrix:
+    """One target's columns for the `kept` rows, with the rows of weight 0 put back."""
+    weightless = math.nan, math.nan, 0.0, math.nan, 0.0  # In the order of `Diagnostics.__init__`.
+    longer = [[value] * rows for value in weightless]
+    for whole, column in zip(longer, columns):
+        for row, value in zip(kept, column):
+            whole[row] = value
+    return longer
+
+
 def check_as_in_training(found: float, expected: float, rounding: float = 0.0) -> None:
     """Of other rows, the same formulas would give numbers that mean nothing."""
     if not math.isclose(found, expected, rel_tol=NEAR, abs_tol=rounding):
@@ -47,9 +54,3 @@ def check_as_in_training(found: float, expected: float, rounding: float = 0.0) -
             "diagnostics need the X and y that the model was fitted to, with the same "
             "sample_weight and any exposure, and these are others"
         )
-
-
-def sums_of(column: Vector, w: Vector | None = None) -> tuple[float, float]:
-    """Σ wᵢ·xᵢ and Σ wᵢ·xᵢ²."""
-    (total,), (squares,) = moments(Data([column], [], w, len(column)), identity_basis(1))
-    return total, squares

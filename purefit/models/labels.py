@@ -8,6 +8,7 @@ from ..tables.cells import describe, is_missing, is_row
 from ..tables.containers import Labelled, open_table
 from ..tables.inputs import Input, read
 from ..tables.libraries import as_array, plain_column, recognise
+from ..tables.rows import is_c_array
 from . import scikit_learn
 from .base import to_numpy
 
@@ -24,7 +25,7 @@ MOST_CLASSES = 1000
 class Labels(Input):
     """Its column holds the class number of each row."""
 
-    classes: Any  # In order: a list, or an array if the labels were an array of numbers.
+    classes: Any  # Sorted: a list, or an array if the labels were an array of numbers.
 
 
 def only_column(y: Any) -> Any:
@@ -57,6 +58,11 @@ def as_labels(y: Any) -> Any:
         if y.dtype.kind in "biuf" and len(y):
             return y
         return list(y) if y.dtype.kind in "mM" else y.tolist()
+    if isinstance(y, memoryview) or is_c_array(y):
+        table = open_table(y, "y")
+        if table.width != 1:
+            raise DataError(f"y must hold one label for each row, but has {table.width} columns")
+        y = table.columns([0])[0]
     if not is_row(y):
         raise TypeError(f"y must be a sequence of labels, not {describe(y)}")
     return [label[0] if isinstance(label, list) and len(label) == 1 else label for label in y]
@@ -87,14 +93,14 @@ def check_count(count: int) -> None:
 
 
 def of_categories(column: Categorical) -> tuple[Any, Any]:
-    """The classes that occur, in their declared order or else sorted, and each row's number."""
+    """The classes that occur, sorted, and each row's number."""
     codes = occurring(column, "y")
     values = [column.categories[code] for code in codes]
     check_count(len(values))
     for code, value in zip(codes, values):
         if check_label(value):
             raise DataError(check_label(value), column.first_row(code))
-    classes = list(dict.fromkeys(values)) if column.ordered else of_cells(values)[0]
+    classes = of_cells(values)[0]
     numbers = dict(zip(codes, map(classes.index, values)))
     if hasattr(column.codes, "dtype"):
         every = [numbers.get(code, -1) for code in range(len(column.categories))]
