@@ -6,6 +6,7 @@ import json
 import os
 
 from .models.fields import FORMAT, Fields
+from .models.reading import reading_in, set_reading
 from .tables.categories import category
 
 TYPE_CHECKING = False
@@ -35,8 +36,13 @@ def model_class(name: str) -> Any:
     return getattr(__import__("", globals(), None, [name], 1), name)
 
 
-def save(model: Model, path: Path, table: dict[str, Any] | None = None) -> None:
-    """Write a fitted model. The command line adds `table`: how it read the columns."""
+def save(model: Model, path: Path) -> None:
+    """Write a fitted model."""
+    write_atomically(path, as_text(model, None))
+
+
+def as_text(model: Model, table: dict[str, Any] | None) -> str:
+    """A fitted model as JSON. The command line adds `table`: how it read the columns."""
     name = type(model).__name__
     if name not in MODELS or type(model) is not model_class(name):
         raise TypeError(f"only purefit's own models can be saved, not a {name}")
@@ -53,7 +59,7 @@ def save(model: Model, path: Path, table: dict[str, Any] | None = None) -> None:
         "fit": fit,
         "table": table,
     }
-    write_atomically(path, json.dumps(document, allow_nan=False) + "\n")
+    return json.dumps(document, allow_nan=False) + "\n"
 
 
 def plain(value: Any) -> Any:
@@ -144,4 +150,6 @@ def rebuilt(document: Any) -> tuple[Any, Any]:
     model._fitted = model._restored(fit, document["format"], table)
     classes = document["fit"].get("classes")
     fields.require("fit.classes", classes is None or are_labels(classes))
+    if table is not None:
+        set_reading(model, *reading_in(table))
     return model, table

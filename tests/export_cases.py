@@ -10,6 +10,7 @@ import pytest
 
 import purefit
 from purefit import Lasso, LinearRegression, LogisticRegression, PoissonRegression, Ridge
+from purefit.tables.categories import category
 from purefit.tables.dates import days_in
 
 ROWS = 60
@@ -30,6 +31,28 @@ def houses(rng):
     }
     y = [a / 50 + len(set(c)) - b / 3 + rng.gauss(0, 1) for a, c, b, _ in zip(*X.values())]
     return X, y
+
+
+#: For a model of each kind: text that is no moment of that kind.
+NO_MOMENTS = {
+    dt.datetime(2024, 1, 1): [
+        *("0000-00-00", "0000-01-01", "2024-13-45", "2024-00-10", "2024-01-00", "2024-01-32"),
+        *("2024-04-31", "2024-02-30", "2023-02-29", "1900-02-29", "2024-13", "abcd-ef-gh"),
+        *("2024-01-31 24:00", "2024-01-31 09:60", "2024-01-31 09:30:60", "2024-01-31x09:30"),
+        *("2024-01-31 09:30:1", "2024-01-31 09:30:10.1.2", "2024-01-31 09", "2024-01-3", "09:30"),
+        *("2024-01-31 09:30Z", "2024-01-31 09:3015", "20240131", "2024", ""),
+    ],
+    dt.datetime(2024, 1, 1, tzinfo=dt.timezone.utc): [
+        *("2024-01-31", "2024-01-31 09:30", "2024-01-31T09:30:00.5", "2024-01-31 09:30 CET"),
+        *("2024-01-31 09:30+25:00", "2024-01-31 09:30+01:75", "2024-02-30 09:30Z", "soon"),
+    ],
+    dt.time(0): ["24:00", "09:60", "09:30:60", "ab:cd", "09:30 pm", "2024-01-31", "930"],
+}
+
+
+def fitted_from(start):
+    """A model of one column, "d", of the same kind as `start`."""
+    return LinearRegression().fit({"d": [start, start.replace(hour=12)]}, [0, 1])
 
 
 def cases():
@@ -60,6 +83,8 @@ def cases():
     }
     codes = {"code": column(lambda: rng.choice([-3, 7, 10])), "lift": X["lift"], "age": X["age"]}
     codes["dose"] = column(lambda: rng.choice([0.1, 2.5]))
+    moments = [dt.datetime(2024, 1, 31, *clock) for clock in [(), (9, 30), (9, 30, 5, 250_000)]]
+    visits = {"at": moments * 20, "on": [dt.date(2024, 1, day) for day in (1, 3, 10, 30)] * 15}
     awkward = {name: column(rng.random) for name in AWKWARD}
     wide = {f"g{j}": [rng.random() for _ in range(8)] for j in range(1700)}
     return {
@@ -81,6 +106,8 @@ def cases():
         "tiny": (LinearRegression(), {"x": [a * 1e-290 for a in X["age"]]}, y),
         "dates": (LinearRegression(degree=2), dates, y),
         "codes": (LinearRegression(categorical=["code", "lift", "dose"]), codes, y),
+        "dates as categories": (LinearRegression(categorical=["at", "on"]), visits, y),
+        "numbers as text": (Ridge(categorical=["c"]), {"c": ["1", "01", "1.50", "x"] * 15}, y),
         "awkward names": (Ridge(), awkward, {AWKWARD[3]: y, AWKWARD[6]: noise}),
         "awkward categories": (Ridge(), {"*/": AWKWARD * 2}, y),
         "awkward classes": (LogisticRegression(gamma=1), {"x": y}, AWKWARD[:10] * 6),
@@ -122,7 +149,7 @@ def in_python(model, X):
 def in_c(model, X, folder, flags=()):
     def number(feature, cell):
         if feature.kind == "category":
-            return feature.categories.index(str(cell) if isinstance(cell, bool) else cell)
+            return feature.categories.index(category(cell))
         return 0 if feature.kind == "unused" else (days_in(cell) or [float(cell)])[0]
 
     rows = [list(map(number, model.features_, row)) for row in zip(*X.values())]
@@ -159,7 +186,7 @@ def days_of_durations(cell):
     return cell / dt.timedelta(days=1) if isinstance(cell, dt.timedelta) else cell
 
 
-def in_sqlite(model, X):
+def in_sqlite(model, X, kind=""):
     def stored(cell):
         return cell.isoformat() if hasattr(cell, "isoformat") else days_of_durations(cell)
 
@@ -171,7 +198,7 @@ def in_sqlite(model, X):
             database.create_function(name, 1, getattr(math, name))
         database.create_function("ln", 1, math.log)
         database.create_function("power", 2, math.pow)
-    database.execute(f"CREATE TABLE t ({', '.join(map(quoted, X))})")
+    database.execute(f"CREATE TABLE t ({', '.join(f'{quoted(name)} {kind}' for name in X)})")
     rows = [list(map(stored, row)) for row in zip(*X.values())]
     database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(X))})", rows)
     found = database.execute(f"SELECT {purefit.export(model, 'sql')} FROM t").fetchall()

@@ -1,7 +1,9 @@
 """An exported model answers as `predict` does, in Python, C and SQLite. DuckDB is in peers/."""
 
 import ast
+import calendar
 import datetime as dt
+import itertools
 import math
 import random
 import shutil
@@ -11,8 +13,10 @@ from pathlib import Path
 import pytest
 from export_cases import (
     CASES,
+    NO_MOMENTS,
     assert_same,
     fitted,
+    fitted_from,
     in_c,
     in_python,
     in_sqlite,
@@ -137,6 +141,59 @@ def test_dates_as_text_in_sqlite(start, known, others):
     for X in ({"d": known}, {"d": [19_800, 19_800.5]}):
         assert_same(in_sqlite(model, X), outputs(model, X))
     assert in_sqlite(model, {"d": others}) == [(None,)] * len(others)
+
+
+@pytest.mark.parametrize("start", NO_MOMENTS, ids=str)
+def test_text_that_is_no_moment_in_sqlite(start):
+    model, texts = fitted_from(start), NO_MOMENTS[start]
+    assert dict(zip(texts, in_sqlite(model, {"d": texts}))) == dict.fromkeys(texts, (None,))
+
+
+def test_sqlite_knows_the_calendar():
+    model = fitted_from(dt.datetime(1970, 1, 1))
+    days = [(year, 2, 29) for year in range(1895, 2105)]
+    days += [(2023, month, day) for month in range(1, 13) for day in range(28, 33)]
+    found = in_sqlite(model, {"d": [f"{year}-{month:02}-{day}" for year, month, day in days]})
+    for (year, month, day), (value,) in zip(days, found):
+        if day > calendar.monthrange(year, month)[1]:
+            assert value is None
+        else:
+            assert value == pytest.approx(
+                2 * (dt.date(year, month, day) - dt.date(1970, 1, 1)).days
+            )
+
+
+@pytest.mark.parametrize("start", NO_MOMENTS, ids=str)
+def test_numbers_that_are_no_days(start, tmp_path):
+    model, numbers = fitted_from(start), [20240131, 1.7e9, 1.7e12, -719_163, 2_932_897]
+    assert in_sqlite(model, {"d": numbers}) == [(None,)] * 5
+    for number in numbers:
+        with pytest.raises(ValueError, match="cannot be taken as days"):
+            in_python(model, {"d": [number]})
+    if shutil.which("gcc"):
+        assert [math.isnan(x) for (x,) in in_c(model, {"d": numbers}, tmp_path)] == [True] * 5
+
+
+def test_python_refuses_a_moment_of_another_kind_and_text_for_a_number():
+    for start, other in itertools.permutations([*NO_MOMENTS], 2):
+        with pytest.raises(ValueError, match="is of the kind"):
+            in_python(fitted_from(start), {"d": [other]})
+    with pytest.raises(TypeError, match="is not a number"):
+        in_python(LinearRegression().fit([1, 2], [1, 2]), {"x1": ["1.200"]})
+
+
+@pytest.mark.parametrize("kind", ["TEXT COLLATE NOCASE", "TEXT COLLATE RTRIM"])
+def test_a_category_has_its_own_effect_in_any_collation(kind):
+    model = LinearRegression().fit({"c": ["a", "B", "b", "b "]}, [1, 20, 300, 4000])
+    found = in_sqlite(model, {"c": ["a", "B", "b", "b ", "A"]}, kind)
+    assert [value for (value,) in found] == pytest.approx([1, 20, 300, 4000, None])
+
+
+@pytest.mark.parametrize("kind", ["INTEGER", "REAL"])
+def test_categories_of_text_in_a_column_of_numbers(kind):
+    model = LinearRegression(categorical=["c"]).fit({"c": ["1.50", "2", "007"]}, [1, 20, 300])
+    found = in_sqlite(model, {"c": [1.5, 2, 7, 3]}, kind)
+    assert [value for (value,) in found] == pytest.approx([1, 20, 300, None])
 
 
 def test_names():

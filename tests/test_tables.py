@@ -217,6 +217,11 @@ EAST = timezone(timedelta(hours=6))
         ([f"{m.isoformat()}+06:00" for m in MOMENTS], "zoned", [d - 0.25 for d in DAYS]),
         ([time(i % 24, 30) for i in range(30)], "time", [(i % 24 + 0.5) / 24 for i in range(30)]),
         ([m - START for m in MOMENTS], "duration", range(0, 90, 3)),
+        ([f"{m:%Y%m%dT%H%M%S}" for m in MOMENTS], "date", DAYS),
+        ([f"{m:%d%b%Y}".upper() for m in MOMENTS], "date", DAYS),
+        ([f"{m:%G-W%V-%u}" for m in MOMENTS], "date", DAYS),
+        (["2024Q1", "2024Q2", "Q3 2024"] * 10, "date", [19723, 19814, 19905] * 10),
+        (["2024M01", "2024M02", "2024M12"] * 10, "date", [19723, 19754, 20058] * 10),
         (Dates(array("d", DAYS)), "date", DAYS),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -234,6 +239,7 @@ def test_dates_become_days(column, kind, days):
         ({"a": ["x", 2, "y"]}, {}, "row 1: column 'a' of X is the int 2, among text"),
         ({"a": [1, "x", 3]}, {}, "row 1: column 'a' of X is the str 'x', not a real"),
         ({"a": ["1", "2.5", "-3"]}, {}, r"row 0: .* the str '1'.* categorical=\['a'\]"),
+        ({"a": ["８８４．０", "１．５", "２．５"]}, {}, "row 0: .* not a real number"),
         ({"a": ["130", "?", "95"]}, {}, r"row 1: .* the str '\?'"),
         ({"a": ["x", None, "y"]}, {}, "row 1: column 'a' of X is missing"),
         ({"a": ["x", "y", math.nan]}, {}, "row 2: column 'a' of X is missing"),
@@ -270,6 +276,29 @@ def test_what_a_fit_refuses(table, parameters, message):
         LinearRegression(**parameters).fit(table, [1, 2, 4])
 
 
+@pytest.mark.parametrize(
+    "form",
+    ["%b %d, %Y", "%d %B %Y", "%a %b %d %H:%M:%S %Y", "%b-%y", "%Y/%m", "%Y%m%d %H%M", "%d%b%y"],
+)
+def test_text_that_looks_like_dates_is_a_question(form):
+    X = {"when": [f"{moment:{form}}" for moment in MOMENTS]}
+    with pytest.raises(DataError, match=r"Convert it to dates.*categorical=\['when'\]"):
+        Ridge().fit(X, Y)
+    assert set(Ridge(categorical=["when"]).fit(X, Y).features_[0].categories) == set(X["when"])
+
+
+def test_numbers_that_are_no_days_in_any_form_of_table():
+    model = LinearRegression().fit({"city": CITY, "when": MOMENTS}, Y)
+    for table in ([["Oslo", 1.7e9]], [[1, 0, 1.7e9]], {"city": "Oslo", "when": 1.7e9}):
+        with pytest.raises(DataError, match="cannot be taken as days"):
+            model.predict(table)
+    with pytest.raises(DataError, match="cannot be taken as days"):
+        model.partial_fit({"city": ["Oslo"], "when": [20240131]}, [1])
+    smoother = Lowess().fit({"at": [time(i % 24, i) for i in range(30)]}, Y)
+    with pytest.raises(DataError, match="cannot be taken as a fraction of a day"):
+        smoother.predict([930])
+
+
 def test_the_limits():
     with pytest.raises(DataError, match="1,001 categories, and the limit is 1,000"):
         Ridge().fit({"a": [f"c{i}" for i in range(1001)]}, range(1001))
@@ -287,6 +316,10 @@ def test_the_limits():
         ({"area": ["1", "2"]}, "row 0: column 'area' of X is the str"),
         ({"area": [1, math.nan]}, "row 1: column 'area' of X is NaN"),
         ({"area": [START, START]}, "row 0: column 'area' of X is a date"),
+        ({"when": [19_800, 20240131]}, "row 1: column 'when' of X is the number 20240131"),
+        ({"when": [1.7e9, 1.7e9]}, "row 0: .* cannot be taken as days"),
+        ({"when": [19_800, -1e6]}, "row 1: .* cannot be taken as days"),
+        ({"when": [19_800, math.nan]}, "row 1: column 'when' of X is NaN"),
         ({"when": [time(1), time(2)]}, "is a bare time, but the model was fitted with a date"),
     ],
 )

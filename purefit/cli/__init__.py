@@ -3,6 +3,7 @@
 A table passes through these modules in turn:
 
     source   bytes to lines, and lines to rows    body, layout   the separator, and the header
+    logs     a date and its time, as one cell     headings       where a second table starts
     table    batches of rows, columns by name     columns        cells to values
 
 `fit` gathers the values in a `dataset`, checks its `doubts`, and shows a `report` and a `plot`.

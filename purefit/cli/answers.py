@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..tables.number_text import is_number
 from ..tables.weights import NoNewWeights
-from .cells import is_number
 from .columns import Column, Converter
 from .dataset import target_names
-from .messages import by_line, printable, tell
+from .messages import by_line, printable, quoted, tell
 from .plain import cells_of, join_rows, joined, parse_numbers
 from .recipe import Recipe
 from .report import interval_columns, is_classifier, is_generalised, label_text, predicted_columns
@@ -90,7 +90,7 @@ class Answers:
             try:
                 found = self.model.predict_interval(X, level, kind, weights, **exposure)
             except NoNewWeights:
-                tell("a weighted fit gives prediction intervals only with --weights COL")
+                tell(self._advice_on_weights())
                 self.kinds.remove(kind)
                 continue
             for target, ends in zip(targets, interval_columns(found)):
@@ -99,6 +99,14 @@ class Answers:
                     for i in weightless if kind == "prediction" else ():
                         cells[i] = ""
                     yield f"{kind}_{side}_{target}", joined(cells)
+
+    def _advice_on_weights(self) -> str:
+        name = self.recipe.weights
+        like = f"the column {quoted(name)}" if name else "the weights"
+        return (
+            "a weighted fit gives prediction intervals only with --weights COL. That column must "
+            f"hold each new row's weight, worked out as {like} of the fit"
+        )
 
 
 def csv_column(column: str, rows: int) -> str:

@@ -46,6 +46,7 @@ class Options(NamedTuple):
     header: bool | None = None
     comments: bool | None = None
     missing: Sequence[str] = ()
+    not_missing: Sequence[str] = ()
     date_format: Sequence[str] = ()
     skip: Sequence[range] = ()
     drop_missing: bool = False
@@ -194,7 +195,6 @@ def _column_flags(parser: argparse.ArgumentParser) -> None:
         *((f"--{flag}", "COL", text) for flag, (_, text) in PER_ROW.items()),
         ("--categorical", "COL,...", "read as categories, whatever they look like"),
         ("--baseline", "COL=CATEGORY", "the category that the others are compared with"),
-        ("--numeric", "COL,...", "read as numbers, whatever they look like"),
     ):
         group.add_argument(flag, metavar=metavar, action="append", default=[], help=text)
     group.add_argument("--keep-totals", action="store_true", help="fit even a row of totals")
@@ -212,7 +212,7 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _output_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("output").add_argument
+    add = parser.add_argument_group("output, to a file or to - for standard output").add_argument
     add("--save", metavar="MODEL.json", help="write the model, for purefit predict")
     add("--plot", metavar="FIT.svg", help="draw the fit and its residuals")
     add("--residuals", metavar="FILE.csv", help="write each row's residual and influence")
@@ -235,6 +235,10 @@ def _reading_flags(parser: argparse.ArgumentParser) -> None:
     either = argparse.BooleanOptionalAction
     add("--drop-missing", action="store_true", help="leave out the rows that miss a value")
     add("--missing", metavar="TEXT", type=str.strip, help="this too is missing", **repeated)
+    add("--not-missing", metavar="TEXT", type=str.strip, help="NA, say, is a category", **repeated)
+    add(
+        "--numeric", metavar="COL,...", help="read as numbers, without flags as in 3.1*", **repeated
+    )
     add("--skip", metavar="LINES", type=_lines, action="extend", default=[], help="as in 1-3,25")
     add("--encoding", metavar="NAME", type=_encoding, help="utf-8 by default")
     add("--separator", metavar="SEP", type=separator, help="comma, semicolon, tab, space or '|'")

@@ -10,8 +10,9 @@ import re
 from collections import Counter
 from functools import cached_property
 
+from ..tables.number_text import is_number
 from .arguments import Options
-from .cells import MISSING, TEXT, is_number, kind_of, split_symbol, usual_kind
+from .cells import MISSING, TEXT, kind_of, split_symbol, usual_kind
 from .source import WHITE_SPACE, Chunk, Row, split_rows
 
 # The first wins a tie. The comma is last because it also occurs inside numbers.
@@ -61,6 +62,11 @@ class Body:
                 is_value = bool(has_symbol or kind_of(cell, self.options.date_format) == kind)
                 values, words = values + is_value, words + (not is_value)
         return values, words
+
+    def opens_with_number(self, row: Row) -> bool:
+        """A quick sign of a row of data: its first column of values holds a number."""
+        place = next(iter(self.kinds), len(row.cells))
+        return place < len(row.cells) and is_number(row.cells[place].strip())
 
     def spans(self, row: Row) -> bool:
         return self.width <= len(row.cells) and row.extent() <= self.cells and not row.is_broken

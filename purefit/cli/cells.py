@@ -7,6 +7,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from ..tables.cells import narrow
+from ..tables.number_text import SIGN, SPACERS, is_number
 from .dates import is_date
 
 NUMBER, DATE, TEXT = "number", "date", "text"
@@ -17,50 +19,33 @@ _WORDS = "NA na N/A n/a <NA> NaN nan NAN NaT null Null NULL"
 _SPREADSHEET_ERRORS = "#N/A #n/a #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #CALC! #SPILL!"
 MISSING = frozenset(["", *_WORDS.split(), *_SPREADSHEET_ERRORS.split()])
 
-# Spaces of four widths and the Swiss apostrophe part thousands, and can mean nothing else.
-_SPACERS = " \u00a0\u2009\u202f'\u2019"
-_MINUS = "\u2212"
-_SIGN = f"[-+{_MINUS}]?"
-
-
-def _grammar(
-    decimal: str, other: str, fraction: str
-) -> tuple[re.Pattern[str], dict[int, int | None]]:
-    """What a number looks like with this decimal mark, and how to rewrite it for `float`."""
-    whole = rf"[1-9]\d{{0,2}}(?:[{other}{_SPACERS}]\d{{3}})+|\d+"
-    pattern = rf"{_SIGN}(?:(?:{whole})(?:{fraction})?|[{decimal}]\d+)(?:[eE]{_SIGN}\d+)?"
-    return re.compile(pattern), str.maketrans(decimal + _MINUS, ".-", other + _SPACERS)
-
-
-# "1." is a number, but "1," is more likely a number and a separator.
-_GRAMMARS = {".": _grammar(".", ",", r"\.\d*"), ",": _grammar(",", ".", r",\d+")}
 CURRENCY = r"[A-Z]{0,2}[$\u00a2-\u00a5\u20a0-\u20c0]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD"
 _AMOUNT = re.compile(
-    rf"({_SIGN})(?:({CURRENCY})\s?)?({_SIGN}[.,]?\d(?:[\d.,{_SPACERS}]*\d)?(?:[eE]{_SIGN}\d+)?)"
+    rf"({SIGN})(?:({CURRENCY})\s?)?({SIGN}[.,]?\d(?:[\d.,{SPACERS}]*\d)?(?:[eE]{SIGN}\d+)?)"
     r"\s?(?!(?:st|nd|rd|th)\b)((?:[^\d\s.,:+()-][^\d\s]{0,11}(?:(?<=[mt])[23])?)?)"
+)
+# A bound, an error bar, a footnote's mark, or a letter such as p for provisional.
+_ERROR_BAR = r"(?:±|\+ ?/? ?-) ?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?%?"
+_FOOTNOTE = r"[*†‡§#!?ᵃᵇᶜᵈᵉ]+|\((?:[\d.,]+|[A-Za-z]{1,2})\)|\[\w{1,3}\]"
+_FLAG = (
+    rf"\A(?:[<>≤≥]=?|[~≈]|\*+) ?(?=[-+$]?[.,]?\d)|(?<=[\d%])(?: ?(?:{_ERROR_BAR}|{_FOOTNOTE}))+"
+    r"|(?<=\d)(?: ?[abcefpruEPR]| [bepru]{2,3})\Z"
 )
 _LEVEL = re.compile(r"(?:[<>≤≥]=? ?)?\d{1,2}(?:\+| (?:or|and) \w+)?|[A-Z]")
 
 
-def readings(cell: str) -> dict[str, float]:
-    """A cell's value with each decimal mark that fits: both for 12 and 1,234, none for text."""
-    return {
-        mark: float(cell.translate(rewriting))
-        for mark, (grammar, rewriting) in _GRAMMARS.items()
-        if grammar.fullmatch(cell)
-    }
-
-
-def is_number(cell: str) -> bool:
-    return any(grammar.fullmatch(cell) for grammar, _ in _GRAMMARS.values())
-
-
 def split_symbol(cell: str) -> tuple[str, str]:
     """The number and the symbol of $12, 45% or 12 kg. Other cells, such as 1st, have no symbol."""
-    found = _AMOUNT.fullmatch(cell)
+    found = _AMOUNT.fullmatch(narrow(cell))
     if found and (found[2] or found[4]) and is_number(found[1] + found[3]):
         return found[1] + found[3], (found[2] or "") + found[4]
     return cell, ""
+
+
+def without_flag(cell: str) -> str:
+    """The number in 3.1*, 189+-13, 12 (p) or <5, with any symbol. Other cells stay as they are."""
+    bare = re.sub(_FLAG, "", narrow(cell))
+    return bare if bare != narrow(cell) and is_number(split_symbol(bare)[0]) else cell
 
 
 def kind_of(cell: str, date_formats: Sequence[str] = ()) -> str:

@@ -7,14 +7,16 @@ import math
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from ..tables.categories import MOST_CATEGORIES, Categorical, place_among
+from ..tables.cells import narrow
 from ..tables.date_text import read_date
 from ..tables.dates import KINDS, Dates
+from ..tables.number_text import readings
 from . import cells, dates
-from .cells import DATE, NUMBER, TEXT, split_symbol
+from .cells import DATE, MISSING, NUMBER, TEXT, split_symbol, without_flag
 from .messages import InputError, flag, listed, quoted, skip
 from .plain import cells_of, look_up, parse_numbers
 from .source import WHITE_SPACE, Row
@@ -41,10 +43,16 @@ class Column:
         self.is_trained = False  # true at predict, where a new category has no coefficient
         self.is_label = False  # true for the names of clusters, of which there may be any number
         self.symbol = ""  # what stands beside each number, such as $ or kg
+        self.drops_flags = False  # whether 3.1* and 189+-13 are read as 3.1 and 189
+        self.not_missing: Collection[str] = ()  # words like NA, if the column holds categories
         self.values = array("d")  # of the whole table, at fit
         self.categories: dict[Any, int] = {}  # the code of each
         self.date_kind = ""  # one of KINDS
         self.date_format: str | None = None  # empty for ISO
+
+    def bare(self, cell: str) -> str:
+        """A number in ASCII's letter width, and without any flag that is to be dropped."""
+        return narrow(without_flag(cell) if self.drops_flags else cell)
 
     def for_model(self, values: Sequence[float]) -> Any:
         if self.kind == DATE:
@@ -57,19 +65,29 @@ class Column:
         return Categorical(values, categories, ordered=False)
 
 
+def advice_on_flags(cell: str, column: Column, table: Table) -> str:
+    numeric = table.flag("--numeric", column.position)
+    return (
+        f"To read it as {without_flag(cell)}, and others like it without their flags, use {numeric}"
+    )
+
+
 class Converter:
     def __init__(self, table: Table, columns: Sequence[Column]) -> None:
         self.table, self.columns, self.options = table, columns, table.options
         self.decimal = self.options.decimal or ""  # empty until a cell shows it
         self.usual_decimal = ""  # what to assume if none does. Else the separator decides.
         self.missing = table.body.missing
-        self._codes = {x for text in self.options.missing for x in cells.readings(text).values()}
+        self._codes = {x for text in self.options.missing for x in readings(text).values()}
 
     def convert(self, batch: Batch) -> tuple[Batch, list[array[float]]]:
         """The rows that are kept, and their values in each column."""
         for column in self.columns:
             if not column.kind:
                 self._learn_kind(column, cells_of(batch.columns[column.position]))
+            elif column.drops_flags and not (column.values or column.is_trained):
+                some = self._present(cells_of(batch.columns[column.position]))[:_WITNESSES]
+                column.symbol = cells.usual_kind(list(map(column.bare, some)))[1]
         self.decimal = self.decimal or self._find_decimal(batch)
         plain = {column: self._plain(column, batch) for column in self.columns}
         texts = {c: cells_of(batch.columns[c.position]) for c in plain if plain[c] is None}
@@ -85,6 +103,8 @@ class Converter:
     def _learn_kind(self, column: Column, texts: list[str]) -> None:
         some = self._present(texts)[:_WITNESSES]
         if not some:
+            if any(cell.strip() in column.not_missing for cell in texts):
+                column.kind = TEXT
             return
         formats = self.options.date_format
         column.kind, column.symbol = cells.usual_kind(some, formats)
@@ -97,10 +117,14 @@ class Converter:
 
     def _find_decimal(self, batch: Batch) -> str:
         """Learn the mark from cells that can be read in only one way, such as 0,5 or 1,234.5."""
-        numbers = (batch.columns[c.position] for c in self.columns if c.kind == NUMBER)
-        marked = [self._present(cells_of(text)) for text in numbers if "." in text or "," in text]
+        numbers = {c: narrow(batch.columns[c.position]) for c in self.columns if c.kind == NUMBER}
+        marked = [
+            list(map(column.bare, self._present(cells_of(text))))
+            for column, text in numbers.items()
+            if "." in text or "," in text
+        ]
         every = [cell for cell in itertools.chain(*marked) if "." in cell or "," in cell]
-        marks = (cells.readings(split_symbol(cell)[0]) for cell in every)
+        marks = (readings(split_symbol(cell)[0]) for cell in every)
         witnesses = itertools.islice((found for found in marks if len(found) == 1), _WITNESSES)
         for mark, _ in Counter(itertools.chain(*witnesses)).most_common(1):
             return mark
@@ -113,34 +137,37 @@ class Converter:
             else separator == "," or is_aligned
             for cell in every
         )
-        return (self.usual_decimal or "." * is_point) if every else ""
+        return (self.usual_decimal or ("." if is_point else "")) if every else ""
 
     def _plain(self, column: Column, batch: Batch) -> array[float] | None:
         """The values of a column that needs no study."""
         text, rows = batch.columns[column.position], len(batch.lines)
         if column.kind == TEXT and not column.is_label:
             known = list(map(str, column.categories))
-            return None if any(map(self._is_missing, known)) else look_up(text, rows, known)
+            has_gaps = any(self._is_missing(column, category) for category in known)
+            return None if has_gaps else look_up(text, rows, known)
         if column.kind != NUMBER or column.symbol or (not self.decimal and "." in text):
             return None
         values = parse_numbers(text, rows, self.decimal or ".")
         return None if values and any(code in values for code in self._codes) else values
 
-    def _is_missing(self, cell: str) -> bool:
+    def _is_missing(self, column: Column, cell: str) -> bool:
         """The number of --missing=-999 is missing in any spelling, such as -999.0."""
+        if column.kind == TEXT and cell in column.not_missing:
+            return False
         if cell in self.missing or not self._codes:
             return cell in self.missing
-        values = self._meanings(split_symbol(cell)[0])
+        values = self._meanings(split_symbol(column.bare(cell))[0])
         return bool(values) and values <= self._codes
 
     def _meanings(self, number: str) -> set[float]:
-        return {x for mark, x in cells.readings(number).items() if self.decimal in ("", mark)}
+        return {x for mark, x in readings(number).items() if self.decimal in ("", mark)}
 
     def _complete_rows(self, batch: Batch, texts: dict[Column, list[str]]) -> list[bool]:
         """Which rows miss no value, if the others may be dropped. Empty if there are no others."""
         present = {}
         for column, some in texts.items():
-            if gaps := {cell for cell in set(some) if self._is_missing(cell.strip())}:
+            if gaps := {cell for cell in set(some) if self._is_missing(column, cell.strip())}:
                 present[column] = [cell not in gaps for cell in some]
         if present and not self.options.drop_missing:
             column = min(present, key=lambda column: present[column].index(False))
@@ -160,24 +187,29 @@ class Converter:
                 values[cell] = read(column, cell.strip())
             except InputError as fault:
                 row = texts.index(cell)
-                advice = f". {self._ways_out(batch, row, column)}" * (type(fault) is _Stray)
+                advice = f". {self._ways_out(batch, row, column)}" if type(fault) is _Stray else ""
                 raise type(fault)(f"{self._place(batch, row, column)} {fault}{advice}") from None
         return array("d", map(values.__getitem__, texts))
 
     def _number(self, column: Column, cell: str) -> float:
         if column.is_trained and cell.lower() in ("true", "false"):  # numbers, to a Python user
             return float(cell.lower() == "true")
-        number, symbol = split_symbol(cell)
-        readings, values = cells.readings(number), self._meanings(number)
-        if not readings or (symbol != column.symbol and (symbol or not column.is_trained)):
-            raise _Stray("is not a number" + f" in {column.symbol}" * bool(column.symbol))
+        number, symbol = split_symbol(column.bare(cell))
+        by_mark, values = readings(number), self._meanings(number)
+        if not by_mark or (symbol != column.symbol and (symbol or not column.is_trained)):
+            unit = f" in {column.symbol}" if column.symbol else ""
+            if not column.drops_flags and without_flag(cell) != cell:
+                raise InputError(
+                    f"is not a number{unit}. {advice_on_flags(cell, column, self.table)}"
+                )
+            raise _Stray(f"is not a number{unit}")
         if not values:
             needed, used = ("point", "comma") if self.decimal == "," else ("comma", "point")
             raise _Stray(f"is a number only with --decimal {needed}, but the mark here is a {used}")
         if len(values) > 1:
             raise Ambiguous(
-                f"is ambiguous. It is {readings['.']:.15g} with --decimal point, "
-                f"and {readings[',']:.15g} with --decimal comma"
+                f"is ambiguous. It is {by_mark['.']:.15g} with --decimal point, "
+                f"and {by_mark[',']:.15g} with --decimal comma"
             )
         if not all(map(math.isfinite, values)):
             raise _Stray("is too large: the limit is 1.8e308")
@@ -238,10 +270,17 @@ class Converter:
         cell, this_row = texts[column.position], skip(line, line + "".join(texts).count("\n"))
         values, words = self.table.body.tally(Row(line, "", texts))
         aside = f"If the line holds units, totals or a note, leave it out with {this_row}"
-        if self._is_missing(cell):
+        if not values:
+            self.table.check_for_second_table(line)
+        if self._is_missing(column, cell):
             advice = "--drop-missing leaves such rows out"
             if not column.kind:  # No cell has a value yet.
                 advice += f", and {self.table.flag('--ignore', column.position)} the column"
+            elif column.kind == TEXT and cell and cell in MISSING and not column.is_trained:
+                advice += f". If it is a category, say {flag('--not-missing', cell)}"
+            elif cell in column.not_missing and not column.is_trained:
+                categorical = self.table.flag("--categorical", column.position)
+                advice += f". If the column holds categories, say {categorical}"
             return f"{advice}. {aside}" if words else advice
         if words > 1 and not values:
             is_first = line == self.table.first_line > 1

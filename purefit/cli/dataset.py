@@ -14,7 +14,7 @@ from ..tables.terms import names_in
 from .arguments import PER_ROW
 from .cells import NUMBER, TEXT, normal
 from .columns import Ambiguous, Column, Converter
-from .messages import InputError, counted, quoted
+from .messages import InputError, counted, flag, listed, quoted
 from .table import Batch, Table
 
 
@@ -45,24 +45,34 @@ class Dataset:
         pairs = (argument.partition("=") for argument in arguments.baseline)
         self.baselines = {table.find(name): normal(category) for name, _, category in pairs}
         self._kinds = dict.fromkeys([*table.find_all(arguments.categorical), *self.baselines], TEXT)
-        self._kinds.update(dict.fromkeys(table.find_all(arguments.numeric), NUMBER))
+        numeric = table.find_all(arguments.numeric)
+        self._kinds.update(dict.fromkeys(numeric, NUMBER))
         self.features = self._columns(features, [f"x{i + 1}" for i in range(len(features))])
         if getattr(arguments, "degree", 1) == 0 and hasattr(arguments, "terms"):
-            wanted = [name for term in arguments.terms for name in names_in(term)]
-            used = used_columns([column.name for column in self.features], wanted)
-            self.features = [self.features[j] for j in used]
+            self._keep_only_terms(arguments.terms, are_named=bool(given["features"]))
         self.targets = self._columns(targets, target_names(len(targets)))
         self._check_names()
         # The keywords of `fit` that take a value for each row.
         self.per_row = {
-            keyword: Column(table.names[position] or flag, position, NUMBER)
-            for flag, (keyword, _) in PER_ROW.items()
-            for position in given[flag]
+            keyword: Column(table.names[position] or role, position, NUMBER)
+            for role, (keyword, _) in PER_ROW.items()
+            for position in given[role]
         }
         if groups := self.per_row.get("groups"):
             groups.kind, groups.is_label = TEXT, True
             groups.is_stated = self._kinds.get(groups.position) == TEXT
         self.columns = [*self.features, *self.targets, *self.per_row.values()]
+        for column in self.columns:
+            column.drops_flags, column.not_missing = (
+                column.position in numeric,
+                arguments.not_missing,
+            )
+        used = {column.position for column in self.columns}.union(given["ignore"])
+        for position, kind in self._kinds.items():
+            if kind == TEXT and position not in used:
+                self.notes.append(
+                    f"left out {table.describe(position)}, though it is --categorical"
+                )
         self.converter = Converter(table, self.columns)
         self.lines: list[Iterable[int]] = []  # those of the rows, batch by batch
         self.ends: list[Batch] = []  # the first rows and the last, with all their columns
@@ -73,6 +83,19 @@ class Dataset:
             Column(self.table.names[position] or default, position, self._kinds.get(position, ""))
             for position, default in zip(positions, default_names)
         ]
+
+    def _keep_only_terms(self, terms: list[str], *, are_named: bool) -> None:
+        """With --degree 0, the features are the columns that the terms name."""
+        names = [column.name for column in self.features]
+        used = used_columns(names, [name for term in terms for name in names_in(term)])
+        unused = [name for j, name in enumerate(names) if j not in used]
+        if unused and are_named:
+            factors = (f"`{name}`" if set(name) & set("*^()") else name for name in unused)
+            raise InputError(
+                f"--features names {listed(unused)}, but --degree 0 leaves only the terms. Add "
+                f"{' '.join(flag('--term', factor) for factor in factors)}, or shorten --features"
+            )
+        self.features = [self.features[j] for j in used]
 
     def _check_names(self) -> None:
         names = {column.position: column.name for column in self.features + self.targets}
@@ -134,15 +157,15 @@ def _target_term(table: Table, targets: list[str]) -> str:
 
 
 def _given_roles(table: Table, arguments: Namespace, term: str) -> dict[str, list[int]]:
-    flags = ("features", "target", *PER_ROW, "ignore")
-    names = {flag: getattr(arguments, flag) for flag in flags}
-    given = {flag: table.find_all(names[flag]) for flag in flags if not (term and flag == "target")}
+    roles = ("features", "target", *PER_ROW, "ignore")
+    names = {role: getattr(arguments, role) for role in roles}
+    given = {role: table.find_all(names[role]) for role in roles if not (term and role == "target")}
     for one, other in itertools.combinations(given, 2):
         for position in set(given[one]) & set(given[other]):
             is_feature_too = one == "features" and other in PER_ROW
             if not is_feature_too and ("groups" not in (one, other) or "target" in (one, other)):
                 raise InputError(f"{table.describe(position)} is in both --{one} and --{other}")
-    for flag in PER_ROW:
-        if len(given[flag]) > 1:
-            raise InputError(f"--{flag} takes one column")
+    for role in PER_ROW:
+        if len(given[role]) > 1:
+            raise InputError(f"--{role} takes one column")
     return {"target": table.find_all(names_in(term)) if term else [], **given}

@@ -6,8 +6,10 @@ import math
 import re
 from collections import Counter
 
-from .cells import FEW, NUMBER, TEXT, kind_of, loose, split_symbol, usual_kind
-from .columns import Column
+from ..tables.date_text import spells_date
+from ..tables.number_text import is_number
+from .cells import FEW, NUMBER, TEXT, kind_of, loose, split_symbol, usual_kind, without_flag
+from .columns import Column, advice_on_flags
 from .dataset import Dataset
 from .messages import InputError, flag, quoted
 from .plain import cells_of, survey
@@ -83,10 +85,10 @@ def _check_totals(data: Dataset, numbers: list[_Numbers]) -> None:
         is_total = totals >= 2 or (row in ends and totals == len(numbers))
         if row in ends:
             batch, index = ends[row]
-            for column, label in zip(batch.columns, batch.row(index)):
+            for position, (column, label) in enumerate(zip(batch.columns, batch.row(index))):
                 if _TOTAL.fullmatch(label):
-                    largest = sum(n.is_largest(n.values[row]) for n in numbers)
-                    is_total |= totals > 0 or 2 * largest > len(numbers)
+                    signs = _signs_of_total(data, numbers, row, position, label)
+                    is_total |= totals > 0 or 2 * signs > len(numbers)
                 elif _AVERAGE.fullmatch(label) and cells_of(column).count(label) == 1:
                     is_total |= 2 * sum(n.is_mean(n.values[row]) for n in numbers) > len(numbers)
         if is_total:
@@ -95,6 +97,26 @@ def _check_totals(data: Dataset, numbers: list[_Numbers]) -> None:
                 f"line {line} looks like a row of totals. Leave it out with --skip {line}, "
                 "or fit it as data with --keep-totals"
             )
+
+
+def _signs_of_total(
+    data: Dataset, numbers: list[_Numbers], row: int, position: int, label: str
+) -> int:
+    """In how many columns the first or the last row, which is labelled a total, looks like one.
+
+    It must be the greatest. A label that recurs may be a category like any other, so then the row
+    must also add up those between it and the next with that label.
+    """
+    first, last = data.ends
+    batches = [first] if first is last else [first, last]
+    labels = [cell.strip() for batch in batches for cell in cells_of(batch.columns[position])]
+    inward = labels[1:] if row == 0 else labels[-2::-1]
+    largest = [n.values for n in numbers if n.is_largest(n.values[row])]
+    if label not in inward:
+        return len(largest)
+    count = inward.index(label)
+    between = slice(1, 1 + count) if row == 0 else slice(row - count, row)
+    return sum(count > 1 and math.isclose(x[row], sum(x[between]), rel_tol=1e-6) for x in largest)
 
 
 def _check_codes(data: Dataset, numbers: list[_Numbers]) -> None:
@@ -112,14 +134,22 @@ def _doubt_of(data: Dataset, column: Column) -> tuple[str, str] | None:
     """A cell that makes a column of text unlikely to hold categories, and what to do about it."""
     categories, formats = column.categories, data.table.options.date_format
     ignore = data.table.flag("--ignore", column.position)
-    values = [cell for cell in categories if kind_of(cell, formats) != TEXT]
-    if values and (kind := usual_kind(categories, formats)[0]) != TEXT:
-        return values[0], f"is a {kind} in a column of text. Correct it"
-    amounts = [cell for cell in categories if split_symbol(cell)[1]]
     # A row alone in its category is fitted exactly, and says nothing about the other columns.
     counts = Counter(column.values if 2 * len(categories) > data.rows else ())
     lone = [category for category, code in categories.items() if counts[code] == 1]
     are_names = 2 * len(lone) > data.rows
+    if flagged := _flagged_numbers(list(categories), are_many=are_names or len(categories) > FEW):
+        return flagged[0], f"is not a number. {advice_on_flags(flagged[0], column, data.table)}"
+    values = [cell for cell in categories if kind_of(cell, formats) != TEXT]
+    if values and (kind := usual_kind(categories, formats)[0]) != TEXT:
+        return values[0], f"is a {kind} in a column of text. Correct it"
+    dates = list(filter(spells_date, categories))
+    if 2 * len(dates) > len(categories):
+        return dates[0], (
+            "looks like a date. Say how to read it with --date-format and the codes of strptime, "
+            f"write it like 2024-01-31, leave the column out with {ignore}"
+        )
+    amounts = [cell for cell in categories if split_symbol(cell)[1]]
     if 2 * len(amounts) > len(categories) and (are_names or len(amounts) > FEW):
         fault = "is one of many numbers whose units differ. Write them in one unit"
         return amounts[0], f"{fault}, leave the column out with {ignore}"
@@ -132,6 +162,17 @@ def _doubt_of(data: Dataset, column: Column) -> tuple[str, str] | None:
         line = data.line_of(column.values.index(categories[column.name]))
         return column.name, f"repeats the header. Leave it out with --skip {line}, say --no-header"
     return None
+
+
+def _flagged_numbers(categories: list[str], *, are_many: bool) -> list[str]:
+    """Those with a flag or an error bar, if the categories are most likely numbers.
+
+    A few like "<5" and "2(a)" may well be the names of groups.
+    """
+    flagged = [cell for cell in categories if without_flag(cell) != cell]
+    numbers = [c for c in categories if is_number(split_symbol(without_flag(c))[0])]
+    are_measured = any(re.match(r"[-+]?\d+ ?[.,±+]", cell) for cell in flagged)
+    return flagged if 2 * len(numbers) > len(categories) and (are_many or are_measured) else []
 
 
 def _respelt(column: Column) -> tuple[str, str] | None:

@@ -17,8 +17,9 @@ from .arguments import MODELS, PARAMETERS, SWITCHES, Options, flag_for
 from .columns import Column
 from .dataset import Dataset
 from .layout import find_layout
+from .logs import is_log, read_as_log
 from .messages import InputError, by_line, progress_bar, quoted, tell
-from .outputs import check_outputs, check_stdout
+from .outputs import check_outputs, check_stdout, is_stdout, write
 from .source import open_bytes, read_chunks, take_sample
 from .table import Table
 
@@ -27,7 +28,7 @@ def run(arguments: Namespace) -> int:
     model = _build_model(arguments)
     with open_bytes(arguments.file) as stream:
         paths = {f"--{name}": getattr(arguments, name) for name in ("save", "plot", "residuals")}
-        check_outputs(paths, stream.fileno())
+        check_outputs(paths, stream.fileno(), prints_json=arguments.json)
         check_stdout(stream.fileno())
         data = read_table(stream, arguments)
     given = _fit(model, data)
@@ -47,18 +48,18 @@ def run(arguments: Namespace) -> int:
 
         with by_line(data.line_of):
             files[arguments.residuals] = as_table(model, data, summary, *given)
-    for path, text in files.items():
-        from ..storage import write_atomically
-
-        write_atomically(path, text)
     if arguments.save is not None:
-        from ..storage import save
+        from ..storage import as_text
         from .recipe import to_json
 
-        save(model, arguments.save, table=to_json(data))
+        files[arguments.save] = as_text(model, to_json(data))
+    # An output that takes standard output has it to itself.
+    report_stream = sys.stderr if any(map(is_stdout, files)) else sys.stdout
+    for path, text in files.items():
+        write(path, text)
     for note in data.notes + data.table.notes():
         tell(note)
-    sys.stdout.write(result + "\n")
+    report_stream.write(result + "\n")
     return 0
 
 
@@ -66,9 +67,11 @@ def read_table(stream: io.BufferedReader, arguments: Namespace) -> Dataset:
     options = Options.from_flags(arguments)
     with progress_bar("reading") as progress:
         sample, chunks = take_sample(read_chunks(stream, options, progress))
-        table = Table(find_layout(sample, options))
+        if joins := is_log(sample, options):
+            sample, chunks = read_as_log(chunks)
+        table = Table(find_layout(sample, chunks, options), chunks, is_log=joins)
         data = Dataset(table, arguments)
-        data.read(table.batches(chunks))
+        data.read(table.batches())
     doubts.check(data, arguments.keep_totals)
     return data
 

@@ -10,11 +10,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..tables.number_text import is_number, readings
 from .arguments import Options
 from .body import COMMENT_MARKS, SEPARATORS, Body, find_body
-from .cells import is_number, loose, readings
+from .cells import loose
 from .messages import InputError, counted, skip
-from .source import WHITE_SPACE, Chunk, Row, split_rows
+from .source import WHITE_SPACE, Chunk, Chunks, Row, split_rows
 
 MAX_COLUMNS = 20_000  # more than a spreadsheet holds (16,384)
 _HEADER_MARK = re.compile(r"\A *(?:#+(?= |\w)|%+(?= ))(?! of\b) *")  # as in "# x y", but not "%fat"
@@ -33,7 +34,9 @@ def name_key(name: str) -> str:
     return loose(_HEADER_MARK.sub("", name))
 
 
-def find_layout(sample: Chunk, options: Options, usual: bool | None = None) -> Layout:
+def find_layout(
+    sample: Chunk, chunks: Chunks, options: Options, usual: bool | None = None
+) -> Layout:
     """Work out what the user has not stated. If the header is in doubt, `usual` says."""
     body = find_body(sample, options)
     if not body.rows:
@@ -47,7 +50,7 @@ def find_layout(sample: Chunk, options: Options, usual: bool | None = None) -> L
         row, is_repeat = rows[index], any(r.cells == rows[index].cells for r in rows[:start])
         is_text = body.is_names(row) or not (body.spans(row) or any(map(is_number, row.cells)))
         if body.kinds and is_text and not is_repeat and body.is_data(rows[index + 1]):
-            raise _data_above(row, body)
+            raise _data_above(row, body, chunks.last_line())
     header = None if options.header is False else _clear_header(body, rows, start)
     if not header:
         while start and body.spans(rows[start - 1]) and not body.is_title(rows[start - 1]):
@@ -59,7 +62,9 @@ def find_layout(sample: Chunk, options: Options, usual: bool | None = None) -> L
     return Layout(body, header, header.end() + 1 if header else rows[start].line)
 
 
-def find_named_layout(sample: Chunk, options: Options, names: Sequence[str]) -> Layout | None:
+def find_named_layout(
+    sample: Chunk, chunks: Chunks, options: Options, names: Sequence[str]
+) -> Layout | None:
     """The layout of a table whose header holds all of `names`, if there is such a header."""
     for separator in [options.separator] if options.separator else [None, *SEPARATORS]:
         body = find_body(sample, options._replace(separator=separator))
@@ -68,7 +73,7 @@ def find_named_layout(sample: Chunk, options: Options, names: Sequence[str]) -> 
             if set(map(name_key, names)) <= set(map(name_key, header.cells)):
                 above = (row for row in body.sample[:top] if not body.is_comment(row))
                 if body.kinds and any(map(body.is_data, above)):
-                    raise _data_above(header, body)
+                    raise _data_above(header, body, chunks.last_line())
                 if len(header.cells) == 1:  # In a lone column, commas and spaces are in the cell.
                     body = Body(sample, "\t", options)
                 header = _over_labels(body, header, body.sample[top + 1 :]) or header
@@ -164,11 +169,18 @@ def _is_series(numbers: list[float]) -> bool:
     )
 
 
-def _data_above(row: Row, body: Body) -> InputError:
+def _data_above(row: Row, body: Body, last_line: int) -> InputError:
     preamble = skip(1, row.line - 1 if body.spans(row) else row.end())
+    start = row.line
+    for above in reversed([other for other in body.sample if other.line < row.line]):
+        if body.tally(above)[0]:
+            break
+        start = above.line  # It is a title of the second table.
     return InputError(
-        f"line {row.line} is text, with what looks like data above it. If the table starts here, "
-        f"use {preamble}. If not, leave the line out with {skip(row.line, row.end())}"
+        f"line {row.line} is text, with what looks like data above it, as if a second table "
+        f"started. To read that one, use {preamble}, and to read the first, "
+        f"{skip(start, last_line)}. If all the rows are one table, leave the line out with "
+        f"{skip(row.line, row.end())}"
     )
 
 

@@ -7,19 +7,31 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from ..models.reading import set_reading
 from ..models.summary import checked
 from ..storage import load_with_table
+from ..tables.number_text import is_number
 from .answers import Answers, Intervals
 from .arguments import Options
 from .body import Body
-from .cells import NUMBER, is_number
+from .cells import NUMBER
 from .columns import Column
 from .layout import Layout, find_layout, find_named_layout
+from .logs import is_log, read_as_log, with_moments
 from .messages import InputError, counted, listed, progress_bar, tell
 from .outputs import check_stdout
 from .recipe import Recipe
 from .report import is_generalised
-from .source import WHITE_SPACE, Chunk, Row, open_bytes, read_chunks, split_rows, take_sample
+from .source import (
+    WHITE_SPACE,
+    Chunk,
+    Chunks,
+    Row,
+    open_bytes,
+    read_chunks,
+    split_rows,
+    take_sample,
+)
 from .table import Batch, Table
 
 # A person who mistypes tries again. So many bad lines in a row are the wrong file in a pipe.
@@ -30,8 +42,11 @@ def run(arguments: Namespace) -> int:
     model, stored = load_with_table(arguments.model)
     recipe = Recipe(model, stored)
     options = recipe.with_flags(Options.from_flags(arguments))
-    for column in recipe.features if arguments.date_format else ():
-        column.date_format = None
+    set_reading(model, (), False)  # The cells are read here, by these options.
+    for column in recipe.features:
+        column.not_missing = {*column.categories, *arguments.not_missing} - {*arguments.missing}
+        if arguments.date_format:
+            column.date_format = None
     is_typed = arguments.file is None
     # Rows that scroll past on a terminal show the progress by themselves.
     bar = progress_bar("predicting", wanted=not (is_typed or sys.stdout.isatty()))
@@ -41,25 +56,36 @@ def run(arguments: Namespace) -> int:
             tell(f"type {listed(recipe.names())} on each line. Ctrl-D ends")
             options = options._replace(encoding=arguments.encoding)
         sample, chunks = take_sample(read_chunks(stream, options, progress), wait=not is_typed)
+        if is_log(sample, options) and not recipe.splits_moments(sample, options):
+            sample, chunks = read_as_log(chunks, wait=not is_typed)
         # The separator that `fit` was told comes first, but this file may have another.
         found = options._replace(separator=arguments.separator)
         options = options if (options.separator or "") in sample.text else found
-        layout = _named_layout(sample, recipe, options) or _named_layout(sample, recipe, found)
+        layout = _named_layout(sample, chunks, recipe, options, found)
         if is_typed and not (layout or options.header):
             return _answer_typed(model, recipe, options, chunks, arguments)
-        table = Table(layout or find_layout(sample, options, recipe.flags.get("header")))
+        layout = layout or find_layout(sample, chunks, options, recipe.flags.get("header"))
+        table = Table(layout, chunks)
         _match_columns(table, recipe)
-        answers = Answers(model, recipe, table, _intervals(model, recipe, table, arguments))
+        answers = _answers(model, recipe, table, arguments)
         # Where no cell shows the decimal mark, a file of the same make has that of training.
         if table.width == 1 or table.separator == recipe.separator:
-            answers.converter.usual_decimal = recipe.decimal or "." * (table.width == 1)
-        for batch in table.batches(chunks, keep_empty=True):
+            answers.converter.usual_decimal = recipe.decimal or ("." if table.width == 1 else "")
+        for batch in table.batches(keep_empty=True):
             answers.write(batch)
     for note in table.notes():
         tell(note)
     if not answers.count:
         raise InputError("the table has no rows to answer")
     return 0
+
+
+def _answers(model: Any, recipe: Recipe, table: Table, arguments: Namespace) -> Answers:
+    answers = Answers(model, recipe, table, _intervals(model, recipe, table, arguments))
+    numeric = table.find_all(arguments.numeric)
+    for column in answers.converter.columns:
+        column.drops_flags |= column.position in numeric
+    return answers
 
 
 def _intervals(model: Any, recipe: Recipe, table: Table, arguments: Namespace) -> Intervals | None:
@@ -82,8 +108,11 @@ def _intervals(model: Any, recipe: Recipe, table: Table, arguments: Namespace) -
     return Intervals(checked(0.95 if arguments.level is None else arguments.level), weights)
 
 
-def _named_layout(sample: Chunk, recipe: Recipe, options: Options) -> Layout | None:
-    return None if options.header is False else find_named_layout(sample, options, recipe.names())
+def _named_layout(sample: Chunk, chunks: Chunks, recipe: Recipe, *tries: Options) -> Layout | None:
+    """By the first of these options that finds a header with the model's names."""
+    with_header = (options for options in tries if options.header is not False)
+    layouts = (find_named_layout(sample, chunks, each, recipe.names()) for each in with_header)
+    return next(filter(None, layouts), None)
 
 
 def _match_columns(table: Table, recipe: Recipe) -> None:
@@ -112,15 +141,15 @@ def _match_columns(table: Table, recipe: Recipe) -> None:
 
 
 def _answer_typed(
-    model: Any, recipe: Recipe, options: Options, chunks: Iterator[Chunk], arguments: Namespace
+    model: Any, recipe: Recipe, options: Options, chunks: Chunks, arguments: Namespace
 ) -> int:
     """A bad line gets a message and the next is still answered. The status is then 1."""
     # One typed line is too little to learn the decimal mark from.
     options = options._replace(decimal=options.decimal or recipe.decimal or ".")
     recipe.place(range(len(recipe.names())))
     body = Body(Chunk(1, ""), WHITE_SPACE, options)
-    table = Table(Layout(body, Row(0, "", recipe.names()), 1))
-    answers = Answers(model, recipe, table, _intervals(model, recipe, table, arguments))
+    table = Table(Layout(body, Row(0, "", recipe.names()), 1), chunks)
+    answers = _answers(model, recipe, table, arguments)
     status = faults = 0
     for chunk in chunks:
         lines = enumerate(chunk.text.split("\n"), chunk.line)
@@ -156,6 +185,8 @@ def _split_typed(line: Chunk, table: Table) -> Row:
     ways = [(line, mark) for mark in stated or "\t;" + commas + WHITE_SPACE if mark in line.text]
     if commas and not stated:
         ways.append((line._replace(text=line.text.replace(",", " ")), WHITE_SPACE))
+    if ":" in line.text:
+        ways.append((with_moments(line), WHITE_SPACE))
     for text, separator in [*ways, (line, "\t")]:
         row = next(split_rows(text, separator)).stripped()
         # Here a space or a comma parts values, so "1 234" is two of them.

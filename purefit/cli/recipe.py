@@ -11,10 +11,12 @@ from typing import Any
 from ..tables.dates import KINDS
 from ..tables.features import CATEGORY, UNUSED, Feature, simple
 from .arguments import Options
+from .body import Body
 from .cells import DATE, NUMBER, TEXT
 from .columns import Column
 from .dataset import Dataset
 from .messages import InputError
+from .source import WHITE_SPACE, Chunk
 
 # The flags that hold for any file from the same source, and their types.
 _FLAGS = {
@@ -26,7 +28,7 @@ _FLAGS = {
 
 def to_json(data: Dataset) -> dict[str, Any]:
     def place(column: Column) -> dict[str, Any]:
-        return {"position": column.position, "symbol": column.symbol}
+        return {"position": column.position, "symbol": column.symbol, "numeric": column.drops_flags}
 
     table = data.table
     exposure = [column for keyword, column in data.per_row.items() if keyword == "exposure"]
@@ -38,6 +40,7 @@ def to_json(data: Dataset) -> dict[str, Any]:
         "weights": weights.name if weights else "",
         "targets": [column.name for column in data.targets],
         "has_header": bool(table.header),
+        "log": table.is_log,
         "width": table.width,
         "separator": table.separator,
         "decimal": data.converter.decimal,
@@ -46,7 +49,10 @@ def to_json(data: Dataset) -> dict[str, Any]:
 
 
 class Recipe:
-    """What `to_json` stored, checked against the model. A model from the library has nothing."""
+    """What `to_json` stored, checked against the model. A model from the library has nothing.
+
+    One that was loaded and saved again has only what its features remember.
+    """
 
     def __init__(self, model: Any, stored: Any) -> None:
         features = model.features_
@@ -54,6 +60,9 @@ class Recipe:
             places = [{"position": position} for position in range(len(features))]
             stored = {"features": places, "targets": [], "width": len(places), "separator": ","}
             stored["has_header"] = hasattr(model, "feature_names_in_")
+            stored["flags"] = {"missing": list(features[0].missing)}
+            if features[0].decimal_comma:
+                stored["flags"]["decimal"] = ","
         places = _field(stored, "features", list)
         _require(len(places) == len(features))
         self.features = [_column(*pair) for pair in zip(features, places) if pair[0].kind != UNUSED]
@@ -62,6 +71,8 @@ class Recipe:
         self.weights: str = _field(stored, "weights", str, "")  # the name of their column
         self.targets: list[str] = _field(stored, "targets", list)  # empty if they are not known
         self.has_header: bool = _field(stored, "has_header", bool)
+        # None if the file is from before a date was joined to its time.
+        self.is_log: bool | None = _field(stored, "log", bool) if "log" in stored else None
         self.width: int = _field(stored, "width", int)
         self.separator: str = _field(stored, "separator", str)
         self.decimal: str = _field(stored, "decimal", str, "")  # empty if no cell showed it
@@ -80,6 +91,13 @@ class Recipe:
         """Each once: the exposure may be a feature too."""
         return list(dict.fromkeys(column.name for column in self.columns()))
 
+    def splits_moments(self, sample: Chunk, options: Options) -> bool:
+        """Whether the model takes the date and the time of this log as two columns."""
+        is_older = self.is_log is None and self.separator == WHITE_SPACE
+        if is_older and Body(sample, WHITE_SPACE, options).width == self.width:
+            return True
+        return not self.is_log and any(column.date_kind == "time" for column in self.features)
+
     def place(self, positions: Iterable[int]) -> None:
         """Point the columns at these positions, one for each of the names."""
         by_name = dict(zip(self.names(), positions))
@@ -96,6 +114,7 @@ class Recipe:
 def _column(feature: Feature, place: object) -> Column:
     column = Column(feature.name, _field(place, "position", int), NUMBER)
     column.is_trained, column.symbol = True, _field(place, "symbol", str, "")
+    column.drops_flags = _field(place, "numeric", bool, False)
     if feature.kind == CATEGORY:
         column.kind, column.categories = TEXT, {c: k for k, c in enumerate(feature.categories)}
     elif feature.kind in KINDS and feature.kind != "duration":  # which is a number of days
@@ -105,7 +124,7 @@ def _column(feature: Feature, place: object) -> Column:
 
 
 def _field(fields: Any, key: str, kind: type, default: Any = None) -> Any:
-    """Only what format 1 did not store has a default."""
+    """Only what an earlier format did not store has a default."""
     _require(isinstance(fields, dict) and type(fields.get(key, default)) is kind)
     return fields.get(key, default)
 

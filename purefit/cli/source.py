@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import functools
 import io
-import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +25,10 @@ WHITE_SPACE = " "  # as a separator: any run of spaces and tabs
 class Chunk(NamedTuple):
     line: int  # the number of its first line, counted from 1
     text: str  # every line ends in "\n"
+
+    def next_line(self) -> int:
+        """The number of the line after its last."""
+        return self.line + self.text.count("\n")
 
     def from_line(self, line: int) -> Chunk:
         count = max(line - self.line, 0)
@@ -109,7 +112,32 @@ def _without(skip: Sequence[range], chunk: Chunk) -> Chunk:
     return Chunk(chunk.line, "\n".join(lines) + "\n")
 
 
-def take_sample(chunks: Iterator[Chunk], *, wait: bool = True) -> tuple[Chunk, Iterator[Chunk]]:
+class Chunks(Iterator[Chunk]):
+    """The input, with a view of what is yet to come."""
+
+    def __init__(self, first: Chunk, others: Iterator[Chunk]) -> None:
+        self._ahead, self._others, self._latest = [first], others, first
+
+    def __next__(self) -> Chunk:
+        self._latest = self._ahead.pop(0) if self._ahead else next(self._others)
+        return self._latest
+
+    def peek(self, lines: int) -> str:
+        """The text of at least so many more lines, if there are so many. They are not used up."""
+        while sum(chunk.text.count("\n") for chunk in self._ahead) < lines:
+            if (chunk := next(self._others, None)) is None:
+                break
+            self._ahead.append(chunk)
+        return "".join(chunk.text for chunk in self._ahead)
+
+    def last_line(self) -> int:
+        """The number of the input's last line. This uses up the input."""
+        for _ in self:
+            pass
+        return self._latest.next_line() - 1
+
+
+def take_sample(chunks: Iterator[Chunk], *, wait: bool = True) -> tuple[Chunk, Chunks]:
     """The first lines, or without `wait` those that have arrived, and the whole input again."""
     text, end, worth = "", 0, 0.0
     while worth < SAMPLE_LINES and end < 4 * MAX_LINE:
@@ -122,7 +150,7 @@ def take_sample(chunks: Iterator[Chunk], *, wait: bool = True) -> tuple[Chunk, I
         # Prose and comments count for little, and empty lines, such as skipped ones, for nothing.
         if end > start + 1:
             worth += 1 if re.match(r"(?![#%]).*\d", text[start:end]) else 0.1
-    return Chunk(1, text[:end]), itertools.chain([Chunk(1, text)], chunks)
+    return Chunk(1, text[:end]), Chunks(Chunk(1, text), chunks)
 
 
 def split_rows(chunk: Chunk, separator: str) -> Iterator[Row]:

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from .body import COMMENT_MARKS
 from .cells import normal
+from .headings import MOST_LINES, heading_in, repeats
 from .layout import LABEL_NAMES, Layout, name_key
 from .messages import InputError, counted, flag, listed, quoted, skip
 from .plain import cells_of, joined, split_columns
-from .source import MAX_LINE, Chunk, Row, split_rows
+from .source import MAX_LINE, Chunk, Chunks, Row, split_rows
 
 
 class Batch(NamedTuple):
@@ -37,7 +38,9 @@ class Batch(NamedTuple):
 
 
 class Table:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, chunks: Chunks, *, is_log: bool = False) -> None:
+        self.is_log = is_log  # whether each date has been joined to its time
+        self._chunks, self._latest = chunks, Chunk(1, "")  # the input, and the part being read
         self.body, self.header, self.first_line = layout
         self.separator, self.options = self.body.separator, self.body.options
         given = list(map(normal, self.header.cells)) if self.header else []
@@ -57,12 +60,13 @@ class Table:
             if row.line < top:
                 self._leave_out(row, "above the table")
 
-    def batches(self, chunks: Iterator[Chunk], *, keep_empty: bool = False) -> Iterator[Batch]:
+    def batches(self, *, keep_empty: bool = False) -> Iterator[Batch]:
         """The rows of data. With `keep_empty`, so is a row of empty cells that others follow."""
         held = Chunk(self.first_line, "")  # lines that cannot be judged without the next ones
-        for chunk in itertools.chain(chunks, [None]):
+        for chunk in itertools.chain(self._chunks, [None]):
             if chunk is not None:
                 held = Chunk(held.line, held.text + chunk.from_line(self.first_line).text)
+            self._latest = held = self._past_skipped_lines(held)
             is_plain = not self._may_hold_comments(held.text)
             if is_plain and (columns := split_columns(held.text, self.separator, self.width)):
                 lines = range(held.line, held.line + columns[0].count("\0"))
@@ -72,6 +76,12 @@ class Table:
             rows, held = self._split(held, is_last=chunk is None)
             if rows := self._data_among(rows, keep_empty):
                 yield Batch.of(rows)
+
+    def _past_skipped_lines(self, chunk: Chunk) -> Chunk:
+        for span in self.options.skip:
+            if chunk.line in span:
+                chunk = chunk.from_line(min(span.stop, chunk.next_line()))
+        return chunk
 
     def _may_hold_comments(self, text: str) -> bool:
         has_marks = self.body.comments is not False and any(map(text.__contains__, COMMENT_MARKS))
@@ -102,6 +112,9 @@ class Table:
         for index, row in enumerate(rows):
             if any(row.line in span for span in self.options.skip):
                 continue
+            after_gap = index > 0 and not rows[index - 1].extent()
+            if row.extent() and (after_gap or self._is_ragged(row)):
+                self._check_for_heading(rows[index : index + MOST_LINES], after_gap=after_gap)
             if not (any(map(str.strip, row.cells)) or (keep_empty and row.text.strip(" \n"))):
                 self._leave_out(row, "without a value")
             elif self.body.is_marked(row) and self.body.is_comment(row.stripped()):
@@ -115,6 +128,39 @@ class Table:
             else:
                 data.append(row)
         return data
+
+    def check_for_second_table(self, line: int) -> None:
+        """Refuse a second table that starts at this line, which holds no values."""
+        if self._latest.line <= line < self._latest.next_line():
+            rows = split_rows(self._latest.from_line(line), self.separator)
+            self._check_for_heading(list(itertools.islice(rows, MOST_LINES)), after_gap=False)
+
+    def _check_for_heading(self, rows: list[Row], *, after_gap: bool) -> None:
+        first, body = rows[0], self.body
+        if body.opens_with_number(first) or body.is_marked(first):
+            return
+        if body.is_data(first.stripped()) and not repeats(first.stripped(), self.header):
+            return
+        if not any(self.first_line <= r.line < first.line and body.is_data(r) for r in body.sample):
+            return
+        if len(rows) < MOST_LINES:
+            rest = self._latest.from_line(rows[-1].end() + 1)
+            ahead = Chunk(rest.line, rest.text + self._chunks.peek(MOST_LINES))
+            rows = [*rows, *itertools.islice(split_rows(ahead, self.separator), MOST_LINES)]
+        heading = heading_in(rows, body, self.header, after_gap=after_gap)
+        if heading is None:
+            return
+        whole = f"Leave all of it out with {skip(first.line, self._chunks.last_line())}"
+        if heading.line == first.line and repeats(heading, self.header):
+            raise InputError(
+                f"line {first.line}, {self.describe(0)}: the header comes again, as if a second "
+                f"table started. {whole}, or if its rows continue the first, only the header with "
+                f"{skip(first.line, first.end())}"
+            )
+        raise InputError(
+            f"line {first.line} starts a second table. {whole}, or if its rows continue the first, "
+            f"skip only as far as line {heading.end()}"
+        )
 
     def _fault(self, row: Row) -> str:
         """What keeps a row from being read, and a way to mend it."""
@@ -149,10 +195,10 @@ class Table:
         self.left_out[reason] = count + row.text.count("\n"), first
 
     def notes(self) -> list[str]:
-        notes = [
-            f"left out {counted(count, 'line')} {reason} ({'from ' * (count > 1)}line {first})"
-            for reason, (count, first) in self.left_out.items()
-        ]
+        notes = []
+        for reason, (count, first) in self.left_out.items():
+            where = f"from line {first}" if count > 1 else f"line {first}"
+            notes.append(f"left out {counted(count, 'line')} {reason} ({where})")
         if self.options.drop_missing:
             notes.append(f"dropped {counted(self.dropped, 'row')} with a missing value")
         return notes

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 
+from ..tables.stand_ins import LIMITS, missing_numbers
 from .compensated import variables_and_scores
 from .formulas import MEANINGS, Language, block_comment, inert, wrapped
 from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from ..tables.categories import Category
 
 LINKS = {IDENTITY: "{}", SOFTMAX: "{}", EXP: "exp({})", SIGMOID: "1.0 / (1.0 + exp(-({})))"}
@@ -62,12 +65,22 @@ class C(Language):
             refusal = f"for (int k = 0; k < {len(scores)}; k++) out[k] = NAN;\n        return;"
             body += "".join(f"    out[{k}] = {value};\n" for k, value in enumerate(values))
             body += NORMALISE.format(count=len(scores)) * (self.prediction.link == SOFTMAX)
-        unknown = [f"|| {self.is_unknown(j)}" for j, f in enumerate(self.features) if f.categories]
-        if unknown:
-            body = f"    if ({self.chain(unknown, '||')}) {{\n        {refusal}\n    }}\n{body}"
+        if faults := [f"|| {fault}" for j in range(len(self.features)) for fault in self.faults(j)]:
+            body = f"    if ({self.chain(faults, '||')}) {{\n        {refusal}\n    }}\n{body}"
         if "x[" not in body:  # A penalty has left only the intercept.
             body = f"    (void)x;\n{body}"
         return f"#include <math.h>\n\n{block_comment(self.comment())}{signature}\n{{\n{body}}}\n"
+
+    def faults(self, j: int) -> Iterator[str]:
+        """The conditions under which feature j has no answer."""
+        feature, x = self.features[j], self.feature(j)
+        if feature.categories:
+            yield self.is_unknown(j)
+        elif j in self.used:
+            yield from (f"{x} == {self.number(code)}" for code in missing_numbers(feature))
+            if feature.kind in LIMITS:
+                low, high = LIMITS[feature.kind]
+                yield f"!({x} > {low} && {x} < {high})"
 
     def is_unknown(self, j: int) -> str:
         feature, x = self.features[j], self.feature(j)

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 #: Parsers nest a + b + c one level for each operand, and SQL allows 1,000 levels. So longer chains
 #: than this are put in brackets, and those in brackets again.
 LONGEST_CHAIN = 40
+#: What fills up a date that has less than nanoseconds.
+MIDNIGHT = "YYYY-MM-DD 00:00:00.000000000"
 #: What the number is that stands for a feature.
 MEANINGS = {
     "boolean": "0 or 1",
@@ -49,6 +51,11 @@ class Language:
     def __init__(self, prediction: Prediction) -> None:
         self.prediction = prediction
         self.features, self.outputs = prediction.features, prediction.outputs
+        kept = (t for t, *b_k in zip(prediction.terms, *prediction.b) if any(x for x, _ in b_k))
+        #: The features that are in a term whose coefficient is not 0.
+        self.used = {factor.column.feature for term in kept for factor in term.factors}
+        #: Those whose categories are dates.
+        self.dated = {j for j, feature in enumerate(self.features) if are_dates(feature)}
 
     def source(self, name: str) -> str:
         raise NotImplementedError
@@ -130,6 +137,23 @@ def plain_score(language: Language, b: list[Pair]) -> Formula:
 def known_categories(feature: Feature) -> list[Category]:
     """Those that the model can answer for."""
     return [category for category in feature.categories if category not in feature.unseen]
+
+
+def are_dates(feature: Feature) -> bool:
+    """Whether a feature's categories are dates, of which no two are the same moment."""
+    texts = [str(category) for category in feature.categories]
+    is_iso = all(re.fullmatch(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?", text) for text in texts)
+    return is_iso and 0 < len(set(map(in_full, texts))) == len(texts)
+
+
+def in_full(date: Category) -> str:
+    """One spelling for a date of any precision, which the exports can make without parsing it.
+
+    >>> in_full("2024-01-31T09:30")
+    '2024-01-31 09:30:00.000000000'
+    """
+    text = str(date)
+    return text.replace("T", " ") + MIDNIGHT[len(text) :]
 
 
 def wrapped(paragraphs: Iterable[str], indent: str = "") -> list[str]:

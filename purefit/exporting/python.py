@@ -8,9 +8,10 @@ import textwrap
 import unicodedata
 
 from ..tables.dates import KINDS
-from ..tables.features import CATEGORY
+from ..tables.features import CATEGORY, Feature
+from ..tables.stand_ins import LIMITS, missing_dates, missing_numbers
 from .compensated import VARIABLE, variables_and_scores
-from .formulas import MEANINGS, Language, known_categories, wrapped
+from .formulas import MEANINGS, MIDNIGHT, Language, in_full, known_categories, wrapped
 from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX, Prediction
 
 TYPE_CHECKING = False
@@ -22,25 +23,51 @@ if TYPE_CHECKING:
 LINKS = {IDENTITY: "", EXP: "math.exp", SIGMOID: "_sigmoid", SOFTMAX: "_softmax"}
 #: The module holds those that it calls.
 HELPERS = {
+    "_number": '''
+def _number(value, missing=()):
+    """A number of any type, or an array of them, in double precision."""
+    kind = getattr(getattr(value, "dtype", None), "kind", "f")
+    if isinstance(value, (str, bytes)) or kind not in "biuf":
+        raise TypeError("%r is not a number" % (value,))
+    value = value.astype(float) if getattr(value, "ndim", 0) else float(value)
+    if value in missing:
+        raise ValueError("%r stands for a missing value" % value)
+    return value
+''',
     "_category": """
 def _category(value, known):
     for category in (value, str(value)):
         if category in known:
-            return category
+            return known[known.index(category)]
     raise ValueError("%r is none of the categories %r" % (value, known))
 """,
+    "_in_full": f"""
+def _in_full(when):
+    text = str(when)
+    return text.replace("T", " ") + "{MIDNIGHT}"[len(text) :]
+""",
     "_days": '''
-def _days(when):
-    """The days in a date, a datetime, a time or a timedelta. A number is days already."""
+def _days(when, kind, limits, missing=()):
+    """The days in an object of the datetime module. A number within the limits is days already."""
     if hasattr(when, "total_seconds"):
-        return when / type(when)(days=1)
-    if not hasattr(when, "isoformat"):
-        return when
-    seconds = (when.toordinal() - 719163) * 86400 if hasattr(when, "year") else 0
-    if hasattr(when, "hour"):
-        seconds += when.hour * 3600 + when.minute * 60 + when.second
-        seconds -= int(when.utcoffset().total_seconds()) if when.utcoffset() else 0
-    return (seconds * 10**6 + getattr(when, "microsecond", 0)) / (86400 * 10**6)
+        found, days = "duration", when / type(when)(days=1)
+    elif hasattr(when, "isoformat"):
+        found, seconds = "time", 0
+        if hasattr(when, "year"):
+            found, seconds = "date", (when.toordinal() - 719163) * 86400
+        if hasattr(when, "hour"):
+            seconds += when.hour * 3600 + when.minute * 60 + when.second
+            if when.utcoffset() is not None:
+                seconds -= int(when.utcoffset().total_seconds())
+                found = "zoned" if found == "date" else found
+        days = (seconds * 10**6 + getattr(when, "microsecond", 0)) / (86400 * 10**6)
+    else:
+        found, days = kind, _number(when, missing)
+        if limits and not limits[0] < days < limits[1]:
+            raise ValueError("%r cannot be taken as days: convert it to a date or time" % when)
+    if found != kind:
+        raise ValueError("%r is of the kind %r, but the model has %r" % (when, found, kind))
+    return days
 ''',
     "_product_error": '''
 def _product_error(a, b):
@@ -63,11 +90,12 @@ def _softmax(scores):
 }
 #: MicroPython allows 255 characters.
 LONGEST_NAME = 80
-BUILT_INS = ("ValueError", "abs", "getattr", "hasattr", "int", "max", "min", "str", "sum", "type")
+BUILT_INS = """TypeError ValueError abs bytes float getattr hasattr int isinstance len max min
+    str sum type"""
 
 
 class Python(Language):
-    reserved = (*keyword.kwlist, "math", *BUILT_INS)
+    reserved = (*keyword.kwlist, "math", *BUILT_INS.split())
     most_coefficients = 200_000
     newline = "\n        "
 
@@ -79,7 +107,10 @@ class Python(Language):
         return self.parameters[j]
 
     def indicator(self, j: int, category: Category) -> str:
-        return f"({self.parameters[j]} == {category!r})"
+        return f"({self.parameters[j]} == {self.spelt(j, category)!r})"
+
+    def spelt(self, j: int, category: Category) -> Category:
+        return in_full(category) if j in self.dated else category
 
     def product_error(self, a: str, b: str, product: str) -> str:
         return f"_product_error({a}, {b})"
@@ -97,7 +128,8 @@ class Python(Language):
             result = f"({result})" if link else result
         statements = [*self.conversions(), *(f"{k} = {v}" for k, v in variables.items())]
         body = "".join(f"    {line}\n" for line in [*statements, f"return {link}{result}"])
-        parts = [text.lstrip() for helper, text in HELPERS.items() if f"{helper}(" in body]
+        calls = body + HELPERS["_days"] if "_days(" in body else body
+        parts = [text.lstrip() for helper, text in HELPERS.items() if f"{helper}(" in calls]
         parts.append(f"{self.signature(name)}\n{self.docstring()}{body}")
         text = "\n\n".join(parts)
         return "import math\n\n\n" + text if "math." in text else text
@@ -122,11 +154,22 @@ class Python(Language):
         return textwrap.indent(f'"""{escaped}\n"""\n', "    ")
 
     def conversions(self) -> Iterable[str]:
-        for parameter, feature in zip(self.parameters, self.features):
+        for j, (parameter, feature) in enumerate(zip(self.parameters, self.features)):
             if feature.kind == CATEGORY:
-                yield f"{parameter} = _category({parameter}, {tuple(known_categories(feature))!r})"
-            elif feature.kind in KINDS:
-                yield f"{parameter} = _days({parameter})"
+                known = tuple(self.spelt(j, category) for category in known_categories(feature))
+                value = f"_in_full({parameter})" if j in self.dated else parameter
+                yield f"{parameter} = _category({value}, {known!r})"
+            elif j in self.used:
+                yield f"{parameter} = {as_number(parameter, feature)}"
+
+
+def as_number(parameter: str, feature: Feature) -> str:
+    """An expression that checks a number or a date, and gives it as a double."""
+    codes = f", missing={missing_numbers(feature)}" if missing_numbers(feature) else ""
+    if feature.kind not in KINDS:
+        return f"_number({parameter}{codes})"
+    days = f"_days({parameter}, {feature.kind!r}, {LIMITS.get(feature.kind)}{codes})"
+    return f"_number({days}, missing={missing_dates(feature)})" if missing_dates(feature) else days
 
 
 def identifiers(names: Iterable[str]) -> list[str]:

@@ -7,11 +7,24 @@ import re
 from fractions import Fraction
 
 from ..numerics.double_double import SPLITTER, Pair, add
-from ..tables.features import CATEGORY, UNUSED
+from ..tables.categories import place_among
+from ..tables.cells import number_in
+from ..tables.features import CATEGORY, UNUSED, Feature
+from ..tables.stand_ins import LIMITS, missing_dates, missing_numbers
 from .compensated import Scores
-from .formulas import MEANINGS, Formula, Language, block_comment, known_categories, wrapped
-from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX
-from .sql_dates import WRITTEN_AS_ISO, days
+from .formulas import (
+    MEANINGS,
+    MIDNIGHT,
+    Formula,
+    Language,
+    are_dates,
+    block_comment,
+    in_full,
+    known_categories,
+    wrapped,
+)
+from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX, Prediction
+from .sql_dates import WRITTEN_AS_ISO, days, holds_number, is_iso
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,12 +37,24 @@ LINKS = {IDENTITY: "({})", EXP: "exp({})", SIGMOID: "(1e0 / (1e0 + exp(-({}))))"
 #: SQLite's limit, for any SELECT.
 MOST_COLUMNS = 2000
 #: A column of booleans, cast to text by DuckDB and by SQLite.
-BOOLEANS: dict[Category, str] = {"True": "'True', 'true', '1'", "False": "'False', 'false', '0'"}
+BOOLEANS: dict[Category, list[str]] = {
+    "True": ["True", "true", "1"],
+    "False": ["False", "false", "0"],
+}
 
 
 class SQL(Language):
     most_coefficients = 20_000
     newline = "\n  "
+
+    def __init__(self, prediction: Prediction) -> None:
+        super().__init__(prediction)
+        #: For each feature that has text among its categories.
+        self.spellings = {
+            j: spellings_of(feature)
+            for j, feature in enumerate(self.features)
+            if any(isinstance(category, str) for category in feature.categories)
+        }
 
     def feature(self, j: int) -> str:
         column, kind = quoted(self.features[j].name, '"'), self.features[j].kind
@@ -41,11 +66,13 @@ class SQL(Language):
         return f"CASE WHEN {self.is_among(j, [category])} THEN 1e0 ELSE 0e0 END"
 
     def is_among(self, j: int, categories: list[Category]) -> str:
-        column, known = quoted(self.features[j].name, '"'), self.features[j].categories
-        if all(category in BOOLEANS for category in known):
-            return f"CAST({column} AS TEXT) IN ({', '.join(BOOLEANS[c] for c in categories)})"
-        if any(isinstance(category, str) for category in known):
-            values = [quoted(str(category), "'") for category in categories]
+        column = quoted(self.features[j].name, '"')
+        if j in self.spellings:
+            text = f"CAST({column} AS TEXT)"
+            if j in self.dated:
+                text = f"(replace({text}, 'T', ' ') || substr('{MIDNIGHT}', length({text}) + 1))"
+            column = f'{text} COLLATE "binary"'  # The column's own may take B and b for the same.
+            values = [quoted(each, "'") for c in categories for each in self.spellings[j][c]]
         else:
             values = [str(c) if isinstance(c, int) else self.number(float(c)) for c in categories]
         return f"{column} IN ({', '.join(values)})" if values[1:] else f"{column} = {values[0]}"
@@ -86,17 +113,40 @@ class SQL(Language):
         return block_comment(self.comment()) + ",\n".join(values) + "\n"
 
     def conditions(self) -> Iterator[str]:
-        """What a row must meet to have an answer. SQLite would cast "" or "$5" to 0, and it takes
-        the name of a column that is not there for text."""
-        terms, b = self.prediction.terms, self.prediction.b
-        kept = (term for term, *b_k in zip(terms, *b) if any(high for high, _ in b_k))
-        used = {factor.column.feature for term in kept for factor in term.factors}
+        """What a row must meet to have an answer."""
         for j, feature in enumerate(self.features):
             if feature.kind == CATEGORY:
                 yield self.is_among(j, known_categories(feature))
-            elif j in used and feature.kind not in WRITTEN_AS_ISO:
-                column = quoted(feature.name, '"')
-                yield f"(typeof({column}) <> 'text' OR {column} = {self.feature(j)})"
+            elif j in self.used and feature.kind in WRITTEN_AS_ISO:
+                yield from self.is_date(j)
+            elif j in self.used:
+                yield from self.is_number(j)
+
+    def is_number(self, j: int) -> Iterator[str]:
+        """SQLite would cast "" or "$5" to 0, and takes the name of an absent column for text."""
+        feature, column = self.features[j], quoted(self.features[j].name, '"')
+        yield f"(typeof({column}) NOT IN ('text', 'blob') OR {column} = {self.feature(j)})"
+        if feature.decimal_comma:  # A point in text would part thousands.
+            yield f"({holds_number(column)} OR CAST({column} AS TEXT) NOT LIKE '%.%')"
+        if codes := missing_numbers(feature):
+            yield self.is_none_of(self.feature(j), codes)
+
+    def is_date(self, j: int) -> Iterator[str]:
+        """A date must be in the calendar, whether it comes as text or as its days."""
+        feature, column = self.features[j], quoted(self.features[j].name, '"')
+        x, (low, high) = f"CAST({column} AS DOUBLE)", LIMITS[feature.kind]
+        is_days = f"{x} > {low} AND {x} < {high}"
+        if codes := missing_numbers(feature):
+            is_days += f" AND {self.is_none_of(x, codes)}"
+        yield (
+            f"CASE WHEN {holds_number(column)}\n    THEN {is_days}\n"
+            f"    ELSE {is_iso(column, feature.kind)} END"
+        )
+        if dates := missing_dates(feature):
+            yield self.is_none_of(self.feature(j), dates)
+
+    def is_none_of(self, value: str, numbers: list[float]) -> str:
+        return f"{value} NOT IN ({', '.join(map(self.number, numbers))})"
 
     def score(self, b: list[Pair]) -> str:
         formula = Scores(self).formula(b)
@@ -125,6 +175,24 @@ class SQL(Language):
                 notes.append(f"{feature.name!r}: {MEANINGS[feature.kind]}{iso}")
         nothing = "An unseen category gives NULL, as does a cell without a number."
         return wrapped([*self.prediction.about, nothing, *notes])
+
+
+def spellings_of(feature: Feature) -> dict[Category, list[str]]:
+    """For each category, what a cell that holds it may be once it is cast to text."""
+    known = feature.categories
+    if all(category in BOOLEANS for category in known):
+        return BOOLEANS
+    if are_dates(feature):
+        return {category: [in_full(category)] for category in known}
+    # A column of numbers gives "1.50" back as 1.5, or with the decimals of its type.
+    numbers = [x for x in map(number_in, map(str, known)) if x is not None]
+    padded = (f"{x:.{decimals}f}" for x in numbers for decimals in range(5))
+    texts = list(dict.fromkeys([*map(str, known), *map(repr, numbers), *padded]))
+    spellings: dict[Category, list[str]] = {category: [] for category in known}
+    for text, k in zip(texts, place_among(list(map(str, known)), texts)):
+        if k is not None:
+            spellings[known[k]].append(text)
+    return {category: found or [str(category)] for category, found in spellings.items()}
 
 
 def quoted(text: str, mark: str) -> str:

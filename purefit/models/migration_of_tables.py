@@ -7,7 +7,7 @@ file says which raw columns they came from.
 from __future__ import annotations
 
 from ..tables import dates
-from ..tables.features import CATEGORY, NUMBER, Feature, Schema, simple
+from ..tables.features import CATEGORY, Feature, Schema, simple
 from .fields import Fields
 from .schemas import of_feature
 
@@ -25,8 +25,7 @@ def with_raw_features(fit: Document, table: object) -> Document:
     parts = [Fields(part, "table.features") for part in fields.items("features", None, dict)]
     schema = Schema(tuple(to_feature(part, text_format) for part in parts), True)
     fields.require("features", schema.column_names() == fit.get("feature_names"))
-    plain = all(feature.kind == NUMBER for feature in schema.features)
-    kinds = None if plain else list(map(of_feature, schema.features))
+    kinds = None if schema.holds_only_numbers() else list(map(of_feature, schema.features))
     return {**fit, "features": len(parts), "feature_names": schema.names(), "kinds": kinds}
 
 
@@ -35,4 +34,5 @@ def to_feature(fields: Fields, text_format: str | None) -> Feature:
     if kind != "text":
         return simple(name, kind, text_format if kind in dates.KINDS else None)
     categories = tuple(sorted(fields.items("categories", None, str)))
-    return Feature(name, CATEGORY, categories, fields.get("baseline", str, type(None)), (), None)
+    baseline = fields.get("baseline", str, type(None))
+    return simple(name, CATEGORY).replace(categories=categories, baseline=baseline)

@@ -6,12 +6,15 @@ import math
 
 from ..tables.categories import MOST_CATEGORIES
 from ..tables.discovery import check_columns
-from ..tables.features import CATEGORY, KINDS, Feature, Schema, default_names
+from ..tables.features import CATEGORY, KINDS, Feature, Schema, default_names, simple
 from .fields import Fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .fields import Document
+
+#: What these fields are in an older file, which lacks them.
+SINCE_FORMAT_3: Document = {"missing": [], "decimal_comma": False}
 
 
 def of_feature(feature: Feature) -> Document:
@@ -21,11 +24,14 @@ def of_feature(feature: Feature) -> Document:
         "baseline": feature.baseline,
         "unseen": list(feature.unseen),
         "text_format": feature.text_format,
+        "missing": list(feature.missing),
+        "decimal_comma": feature.decimal_comma,
     }
 
 
 def to_schema(fields: Fields, names: list[str] | None, count: int) -> Schema:
-    parts = [Fields(part, "fit.kinds") for part in fields.items("kinds", count, dict)]
+    kinds = fields.items("kinds", count, dict)
+    parts = [Fields({**SINCE_FORMAT_3, **part}, "fit.kinds") for part in kinds]
     schema = Schema(tuple(map(to_feature, parts, names or default_names(count))), bool(names))
     check_columns(schema)
     return schema
@@ -40,5 +46,10 @@ def to_feature(fields: Fields, name: str) -> Feature:
     fields.require("baseline", baseline is None or baseline in categories)
     unseen = fields.items("unseen", None, str, int, float)
     fields.require("unseen", set(unseen) <= set(categories))
-    text_format = fields.get("text_format", str, type(None))
-    return Feature(name, kind, tuple(categories), baseline, tuple(unseen), text_format)
+    return simple(name, kind, fields.get("text_format", str, type(None))).replace(
+        categories=tuple(categories),
+        baseline=baseline,
+        unseen=tuple(unseen),
+        missing=tuple(fields.items("missing", None, str)),
+        decimal_comma=fields.get("decimal_comma", bool),
+    )

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 TEXT = (str, bytes, bytearray)
+#: From the full-width forms of ASCII, and of the yen and won signs, to the usual ones.
+NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0xFFE5: 0xA5, 0xFFE6: 0x20A9}
 
 
 def is_missing(cell: object) -> bool:
@@ -42,10 +44,15 @@ def is_row(value: object) -> bool:
     return hasattr(value, "__iter__") and not unordered and getattr(value, "ndim", 1) > 0
 
 
+def narrow(text: str) -> str:
+    """The text with its full-width digits, letters and marks in their usual width."""
+    return text if text.isascii() else text.translate(NARROW)
+
+
 def number_in(text: str) -> float | None:
     """The finite number that the text spells, if any. "Nan" is a name, and "1_2" a label."""
     try:
-        number = float(text)
+        number = float(narrow(text))
     except ValueError:
         return None
     return number if math.isfinite(number) and "_" not in text else None

@@ -6,8 +6,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone
+
+from .cells import narrow
 
 EPOCH = datetime(1970, 1, 1)
 DAY = timedelta(days=1)
@@ -17,21 +20,81 @@ _TIME = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>[.,]\
 _ZONE = r"(?P<zone>Z|UTC|(?P<sign>[-+])(?P<hours>[01]\d)(?::?(?P<minutes>[0-5]\d))?)"
 _ISO_TIME = re.compile(_TIME)
 _ISO_DATE = re.compile(
-    rf"(?P<year>\d{{4}})-(?P<month>\d\d)(?:-(?P<day>\d\d)(?:[T ]{_TIME} ?{_ZONE}?)?)?"
+    rf"(?P<year>\d{{4}})-(?P<month>\d\d)(?:-(?P<day>\d\d)(?:(?:T| +){_TIME} ?{_ZONE}?)?)?"
 )
-_IN_FIGURES = re.compile(
-    r"(?:\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?/\d\d?/\d\d)\b"
+_YEAR = r"(?:1[89]|2[01])\d\d"  # Beside a letter, other years are more likely codes of products.
+_COMPACT = re.compile(rf"({_YEAR})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d(?:[.,]\d+)?)?(Z|[-+]\d+)?")
+_PERIOD = re.compile(rf"({_YEAR})[-/:._ ]?([HQMW])(\d\d?)(?:-?([1-7]))?", re.IGNORECASE)
+_QUARTER_FIRST = re.compile(rf"(Q[1-4])[-/ ]?({_YEAR})", re.IGNORECASE)
+_MONTHS_IN = {"H": 6, "Q": 3, "M": 1}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_SAS = re.compile(rf"(\d\d?)({'|'.join(_MONTHS)})(\d{{4}})(?:[: ](\d\d:.*))?", re.IGNORECASE)
+
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? +"
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?(?![a-z])"
 )
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_PART_OF_YEAR = r"(?:[HSQTMW]|wk|kw|week|qtr|quarter) ?\d\d?"
+#: How dates open that may not be readable without a format.
+_OPENINGS = (
+    r"\d\d?[-/._]\d\d?[-/._]\d{4}",
+    r"\d{4}[-/._年]\d\d?[-/._月]\d\d?",
+    r"\d\d?/\d\d?/\d\d",
+    rf"{_YEAR}[01]\d[0-3]\d[-_T ]\d\d[:\d]*",
+    rf"{_YEAR}(?:[/_年](?:0?[1-9]|1[0-2])月?|-[0-3]\d\d)\Z",
+    rf"(?:0?[1-9]|1[0-2])[-/]{_YEAR}\Z",
+    rf"(?:{_DAY}|{_YEAR})[-/._ ]*(?:of )?{MONTH}[-/._, ]*(?:\d+|\Z)",
+    rf"{MONTH}[-/._,' ]*(?:{_YEAR}|{_DAY}(?![a-z]))",
+    rf"\d\d?\.?[- ](?:de )?[^\W\d]{{3,10}}\.?[- ](?:de )?{_YEAR}",  # A month in any language.
+    rf"(?:FY ?)?{_YEAR}[-/:._ ]?{_PART_OF_YEAR}(?![a-z])",
+    rf"(?:{_PART_OF_YEAR}|[1-4]Q)[-/, ]*(?:FY ?)?{_YEAR}",
+    r"(?:(?:Q[1-4][-/' ]+|[1-4]Q)\d\d|(?:FY ?)?\d\d[- ]?Q[1-4])\Z",
+    r"\d\d?:\d\d(?::\d\d)? ?[ap]m\Z",
+)
+_LIKE_A_DATE = rf"(?i)\[?(?:{WEEKDAY})?(?:{'|'.join(_OPENINGS)})(?!\d)"
 
 
 def spells_date(cell: str) -> bool:
-    """Whether the text is ISO, or opens with a day, a month and a year in figures."""
-    return bool(_IN_FIGURES.match(cell) or _iso(cell))
+    """Whether the text looks like a date or a time, even if it takes a format to read it.
+
+    >>> [spells_date(text) for text in ("2024Q1", "Fri, 1st March 2024", "Q1", "1990-1999")]
+    [True, True, False, False]
+    """
+    return bool(read_date(cell) or re.match(_LIKE_A_DATE, narrow(cell)))
 
 
 def read_date(cell: str, text_format: str | None = None) -> tuple[float, str] | None:
-    """The days in a cell and their kind. None unless it fits the format or is ISO."""
-    return (_formatted(cell, text_format) if text_format else None) or _iso(cell)
+    """The days in a cell and their kind. None unless it fits the format, or needs none."""
+    cell = narrow(cell)
+    found = _formatted(cell, narrow(text_format)) if text_format else None
+    return found or _iso(cell) or _iso(_as_iso(cell))
+
+
+def _as_iso(cell: str) -> str:
+    """A date in another form that has only one reading, rewritten as ISO. Else empty.
+
+    A half-year, a quarter, a month or a week of ISO 8601 stands for its first day.
+
+    >>> [_as_iso(text) for text in ("20141013T093000", "2024Q2", "2024-W02", "01FEB2024")]
+    ['2014-10-13T09:30:00', '2024-04', '2024-01-08', '2024-02-01']
+    """
+    if found := _COMPACT.fullmatch(cell):
+        year, month, day, hour, minute, second, zone = found.groups("")
+        return f"{year}-{month}-{day}T{hour}:{minute}:{second or '00'}{zone}"
+    if found := _SAS.fullmatch(cell):
+        day, month, year, clock = found.groups("")
+        return f"{year}-{_MONTHS.index(month.casefold()) + 1:02}-{day:0>2} {clock}".rstrip()
+    found = _QUARTER_FIRST.fullmatch(cell)
+    if found := _PERIOD.fullmatch(found[2] + found[1] if found else cell):
+        year, unit, number, weekday = found.groups("")
+        if unit.upper() == "W":
+            with contextlib.suppress(ValueError):  # The year has no such week.
+                return str(date.fromisocalendar(int(year), int(number), int(weekday or 1)))
+        elif not weekday:
+            return f"{year}-{(int(number) - 1) * _MONTHS_IN[unit.upper()] + 1:02}"
+    return ""
 
 
 def _formatted(cell: str, text_format: str) -> tuple[float, str] | None:

@@ -142,13 +142,12 @@ def of_text(column: Text, table: Table, j: int, name: str) -> Any:
             raise DataError(f"{where} is {describe(cell)}, among text", column.first_row(code))
     if not texts:
         return column
-    in_figures = [text for text in texts if text[0].isdigit() or text[0] in "+-."]
-    if 2 * sum(map(spells_date, in_figures)) >= len(texts):
+    if 2 * sum(map(spells_date, texts)) >= len(texts):
         try:
             return dates.of_cells(column.cells(), where)
         except DataError as error:
             raise DataError(f"{error.reason}. Convert it to dates. {way_out}", error.row) from None
-    if not table.names or 2 * sum(number_in(t) is not None for t in in_figures) >= len(texts):
+    if not table.names or 2 * sum(number_in(text) is not None for text in texts) >= len(texts):
         code = next((k for k, text in enumerate(texts) if number_in(text) is None), 0)
         problem = f"{where} is {describe(column.categories[code])}, not a real number"
         raise DataError(f"{problem}. Convert the column. {way_out}", column.first_row(code))
@@ -211,7 +210,9 @@ def with_categories(
             f"{where} has {len(categories):,} categories, and the limit is {MOST_CATEGORIES:,}"
         )
     unseen = tuple(c for c in categories if c not in seen) if stream else ()
-    return Feature(name, CATEGORY, categories, categories[0], unseen, None)
+    return simple(name, CATEGORY).replace(
+        categories=categories, baseline=categories[0], unseen=unseen
+    )
 
 
 def with_baseline(feature: Feature, baseline: Any) -> Feature:

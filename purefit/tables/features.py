@@ -1,6 +1,6 @@
 """What a model remembers of each raw column of X.
 
->>> city = Feature("city", CATEGORY, ("Bern", "Oslo", "Rome"), "Bern", (), None)
+>>> city = simple("city", CATEGORY).replace(categories=("Bern", "Oslo", "Rome"), baseline="Bern")
 >>> city.column_names()
 ['city=Oslo', 'city=Rome']
 """
@@ -28,6 +28,8 @@ class Feature(Record):
     baseline: Category | None  # The category without a column, if there is one.
     unseen: tuple[Category, ...]  # Declared to `partial_fit`, but in none of its rows so far.
     text_format: str | None  # Of dates.
+    missing: tuple[str, ...]  # The words that the command line was told stand for a missing value.
+    decimal_comma: bool  # Whether its table had one, so that the text 1.200 may not be 1.2.
 
     def with_columns(self) -> list[Category]:
         """The categories that have a 0/1 column."""
@@ -42,7 +44,7 @@ class Feature(Record):
 
 def simple(name: str, kind: str = NUMBER, text_format: str | None = None) -> Feature:
     """A feature that has no categories."""
-    return Feature(name, kind, (), None, (), text_format)
+    return Feature(name, kind, (), None, (), text_format, (), False)
 
 
 def default_names(width: int) -> list[str]:
@@ -61,6 +63,10 @@ class Schema(Record):
     def column_names(self) -> list[str]:
         return [name for feature in self.features for name in feature.column_names()]
 
+    def holds_only_numbers(self) -> bool:
+        """Whether the schema is there only to say how numbers were written."""
+        return all(feature.kind == NUMBER for feature in self.features)
+
 
 def features_of(schema: Schema | None, names: list[str] | None, width: int) -> tuple[Feature, ...]:
     return schema.features if schema else tuple(map(simple, names or default_names(width)))
@@ -69,9 +75,10 @@ def features_of(schema: Schema | None, names: list[str] | None, width: int) -> t
 def joined(a: Schema | None, b: Schema | None) -> Schema | None:
     """The schema of the rows of two fits, whose columns must mean the same."""
     if a is None or b is None:
-        if a is not b:
+        schema = a or b
+        if schema and not schema.holds_only_numbers():
             raise ValueError("cannot merge models whose features are of other kinds")
-        return None
+        return schema
     if a.names() != b.names():
         raise ValueError("cannot merge models with other features, or features in another order")
     features = []
@@ -81,5 +88,7 @@ def joined(a: Schema | None, b: Schema | None) -> Schema | None:
                 f"cannot merge models in which {f.name!r} has other categories, or is of another "
                 "kind: declare the same categories in every piece, and give each to partial_fit"
             )
-        features.append(f.replace(unseen=tuple(c for c in f.unseen if c in g.unseen)))
+        unseen = tuple(c for c in f.unseen if c in g.unseen)
+        missing, comma = tuple(sorted({*f.missing, *g.missing})), f.decimal_comma or g.decimal_comma
+        features.append(f.replace(unseen=unseen, missing=missing, decimal_comma=comma))
     return a.replace(features=tuple(features))

@@ -5,11 +5,15 @@ The table may hold the raw columns, or else the columns of numbers that they bec
 
 from __future__ import annotations
 
+import math
+
+from ..numerics.columns import ranges
+from ..numerics.records import Data
 from ..reference.errors import DataError
 from . import dates
 from .categories import Categorical, as_list, occurring, place_among
 from .cells import is_date, listed, number_in, numpy_kind
-from .containers import Table
+from .containers import Table, place
 from .discovery import as_categorical
 from .encoding import encode
 from .features import CATEGORY, UNUSED, Feature, Schema
@@ -20,15 +24,18 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..backends import Backend
+    from ..numerics.records import Vector
 
 
 def match(backend: Backend, table: Table, schema: Schema, growing: bool) -> Input:
     """A model that is `growing` by `partial_fit` takes the categories that it has yet to see."""
     used = [k for k, feature in enumerate(schema.features) if feature.kind != UNUSED]
-    places = find_features(table, schema, used)
+    places = None if schema.holds_only_numbers() else find_features(table, schema, used)
     columns = dict(zip(used, table.columns(places))) if places else {}
     if not places or (not table.names and are_dummies(columns, schema)):
         given = numbers_of(backend, table, schema.column_names() if schema.named else [])
+        if len(given.columns) == len(schema.column_names()):  # If not, the model will say so.
+            check_numbers(given, schema, set())
         return given.replace(schema=schema)
     features = list(schema.features)
     for k, j in zip(used, places):
@@ -38,7 +45,45 @@ def match(backend: Backend, table: Table, schema: Schema, growing: bool) -> Inpu
         elif features[k].kind in dates.KINDS:
             columns[k] = as_days(columns[k], features[k], table.place(j))
     found = [(j, features[k], columns[k]) for k, j in zip(used, places)]
-    return encode(backend, table, found, schema.replace(features=tuple(features)))
+    given = encode(backend, table, found, schema.replace(features=tuple(features)))
+    check_numbers(given, schema, {k for k in used if isinstance(columns[k], dates.Dates)})
+    return given
+
+
+def check_numbers(given: Input, schema: Schema, dated: set[int]) -> None:
+    """Refuse codes for missing values, and impossible days. The `dated` features came as dates."""
+    if not any(feature.missing or feature.kind in dates.KINDS for feature in schema.features):
+        return
+    from .stand_ins import LIMITS, missing_dates, missing_numbers
+
+    # The least and the greatest value clear most columns without a look at each row.
+    lows, _, highs = ranges(Data(given.columns, [], None, given.rows), 1)
+    owners = [(k, f) for k, f in enumerate(schema.features) for _ in f.column_names()]
+    for j, (k, feature) in enumerate(owners):
+        if feature.kind == CATEGORY:
+            continue
+        where, low, high = place("X", j, given.flat, given.names), lows[j], highs[j]
+        codes = missing_dates(feature) if k in dated else missing_numbers(feature)
+        if any(not (code < low or code > high) for code in codes):
+            refuse_codes(given.columns[j], codes, where)
+        if feature.kind in LIMITS and k not in dated:
+            start, stop = LIMITS[feature.kind]
+            if math.isfinite(low) and not start < low <= high < stop:  # The model names a NaN.
+                row = next(i for i, x in enumerate(given.columns[j]) if not start < x < stop)
+                raise no_days(given.columns[j][row], feature.kind, where, row)
+
+
+def refuse_codes(column: Vector, codes: list[float], where: str) -> None:
+    for row, x in enumerate(column):
+        if x in codes:
+            problem = "is missing: it holds a value that --missing named when the model was fitted"
+            raise DataError(f"{where} {problem}", row)
+
+
+def no_days(x: float, kind: str, where: str, row: int) -> DataError:
+    unit = "a fraction of a day" if kind == "time" else "days since 1970-01-01"
+    problem = f"{where} is the number {x:.15g}, which cannot be taken as {unit}"
+    return DataError(f"{problem}. Convert it to {dates.KINDS[kind]}", row)
 
 
 def wrong_width(width: int, flat: bool, model: str, expected: int) -> DataError:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import random
 import re
 
@@ -51,6 +52,8 @@ SAME_TABLE = {
     "per cent and euros": "x;y\n1,5 %;10 €\n2 %;-20,5 €\n3,25 %;4.000 €\n",
     "a mark that other cells settle": 'x,y\n"1,5",10\n2,"-20,5"\n"3,25",4.000\n',
     "a small table": "Run 7 of 12\nn,mean,sd\n3,2.2,0.9\n\nx,y\n1.5,10\n2,-20.5\n3.25,4000\n",
+    "full-width digits": "x,y\n１．５,１０\n２,－２０．５\n３．２５,４，０００\n",
+    "full-width symbols": "x\ty\n１．５％\t￥１０\n２％\t－￥２０．５\n３．２５％\t￥４０００\n",
     "a long preamble": "Some words on it.\n" * 300 + "x,y\n1.5,10\n2,-20.5\n3.25,4000\n",
     "starting at B2": ",,\n,x,y\n,1.5,10\n,2,-20.5\n,3.25,4000\n",
 }
@@ -404,6 +407,24 @@ def test_refusals(tmp_path, text, cause):
         ('"May 2, 1970"', 121),
         ("Feb 1970", 31),
         ("1970年1月15日", 14),
+        ("１９７０／０１／１５", 14),
+        ("19700102T060000", 1.25),
+        ("19700102T1200+0600", 1.25),
+        ("1970Q2", 90),
+        ("1970-q3", 181),
+        ("Q2 1970", 90),
+        ("1970H2", 181),
+        ("1970M02", 31),
+        ("1970m12", 334),
+        ("1970-W02", 4),
+        ("1970W023", 6),
+        ("15JAN1970", 14),
+        ("15jan1970:06:00:00", 14.25),
+        ("FEB1970", 31),
+        ("1970_01_15", 14),
+        ('"Thu, 15 Jan 1970 06:00:00 GMT"', 14.25),
+        ('"Thursday, January 15, 1970"', 14),
+        ("15/Jan/1970:12:00:00 +0600", 14.25),
     ],
 )
 def test_dates_become_days(tmp_path, cell, days):
@@ -421,6 +442,12 @@ def test_dates_become_days(tmp_path, cell, days):
         ("Good", "Average"),
         ("2", "3+"),
         ("4WD", "FWD"),
+        ("5000W12", "7300M01"),
+        ("1990-1999", "2000-2009"),
+        ("Week 1", "Week 2"),
+        ("Mars 2", "Decade 3"),
+        ("<5", "5+"),
+        ("1(a)", "1(b)"),
         ("#FF0000", "#00FF00"),
     ],
 )
@@ -490,20 +517,44 @@ def test_any_saved_table_reads_back_exactly(tmp_path, monkeypatch, seed):
         assert read(write(tmp_path, text)) == table, text
 
 
+DAMAGE = '\n\r\t ,;."#-e0x:\ufeff\u0663'
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_a_damaged_table_is_refused_or_read_as_finite_columns(tmp_path, seed):
-    rng = random.Random(seed)
+    rng, refused = random.Random(seed), 0
     for _ in range(60):
         text = list(rng.choice(list(SAME_TABLE.values())))
         for _ in range(rng.randint(1, 6)):
             place = rng.randrange(len(text))
-            text[place : place + rng.randint(0, 3)] = rng.choice('\n\r\t ,;."#-e0x:\ufeff\u0663')
+            text[place : place + rng.randint(0, 3)] = rng.choice(DAMAGE)
         try:
             columns = read(write(tmp_path, "".join(text))).values()
         except InputError:
+            refused += 1
             continue
         assert len({len(column) for column in columns}) == 1
         assert all(isinstance(v, str) or v - v == 0 for column in columns for v in column)
+    assert 30 <= refused <= 57
+
+
+@pytest.mark.parametrize("mark", DAMAGE.strip("\n\r"), ids=ascii)
+def test_a_damaged_cell_is_read_as_float_reads_it_or_refused_by_its_line(tmp_path, mark):
+    for row, column, place in itertools.product((2, 6), (0, 1), range(6)):
+        cells = [[f"{10 + i}.25", f"{20 + i * i}.75"] for i in range(9)]
+        cells[row][column] = cells[row][column][:place] + mark + cells[row][column][place:]
+        path = write(tmp_path, "".join(",".join(each) + "\n" for each in [["x", "y"], *cells]))
+        if (mark, column, place) == ("#", 0, 0):  # The row is now a comment.
+            del cells[row]
+        elif (mark, column, place) == (",", 1, 5):  # An empty cell at the end is none.
+            cells[row][column] = cells[row][column].rstrip(",")
+        try:
+            expected = dict(zip("xy", ([float(x) for x in each] for each in zip(*cells))))
+        except ValueError:
+            with pytest.raises(InputError, match=rf"^line {row + 2}\b"):
+                read(path)
+        else:
+            assert read(path) == expected
 
 
 def test_a_quoted_cell_may_span_chunks(tmp_path, monkeypatch):
