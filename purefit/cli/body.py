@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ..tables.number_text import is_number
 from .arguments import Options
-from .cells import MISSING, TEXT, kind_of, split_symbol, usual_kind
+from .cells import MISSING, NUMBER, TEXT, kind_of, split_symbol, usual_kind
 from .source import WHITE_SPACE, Chunk, Row, split_rows
 
 # The first wins a tie. The comma is last because it also occurs inside numbers.
@@ -64,8 +64,8 @@ class Body:
         return values, words
 
     def opens_with_number(self, row: Row) -> bool:
-        """A quick sign of a row of data: its first column of values holds a number."""
-        place = next(iter(self.kinds), len(row.cells))
+        """A quick sign of a row of data: its first column of numbers holds one."""
+        place = next((p for p, (kind, _) in self.kinds.items() if kind == NUMBER), len(row.cells))
         return place < len(row.cells) and is_number(row.cells[place].strip())
 
     def spans(self, row: Row) -> bool:

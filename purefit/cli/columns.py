@@ -117,12 +117,12 @@ class Converter:
 
     def _find_decimal(self, batch: Batch) -> str:
         """Learn the mark from cells that can be read in only one way, such as 0,5 or 1,234.5."""
-        numbers = {c: narrow(batch.columns[c.position]) for c in self.columns if c.kind == NUMBER}
-        marked = [
-            list(map(column.bare, self._present(cells_of(text))))
-            for column, text in numbers.items()
-            if "." in text or "," in text
-        ]
+        marked = []
+        for column in self.columns:
+            text = narrow(batch.columns[column.position]) if column.kind == NUMBER else ""
+            if "." in text or "," in text:
+                some = self._present(cells_of(text))
+                marked.append(list(map(without_flag, some)) if column.drops_flags else some)
         every = [cell for cell in itertools.chain(*marked) if "." in cell or "," in cell]
         marks = (readings(split_symbol(cell)[0]) for cell in every)
         witnesses = itertools.islice((found for found in marks if len(found) == 1), _WITNESSES)

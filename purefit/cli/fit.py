@@ -112,6 +112,9 @@ def _fit(model: Any, data: Dataset) -> tuple[Any, Any, dict[str, Any]]:
         with by_line(data.line_of):
             y = _target(model, data)
             model.fit(X, y, **per_row, progress=progress)
+    for feature in model.features_:
+        if not feature.column_names():
+            data.notes.append(f"left out {quoted(feature.name)}, which holds only one category")
     for warning in caught:
         tell(f"warning: {warning.message}")
     return X, y, per_row

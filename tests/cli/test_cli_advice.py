@@ -77,6 +77,8 @@ def test_a_named_feature_is_never_left_out(tmp_path):
     assert list(found["coefficients"].values()) == pytest.approx([6, 2, 1])
     result = run("fit", path, "--features", "hp", "--categorical", "year")
     assert "left out column 'year'" in result.err
+    result = run("fit", write(tmp_path, "x,c,y\n1,a,2\n2,a,3\n4,a,7\n"), "--features", "x,c")
+    assert "left out 'c', which holds only one category" in result.err
 
 
 @pytest.mark.parametrize(
