@@ -148,6 +148,7 @@ def test_terms_on_categories_and_negative_powers():
     expected = {
         **BY_HAND,
         "kind=house": HOUSE,
+        "log(area)^-2 * city=Bern": times(curve, BERN),
         "log(area)^-2 * city=Oslo": times(curve, OSLO),
         "log(area)^-2 * city=Rome": times(curve, ROME),
         "city=Oslo*kind=house": times(OSLO, HOUSE),
@@ -344,11 +345,11 @@ def test_rows_of_0_and_1_in_place_of_a_category():
         model.predict([1])
 
 
-def test_a_declared_order_of_classes():
+def test_classes_are_sorted_whatever_order_is_declared():
     y = Categorical([3 - 2 * h for h in HOUSE], ["none", "house", "villa", "flat"])
     model, as_sorted = LogisticRegression().fit(AREA, y), LogisticRegression().fit(AREA, KIND)
-    assert list(model.classes_) == ["house", "flat"]
-    assert distance(coefficients(model), [-c for c in coefficients(as_sorted)]) < 1e-9
+    assert list(model.classes_) == ["flat", "house"]
+    assert distance(coefficients(model), coefficients(as_sorted)) < 1e-9
     assert model.score(AREA, KIND) == model.score(AREA, y) == as_sorted.score(AREA, y)
 
 

@@ -64,7 +64,9 @@ class Fitted(Record):
 
     def plain_row(self, X: Any) -> list[float]:
         """X, if it is one row of numbers that needs no reading. Else empty."""
-        if self.schema or (self.names and self.names[0].isdigit()):  # See `Table.find`.
+        schema = self.schema
+        needs_reading = schema and (schema.features[0].missing or not schema.holds_only_numbers())
+        if needs_reading or (self.names and self.names[0].isdigit()):  # See `Table.find`.
             return []
         return plain_row(X, self.width)
 

@@ -7,7 +7,7 @@ coefficient of its own. A standard error that is made of them is tiny, and means
 >>> from .streaming import reduced
 >>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0]], [[0.1, 0.2, 0.3], [0.1, 0.2, 0.3000001]], None, 3)
->>> rows = reduced(least_squares(data, plain_terms(1, True)), 3.0)
+>>> rows = reduced(least_squares(data, plain_terms(1, True)), (), 3.0)
 >>> is_exact(rows, 0), is_exact(rows, 1)
 (True, False)
 """

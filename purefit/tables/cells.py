@@ -35,8 +35,9 @@ def is_boolean(cell: object) -> bool:
 
 
 def is_date(cell: object) -> bool:
-    """A date, a time or a duration."""
-    return hasattr(cell, "isoformat") or hasattr(cell, "total_seconds") or numpy_kind(cell) in "mM"
+    """A date, a time, a duration, or a period of pandas."""
+    methods = ("isoformat", "total_seconds", "to_timestamp")
+    return any(hasattr(cell, name) for name in methods) or numpy_kind(cell) in "mM"
 
 
 def is_row(value: object) -> bool:

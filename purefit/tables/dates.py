@@ -55,6 +55,8 @@ def days_in(cell: Any) -> tuple[float, str] | None:
     import datetime as dt
 
     day, epoch = dt.timedelta(days=1), dt.datetime(1970, 1, 1)
+    if hasattr(cell, "to_timestamp"):  # A period counts from its start.
+        cell = cell.to_timestamp()
     if isinstance(cell, dt.datetime):
         if cell.utcoffset() is None:
             return (cell - epoch) / day, "date"

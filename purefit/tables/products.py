@@ -4,8 +4,9 @@ A term that names categories has a product for each combination of them. One tha
 baseline is left out if the model has its margin, the term without that feature: beside `x`,
 `x*g` needs no slope for the baseline of g. Without `x` it does, as in R.
 
->>> city = Feature("g", CATEGORY, ("a", "b"), "a", (), None)
->>> columns = Columns([Feature("x", "number", (), None, (), None), city], True)
+>>> from .features import simple
+>>> city = simple("g", CATEGORY).replace(categories=("a", "b"), baseline="a")
+>>> columns = Columns([simple("x"), city], True)
 >>> [[part.name for part in parts] for parts in needed_parts(columns, ["x*g"], set())]
 [['x*g=a', 'x*g=b']]
 >>> [[part.name for part in parts] for parts in needed_parts(columns, ["x*g", "x"], set())]

@@ -113,7 +113,7 @@ def test_terms_alone_leave_the_other_columns_unread(tmp_path):
     rows = "".join(f"n{x},{x},{'ab'[x % 2]},{1 + 6 / x + 2 * x * (x % 2)}\n" for x in range(1, 7))
     flags = ["--degree", 0, "--term", "x^-1", "--term", "x*c", "--json"]
     result = run("fit", write(tmp_path, "name,x,c,y\n" + rows), *flags).json()
-    assert result["coefficients"] == pytest.approx({"x^-1": 6, "x*c=b": 2})
+    assert result["coefficients"] == pytest.approx({"x^-1": 6, "x*c=a": 0, "x*c=b": 2})
 
 
 def test_a_term_as_the_target(tmp_path):

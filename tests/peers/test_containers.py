@@ -421,3 +421,11 @@ def test_integers_of_128_bits():
     plain = LogisticRegression().fit(x.to_list(), y.to_list(), x.to_list())
     assert_allclose(model.predict_proba(x), plain.predict_proba(x.to_list()))
     assert model.summary().n_clusters == 3
+
+
+def test_a_period_in_one_row():
+    frame = pd.DataFrame({"month": MONTHS, "x": [1, 0, 0]})
+    for fitted in (frame, frame.to_dict("records")):
+        model = LinearRegression().fit(fitted, [5, 31, 59])
+        for row in (frame.iloc[1], {"month": MONTHS[1], "x": 0}, [[MONTHS[1], 0]]):
+            assert_allclose(model.predict(row), [31])
