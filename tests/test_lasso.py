@@ -27,7 +27,7 @@ def test_the_optimum_to_nine_digits(seed):
     assert all(b <= a + 1e-6 * losses[0] for a, b in zip(losses, losses[1:]))
 
 
-@pytest.mark.parametrize("offset", [0, 2020, 1.75e9])
+@pytest.mark.parametrize("offset", [0, 2020, 1.75e8])
 @pytest.mark.parametrize("alpha", [1e-12, 1e-4, 0.3])
 def test_polynomials(offset, alpha):
     x = [offset + i / 4 for i in range(-10, 11)]

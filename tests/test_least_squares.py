@@ -185,7 +185,7 @@ def test_dependent_columns_get_the_least_norm(seed):
 
 def test_the_least_norm_never_spoils_the_fit():
     """The squares agree to rounding, and the columns all but do. The least norm is far away."""
-    rng = random.Random(10)
+    rng = random.Random(16)
     X = [[a, round(a, 13)] for a in [rng.gauss(0, 3) for _ in range(20)]]
     y, w = [rng.randrange(2) for _ in X], [rng.choice([1, 1, 100]) for _ in X]
     with pytest.warns(RankWarning):

@@ -5,12 +5,13 @@
     smoothers.py      a smoother gives what its definition does
     report.py         the result
 
-Nothing here calls a solver, or looks inside a model. It takes the rows, the model's public methods
-and attributes, `tables/` to read the rows, and `reference/` for the arithmetic.
+Nothing here looks inside a model. It takes the rows, the model's public methods and attributes,
+`tables/` to read the rows, and `reference/` for the arithmetic.
 """
 
 from __future__ import annotations
 
+from ..tables.cells import describe
 from .report import Audit
 from .rows import read_rows
 
@@ -19,8 +20,18 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def audit(model: Any, X: Any, y: Any, sample_weight: Any = None, **per_row: Any) -> Audit:
+def audit(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    exposure: Any = None,
+    groups: Any = None,
+) -> Audit:
     """Check that a model is the right fit to these rows, which are given as they were to `fit`.
+
+    `groups` is taken for that reason alone: clusters move no coefficient.
 
     >>> from purefit import Lasso
     >>> X, y = [[1, 1], [2, 0], [3, 0], [4, 1]], [2, 4, 6, 8]
@@ -28,7 +39,11 @@ def audit(model: Any, X: Any, y: Any, sample_weight: Any = None, **per_row: Any)
     >>> audit(model, X, y).passed, audit(model, X, [2, 4, 8, 6]).passed
     (True, False)
     """
-    rows = read_rows(model, X, y, sample_weight, per_row)
+    if not hasattr(type(model), "features_"):
+        raise TypeError(f"audit takes a fitted model of purefit, not {describe(model)}")
+    if exposure is not None and "exposure" not in (model.fit.__kwdefaults__ or ()):
+        raise TypeError(f"{type(model).__name__} has no exposure")
+    rows = read_rows(model, X, y, sample_weight, exposure)
     if hasattr(model, "coef_"):
         from .coefficients import conditions
     else:

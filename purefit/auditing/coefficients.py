@@ -30,9 +30,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..reference.arithmetic import Matrix, Vector
+    from ..tables.features import Feature
 
-#: The greatest miss of a sum, of a fit that is solved directly, and of one that is iterated.
-SUM_LIMIT, DIRECT_LIMIT, ITERATED_LIMIT = 1e-12, 1e-11, 1e-9
+#: The greatest miss of a sum, and of a slope.
+SUM_LIMIT, SLOPE_LIMIT = 1e-12, 1e-9
 #: A mean below this has underflowed, and no longer tells its logarithm.
 LEAST_MEAN = 1e-300
 
@@ -64,11 +65,10 @@ def conditions(model: Any, rows: Rows) -> list[Condition]:
         for miss, number in [max(zip(misses, rows.numbers))]
     )
     slopes = slope_misses(model, rows, Z, C, outputs)
-    limit = ITERATED_LIMIT if hasattr(model, "tol") else DIRECT_LIMIT
     return [
         condition("predictions follow the coefficients", score_misses, sums, SUM_LIMIT),
         *found,
-        condition("no coefficient can gain by moving", unbalanced_slope, slopes, limit),
+        condition("no coefficient can gain by moving", unbalanced_slope, slopes, SLOPE_LIMIT),
     ]
 
 
@@ -83,13 +83,11 @@ def coefficients_of(model: Any) -> list[list[float]]:
 def term_columns(model: Any, rows: Rows) -> Iterator[list[float]]:
     """The value of each term in each row, from `factors_`."""
     features = model.features_
-    names = [name for feature in features for name in feature.column_names()]
-    columns = dict(zip(names, rows.columns))
+    columns = columns_by_meaning(features, rows)
     for term, factors in zip(model.term_names_, model.factors_):
         z = [1.0] * len(rows.w)
         for feature, function, power, category in factors:
-            name = features[feature].name
-            x = columns[name if category is None else f"{name}={category}"]
+            x = columns[features[feature].name, category]
             x = list(map(getattr(math, function), x)) if function else x
             x = [1 / x_i for x_i in x] if power < 0 else x
             for _ in range(abs(power)):
@@ -99,10 +97,23 @@ def term_columns(model: Any, rows: Rows) -> Iterator[list[float]]:
         yield z
 
 
+def columns_by_meaning(features: list[Feature], rows: Rows) -> dict[tuple[str, Any], Vector]:
+    """The column of each name and category, which is None for a number. A baseline has one too."""
+    columns: dict[tuple[str, Any], Vector] = {}
+    given = iter(rows.columns)
+    for feature in features:
+        own = [next(given) for _ in feature.column_names()]
+        columns.update(zip(((feature.name, c) for c in feature.with_columns() or [None]), own))
+        if feature.baseline is not None:
+            rest = [1 - sum(row) for row in zip([0.0] * len(rows.w), *own)]
+            columns[feature.name, feature.baseline] = rest
+    return columns
+
+
 def target_outputs(model: Any, rows: Rows) -> list[Output]:
     """The outputs of least squares, with any penalty."""
     outputs, ones = [], [1.0] * len(rows.w)
-    for t, (y, scores) in enumerate(zip(rows.Y, as_columns(model.predict(rows.X)))):
+    for t, (y, scores) in enumerate(zip(rows.Y, rows.predictions(model))):
         residuals = [y_i - score for y_i, score in zip(y, scores)]
         unit = standard_deviation(y, rows.w) or abs(y[0])
         if not model.fit_intercept:  # The terms then have to fit y's mean as well.
@@ -115,20 +126,19 @@ def target_outputs(model: Any, rows: Rows) -> list[Output]:
 def count_outputs(model: Any, rows: Rows, Z: Matrix, c: Vector) -> list[Output]:
     """The output of Poisson regression, whose score is the logarithm of the predicted rate."""
     scores = []
-    for rate, z in zip(as_list(model.predict(rows.X)), zip(*Z)):
+    for rate, z in zip(rows.predictions(model)[0], zip(*Z)):
         if rate > LEAST_MEAN:
             scores.append(math.log(rate))
         else:
             scores.append(min(math.fsum(multiply(z, c)), math.log(LEAST_MEAN)))
-    offsets = map(math.log, rows.exposure or [1.0] * len(scores))
-    totals = [score + offset for score, offset in zip(scores, offsets)]
+    totals = [score + math.log(exposure) for score, exposure in zip(scores, rows.exposure)]
     _, residuals, variances = zip(*map(poisson, rows.Y[0], totals))
     return [Output("", scores, residuals, variances, 1.0)]
 
 
 def class_outputs(model: Any, rows: Rows) -> list[Output]:
     """The outputs of a classifier. Of two classes, only the second has a score."""
-    scores, classes, outputs = as_columns(model.decision_function(rows.X)), model.classes_, []
+    scores, classes, outputs = as_columns(rows.answers(model.decision_function)), model.classes_, []
     logs = log_probabilities(scores)
     for k, own in enumerate(scores, len(classes) - len(scores)):
         p, not_p = list(map(math.exp, logs[k])), [-math.expm1(log) for log in logs[k]]
@@ -149,7 +159,7 @@ def probabilities_follow_scores(model: Any, rows: Rows, outputs: list[Output]) -
     """`predict_proba` is the softmax of the scores, and `predict` the likeliest class."""
     classes, misses = as_list(model.classes_), []
     logs = zip(*log_probabilities([output.scores for output in outputs]))
-    answers = zip(as_list(model.predict_proba(rows.X)), as_list(model.predict(rows.X)))
+    answers = zip(rows.answers(model.predict_proba), rows.answers(model.predict))
     for log, (given, label) in zip(logs, answers):
         p = list(map(math.exp, log))
         error = sum(abs(a - b) for a, b in zip(given, p)) + (max(p) - p[classes.index(label)])

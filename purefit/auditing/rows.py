@@ -2,56 +2,99 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ..backends import PYTHON
 from ..numerics.records import Record
 from ..reference.errors import DataError
 from ..tables.categories import Categorical, as_list
 from ..tables.containers import open_table
 from ..tables.features import Schema
-from ..tables.inputs import locate, read, read_beside
-from ..tables.matching import match
+from ..tables.inputs import Input, locate, read, read_beside
+from ..tables.libraries import check_same_order, recognise
+from ..tables.matching import match, wrong_width
+from ..tables.weightless import overwritten
 from ..tables.weights import read_weights
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
 
 class Rows(Record):
-    X: Any
-    columns: list[list[float]]
-    Y: list[list[float]]
+    """The rows that have weight. Each column has an entry for each of them."""
+
+    X: Any  # All the rows, as they were given.
+    numbers: Sequence[int]  # Where these are among them.
+    columns: list[list[float]]  # A category is its 0/1 columns.
+    Y: list[list[float]]  # A class is its place in `classes_`.
     w: list[float]
-    exposure: list[float] | None
-    numbers: list[int]
+    exposure: list[float]
+
+    def answers(self, method: Any) -> list[Any]:
+        """What a method such as `predict` gives for each row."""
+        return picked(as_list(method(self.X)), self.numbers)
+
+    def predictions(self, model: Any) -> list[list[float]]:
+        """A column for each target."""
+        columns = as_columns(self.answers(model.predict))
+        if len(columns) != len(self.Y):
+            raise DataError(f"y has {len(self.Y)} targets, but the model has {len(columns)}")
+        return columns
 
 
-def read_rows(model: Any, X: Any, y: Any, sample_weight: Any, per_row: dict[str, Any]) -> Rows:
-    schema = Schema(tuple(model.features_), hasattr(model, "feature_names_in_"))
-    given = match(PYTHON, open_table(X, "X", []), schema, False)
-    n = given.rows
-    if hasattr(model, "classes_"):
-        classes = as_list(model.classes_)
-        Y = [[float(classes.index(a)) for a in as_list(y)]]
-    else:
-        Y = list(map(list, read(PYTHON, y, "y").columns))
-    w = (
-        [1.0] * n
-        if sample_weight is None
-        else list(read_weights(PYTHON, sample_weight, n, None)[0])
+def read_rows(model: Any, X: Any, y: Any, w: Any, exposure: Any) -> Rows:
+    if isinstance(X, Iterator) and not recognise(X):  # It is read more than once.
+        X = [list(row) if isinstance(row, Iterator) else row for row in X]
+    _, (w, X, exposure, y) = overwritten(PYTHON, w, X, exposure, y)
+    features = read_features(model, X)
+    n, labels = features.rows, features.labels
+    targets = read_classes(model, y) if hasattr(model, "classes_") else read(PYTHON, y, "y")
+    if targets.rows != n:
+        raise DataError(f"X has {n} rows, but y has {targets.rows}")
+    check_same_order(targets.labels, "y", labels, "X")
+    exposures = read_beside(PYTHON, 1.0 if exposure is None else exposure, "exposure", n, labels)
+    for given, name in (features, "X"), (targets, "y"), (exposures, "exposure"):
+        locate(given, name)
+    (w,) = read_weights(PYTHON, 1.0 if w is None else w, n, labels).given.columns
+    forgetting = getattr(model, "forgetting", 1.0)
+    w = [w_i * forgetting ** (n - 1 - i) for i, w_i in enumerate(w)]
+    kept = [i for i, w_i in enumerate(w) if w_i]
+    columns, Y, (exposure,) = (
+        [picked(column, kept) for column in given.columns]
+        for given in (features, targets, exposures)
     )
-    e = per_row.get("exposure")
-    return Rows(
-        X,
-        list(map(list, given.columns)),
-        Y,
-        w,
-        None if e is None else list(map(float, e)),
-        list(range(n)),
-    )
+    if min(exposure) <= 0:
+        raise DataError("exposure must be above 0", kept[exposure.index(min(exposure))])
+    return Rows(X, kept, columns, Y, picked(w, kept), exposure)
 
 
-def as_columns(answers: Any) -> list[list[float]]:
-    """What a model has predicted, as a column for each target or class."""
-    rows = as_list(answers)
+def as_columns(rows: list[Any]) -> list[list[float]]:
     return list(map(list, zip(*rows))) if isinstance(rows[0], list) else [rows]
+
+
+def picked(values: Sequence[Any], numbers: Sequence[int]) -> list[Any]:
+    return list(map(values.__getitem__, numbers))
+
+
+def read_features(model: Any, X: Any) -> Input:
+    schema = Schema(tuple(model.features_), hasattr(model, "feature_names_in_"))
+    table = open_table(X, "X", schema.names() if schema.named else [])
+    given, width = match(PYTHON, table, schema, False), len(schema.column_names())
+    if len(given.columns) != width:
+        raise wrong_width(len(given.columns), given.flat, type(model).__name__, width)
+    return given
+
+
+def read_classes(model: Any, y: Any) -> Input:
+    table = open_table(list(y) if isinstance(y, Iterator) else y, "y")
+    if table.width != 1:
+        raise DataError(f"y must hold one label for each row, but has {table.width} columns")
+    (column,) = table.columns([0])
+    labels = column.cells() if isinstance(column, Categorical) else as_list(column)
+    places = {label: k for k, label in enumerate(as_list(model.classes_))}
+    for row, label in enumerate(labels):
+        if label not in places:
+            raise DataError(f"y has the class {label!r}, which the model was not fitted with", row)
+    return read(PYTHON, list(map(places.get, labels)), "y").replace(labels=table.index)

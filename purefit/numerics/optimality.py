@@ -10,7 +10,7 @@ They take the fit's own predictions and the user's own terms, and nothing that t
 ...     f = Predictor(unit_basis(terms), [c], [], [c])
 ...     print(round(likelihood_miss(data, terms, BINOMIAL, Penalty([], [], False), f), 5))
 0.0
-0.00017
+0.00011
 """
 
 from __future__ import annotations

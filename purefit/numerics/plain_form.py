@@ -37,7 +37,7 @@ from .replacements import after_replacements, unreplaced_columns
 from .terms import Expansion, Terms
 
 #: With a shifted term this share of its plain one, a fit still has nine digits.
-LEAST_SHARE, LEAST_SHARE_ALONE = 1e-11, 1e-26
+LEAST_SHARE, LEAST_SHARE_ALONE = 1e-11, 1e-25
 
 
 def without_constant(basis: Basis) -> Expansion:
