@@ -26,6 +26,7 @@ from purefit.numerics.smoothing.bandwidth import scorer
 from purefit.numerics.smoothing.local import complete, pose, prepare
 from purefit.numerics.smoothing.normal_equation import plain_fits
 from purefit.numerics.smoothing.polynomials import PRECISE
+from purefit.reference.bandwidth import held_out_losses
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 
@@ -87,15 +88,23 @@ def test_constant_features_and_several_targets():
     assert distance([1e9 - a for a in second], alone) < 1e-6
 
 
-def leave_one_out(X, y, tau, degree):
-    def score(_):
+def held_out_errors(X, y, tau, degree):
+    """In the order of the sorted rows."""
+
+    def errors(_):
         smoother = prepare(Data([list(x) for x in zip(*X)], [y], None, len(y)), degree)
         (problem, limits), rows = pose(smoother, smoother.terms, tau, PRECISE), range(len(y))
         fits = plain_fits(problem, smoother.data.X, rows, limits, False)
         fitted = complete(fits, smoother, problem, smoother.data.X, rows, limits)[0]
-        return sum((a - b) ** 2 for a, b in zip(smoother.data.Y[0], fitted))
+        return [a - b for a, b in zip(smoother.data.Y[0], fitted)]
 
-    return run(score, None)
+    return run(errors, None)
+
+
+def leave_one_out(X, y, tau, degree):
+    deviation = statistics.pstdev(y)
+    errors = [e / deviation for e in held_out_errors(X, y, tau, degree)]
+    return sum(held_out_losses(errors, [1] * len(y)))
 
 
 def test_leaving_out_is_fitting_without_the_row():
@@ -105,10 +114,8 @@ def test_leaving_out_is_fitting_without_the_row():
         fits = [
             model.fit(X[:i] + X[i + 1 :], y[:i] + y[i + 1 :]).predict([X[i]]) for i in range(15)
         ]
-        assert (
-            digits(leave_one_out(X, y, [tau], 1), sum((a - b) ** 2 for a, (b,) in zip(y, fits)))
-            >= 9
-        )
+        expected = [a - b for _, a, (b,) in sorted(zip(X, y, fits))]
+        assert digits(held_out_errors(X, y, [tau], 1), expected) >= 9
 
 
 @pytest.mark.parametrize(
@@ -140,18 +147,16 @@ def test_the_score_of_tied_rows_is_their_leave_one_out_error(degree, m):
 
     def scores(_):
         smoother = prepare(Data([list(x) for x in zip(*X)], [y], w, 24), degree)
-        score = scorer(smoother, [1.0] * m, dict.fromkeys(range(24), 1.0))
-        return [score(power) * ((max(y) - min(y)) / 2) ** 2 for power in (-3, -1, 1)]
+        score = scorer(smoother, [1.0] * (m + 1), dict.fromkeys(range(24), 1.0))
+        return [score(power) for power in (-3, -1, 1)]
 
     def error(tau, i):
         rest = [part[:i] + part[i + 1 :] for part in (X, y, w)]
         fitted = LocallyWeightedRegression(tau, degree=degree).fit(*rest).predict([X[i]])
-        return w[i] * (y[i] - fitted[0]) ** 2
+        return y[i] - fitted[0]
 
-    assert (
-        digits(run(scores, None), [sum(error(t, i) for i in range(24)) for t in (1 / 8, 0.5, 2)])
-        >= 7
-    )
+    losses = [held_out_losses([error(tau, i) for i in range(24)], w) for tau in (1 / 8, 0.5, 2)]
+    assert digits(run(scores, None), list(map(sum, losses))) >= 7
 
 
 @pytest.mark.parametrize("degree", [1, 2])
@@ -338,6 +343,66 @@ def test_lowess_where_most_rows_fit_perfectly(seed):
         exact = exact_lowess(x, y, k)
         assert distance(Lowess(k / 20).fit(x, y).predict(x), exact) < 1e-13
         assert distance(reference.lowess(x, y, k / 20), exact) < 1e-13
+
+
+@pytest.mark.parametrize("frac", [0.3, 2 / 3])
+@pytest.mark.parametrize("kind", ["a fill value", "a remote row", "exponential"])
+def test_lowess_stays_robust_beside_vast_values(kind, frac):
+    """Their size must not make the other rows' residuals pass for rounding."""
+    X, y = wavy(0, 20, 1)
+    x, y[5] = [a for (a,) in X], 4.0
+    if kind == "exponential":
+        y = [math.exp(8 * a + b) for a, b in zip(x, y)]
+    else:
+        x[0], y[0] = 1e15 if kind == "a remote row" else x[0], -9.97e36
+    exact = exact_lowess(x, y, int(20 * frac))
+    assert digits(Lowess(frac).fit(x, y).predict(x), exact) >= 9
+    assert digits(reference.lowess(x, y, frac), exact) >= 9
+
+
+@pytest.mark.parametrize("degree", [1, 2])
+@pytest.mark.parametrize("fill", [999999999.0, -9.97e36, 1e100, -1e300])
+@pytest.mark.parametrize(("m", "filled", "rows"), [(1, 1, 1), (2, 1, 1), (2, 2, 1), (3, 2, 25)])
+def test_a_fill_value_changes_no_fit_among_the_other_rows(m, filled, rows, fill, degree):
+    X, y = wavy(m, 16 + rows, m)
+    for row in X[16:]:
+        row[-filled:] = [fill] * filled
+    queries, tau = [[3.0] * m, [-1.0] * m, [-20.0] * m], [1.0] * m
+    model = LocallyWeightedRegression(tau, degree=degree).fit(X, y)
+    exact = [oracles.local(X[:16], y[:16], None, tau, degree, q, 200) for q in queries]
+    assert digits(model.predict(queries), exact) >= 9
+    if rows == 1:
+        assert model.predict(X[16:]) == y[16:]
+
+
+def test_a_fill_value_sends_no_other_query_to_rotations(monkeypatch):
+    X, y = wavy(0, 40, 1)
+    monkeypatch.setattr(local, "rotated_fits", None)
+    model = LocallyWeightedRegression(0.5)
+    expected = model.fit(X, y).predict(X)
+    assert distance(model.fit([*X, [9.97e36]], [*y, 0]).predict(X), expected) < 1e-12
+
+
+@pytest.mark.parametrize("gap", [1e-6, 1e-8, 1e-12])
+def test_a_parabola_in_a_near_copy_is_refused(gap):
+    """Both ways out give the exact fit, to the digits that the data fix."""
+    (X, y), rng = wavy(0, 30, 2), random.Random(0)
+    both = [[a, b, a + b + rng.gauss(0, gap)] for a, b in X]
+    with pytest.raises(DataError, match=r"'x3' is a combination.*leave it out, or use degree=1"):
+        LocallyWeightedRegression(2.0, degree=2).fit(both, y)
+    for rows, degree, error in ((X, 2, 1e-11), (both, 1, 1e-15 / gap)):
+        found = LocallyWeightedRegression(2.0, degree=degree).fit(rows, y).predict(rows[:2])
+        tau = [2.0] * len(rows[0])
+        exact = [oracles.local(rows, y, None, tau, degree, q, 80) for q in rows[:2]]
+        assert distance(found, exact) < error
+
+
+@pytest.mark.parametrize("k", [4, 8, 12])
+def test_a_narrow_cluster_has_the_digits_that_its_values_fix(k):
+    rng = random.Random(k)
+    X, y = [[1 + rng.gauss(0, 10**-k)] for _ in range(10)], [rng.gauss(0, 1) for _ in range(10)]
+    found = LocallyWeightedRegression(1.0).fit(X, y).predict([2.0])
+    assert digits(found, oracles.local(X, y, None, [1.0], 1, [2.0], 80)) >= 15 - k
 
 
 def test_the_manual_names_functions_and_tests_that_exist():

@@ -11,6 +11,7 @@ from oracles import distance, dot, flat, weights
 
 import purefit
 from purefit import DataError, LinearRegression, LocallyWeightedRegression, Lowess
+from purefit.cli import main
 from purefit.numerics.smoothing import noise
 from purefit.reference.distributions import critical_value
 
@@ -156,6 +157,56 @@ def test_a_smoother_that_interpolates_has_no_band(model):
     assert model.summary().effective_df == pytest.approx(4)
     with pytest.raises(DataError, match="no residuals"):
         model.predict_interval([2])
+
+
+def mostly(usual, kind, share, n=120):
+    """y is `usual(x)` in this share of the rows, and more in the others."""
+    rng = random.Random(kind)
+    x = [rng.randrange(19, 72) / 100 for _ in range(n)]
+    draw = {"one": lambda: 1, "counts": lambda: rng.randint(1, 4), "amounts": rng.random}[kind]
+    return x, [usual(a) + (draw() if rng.random() > share else 0) for a in x]
+
+
+@both_backends
+@pytest.mark.parametrize("kind", ["one", "counts", "amounts"])
+@pytest.mark.parametrize(
+    ("usual", "share", "weighted"),
+    [
+        (lambda x: 0, 0.8, False),
+        (lambda x: 0, 0.97, True),
+        (lambda x: 1e6 + 0.1, 0.8, True),
+        (lambda x: 3 * x - 1, 0.95, False),
+    ],
+)
+def test_lowess_that_rejects_all_its_noise_has_no_band(usual, share, weighted, kind):
+    (x, y), w = mostly(usual, kind, share), weights(0, 120) if weighted else None
+    model = Lowess().fit(x, y, w)
+    for which in ("confidence", "prediction"):
+        with pytest.raises(DataError, match="iterations=0"):
+            model.predict_interval([0.4], kind=which, sample_weight=1)
+    model.set_params(iterations=0).fit(x, y, w)
+    intervals = model.predict_interval(x, sample_weight=w)
+    assert 0.85 < sum(low < a < high for a, (low, high) in zip(y, intervals)) / 120 < 1
+
+
+@both_backends
+def test_lowess_keeps_its_band_where_noise_is_left_or_there_was_none():
+    x, y = mostly(lambda x: 0, "one", 0.6)
+    ((low, high),) = Lowess().fit(x, [9, *y[1:]]).predict_interval([0.4])
+    assert low < 0 and high > 1
+    assert Lowess().fit(x, [2] * 120).predict_interval([0.4]) == [(2, 2)]
+
+
+@both_backends
+def test_the_command_line_draws_no_such_band_and_names_the_flag(tmp_path, capsys):
+    table, model, plot = (str(tmp_path / name) for name in ("table.csv", "fit.json", "fit.svg"))
+    rows = zip(*mostly(lambda x: 0, "counts", 0.8))
+    Path(table).write_text("age,visits\n" + "".join(f"{a},{b}\n" for a, b in rows))
+    for flags, has_band in (([], False), (["--iterations", "0"], True)):
+        assert main(["fit", table, "--model=lowess", "--save", model, "--plot", plot, *flags]) == 0
+        assert ("confidence band" in Path(plot).read_text(encoding="utf-8")) == has_band
+        assert main(["predict", model, table, "--interval"]) == (0 if has_band else 1)
+        assert ("--iterations 0" in capsys.readouterr().err) != has_band
 
 
 @both_backends

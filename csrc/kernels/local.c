@@ -365,11 +365,15 @@ static double solve_at(local_work *f)
     const pf_tolerances *limits = f->limits;
     const idx p = f->p, pitch = f->pitch, last = p + f->targets;
     const double weight = f->M[0];
-    double *M = f->M, zg = 0, slopes = 0;
+    double *M = f->M, zg = 0, slopes = 0, steepness = limits->steepness;
     int accurate = 1, consistent;
     f->u[0] = 1;
-    for (idx j = 1; j <= f->m; j++)
+    for (idx j = 1; j <= f->m; j++) {
+        const double rounding = limits->tie * fabs(f->origin[j]) * f->per_unit[j];
+        if (30 * rounding * steepness > 1) /* Tolerances.about */
+            steepness = 1 / (30 * rounding);
         f->u[j] = (f->q[j - 1] - f->origin[j]) * f->per_unit[j];
+    }
     for (idx j = 0; j < p; j++) {
         M[j * pitch + last] = f->u[f->problem->terms[2 * j]] * f->u[f->problem->terms[2 * j + 1]];
         f->sizes[j] = sqrt(M[j * pitch + j]);
@@ -403,7 +407,7 @@ static double solve_at(local_work *f)
     for (idx j = 0; j < p; j++)
         slopes += (weight * f->g[j]) * (weight * f->g[j]);
     accurate &= consistent && 0 < mean_square && mean_square < INFINITY &&
-                sqrt(slopes) <= limits->steepness * sqrt(mean_square);
+                sqrt(slopes) <= steepness * sqrt(mean_square);
     return accurate ? zg : NAN;
 }
 

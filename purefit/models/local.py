@@ -7,7 +7,7 @@ import math
 from ..backends import run
 from ..numerics.records import Data
 from ..numerics.smoothing.bandwidth import best_tau
-from ..numerics.smoothing.local import Smoother, prepare, smooth
+from ..numerics.smoothing.local import Smoother, near_copies, prepare, smooth
 from ..numerics.smoothing.lowess import Curve, curve_of, evaluate, lowess
 from ..numerics.smoothing.noise import local_noise, local_trace, lowess_noise, lowess_trace
 from ..reference.errors import DataError
@@ -106,15 +106,21 @@ class LocallyWeightedRegression(SmoothingModel):
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Local:
         degree, width = whole("degree", self.degree, 0, 2), len(X.columns)
         check_local_size(width, degree)
+        smoother = prepare(weighted.data, degree)
+        if degree == 2 and (copies := near_copies(smoother)):
+            name = X.names[copies[0]] if X.names else f"x{copies[0] + 1}"
+            raise DataError(
+                f"{name!r} is a combination of other features to more than 5 digits, but not "
+                "exactly, and degree=2 would lose it in rounding: leave it out, or use degree=1"
+            )
         if is_auto(self.tau):
-            smoother = prepare(weighted.data, degree)
             chosen = dict(zip(smoother.features, best_tau(smoother)))
-            return Local(weighted.doublings, smoother, [chosen.get(j, 1.0) for j in range(width)])
-        if hasattr(self.tau, "__float__") and not getattr(self.tau, "ndim", 0):
+            tau = [chosen.get(j, 1.0) for j in range(width)]
+        elif hasattr(self.tau, "__float__") and not getattr(self.tau, "ndim", 0):
             tau = [number("tau", self.tau, True)] * width
         else:
             tau = numbers("tau", self.tau, width, 'one for each feature; or one number, or "auto"')
-        return Local(weighted.doublings, prepare(weighted.data, degree), tau)
+        return Local(weighted.doublings, smoother, tau)
 
     def _to_document(self, result: Local) -> Document:
         return {

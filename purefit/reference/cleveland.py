@@ -33,7 +33,7 @@ def lowess(x: Vector, y: Vector, frac: float = 2 / 3, iterations: int = 3) -> li
     _, ones = columns_and_weights([[x_i] for x_i in x], y, None)
     if not (0 < frac <= 1 and iterations >= 0):
         raise ValueError("frac must be above 0 and at most 1, and iterations at least 0")
-    k, rounding = neighbour_count(frac, len(x)), rounding_of_residuals(min(y), max(y))
+    k, rounding = neighbour_count(frac, len(x)), rounding_of_residuals(y, max(y) - min(y))
     fitted = [lowess_at(q, x, y, ones, k) for q in x]
     for _ in range(iterations):
         sizes = absolute_residuals(y, fitted)
@@ -50,9 +50,10 @@ def lowess_at(q: float, x: Vector, y: Vector, r: Vector, k: int) -> float:
     tie = 2 * EPSILON * (abs(q) + h)  # Distances that differ by less are equal but for rounding.
     w = multiply(r, [tricube(d / h) if d < h - tie else 0 for d in distances])
     if sum(w_i > 0 for w_i in w) >= 2:
-        return mean(y, line_kernel(x, w, q, h, tie))
-    at_q = [float(d <= tie) for d in distances]
-    return mean(y, multiply(r, at_q) if dot(r, at_q) else at_q)
+        level = y[w.index(max(w))]  # Measured from this, an outlier without weight costs no digits.
+        return level + dot(line_kernel(x, w, q, h, tie), [y_i - level for y_i in y])
+    y_at_q, r_at_q = zip(*[(y_i, r_i) for y_i, r_i, d in zip(y, r, distances) if d <= tie])
+    return mean(y_at_q, r_at_q if any(r_at_q) else [1] * len(y_at_q))
 
 
 def line_kernel(x: Vector, w: Vector, q: float, unit: float, tie: float) -> list[float]:
@@ -88,9 +89,16 @@ def absolute_residuals(y: Vector, fitted: Vector) -> Vector:
     return [abs(y_i - f_i) for y_i, f_i in zip(y, fitted)]
 
 
-def rounding_of_residuals(least_y: float, greatest_y: float) -> float:
-    """The residual that rounding may leave in a row that is fitted perfectly."""
-    return SUM_ERROR * (greatest_y - least_y) + 8 * EPSILON * max(greatest_y, -least_y)
+def rounding_of_residuals(y: Vector, span: float) -> float:
+    """The residual that rounding may leave in a row that is fitted perfectly.
+
+    It grows with the `span` of y. Outliers do not count: they are in few fits, and soon in none.
+    """
+    middle = sorted(y)[len(y) // 2]
+    offsets = sorted(abs(y_i - middle) for y_i in y if y_i != middle)
+    if offsets:
+        span = min(span, 1000 * offsets[(len(offsets) - 1) // 2])
+    return SUM_ERROR * span + 8 * EPSILON * (abs(middle) + span)
 
 
 def robustness_weights(sizes: Vector, limit: float, rounding: float) -> Vector:

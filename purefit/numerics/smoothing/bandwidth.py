@@ -1,10 +1,9 @@
-"""tau by leave-one-out: tauⱼ = h·(the standard deviation of feature j), for the best h.
+"""The search for the tau that reference/bandwidth.py defines: tauⱼ = h·sⱼ, for the best h.
 
-The score, Σ wᵢ(yᵢ - the fit at xᵢ without row i)², can have several minima. So h is halved all
-the way from a global fit down to the spacing of the rows, scoring a few rows; then the best of
-those is refined, scoring more. The rows are sorted, so their original order does not matter.
+The score can have several minima. So h is halved all the way from a global fit down to the spacing
+of the rows, scoring a few rows; then the best of those is refined, scoring more. The rows are
+sorted, so their original order does not matter.
 
->>> from ..records import Data
 >>> from .local import prepare
 >>> x = [float(i) for i in range(40)]
 >>> data = Data([x], [[math.sin(a / 3) + (-1) ** a / 5 for a in x]], None, 40)
@@ -16,18 +15,22 @@ from __future__ import annotations
 
 import math
 
-from ...reference.arithmetic import dot, multiply
+from ...reference.arithmetic import dot
+from ...reference.bandwidth import capped, drawn_in, held_out_losses
 from ...reference.linear import held_out_residual
+from ...reference.local import scaled_offsets
 from ..columns import take
 from ..kernels import watched
-from ..records import Floats, Matrix, Vector
+from ..moments import column_moments
+from ..records import Data, Floats, Matrix, Vector
+from ..terms import plain_terms
 from .local import Smoother, complete, normal_fits, pose
 from .polynomials import ROUGH
 from .ties import number_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
     #: The score of h = 2^power, as a function of the power.
     Score = Callable[[float], float]
@@ -48,14 +51,16 @@ HIGH_LEVERAGE = 0.99
 
 def best_tau(smoother: Smoother) -> list[float]:
     data, points = smoother.data, smoother.points
-    deviations, U = standardise(smoother)
+    drawn = data.replace(X=list(map(drawn_in, data.X)))
+    all_deviations, U = standardise(drawn)
+    deviations = all_deviations[: len(U)]
     if points.n < 2 or data.n < 3:
         return deviations
     remoteness = list(map(math.hypot, *U))
     share = min(max(COSTLY / (points.n * len(smoother.terms) ** 2), LEAST_SHARE), 1.0)
+    samples = (sample(remoteness, int(share * count)) for count in (SCAN_ROWS, REFINING_ROWS))
     few, many = (
-        scorer(smoother, deviations, sample(remoteness, int(share * count)))
-        for count in (SCAN_ROWS, REFINING_ROWS)
+        scorer(smoother, all_deviations, unmoved(rows, data.X, drawn.X)) for rows in samples
     )
 
     # Where the rows lie thickest, their spacing may be far less than deviation / n.
@@ -100,19 +105,13 @@ def halve_steps(score: Score, scores: dict[float, float], steps: list[float]) ->
         scores.update({power: score(power) for power in (best - step / 2, best + step / 2)})
 
 
-def standardise(smoother: Smoother) -> tuple[list[float], Floats]:
-    """Each feature's standard deviation, and its values in such deviations from the mean."""
-    w = smoother.data.weights()
-    total, deviations, U = sum(w), [], []
-    for x, span in zip(smoother.data.X, smoother.spans):
-        first = x[0]
-        u = [(x_i - first) / span for x_i in x]
-        mean = dot(w, u) / total
-        u = [u_i - mean for u_i in u]
-        deviation = math.sqrt(dot(w, multiply(u, u)) / total) or 1.0
-        deviations.append(deviation * span)
-        U.append([u_i / deviation for u_i in u])
-    return deviations, U
+def standardise(data: Data) -> tuple[list[float], Floats]:
+    """The standard deviations of the features and then the targets; and X in those, centred."""
+    if data.w is not None and data.n > 1:
+        data = data.replace(w=capped(data.w))
+    moments = column_moments(data, plain_terms(len(data.X), True))
+    deviations = [deviation or 1.0 for deviation in moments.deviations]
+    return deviations, scaled_offsets(data.X, moments.means, deviations)
 
 
 def sample(remoteness: Vector, count: int) -> dict[int, float]:
@@ -128,32 +127,48 @@ def sample(remoteness: Vector, count: int) -> dict[int, float]:
     return {**dict.fromkeys(remote, 1.0), **{i: len(others) / picks for i in spaced}}
 
 
+def unmoved(rows: dict[int, float], X: Matrix, drawn: Matrix) -> dict[int, float]:
+    """Those of the rows that had no value drawn in; or all, if that leaves too few to score."""
+    kept = rows
+    for before, after in zip(X, drawn):
+        kept = {i: count for i, count in kept.items() if before[i] == after[i]}
+    return kept if len(kept) > len(rows) / 2 else rows
+
+
 def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Score:
-    """The leave-one-out error, estimated from a sample of the rows, in units of y's range."""
-    data, points, w = smoother.data, smoother.points, smoother.data.weights()
+    """The sum of the held-out losses, estimated from a sample of the rows.
+
+    `deviations` are those of the features, and then of the targets.
+    """
+    data, points, m = smoother.data, smoother.points, len(smoother.data.X)
     _, point_of = number_rows(data.X, None)
     sampled = sorted({point_of[i] for i in rows})
     queries, place = take(points.X, sampled), {point: k for k, point in enumerate(sampled)}
+    places, counts = [place[point_of[i]] for i in rows], list(rows.values())
+    w, *Y = take([data.weights(), *data.Y], list(rows))
     # Each row's share in the weight of its point. It is 1 for a row without ties.
     totals = points.weights()
-    shares = {i: w[i] / totals[point_of[i]] for i in rows}
-    untied = sorted({place[point_of[i]] for i in rows if shares[i] == 1})
-    unit = max(max(y) / 2 - min(y) / 2 for y in data.Y) or 1.0
-    least_score = 1e-24 * sum(w[i] * count for i, count in rows.items())  # Less is rounding.
+    shares = [w_i / totals[point_of[i]] for i, w_i in zip(rows, w)]
+    untied = sorted({k for k, share in zip(places, shares) if share == 1})
+    least_score = 1e-23 * dot(capped(w), counts)  # Less is rounding.
 
     scores = [math.inf]
 
-    def errors(fits: Matrix) -> Iterator[float]:
-        *values, leverages, _ = fits
-        for y, fitted in zip(data.Y, values):
-            for i, count in rows.items():
-                k = place[point_of[i]]
-                leverage = shares[i] * min(leverages[k], 1.0)  # It is 0 if the row was left out.
-                error = held_out_residual(y[i] - fitted[k], 1 - leverage) / unit
-                yield count * w[i] * error * error
+    def total_loss(fits: Matrix) -> float:
+        """A row whose leverage is NaN or 1 counts as 0, so the total is then a lower bound."""
+        *values, leverages, _ = fits  # The leverage is 0 where the row was left out.
+        divisors = [1 - share * leverages[k] for k, share in zip(places, shares)]
+        total = 0.0
+        for y, fitted, deviation in zip(Y, values, deviations[m:]):
+            errors = [
+                held_out_residual(y_i - fitted[k], divisor) / deviation if divisor > 0 else 0.0
+                for y_i, k, divisor in zip(y, places, divisors)
+            ]
+            total += dot(held_out_losses(errors, w), counts)
+        return total
 
     def score(power: float) -> float:
-        tau = [deviation * 2.0**power for deviation in deviations]
+        tau = [deviation * 2.0**power for deviation in deviations[:m]]
         problem, limits = pose(smoother, smoother.terms, tau, ROUGH)
         fits = [
             list(column) for column in normal_fits(smoother, problem, queries, None, limits, False)
@@ -167,9 +182,9 @@ def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Sc
                 for column, value in zip(fits, refit):
                     column[k] = value
         # Rotations are slow, and needless if the other rows already make the score worse.
-        total = sum(error for error in errors(fits) if not math.isnan(error))
+        total = total_loss(fits)
         if math.isnan(sum(fits[0])) and total <= WORSE * min(scores):
-            total = sum(errors(complete(fits, smoother, problem, queries, left_out, limits)))
+            total = total_loss(complete(fits, smoother, problem, queries, left_out, limits))
         # To 8 digits, so that rounding does not pick among equals.
         scores.append(float(f"{max(total, least_score):.7e}") if total < math.inf else math.inf)
         return scores[-1]

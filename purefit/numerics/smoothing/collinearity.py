@@ -30,6 +30,7 @@ class Substitution(Record):
 
     features: list[int]  # Those of the regressions.
     basis: Basis
+    replaced: list[int]  # The feature that each residual stands in for.
     regressions: Matrix  # The coefficients in that basis that give each residual.
     points: Data  # With the residuals after the features.
     terms: Terms
@@ -72,7 +73,8 @@ def substitution(points: Data, terms: Terms, sizes: Vector) -> Substitution | No
     kept = [term for j, term in enumerate(terms) if j not in replaced]
     new = [(0, len(points.X) + k + 1) for k in range(len(replaced))]
     points = points.replace(X=[*points.X, *residuals])
-    return Substitution(features, basis, regressions, points, kept + new, spans, rounding)
+    own = [features[j - 1] for j in replaced]
+    return Substitution(features, basis, own, regressions, points, kept + new, spans, rounding)
 
 
 def substituted(change: Substitution, problem: Problem, queries: Matrix) -> tuple[Problem, Matrix]:

@@ -71,7 +71,7 @@ def group_fits(
     of_targets = [moments(multiply(w, y), u, count - p + 1) for y in Y]
     of_squares = moments(multiply(w, gaussian), u, count) if variances else []
 
-    fits = []
+    fits, limits = [], limits.about([origin], [unit])
     for q in group:
         d, z = (q - c) / tau * (unit / tau), terms_at([q], [origin], problem)
         sides = [tilted(m, d, p) for m in of_targets]

@@ -24,16 +24,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+#: Beside a range that is this many times the width of the other values, as with a fill value, those
+#: look alike. So no test over the whole table can tell which terms are dependent.
+REMOTE = 1e5
+#: In a unit of more than so many widths, the squares in a rotation would be too small.
+GREATEST_UNIT = 2.0**32
+#: A feature's width is judged from about so many points.
+WIDTH_ROWS = 500
+
 
 class Smoother(Record):
     data: Data  # Sorted, and without constant features.
     features: list[int]  # Which of the original features these are.
     points: Data  # The same, with the ties pooled.
     degree: int
-    terms: Terms  # Those that are independent in the data.
+    terms: Terms  # Without those that are known to be dependent in the data.
     substitution: Substitution | None  # For those among them that are nearly dependent.
     spans: list[float]  # The range of each feature.
-    sizes: list[float]  # Its greatest absolute value.
+    widths: list[float]  # The range that it would have without remote values, roughly.
     log_weight_ratio: float  # Of the heaviest point to the lightest.
 
 
@@ -46,12 +54,35 @@ def prepare(data: Data, degree: int) -> Smoother:
     data = sorted_copy(data.replace(X=[data.X[j] for j in features]))
     points, _ = pool(data)
     (lightest,), _, (heaviest,) = ranges(Data([points.weights()], [], None, points.n), 1)
-    terms, ratio = (
-        independent_basis(points.X, degree, spans),
-        math.log(heaviest) - math.log(lightest),
-    )
-    change = substitution(points, terms, sizes)
-    return Smoother(data, features, points, degree, terms, change, spans, sizes, ratio)
+    ratio = math.log(heaviest) - math.log(lightest)
+    widths = [typical_width(x) or span for x, span in zip(points.X, spans)]
+    terms, change = polynomial_terms(len(features), degree), None
+    if all(span <= REMOTE * width for span, width in zip(spans, widths)):
+        terms = independent_basis(points.X, degree, spans)
+        change = substitution(points, terms, sizes)
+    return Smoother(data, features, points, degree, terms, change, spans, widths, ratio)
+
+
+def typical_width(x: Vector) -> float:
+    """The range of the distinct values, if all gaps between them were the median one.
+
+    >>> typical_width([1.0, 2.0, 3.0, 1e37])
+    3.0
+    """
+    values = sorted(set(x[:: 1 + len(x) // WIDTH_ROWS]))
+    gaps = sorted(b - a for a, b in zip(values, values[1:]) if b - a > TIE * abs(b))
+    return len(gaps) * gaps[(len(gaps) - 1) // 2] if gaps else 0.0
+
+
+def near_copies(smoother: Smoother) -> list[int]:
+    """The features that others give to more than 5 digits, but not exactly.
+
+    The square of what sets such a feature apart is lost in the rounding of the other squares.
+    """
+    change = prepare(smoother.points, 1).substitution if len(smoother.features) > 1 else None
+    if change is None:
+        return []
+    return [smoother.features[j] for j, span in zip(change.replaced, change.spans) if span < 1e-5]
 
 
 def smooth(smoother: Smoother, tau: Vector, queries: Matrix, variances: bool) -> Matrix:
@@ -73,11 +104,9 @@ def pose(
 ) -> tuple[Problem, Tolerances]:
     """The problem in units in which the rows that matter are near 1, and the limits to suit it."""
     unit = list(map(min, tau, smoother.spans))
-    rounding = TIE * max(size / u for size, u in zip(smoother.sizes, unit))
-    rounding = max(rounding, smoother.substitution.rounding if smoother.substitution else 0.0)
-    # Between two x that differ by rounding, l would have a slope of about 1 / rounding.
-    steepness = limits.steepness / max(1.0, 30 * rounding * limits.steepness)
-    limits = limits.replace(reach=limits.reach + 2 * smoother.log_weight_ratio, steepness=steepness)
+    if smoother.substitution:
+        limits = limits.for_rounding(smoother.substitution.rounding)
+    limits = limits.replace(reach=limits.reach + 2 * smoother.log_weight_ratio)
     return Problem(smoother.points, terms, tau, unit), limits
 
 
@@ -110,7 +139,9 @@ def complete(
         return fits
     failed = [i for i, value in enumerate(fits[0]) if math.isnan(value)]
     without = [-1 if left_out is None else left_out[i] for i in failed]
-    problem = problem.replace(unit=smoother.spans)  # Any row may matter to them, however far.
+    # Any row may matter to them, however far.
+    unit = [min(s, GREATEST_UNIT * width) for s, width in zip(smoother.spans, smoother.widths)]
+    problem = problem.replace(unit=unit)
     columns = [list(column) for column in fits]
     for column, new in zip(columns, rotated_fits(problem, take(queries, failed), without, limits)):
         for i, value in zip(failed, new):

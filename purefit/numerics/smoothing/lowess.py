@@ -63,17 +63,16 @@ class Rules(Record):
 
 
 RULES = Rules(TIE, 1 / 4, -1 / 3, 2 / 3, 6, 100, 1e4)
+#: The typical size of y is judged from about so many rows.
+TYPICAL_ROWS = 200
 
 
 def lowess(data: Data, frac: float, iterations: int) -> Curve:
-    low, _, high = finite_ranges(data)
+    finite_ranges(data)
     data = sorted_copy(data)
-    k, rounding = (
-        cleveland.neighbour_count(frac, data.n),
-        cleveland.rounding_of_residuals(low[1], high[1]),
-    )
     firsts, places = number_rows(data.X, None)
     (queries,), (y,) = take(data.X, firsts), data.Y
+    k, rounding = cleveland.neighbour_count(frac, data.n), rounding_of(y)
     radii = neighbour_distances(data.X[0], k, queries)
     ones = memoryview(array("d", [1.0]) * data.n)
     curve, w = curve_of(data, ones, k), data.w or ones
@@ -82,6 +81,12 @@ def lowess(data: Data, frac: float, iterations: int) -> Curve:
         median = sum(quantile(sizes, w, share) for share in cleveland.MEDIAN_SHARES) / 2
         curve = curve_of(data, robustness_weights(sizes, 6 * median, rounding), k)
     return curve
+
+
+def rounding_of(y: Vector) -> float:
+    """The residual that rounding may leave, with the typical size of y taken from a sample."""
+    (low,), _, (high,) = ranges(Data([y], [], None, len(y)), 1)
+    return cleveland.rounding_of_residuals(y[:: 1 + len(y) // TYPICAL_ROWS], high - low)
 
 
 def curve_of(data: Data, r: Vector, k: int) -> Curve:

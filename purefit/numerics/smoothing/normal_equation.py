@@ -57,7 +57,8 @@ def plain_fit(
     levels = [y[nearest] for y in points.Y]
     Y = [[y[i] - level for i in rows] for y, level in zip(points.Y, levels)]
     sides = [transposed_times(Z, multiply(w, y)) for y in Y]
-    solved = solve_at(cross_products(Z, w), sides, terms_at(q, origin, problem), limits)
+    z = terms_at(q, origin, problem)
+    solved = solve_at(cross_products(Z, w), sides, z, limits.about(origin, problem.unit))
     if solved is None:
         return failed
     values, g = solved

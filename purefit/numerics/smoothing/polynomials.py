@@ -48,6 +48,16 @@ class Tolerances(Record):
     dominant: float  # Pivots this much heavier than a row are beyond its influence.
     heaviest: float  # So weights can be capped: well above that, and their product finite.
 
+    def for_rounding(self, rounding: float) -> Tolerances:
+        """Between two u that differ by `rounding`, l would have a slope of about 1 / rounding."""
+        if 30 * rounding * self.steepness <= 1:
+            return self
+        return self.replace(steepness=1 / (30 * rounding))
+
+    def about(self, origin: Vector, unit: Vector) -> Tolerances:
+        """For a fit to rows near this origin, whose x have been rounded as it has."""
+        return self.for_rounding(self.tie * max(abs(a) / u for a, u in zip(origin, unit)))
+
 
 #: For 9 digits. A skipped row has e⁻⁷² = 5e-32 of the weight of the nearest.
 PRECISE = Tolerances(144.0, 1e5, 1e12, 1e-14, 3e5, 1e8, 4, 3.0, 26, TIE, 1e-14, 1e60, 1e130)
