@@ -1,11 +1,14 @@
 """Saving, loading and pickling."""
 
 import copy
+import functools
 import json
 import math
+import operator
 import os
 import pickle
 import random
+import traceback
 from pathlib import Path
 
 import pytest
@@ -109,28 +112,118 @@ def places(node):
             yield from places(node[key])
 
 
+def damage(document, rng):
+    """Half of the numbers that are hit stay numbers, so that many a file still loads."""
+    node, key = rng.choice(list(places(document)))
+    if type(node[key]) in (int, float) and rng.random() < 0.5:
+        node[key] = rng.choice([0, 1, -node[key], -1024, 5e-324, 1e300])
+    elif rng.random() < 0.2:
+        del node[key]
+    else:
+        node[key] = rng.choice([None, -1, 0, 2, 10**400, "x", [], [[]], {}, True, [1.5] * 99])
+
+
+def uses(model, X, y):
+    yield lambda: str(model.summary())
+    yield lambda: model.predict(X)
+    if hasattr(model, "predict_interval"):
+        yield lambda: model.predict_interval(X, kind="confidence")
+    if hasattr(model, "partial_fit"):
+        yield lambda: model.partial_fit(X, y).predict(X)
+
+
+def is_explained(error):
+    """Whether purefit raised it for the user, and not `math`, `max` or the check of a kernel."""
+    origin = traceback.extract_tb(error.__traceback__)[-1]
+    return origin.line.startswith("raise ") and "kernel" not in str(error)
+
+
 @pytest.mark.filterwarnings("ignore::purefit.RankWarning")
 @pytest.mark.parametrize("name", [name for name in CASES if name != "wide"])
-def test_a_damaged_file_is_refused_or_harmless(name, tmp_path):
+def test_a_damaged_file_is_refused_or_works_or_explains(name, tmp_path):
     (model, X), path, rng = fitted(name), tmp_path / "model.json", random.Random(name)
     purefit.save(model, path)
-    text, refused = path.read_text(), 0
+    text, refused, answered = path.read_text(), 0, 0
     for _ in range(60):
         document = json.loads(text)
-        node, key = rng.choice(list(places(document)))
-        node[key] = rng.choice(
-            [None, -1, 0, 2, 10**400, 1e300, "x", [], [[]], {}, True, [1.5] * 99]
-        )
-        if rng.random() < 0.2:
-            del node[key]
+        damage(document, rng)
         path.write_text(json.dumps(document))
         try:
             loaded = purefit.load(path)
-            str(loaded.summary())
-            assert len(loaded.predict(X[:3])) == 3
         except ValueError as error:
-            refused += "cannot load the model" in str(error)
-    assert refused > 25
+            assert "cannot load the model" in str(error)
+            refused += 1
+            continue
+        for use in uses(loaded, X[:3], [0, 1, 0]):
+            try:
+                answer = use()
+            except ValueError as error:
+                assert is_explained(error), document
+            except TypeError as error:  # As after `set_params` with such a value.
+                assert is_explained(error) and loaded.get_params() != model.get_params()
+            else:
+                answered += 1
+                assert isinstance(answer, str) or len(answer) == 3
+                assert isinstance(answer, str) or not any(map(math.isnan, flat(answer)))
+    assert refused > 25 and answered > 10
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "value"),
+    [
+        ("linear", "rows", 1),
+        ("linear", "reduced.covariance.root", []),
+        ("linear", "reduced.covariance.shift.0", 1e300),
+        ("linear", "reduced.triangle.0.0", 1e300),
+        ("linear", "reduced.total_squares.0", -1),
+        ("linear_weights", "weight_doublings", -1024),
+        ("ridge", "penalty", -2),
+        ("ridge", "reduced.ridge.0", -2),
+        ("ridge_forgetting", "reduced.weight", 5e-324),
+        ("stream", "stream.triangle.0.0", 0),
+        ("stream", "stream.triangle.0.0", 1e100),
+        ("wide_linear", "data.w.0", 1e308),
+        ("logistic", "likelihood.3", 0),
+        ("logistic", "covariance.root", []),
+        ("poisson_exposure", "weight_doublings", -1024),
+        ("lowess_weights", "weight_doublings", -1024),
+    ],
+)
+def test_figures_that_no_fit_can_have_are_refused(name, field, value, tmp_path):
+    """Each would divide by 0, overflow or take the root of a negative number, after the load."""
+    with pytest.raises(ValueError, match=r"cannot load.* the field fit\..* is missing or wrong"):
+        purefit.load(edited(name, field, value, tmp_path))
+
+
+def test_a_sum_of_squares_too_small_to_divide_is_0(tmp_path):
+    summary = purefit.load(edited("linear", "reduced.minimum.0", 5e-324, tmp_path)).summary()
+    assert (summary.r_squared, summary.residual_sd) == (1, 0)
+
+
+def edited(name, field, value, folder):
+    document = json.loads((SAVED / "format_2" / f"{name}.json").read_text())
+    *way, last = [int(key) if key.isdigit() else key for key in field.split(".")]
+    functools.reduce(operator.getitem, way, document["fit"])[last] = value
+    (folder / "edited.json").write_text(json.dumps(document))
+    return folder / "edited.json"
+
+
+@pytest.mark.filterwarnings("ignore::purefit.RankWarning")
+@pytest.mark.parametrize("weight", [1e-300, 1, 1e307])
+@pytest.mark.parametrize(
+    "model",
+    [
+        LinearRegression(positive=True, degree=3),
+        LinearRegression(forgetting=1e-200),
+        Ridge(1e300, fit_intercept=False),
+        LocallyWeightedRegression(),
+    ],
+    ids=repr,
+)
+def test_what_is_extreme_but_undamaged_is_not_refused(model, weight, tmp_path):
+    model = copy.copy(model).fit([[1e39, 0], [3e39, 0]], [1e-150, 2e-150], [weight, 2 * weight])
+    purefit.save(model, tmp_path / "model.json")
+    assert purefit.load(tmp_path / "model.json").predict([[2e39, 0]]) == model.predict([[2e39, 0]])
 
 
 @pytest.mark.parametrize(

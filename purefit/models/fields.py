@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     Document = dict[str, Any]
 
 FORMAT = 3
+#: A fit divides its weights by a power of two, which brings the greatest near 1. Forgetting lets
+#: them fall far below that.
+LEAST_WEIGHT, GREATEST_WEIGHT = 1e-250, 1e50
 
 
 def lists(columns: Matrix) -> list[list[float]]:
@@ -83,6 +86,19 @@ class Fields:
         self.require(key, min(values, default=1) > 0)
         return values
 
+    def not_negative(self, key: str, length: int | None) -> list[float]:
+        values = self.vector(key, length)
+        self.require(key, min(values, default=0) >= 0)
+        return values
+
+    def total_weight(self) -> float:
+        self.require("weight", LEAST_WEIGHT <= self.number("weight") <= GREATEST_WEIGHT)
+        return self.number("weight")
+
+    def doublings(self) -> int:
+        """The power of two by which the weights were divided. Its inverse must be a float."""
+        return self.whole("weight_doublings", -1023, 1024)
+
     def with_gaps(self, key: str, length: int | None) -> list[float]:
         return self.gapped(key, self.get(key, list), length)
 
@@ -94,6 +110,12 @@ class Fields:
 
     def matrix(self, key: str, count: int | None, length: int) -> list[list[float]]:
         return [self.numbers(key, row, length) for row in self.items(key, count, list)]
+
+    def squarable(self, key: str, count: int, length: int) -> list[list[float]]:
+        """A matrix in the scale of a basis, in which no square overflows."""
+        rows = self.matrix(key, count, length)
+        self.require(key, all(math.hypot(*row) < 1e154 for row in rows))
+        return rows
 
     def indices(self, key: str, stop: int) -> list[int]:
         values = self.items(key, None, int)
@@ -108,6 +130,7 @@ class Fields:
         X, Y = part.matrix("X", width, n), part.matrix("Y", targets, n)
         part.require("Y", Y)
         w = compact(part.positive("w", n)) if part.has("w") else None
+        part.require("w", w is None or LEAST_WEIGHT <= max(w) <= GREATEST_WEIGHT)
         return Data(list(map(compact, X)), list(map(compact, Y)), w, n)
 
 

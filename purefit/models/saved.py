@@ -17,8 +17,12 @@ from .fields import lists, nullable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..numerics.records import Matrix
     from ..numerics.terms import Terms
     from .fields import Document, Fields
+
+#: A smaller sum of squares, over its degrees of freedom, could underflow.
+LEAST_RSS = 1e-300
 
 
 def of_basis(basis: Basis) -> Document:
@@ -53,7 +57,21 @@ def to_fit(fields: Fields, terms: Terms) -> Fit:
     fields.require("coefficients", C)
     low = part.matrix("low", len(C) if part.get("low", list) else 0, terms.size)
     f = Predictor(to_basis(part, terms, 0), part.matrix("b", len(C), terms.size), low, C)
-    return Fit(f, fields.whole("rank", 0, count), fields.indices("unidentified", count + 1))
+    fit = Fit(f, fields.whole("rank", 0, count), fields.indices("unidentified", count + 1))
+    check_beside_fit(fields, fit.rank + terms.intercept)
+    return fit
+
+
+def check_beside_fit(fields: Fields, independent: int) -> None:
+    """Refuse figures that no fit of so many independent coefficients can have come with."""
+    fields.require("penalty", fields.number("penalty") >= 0)
+    if "weight_doublings" in fields.document:
+        fields.doublings()
+    bounded = fields.document.get("positive")  # Its rank counts the terms at the bound too.
+    if fields.document.get("reduced") and not (fields.number("penalty") or bounded):
+        fields.whole("rows", independent)
+    if fields.document.get("likelihood"):  # Its last entry is the total weight.
+        fields.require("likelihood", not fields.with_gaps("likelihood", 4)[-1] <= 0)
 
 
 def of_path(path: list[Trial]) -> list[Document]:
@@ -80,7 +98,9 @@ def of_covariance(covariance: Covariance) -> Document:
 def to_covariance(fields: Fields, terms: Terms, targets: int) -> Covariance:
     p, parts = terms.size, fields.parts("null", None)
     null = [NullVector(part.vector("vector", p), part.number("noise")) for part in parts]
-    return Covariance(to_basis(fields, terms, targets), fields.matrix("root", None, p), null)
+    root = fields.matrix("root", None, p)
+    fields.require("root", len(root) <= p and (root or not terms.intercept))
+    return Covariance(to_basis(fields, terms, targets), root, null)
 
 
 def of_reduced(kept: Reduced) -> Document:
@@ -98,19 +118,22 @@ def of_reduced(kept: Reduced) -> Document:
 
 
 def to_reduced(fields: Fields, terms: Terms, targets: int) -> Reduced:
-    p, ridge = terms.size, fields.vector("ridge", None)
-    sums = fields.vector("minimum", targets), fields.vector("total_squares", targets)
+    p, ridge = terms.size, fields.not_negative("ridge", None)
     fields.require("ridge", len(ridge) in (0, len(terms.products)))
-    fields.require("minimum", min(sums[0]) >= 0 and fields.number("weight") > 0)
+    minimum = [rss if rss > LEAST_RSS else 0.0 for rss in fields.not_negative("minimum", targets)]
     low, middle, high = fields.matrix("ranges", 3, len(terms.movable) + targets)
+    covariance = to_covariance(fields.part("covariance"), terms, targets)
+    shifts = zip(covariance.basis.shift, low, high)
+    fields.require("covariance.shift", all(abs(x) / 2 <= max(-a, b) for x, a, b in shifts if x))
     return Reduced(
-        to_covariance(fields.part("covariance"), terms, targets),
-        fields.matrix("triangle", p, p),
-        Precise(fields.matrix("u", targets, p), fields.matrix("u_low", targets, p)),
-        *sums,
+        covariance,
+        fields.squarable("triangle", p, p),
+        Precise(fields.squarable("u", targets, p), fields.squarable("u_low", targets, p)),
+        minimum,
+        fields.not_negative("total_squares", targets),
         ridge,
         (low, middle, high),
-        fields.number("weight"),
+        fields.total_weight(),
     )
 
 
@@ -119,9 +142,8 @@ def of_moments(moments: Moments | None) -> Document | None:
 
 
 def to_moments(fields: Fields, count: int) -> Moments:
-    fields.require("weight", fields.number("weight") > 0)
-    means, deviations = fields.vector("means", count), fields.vector("deviations", count)
-    return Moments(fields.number("weight"), means, deviations)
+    means, deviations = fields.vector("means", count), fields.not_negative("deviations", count)
+    return Moments(fields.total_weight(), means, deviations)
 
 
 def of_stream(stream: Stream) -> Document:
@@ -137,8 +159,8 @@ def of_stream(stream: Stream) -> Document:
 def to_stream(fields: Fields, start: Reduced, moments: Moments | None) -> Stream:
     """`start` and `moments` are of the rows before those of the stream."""
     p, targets = start.covariance.basis.terms.size, len(start.minimum)
-    R, weight = fields.matrix("triangle", p + 1, p + targets), fields.number("weight")
-    fields.require("triangle", min(R[-1]) >= 0)
+    R, weight = fields.squarable("triangle", p + 1, p + targets), fields.total_weight()
+    fields.require("triangle", min(R[-1]) >= 0 and has_grown_from(R, start.triangle[:p]))
     fields.require("weight", weight >= start.weight)
     return started(start, moments).replace(
         rows=fields.whole("rows", 1),
@@ -147,3 +169,15 @@ def to_stream(fields: Fields, start: Reduced, moments: Moments | None) -> Stream
         weight=weight,
         moments=moments and to_moments(fields.part("moments"), len(moments.means)),
     )
+
+
+def has_grown_from(rows: Matrix, columns: Matrix) -> bool:
+    """Whether rotations can have made the rows of one triangle from the columns of another.
+
+    They only lengthen its diagonal, and a stream takes no row that is far longer than a column.
+    """
+    for j, column in enumerate(columns):
+        longest = 1e10 * math.hypot(*column)
+        if column[j] and not abs(column[j]) / 2 <= abs(rows[j][j]) <= longest:
+            return False
+    return True

@@ -119,4 +119,4 @@ def noise_variances(backend: Backend, X: Query, sample_weight: Any) -> Vector:
 
 
 def doublings_of(fields: Fields) -> int | None:
-    return fields.whole("weight_doublings", -1024, 1024) if fields.has("weight_doublings") else None
+    return fields.doublings() if fields.has("weight_doublings") else None
