@@ -1,5 +1,6 @@
 """The textbook functions: against independent oracles, and the classes against them."""
 
+import functools
 import math
 import random
 from fractions import Fraction
@@ -11,6 +12,7 @@ from oracles import coefficients, digits, distance, labelled, powers, table, wei
 import purefit
 from purefit import reference
 from purefit.reference.arithmetic import plain_log1p
+from purefit.reference.cleveland import lowess_at, neighbour_count
 from purefit.reference.logistic import binomial, softmax_derivatives
 from purefit.reference.matrices import cross_products, times
 from purefit.reference.newton import derivatives
@@ -51,6 +53,89 @@ def test_the_classes_agree_with_the_textbook(backend, weighted):
     for model, function, target, parameters in pairs:
         expected = function(X, target, *parameters, w)
         assert distance(coefficients(model.fit(X, target, w)), expected) < 1e-12
+
+
+#: On both sides of 100, 1,000 and 4,000 rows, where the classes change their route, and beyond.
+SIZES = [99, 101, 999, 1001, 3999, 4001, 10_007]
+
+
+@functools.cache
+def textbook_fits(n):
+    """Each model with its target and the textbook's coefficients. Then X, and w or None.
+
+    Rows are drawn from 50, so the textbook can fit those, with the sums of their weights.
+    """
+    (X, y), rng = table(n, 50, 5 if n < 2000 else 2), random.Random(n)
+    X = [[a + 2, a + b / 2, *others] for a, b, *others in X]
+    labels, counts = [int(a + rng.gauss(0, 2) > 3) for a in y], [round(abs(a)) for a in y]
+    rows = [rng.randrange(50) for _ in range(n)]
+    w, totals = weights(n, n) if n % 3 else None, [0.0] * 50
+    for i, weight in zip(rows, w or [1] * n):
+        totals[i] += weight
+    classic = {"learning_rate": 0.1, "eps": 1e-2, "scale": None}
+
+    def parabola(X, *arguments):
+        return reference.least_squares([list(map(float, z)) for z in powers(X, 2)], *arguments)
+
+    cases = [
+        (purefit.LinearRegression(degree=2), parabola, y, [0]),
+        (purefit.LinearRegression(), reference.least_squares, y, [0]),
+        (purefit.Ridge(20), reference.least_squares, y, [20]),
+        (purefit.Lasso(0.1), reference.elastic_net, y, [0.1, 1]),
+        (purefit.ElasticNet(0.3, l1_ratio=0.3), reference.elastic_net, y, [0.3, 0.3]),
+        (purefit.LogisticRegression(), reference.logistic_regression, labels, [0]),
+        (purefit.LogisticRegression(gamma=5), reference.logistic_regression, labels, [5]),
+        (purefit.PoissonRegression(), reference.poisson_regression, counts, [0]),
+        (
+            purefit.GradientDescentRegressor(2, **classic),
+            reference.gradient_descent,
+            y,
+            [0.1, 1e-2, 2],
+        ),
+    ]
+    fits = [
+        (model, [target[i] for i in rows], function(X, target, *parameters, totals))
+        for model, function, target, parameters in cases
+    ]
+    return fits, [X[i] for i in rows], w
+
+
+@pytest.mark.parametrize("n", SIZES)
+def test_the_classes_agree_with_the_textbook_at_every_size(backend, n):
+    fits, X, w = textbook_fits(n)
+    for model, y, expected in fits:
+        assert distance(coefficients(model.fit(X, y, w)), expected) < 1e-11, model
+
+
+@functools.cache
+def textbook_curves(n):
+    """Rows, queries near enough to share their sums, and the textbook at the first and the last."""
+    X, y = table(n, n, 2)
+    x, y = [a for a, _ in X], [math.sin(a) + b / 4 for (a, _), b in zip(X, y)]
+    queries = sorted(x)[n // 3 : n // 3 + 12]
+    ends = queries[0], queries[-1]
+    line = [reference.locally_weighted([[a] for a in x], y, [q], 0.3) for q in ends]
+    plane = [reference.locally_weighted(X, y, [q, 0.5], [0.3, 1]) for q in ends]
+    lowess = [lowess_at(q, x, y, [1] * n, neighbour_count(2 / 3, n)) for q in ends]
+    return X, x, y, queries, line, plane, lowess
+
+
+@pytest.mark.parametrize("n", SIZES)
+def test_the_smoothers_agree_with_the_textbook_at_every_size(backend, n):
+    X, x, y, queries, line, plane, lowess = textbook_curves(n)
+    local = purefit.LocallyWeightedRegression
+    assert distance(local(0.3).fit(x, y).predict(queries)[::11], line) < 1e-11
+    assert distance(purefit.Lowess(iterations=0).fit(x, y).predict(queries)[::11], lowess) < 1e-11
+    found = local([0.3, 1]).fit(X, y).predict([[q, 0.5] for q in queries[::11]])
+    assert distance(found, plane) < 1e-11
+
+
+@pytest.mark.parametrize("n", [140, 160])
+def test_robust_lowess_agrees_with_the_textbook_on_both_sides_of_100_neighbours(backend, n):
+    _, x, y, *_ = textbook_curves(n)
+    y = [40.0, *y[1:]]
+    found = purefit.Lowess(iterations=1).fit(x, y).predict(x)
+    assert distance(found, reference.lowess(x, y, iterations=1)) < 1e-11
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson", "softmax"])
