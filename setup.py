@@ -78,7 +78,9 @@ class BuildKernel(build_ext):
         binding.parent.mkdir(parents=True, exist_ok=True)
         script["write_binding"](binding)
         ext.sources = [*ext.sources, str(binding)]
-        if self.compiler.compiler_type != "msvc":
+        if self.compiler.compiler_type == "msvc":
+            ext.extra_compile_args = script["MSVC_FLAGS"]
+        else:
             ext.extra_compile_args, ext.extra_link_args = script["FLAGS"], script["LINK_FLAGS"]
             for name in ("compiler_so", "linker_so"):  # They hold CC, CFLAGS and LDFLAGS.
                 command = script["without_arithmetic_flags"](getattr(self.compiler, name))

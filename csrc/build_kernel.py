@@ -28,6 +28,12 @@ FLAGS = [
 #: Unless this follows -funsafe-math-optimizations, the linker adds code that makes the whole
 #: process flush tiny numbers to zero. It is not among FLAGS, as there it slows clang's code.
 LINK_FLAGS = [*FLAGS, "-fno-unsafe-math-optimizations"]
+#: For MSVC, from Visual Studio 2019 16.8 on. kernels/vector.c turns off its fused
+#: multiply-adds, for which it has no flag but the slow /fp:strict.
+MSVC_FLAGS = [
+    "/std:c11",  # Its default dialect has no `restrict`, and it has no flag for C99.
+    "/fp:precise",  # It overrules a /fp:fast in the variable CL.
+]
 #: Flags that change the arithmetic. They are taken out, since not every one can be overruled.
 ARITHMETIC_FLAG = re.compile(
     r"-Ofast|-f.*(math|fp-|precision|signed-zeros|honor-|approx-func).*"

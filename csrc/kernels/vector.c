@@ -3,6 +3,11 @@
  * The compiler must not fuse or reorder arithmetic (-ffp-contract=off, no -ffast-math): two_sum
  * and the exact kernels recover rounding errors, which only works if each is made as written.
  */
+#ifdef _MSC_VER /* which fuses a * b + c unasked before Visual Studio 2022 */
+#pragma float_control(precise, on)
+#pragma fp_contract(off)
+#endif
+
 typedef ptrdiff_t idx;
 
 #define WAYS 4
