@@ -91,6 +91,7 @@ class BuildKernel(build_ext):
 KERNEL = Extension(
     "purefit.fast._purefit_kernel",
     sources=sorted(path.as_posix() for path in Path("csrc").glob("*.c")),
+    depends=sorted(path.as_posix() for path in Path("csrc").glob("kernels/*")),
     include_dirs=["csrc"],
     libraries=[] if os.name == "nt" else ["m"],
     py_limited_api=ABI3,

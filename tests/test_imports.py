@@ -14,7 +14,7 @@ PACKAGE = Path(purefit.__file__).parent
 LAYERS = [
     ["__main__"],
     ["cli"],
-    ["storage", "exporting"],
+    ["storage", "exporting", "auditing"],
     ["models"],
     ["tables"],
     ["backends"],
@@ -72,6 +72,13 @@ def cycle(graph):
 
 def test_imports_point_one_way():
     assert upward(import_graph(PACKAGE)) == []
+
+
+def test_the_audit_takes_nothing_from_the_models_or_the_solvers():
+    graph = import_graph(PACKAGE)
+    taken = {b for a in graph if a.startswith("auditing") for b in graph[a]}
+    others = {name for name in taken if not name.startswith(("auditing", "tables", "reference"))}
+    assert others == {"backends", "numerics.records"}  # The reader's lists, and named tuples.
 
 
 def test_imports_have_no_cycle():

@@ -441,7 +441,7 @@ def test_two_codes_for_one_cluster():
 
 def test_a_model_of_format_2_keeps_its_robust_errors(tmp_path):
     """It was fitted to ARMS and OUTCOMES, with weights of 1e8 that counted as so many rows."""
-    old = purefit.load(Path(__file__).parent / "format_2" / "weighted_hc0.json")
+    old = purefit.load(Path(__file__).parent / "saved/format_2/small" / "weighted_hc0.json")
     purefit.save(old, tmp_path / "again.json")
     for model in (old, purefit.load(tmp_path / "again.json")):
         assert digits(model.summary().std_errors[1], math.sqrt(8 / 3e8)) >= 9
@@ -449,7 +449,7 @@ def test_a_model_of_format_2_keeps_its_robust_errors(tmp_path):
 
 
 def test_a_model_of_format_2_keeps_its_order_of_classes():
-    model = purefit.load(Path(__file__).parent / "format_2" / "declared_classes.json")
+    model = purefit.load(Path(__file__).parent / "saved/format_2/small" / "declared_classes.json")
     assert list(model.classes_) == ["low", "high"]
     assert digits(list(model.predict_proba([1])[0]), [1 / 4, 3 / 4]) >= 9
     y = [("low", "high")[k] for k in OUTCOMES]

@@ -116,7 +116,7 @@ def textbook_curves(n):
     ends = queries[0], queries[-1]
     line = [reference.locally_weighted([[a] for a in x], y, [q], 0.3) for q in ends]
     plane = [reference.locally_weighted(X, y, [q, 0.5], [0.3, 1]) for q in ends]
-    lowess = [lowess_at(q, x, y, [1] * n, neighbour_count(2 / 3, n)) for q in ends]
+    lowess = [lowess_at(q, x, y, [1] * n, neighbour_count(2 / 3, n), [1] * n) for q in ends]
     return X, x, y, queries, line, plane, lowess
 
 

@@ -431,7 +431,13 @@ def test_damaged_features_are_refused_or_harmless(part, tmp_path):
         feature[rng.choice(list(feature))] = rng.choice([None, 1, "x", "unused", [], [[]], ["1"]])
         path.write_text(json.dumps(document))
         try:
-            assert len(purefit.load(path).predict([[90, "Bern", "2024-05-31", 2]])) == 1
+            model = purefit.load(path)
         except ValueError as error:
-            refused += "cannot load the model" in str(error)
+            assert "cannot load the model" in str(error)
+            refused += 1
+            continue
+        try:
+            assert math.isfinite(*model.predict([[90, "Bern", "2024-05-31", 2]]))
+        except DataError as error:  # The model is whole, but of other features than this row.
+            assert "X" in str(error)
     assert refused > 30

@@ -208,7 +208,9 @@ def test_the_baseline_does_not_change_such_a_fit(backend):
 
 def test_a_model_of_format_2_keeps_its_products(backend, tmp_path):
     """It was fitted to x = 1 2 3 1 2 4, g = a a a b b b and y = 2 4 6 3 6 12."""
-    old = purefit.load(Path(__file__).parent / "format_2" / "product_without_factor.json")
+    old = purefit.load(
+        Path(__file__).parent / "saved/format_2/small" / "product_without_factor.json"
+    )
     purefit.save(old, tmp_path / "again.json")
     for model in (old, purefit.load(tmp_path / "again.json"), pickle.loads(pickle.dumps(old))):
         before = model.predict({"x": [1, 9], "g": ["a", "a"]})

@@ -264,6 +264,7 @@ def test_what_the_manual_calls_deletable_is(tmp_path, names):
         assert "Ridge" in found
         assert ("save" in found) == ("storage.py" not in names)
         assert ("export" in found) == ("exporting/" not in names)
+        assert ("audit" in found) == ("auditing/" not in names)
 
 
 def test_a_deleted_name_says_what_the_copy_lacks(tmp_path):

@@ -217,6 +217,7 @@ def _output_flags(parser: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FIT.svg", help="draw the fit and its residuals")
     add("--residuals", metavar="FILE.csv", help="write each row's residual and influence")
     add("--test", metavar="TERM,...", action="append", default=[], help="test that these are all 0")
+    add("--audit", action="store_true", help="check the fit against its definition")
     add("--json", action="store_true", help="print one JSON object at full precision")
 
 

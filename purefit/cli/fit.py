@@ -23,6 +23,8 @@ from .outputs import check_outputs, check_stdout, is_stdout, write
 from .source import open_bytes, read_chunks, take_sample
 from .table import Table
 
+AUDIT_FAILED = 3
+
 
 def run(arguments: Namespace) -> int:
     model = _build_model(arguments)
@@ -34,10 +36,11 @@ def run(arguments: Namespace) -> int:
     given = _fit(model, data)
     summary = model.summary()
     tests = [report.joint_test(summary, data, text) for text in arguments.test]
+    checked = _audit(model, data, *given) if arguments.audit else None
     if arguments.json:
-        result = report.as_json(arguments.model, model, data, summary, tests)
+        result = report.as_json(arguments.model, model, data, summary, tests, checked)
     else:
-        result = report.as_text(model, data, summary, tests)
+        result = report.as_text(model, data, summary, tests, checked)
     files = {}  # None is written until all are made.
     if arguments.plot is not None:
         from .plot import draw
@@ -60,7 +63,7 @@ def run(arguments: Namespace) -> int:
     for note in data.notes + data.table.notes():
         tell(note)
     report_stream.write(result + "\n")
-    return 0
+    return 0 if checked is None or checked.passed else AUDIT_FAILED
 
 
 def read_table(stream: io.BufferedReader, arguments: Namespace) -> Dataset:
@@ -118,6 +121,13 @@ def _fit(model: Any, data: Dataset) -> tuple[Any, Any, dict[str, Any]]:
     for warning in caught:
         tell(f"warning: {warning.message}")
     return X, y, per_row
+
+
+def _audit(model: Any, data: Dataset, X: Any, y: Any, per_row: dict[str, Any]) -> Any:
+    from ..auditing import audit
+
+    with by_line(data.line_of):
+        return audit(model, X, y, **per_row)
 
 
 def _target(model: Any, data: Dataset) -> Any:

@@ -90,17 +90,20 @@ def joint_test(summary: Any, data: Dataset, text: str) -> JointTest:
     return JointTest(terms, found if isinstance(found, list) else [found])
 
 
-def as_text(model: Any, data: Dataset, summary: Any, tests: list[JointTest]) -> str:
+def as_text(model: Any, data: Dataset, summary: Any, tests: list[JointTest], audit: Any) -> str:
     parts = [
         _equations(model, data) + _caution(model, data),
         _legend(model, data),
         [str(summary)],
         [line for test in tests for line in _test_lines(test, summary, data)],
+        [] if audit is None else [str(audit)],
     ]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
-def as_json(name: str, model: Any, data: Dataset, summary: Any, tests: list[JointTest]) -> str:
+def as_json(
+    name: str, model: Any, data: Dataset, summary: Any, tests: list[JointTest], audit: Any
+) -> str:
     """With several targets or over two classes, each coefficient is a list in their order."""
     import json
 
@@ -125,6 +128,8 @@ def as_json(name: str, model: Any, data: Dataset, summary: Any, tests: list[Join
         result[key] = dict(zip(model.term_names_, figures[key][model.fit_intercept :]))
     if tests:
         result["tests"] = [test.as_dict() for test in tests]
+    if audit is not None:
+        result["audit"] = audit.as_dict()
     return json.dumps(result, indent=2, allow_nan=False)
 
 

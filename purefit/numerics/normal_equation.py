@@ -155,7 +155,7 @@ def orthogonalised(
     total_squares = sums.squares[p:]
     if basis.terms.intercept:
         total_squares = [
-            max(square - sums.S[p + t][0] ** 2 / sums.squares[0], 0.0)
+            max(square - sums.S[p + t][0] * sums.S[p + t][0] / sums.squares[0], 0.0)
             for t, square in enumerate(total_squares)
         ]
     # With 14, 22 and then 30 digits allowed, which is all of double-double. A triangle has lost

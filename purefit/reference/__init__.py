@@ -10,12 +10,15 @@ X is a list of rows. The fits return [intercept, *coefficients], and the smoothe
     logistic.py        the binomial family, and softmax for more than two classes
     poisson.py         the Poisson family
     local.py           locally weighted regression: a plane with Gaussian weights
+    bandwidth.py       the leave-one-out loss by which its tau is chosen
     cleveland.py       LOWESS: local lines, made robust
     bands.py           the confidence band of a smoother
     inference.py       R², standard errors and tests
     robust.py          robust and clustered standard errors
     influence.py       leverage, studentized residuals and Cook's distance
     distributions.py   the tails of t, F and χ²
+    optimality.py      the conditions that the coefficients of a right fit meet
+    projection.py      least squares on columns that may be dependent: Gram-Schmidt
 
 They stand on matrices.py, which has the cross-products and Gauss-Jordan inversion.
 

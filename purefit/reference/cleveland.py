@@ -33,27 +33,35 @@ def lowess(x: Vector, y: Vector, frac: float = 2 / 3, iterations: int = 3) -> li
     _, ones = columns_and_weights([[x_i] for x_i in x], y, None)
     if not (0 < frac <= 1 and iterations >= 0):
         raise ValueError("frac must be above 0 and at most 1, and iterations at least 0")
-    k, rounding = neighbour_count(frac, len(x)), rounding_of_residuals(y, max(y) - min(y))
-    fitted = [lowess_at(q, x, y, ones, k) for q in x]
+    k = neighbour_count(frac, len(x))
+    fitted = [lowess_at(q, x, y, ones, k, ones) for q in x]
     for _ in range(iterations):
-        sizes = absolute_residuals(y, fitted)
-        median = sum(quantile(sizes, ones, share) for share in MEDIAN_SHARES) / 2
-        r = robustness_weights(sizes, 6 * median, rounding)
-        fitted = [lowess_at(q, x, y, r, k) for q in x]
+        r = reweighted(y, fitted, ones)
+        fitted = [lowess_at(q, x, y, r, k, ones) for q in x]
     return fitted
 
 
-def lowess_at(q: float, x: Vector, y: Vector, r: Vector, k: int) -> float:
+def reweighted(y: Vector, fitted: Vector, weights: Vector) -> Vector:
+    """The robustness weights for the next fit. The median counts each row by its sample weight."""
+    sizes = absolute_residuals(y, fitted)
+    median = sum(quantile(sizes, weights, share) for share in MEDIAN_SHARES) / 2
+    return robustness_weights(sizes, 6 * median, rounding_of_residuals(y, max(y) - min(y)))
+
+
+def lowess_at(q: float, x: Vector, y: Vector, r: Vector, k: int, weights: Vector) -> float:
     """The local line at q, one of the x. If fewer than two rows have weight, the mean y at q."""
     distances = [abs(x_i - q) for x_i in x]
     h = sorted(distances)[k - 1]
     tie = 2 * EPSILON * (abs(q) + h)  # Distances that differ by less are equal but for rounding.
-    w = multiply(r, [tricube(d / h) if d < h - tie else 0 for d in distances])
+    robust = multiply(weights, r)
+    w = multiply(robust, [tricube(d / h) if d < h - tie else 0 for d in distances])
     if sum(w_i > 0 for w_i in w) >= 2:
         level = y[w.index(max(w))]  # Measured from this, an outlier without weight costs no digits.
         return level + dot(line_kernel(x, w, q, h, tie), [y_i - level for y_i in y])
-    y_at_q, r_at_q = zip(*[(y_i, r_i) for y_i, r_i, d in zip(y, r, distances) if d <= tie])
-    return mean(y_at_q, r_at_q if any(r_at_q) else [1] * len(y_at_q))
+    y, robust, weights = zip(
+        *[row[1:] for row in zip(distances, y, robust, weights) if row[0] <= tie]
+    )
+    return mean(y, robust if any(robust) else weights)
 
 
 def line_kernel(x: Vector, w: Vector, q: float, unit: float, tie: float) -> list[float]:
