@@ -203,7 +203,7 @@ static void data_row(local_triangle *t, const double *x)
         const idx j = t->problem->terms[2 * t->term[column]],
                   k = t->problem->terms[2 * t->term[column] + 1];
         const double error = e[j] * (fabs(u[k]) + e[k]) + fabs(u[j]) * e[k];
-        t->z[column] = u[j] * u[k], t->errors[column] = error * error;
+        t->z[column] = u[j] * u[k], t->errors[column] = error * error + 1e-200; /* LEAST_SQUARE */
     }
     for (idx k = t->p; k < t->pitch; k++)
         t->z[k] = t->errors[k] = 0;

@@ -57,6 +57,7 @@ def lowess_at(q: float, x: Vector, y: Vector, r: Vector, k: int, weights: Vector
     w = multiply(robust, [tricube(d / h) if d < h - tie else 0 for d in distances])
     if sum(w_i > 0 for w_i in w) >= 2:
         level = y[w.index(max(w))]  # Measured from this, an outlier without weight costs no digits.
+        tie = 2 * EPSILON * max(abs(x_i) for x_i, w_i in zip(x, w) if w_i)
         return level + dot(line_kernel(x, w, q, h, tie), [y_i - level for y_i in y])
     y, robust, weights = zip(
         *[row[1:] for row in zip(distances, y, robust, weights) if row[0] <= tie]

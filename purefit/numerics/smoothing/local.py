@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import math
 
+from ...reference.errors import DataError
 from ..columns import finite_ranges, ranges, take
 from ..records import TIE, Data, Matrix, Record, Vector
 from .collinearity import Substitution, independent_basis, substituted, substitution
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 REMOTE = 1e5
 #: In a unit of more than so many widths, the squares in a rotation would be too small.
 GREATEST_UNIT = 2.0**32
+#: A fit whose variance is so many times a row's is made twice, and the two may differ by this share.
+LONG_KERNEL, UNSTEADY = 2.0, 1e-4
 #: A feature's width is judged from about so many points.
 WIDTH_ROWS = 500
 
@@ -140,10 +143,35 @@ def complete(
     failed = [i for i, value in enumerate(fits[0]) if math.isnan(value)]
     without = [-1 if left_out is None else left_out[i] for i in failed]
     # Any row may matter to them, however far.
-    unit = [min(s, GREATEST_UNIT * width) for s, width in zip(smoother.spans, smoother.widths)]
-    problem = problem.replace(unit=unit)
+    widths = map(max, smoother.widths, problem.tau)
+    unit = [min(s, GREATEST_UNIT * width) for s, width in zip(smoother.spans, widths)]
+    problem, queries = problem.replace(unit=unit), take(queries, failed)
+    rotated = rotated_fits(problem, queries, without, limits)
+    if left_out is None:
+        check_steady(rotated, problem, queries, limits)
     columns = [list(column) for column in fits]
-    for column, new in zip(columns, rotated_fits(problem, take(queries, failed), without, limits)):
+    for column, new in zip(columns, rotated):
         for i, value in zip(failed, new):
             column[i] = value
     return columns
+
+
+def check_steady(fits: Matrix, problem: Problem, queries: Matrix, limits: Tolerances) -> None:
+    """Refuse fits that are mostly rounding, as among many features that are all but dependent.
+
+    Such a fit has a long equivalent kernel, as has a true one far from the rows. But it changes in
+    another unit, which rounds every term anew.
+    """
+    lightest = min(problem.points.weights())
+    long = [i for i, variance in enumerate(fits[-1]) if not variance * lightest <= LONG_KERNEL]
+    if not long:
+        return
+    problem = problem.replace(unit=[0.9 * unit for unit in problem.unit])
+    again = rotated_fits(problem, take(queries, long), [-1] * len(long), limits)
+    for y, first, second in zip(problem.points.Y, take(fits, long), again):
+        spread = max(y) - min(y)
+        if any(abs(a - b) > UNSTEADY * (abs(a) + spread) for a, b in zip(first, second)):
+            raise DataError(
+                "some features are so nearly combinations of others that rounding decides a local "
+                "fit: leave some out, or use a lower degree"
+            )

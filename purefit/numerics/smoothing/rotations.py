@@ -33,6 +33,9 @@ if TYPE_CHECKING:
 
     Rotation = tuple[float, float, float]
 
+#: A term with a smaller square is taken for 0. As a pivot, it would make the errors overflow.
+LEAST_SQUARE = 1e-200
+
 
 class Row:
     """The terms of a row, the square of the error that rounding may have left in each, a weight."""
@@ -123,7 +126,7 @@ def data_row(problem: Problem, x: Vector, origin: Vector, limits: Tolerances) ->
         u.append((a - b) / unit)
         e.append(limits.tie * max(abs(a), abs(b)) / unit + limits.precision * abs(u[-1]))
     errors = [e[j] * (abs(u[k]) + e[k]) + abs(u[j]) * e[k] for j, k in problem.terms]
-    return Row([u[j] * u[k] for j, k in problem.terms], [error * error for error in errors])
+    return Row([u[j] * u[k] for j, k in problem.terms], [e * e + LEAST_SQUARE for e in errors])
 
 
 @kernel
