@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ..tables.features import Feature
 
 #: The greatest miss of a sum, and of a slope.
-SUM_LIMIT, SLOPE_LIMIT = 1e-12, 1e-9
+SUM_LIMIT, SLOPE_LIMIT = 1e-10, 1e-9
 #: A mean below this has underflowed, and no longer tells its logarithm.
 LEAST_MEAN = 1e-300
 

@@ -97,9 +97,9 @@ def sparse_predictor(basis: Basis, C: Matrix, exact: Precise | None) -> Predicto
         b = unshifted(basis, exact)[0]
     else:
         b = Precise.of([shifted_coefficients(c, without_constant(basis)) for c in C])
-    if basis.terms.intercept:  # b₀ is the fit at the shift, and the intercept that at 0.
+    if basis.terms.intercept:  # c₀ is the fit at the shift, and the intercept that at 0.
         at_shift = values_at_shift(basis)
-        C = [[own[0] - dot(at_shift, c[1:]), *c[1:]] for own, c in zip(b.high, C)]
+        C = [[c[0] - dot(at_shift, c[1:]), *c[1:]] for c in C]
     return predictor(basis, b, Precise.of(C), exact is not None)
 
 
@@ -154,9 +154,9 @@ def polished(
         X, low = [G.high[j] for j in zeros], [G.low[j] for j in zeros]
         v = residuals_of(DesignRows(X, v.high, None, len(c), [*low, *v.low]))
     better = weighted_sum(v.high[0], elimination.root)
-    (values,) = unshifted(basis, Precise.of([better]))[1].high
-    new = [c[0]] * first + [value if c_j else 0.0 for value, c_j in zip(values, c)][first:]
+    (b,), (values,) = (each.high for each in unshifted(basis, Precise.of([better])))
+    new = [b[0]] * first + [value if c_j else 0.0 for value, c_j in zip(values, c)][first:]
     # That is a correction of the last digits, unless even double-double has too few.
-    if all(abs(a - b) <= abs(b) / 10 for a, b in zip(new, c)):
+    if all(abs(a - old) <= abs(old) / 10 for a, old in zip(new[first:], c[first:])):
         return new, better
     return list(c), u
