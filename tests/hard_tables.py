@@ -1,4 +1,4 @@
-"""Tables that are hard by nature, drawn from a seed. The tests and `benchmarks.sweep` audit fits."""
+"""Tables that are hard by nature, drawn from a seed, for the tests and `benchmarks.sweep`."""
 
 import math
 import random

@@ -21,6 +21,7 @@ from purefit.numerics.active_set import (
     active_set,
     coordinate_descent,
     steepest_slope,
+    worst_miss,
 )
 from purefit.numerics.basis import identity_basis, scaled_basis
 from purefit.numerics.coefficients import Predictor
@@ -48,6 +49,7 @@ from purefit.numerics.likelihood import (
     softmax,
 )
 from purefit.numerics.one_row import Baseline, add_row, corrected_prediction, predict_row
+from purefit.numerics.pivoting import EQUAL_SHARE, pivoted_dependence
 from purefit.numerics.records import Data, DesignRows, Record
 from purefit.numerics.replacements import before_replacements
 from purefit.numerics.ridge_path import complement_of_leverage, leave_one_out
@@ -107,7 +109,8 @@ def problem(n, m, kind="plain"):
     p = basis.terms.size
     if kind in ("replaced", "design rows"):
         steps = [
-            (j, [rng.random() if k < j else float(k == j) for k in range(p)]) for j in (p - 1, 0)
+            (j, [1.0 if k == j else rng.random() * (j > 0) for k in range(p)])
+            for j in (p - 1, p // 2, 0)
         ]
         basis = basis.replace(replacements=steps)
     if kind == "design rows":
@@ -317,6 +320,8 @@ def solver_calls(m):
         (active_set, lasso, strengths, strengths, weights(2, p), 0, *TOLERANCES),
         (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, 0, *TOLERANCES),
         (steepest_slope, lasso.M, lasso.y, l1, 1e-3),
+        (worst_miss, lasso, [0.0, *l1[1:]], lasso.y, [abs(y) + 1 for y in lasso.y]),
+        (worst_miss, lasso, zeros, lasso.y, [abs(y) + 1 for y in lasso.y]),
         (coefficients_for, lasso, 0.1, 0.3, lasso.y),
         (jacobi, data.X[: m // 2 + 1], 1e-12, 2),
     ]
@@ -326,6 +331,18 @@ def solver_calls(m):
 def test_solvers(m):
     for function, *arguments in solver_calls(m):
         agree(function, *arguments, tolerance=1e-12)
+
+
+@shapes
+def test_pivoting(n, m):
+    M = columns(random.Random(n), n, m)
+    M = [[a + b / 4 for a, b in zip(M[0], M[-1])], *M, M[0], [0.0] * n]
+    noise = [1e-24 * sum(x * x for x in column) + 1e-300 for column in M]
+    found = in_c(pivoted_dependence, M, noise, EQUAL_SHARE)
+    expected = pivoted_dependence(M, noise, EQUAL_SHARE)
+    assert [j for j, _ in found] == [j for j, _ in expected]
+    assert len(found) == len(M) - min(n, m)
+    assert distance([t for _, t in found], [t for _, t in expected]) < 1e-12
 
 
 def likelihood_calls(n, m, family):

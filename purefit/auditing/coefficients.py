@@ -103,7 +103,8 @@ def columns_by_meaning(features: list[Feature], rows: Rows) -> dict[tuple[str, A
     given = iter(rows.columns)
     for feature in features:
         own = [next(given) for _ in feature.column_names()]
-        columns.update(zip(((feature.name, c) for c in feature.with_columns() or [None]), own))
+        categories: list[Any] = feature.with_columns() or [None]
+        columns.update(zip(((feature.name, category) for category in categories), own))
         if feature.baseline is not None:
             rest = [1 - sum(row) for row in zip([0.0] * len(rows.w), *own)]
             columns[feature.name, feature.baseline] = rest
@@ -204,7 +205,7 @@ def penalties(model: Any, rows: Rows, Z: Matrix) -> tuple[float, float, Vector]:
 def slope_misses(
     model: Any, rows: Rows, Z: Matrix, C: Matrix, outputs: list[Output]
 ) -> Iterator[tuple[float, str]]:
-    """The miss of each coefficient. Terms and y are divided by their sizes, so nothing overflows."""
+    """The miss of each coefficient. Terms and y are divided by their sizes, lest they overflow."""
     l1, l2, units = penalties(model, rows, Z)
     names = ["the intercept", *map(repr, model.term_names_)]
     heaviest = max(rows.w)

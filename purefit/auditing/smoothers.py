@@ -16,7 +16,7 @@ from .rows import Rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
     from ..reference.arithmetic import Vector
@@ -85,7 +85,7 @@ def local_fit(rows: Rows, y: Vector, i: int, tau: Vector, degree: int) -> tuple[
 
 
 def weighted_terms(
-    roots: Vector, factors: list[tuple[Vector, Vector]], degree: int
+    roots: Vector, factors: Sequence[tuple[Vector, Vector]], degree: int
 ) -> Iterator[tuple[Vector, float]]:
     """√w times each product of up to `degree` factors, and the length of its rounding error."""
     for count in range(degree + 1):
@@ -111,12 +111,12 @@ def lowess_misses(model: Any, rows: Rows) -> Iterator[tuple[float, str]]:
     def fitted_after(iterations: int) -> Vector:
         if iterations == model.iterations:
             return rows.predictions(model)[0]
-        return type(model)(model.frac, iterations=iterations).fit(x, y, w).predict(x)
+        return as_list(type(model)(model.frac, iterations=iterations).fit(x, y, w).predict(x))
 
     first = max(model.iterations + 1 - MOST_PASSES, 0)
     r = cleveland.reweighted(y, fitted_after(first - 1), w) if first else [1.0] * len(y)
     for iterations in range(first, model.iterations + 1):
-        fitted = as_list(fitted_after(iterations))
+        fitted = fitted_after(iterations)
         for i in sample(y, fitted, 10 * MOST_PASSES * len(y)):
             right = cleveland.lowess_at(x[i], x, y, r, k, w)
             yield miss(fitted[i], right, spread, 0.0), f"row {rows.numbers[i]}"

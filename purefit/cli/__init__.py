@@ -28,7 +28,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command. The result is 0; or 1 for bad input, 2 for bad flags, 3 if an audit fails."""
+    """Run the command. It gives 0; or 1 for bad input, 2 for bad flags, 3 if an audit fails."""
     try:
         status = _run(build_parser().parse_args(argv))
         sys.stdout.flush()

@@ -2,10 +2,11 @@
 
 Where to start, for each kind of fit; an arrow means that one file calls the next:
 
-    least squares, ridge   ridge → least_squares → normal_equation → elimination
+    least squares, ridge   ridge → least_squares → normal_equation → elimination, pivoting
     collinear columns      least_norm → dependence;  more terms than rows: wide
     gradient descent       least_squares_descent, logistic_descent → descent
     logistic, Poisson      glm → sparse_newton → newton → objective → likelihood;  separation
+    a fit checks itself    optimality, active_set
     lasso, elastic net     lasso → active_set, wide_net, plain_form
     "auto" penalties       ridge_path, lasso_path, glm → tuning
     rows in pieces         streaming, updating → one_row;  forgetting
@@ -24,7 +25,7 @@ The same fit has three sets of coefficients:
 
 Newton's method and descent call u θ. Other words:
 
-    replacement      a column's residual from the earlier ones, which takes its place in a basis
+    replacement      a column's residual from other columns, which takes its place in a basis
     aliased          a column that elimination skips, as a combination of earlier ones
     strength         a multiple of a penalty; along a path it is alpha or gamma
     score            the linear predictor z·u; in `robust`, as usual there, a row's gradient

@@ -2,7 +2,7 @@
 
 °C and K are one quantity, although the doubles c and c + 273.15 are not exactly collinear. So a
 column counts as dependent if rounding could explain all that is left of it after regression on
-the earlier ones. That regression is then a null vector v of the design: Z·v = 0.
+the other ones. That regression is then a null vector v of the design: Z·v = 0.
 """
 
 from __future__ import annotations

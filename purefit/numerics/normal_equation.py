@@ -4,8 +4,10 @@
 2. A pivot far below its uncancelled size has lost digits to cancellation: that column is nearly a
    combination of earlier ones. Replace it by its residual, computed from the rows in
    double-double, and go back to step 1. This is Gram-Schmidt, on just the columns that need it.
-3. A residual that rounding of the data could explain marks a dependent column. Gauss-Jordan skips
-   it, so that its coefficient is 0. `least_norm` then shares the fit out among such columns.
+3. A residual that the column's own rounding could explain marks a dependent column. Gauss-Jordan
+   skips it, so that its coefficient is 0. `least_norm` then shares the fit out among such columns.
+4. If only the rounding of the earlier columns, times large multipliers, could explain a residual,
+   one of those may be the one to go. `pivoting` decides, and the steps are taken once more.
 
 Most tables end with step 1. Exactly collinear ones take a second round, and a polynomial of
 degree 10 may take three.

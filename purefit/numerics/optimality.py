@@ -5,7 +5,8 @@ They take the fit's own predictions and the user's own terms, and nothing that t
 >>> from .basis import unit_basis
 >>> from .likelihood import BINOMIAL
 >>> from .terms import plain_terms
->>> data, terms = Data([[0.0, 0.0, 1.0, 1.0]], [[0.0, 1.0, 0.0, 1.0]], None, 4), plain_terms(1, True)
+>>> data = Data([[0.0, 0.0, 1.0, 1.0]], [[0.0, 1.0, 0.0, 1.0]], None, 4)
+>>> terms = plain_terms(1, True)
 >>> for c in [0.0, 0.0], [0.0, 0.001]:
 ...     f = Predictor(unit_basis(terms), [c], [], [c])
 ...     print(round(likelihood_miss(data, terms, BINOMIAL, Penalty([], [], False), f), 5))

@@ -101,7 +101,7 @@ def unit_gains(objective: Objective, units: Vector) -> tuple[Floats, list[float]
 
 
 def gains(objective: Objective, changes: Matrix) -> tuple[Vector, float, float]:
-    """What these changes of each score gain for each row at most; the least gain and the greatest."""
+    """What these changes of the scores gain for each row at most; the least gain and the most."""
     data = objective.data
     scores = combine(data.replace(Y=[]), objective.basis, changes)
     least, greatest = margins(scores, data.Y[0], objective.family.poisson)

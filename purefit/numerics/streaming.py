@@ -33,7 +33,7 @@ from .records import Data, DesignRows, Matrix, Record, Vector
 from .replacements import inverse_basis
 from .terms import expansion
 
-#: A middle value that is this many times that of the latest rows is taken for the pull of a far one.
+#: A value is far from some rows if its distance from them is this many times their range.
 FAR = 1e3
 #: Rows with less than this share of the weight may have faded away.
 FAIR = 1e-6

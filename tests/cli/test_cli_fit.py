@@ -38,6 +38,32 @@ def test_stack_loss_has_its_published_coefficients(backend):
     assert (result["rows"], result["targets"]) == (21, ["stackloss"])
 
 
+@pytest.mark.parametrize("model", [name for name in MODELS if name != "logistic"])
+def test_the_audit_follows_the_report(model):
+    plain, audited = (run("fit", ENGEL, "--model", model, *flag) for flag in ([], ["--audit"]))
+    assert audited[0] == 0 and audited[1].startswith(plain[1])
+    assert f"Audit of {MODELS[model]} on 235 rows: passed" in audited[1]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--target city --model logistic --gamma 1",
+        "--target price --weights area --model ridge --standardize",
+        "--target price --exposure area --features city --model poisson",
+        "--target price,area --features sold --groups city",
+    ],
+)
+def test_the_audit_reads_the_table_as_the_fit_did(flags, tmp_path):
+    found = run("fit", write(tmp_path, HOUSES), *flags.split(), "--audit", "--json").json()["audit"]
+    assert found["passed"] and found["worst"] == max(c["miss"] for c in found["conditions"]) < 1e-10
+
+
+def test_a_failed_audit_has_its_own_status():
+    status, report, _ = run("fit", STACKLOSS, "--model", "gd", "--tol", "0.1", "--audit")
+    assert status == 3 and "FAIL no coefficient can gain by moving" in report
+
+
 def test_the_report_is_the_equation_and_the_summary():
     summary = purefit.LinearRegression().fit(*engel()).summary()
     assert run("fit", ENGEL) == (0, f"foodexp = 147.475 + 0.485178 * income\n\n{summary}\n", "")

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 REMOTE = 1e5
 #: In a unit of more than so many widths, the squares in a rotation would be too small.
 GREATEST_UNIT = 2.0**32
-#: A fit whose variance is so many times a row's is made twice, and the two may differ by this share.
+#: A fit whose variance is so many times a row's is made twice. The two may differ by this share.
 LONG_KERNEL, UNSTEADY = 2.0, 1e-4
 #: A feature's width is judged from about so many points.
 WIDTH_ROWS = 500

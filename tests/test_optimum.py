@@ -1,0 +1,254 @@
+"""Every fit is the optimum, or an error, on tables that are hard by nature."""
+
+import functools
+import math
+import random
+import warnings
+
+import pytest
+from hard_tables import FAMILIES, classes_for, counts_for, grid, hard_table, peaks
+from oracles import classifier_optimum, coefficients, distance, dot, labelled, powers, table
+
+from purefit import (
+    ConvergenceError,
+    DataError,
+    ElasticNet,
+    GradientDescentRegressor,
+    Lasso,
+    LinearRegression,
+    LocallyWeightedRegression,
+    LogisticRegression,
+    Lowess,
+    PoissonRegression,
+    RankWarning,
+    Ridge,
+    SeparationError,
+    audit,
+)
+
+pytestmark = [
+    pytest.mark.usefixtures("backend"),
+    pytest.mark.filterwarnings("ignore::purefit.RankWarning"),
+]
+
+
+def audited(model, X, y):
+    result = audit(model.fit(X, y), X, y)
+    assert result.passed, (model, result)
+    return model
+
+
+def rss(model, X, y):
+    return math.fsum((a - b) ** 2 for a, b in zip(y, model.predict(X)))
+
+
+def mixture(columns, *chosen):
+    """The rows, and a y that is the chosen columns times 1, 2 and 3."""
+    X = [list(row) for row in zip(*columns)]
+    return X, [dot([1, 2, 3], [row[j] for j in chosen]) for row in X]
+
+
+def spectrum(k, *chosen):
+    return mixture(peaks(grid(100), k), *chosen)
+
+
+def test_thirty_overlapping_peaks_are_told_apart():
+    X, y = spectrum(30, 7, 15, 27)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        model = audited(LinearRegression(), X, y)
+    assert rss(model, X, y) < 1e-27
+    assert distance(model.coef_, [{7: 1, 15: 2, 27: 3}.get(j, 0) for j in range(30)]) < 1e-5
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        peaks(grid(100), 40),
+        [[math.exp(-t * x) for x in grid(100)] for t in grid(40, 0.1, 10)],
+        [[x**k for x in grid(100)] for k in range(1, 31)],
+    ],
+    ids=["peaks", "decays", "powers"],
+)
+def test_a_column_is_left_out_only_if_the_others_span_it(columns, order):
+    X, y = mixture(list(order(columns)), 7, 15, 27)
+    with pytest.warns(RankWarning):
+        model = audited(LinearRegression(), X, y)
+    assert rss(model, X, y) < 1e-24 and max(map(abs, model.coef_)) < 4
+
+
+def test_overlapping_peaks_at_a_bound_and_under_l1():
+    X, y = spectrum(40, 10, 20, 37)
+    assert rss(audited(LinearRegression(positive=True), X, y), X, y) < 1e-24
+    lasso = audited(Lasso(1e-4), X, y)
+    assert rss(lasso, X, y) / 200 + 1e-4 * sum(map(abs, lasso.coef_)) <= 6e-4
+
+
+def test_overlapping_peaks_in_l1_logistic_and_poisson_regression(backend):
+    X, y = (
+        spectrum(40, 10, 20, 37) if backend == "c" else mixture(peaks(grid(40), 20, 0.2), 5, 9, 18)
+    )
+    audited(LogisticRegression("l1", gamma=0.01), X, classes_for([2 * a - 3 for a in y]))
+    audited(PoissonRegression("l1", gamma=0.01), X, counts_for(y))
+
+
+def test_two_constant_terms():
+    rng = random.Random(1)
+    X = [[rng.gauss(0, 1), 1.0] for _ in range(200)]
+    y = [3 + 2 * x + rng.gauss(0, 1) for x, _ in X]
+    model = audited(Lasso("auto", standardize=True, fit_intercept=False, degree=2), X, y)
+    assert abs(model.coef_[0] - 2) < 0.2 and max(map(abs, model.coef_)) < 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fill_value_on_the_right_side_is_as_any_far_value(seed):
+    X, y = labelled(seed, 200, 2)
+    model = LogisticRegression("l1", gamma=1)
+    side, found = model.fit(X, y).coef_[0][0] > 0, []
+    for fill in (1e20, 9.97e36):
+        X[y.index(side)][0] = fill
+        found.append(coefficients(audited(model, X, y)))
+    assert distance(*found) < 1e-9 and abs(found[1][1]) > 0.01
+
+
+@pytest.mark.parametrize("place", [0, 5, 30])
+def test_a_far_value_in_a_stream(place):
+    rng = random.Random(place)
+    x = [rng.gauss(40, 3) for _ in range(40)]
+    y = [a * a / 9 + rng.gauss(0, 0.3) for a in x]
+    x[place], model = 999999999, Ridge(degree=3)
+    try:
+        for a, b in zip(x, y):
+            model.partial_fit([[a]], [b])
+        found = model.predict(x)
+    except DataError as error:
+        assert "hide the others" in str(error)
+    else:
+        assert distance(found, Ridge(degree=3).fit(x, y).predict(x)) < 1e-8
+
+
+@pytest.mark.parametrize("parameters", [{"degree": 3}, {"positive": True}], ids=repr)
+@pytest.mark.parametrize("step", [1, 7])
+def test_a_collinear_stream(parameters, step):
+    X, y = table(0, 42, 2)
+    X, model = [[a + 20, b, 1.8 * a + 68] for a, b in X], LinearRegression(**parameters)
+    for start in range(0, 42, step):
+        model.partial_fit(X[start : start + step], y[start : start + step])
+    assert audit(model, X, y).passed
+
+
+@pytest.mark.parametrize("far", [1e2, 1e4, 1e8, 1e12])
+def test_l1_softmax_with_a_far_class(far):
+    X, y = labelled(0, 24, 2, 3)
+    X = [[far * (1 + x / 10) if k == 2 else x for x in row] for row, k in zip(X, y)]
+    model = LogisticRegression("l1", gamma=1)
+    try:
+        audited(model, X, y)
+    except ConvergenceError:
+        assert far > 100
+    else:
+        assert distance(model.predict_proba(X), classifier_optimum(model, powers(X), y)[1]) < 1e-9
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_l1_on_powers_of_timestamps(classes):
+    rng = random.Random(3)
+    X = [[1.75e9 + 86400 * i] for i in range(40)]
+    y = [int(8 < i < 30) if rng.random() < 0.7 else rng.randrange(classes) for i in range(40)]
+    model = audited(LogisticRegression("l1", gamma=1, degree=3), X, y)
+    assert distance(model.predict_proba(X), classifier_optimum(model, powers(X, 3), y)[1]) < 1e-9
+
+
+@pytest.mark.parametrize(
+    "model", [Lasso(1e-4), LinearRegression(positive=True), LogisticRegression("l1", gamma=1)]
+)
+def test_powers_that_doubles_cannot_part_are_refused_and_the_advice_serves(model):
+    x, y = [1.75e9 + i / 4 for i in range(21)], [i % 3 // 2 for i in range(21)]
+    with pytest.raises(DataError, match="subtract a start value, or lower the degree"):
+        model.set_params(degree=4).fit(x, y)
+    audited(model, [a - 1.75e9 for a in x], y)
+    audited(model.set_params(degree=2), x, y)
+
+
+@pytest.mark.parametrize("n", [90, 1200])
+def test_an_empty_cell_of_two_categories(n):
+    rng = random.Random(0)
+    cells = [rng.choice(["ax", "ay", "bx", "by", "cx"]) for _ in range(n)]
+    X = {"first": [a for a, _ in cells], "second": [b for _, b in cells]}
+    model = audited(Ridge(terms=["first*second"]), X, [rng.gauss(0, 1) for _ in cells])
+    assert model.coef_[-1] == 0
+
+
+def test_softmax_finds_a_class_that_only_a_small_difference_separates():
+    """As in a table of populations and their growth rates, year by year."""
+    rng, X = random.Random(0), []
+    for i in range(60):
+        size, growth = 10 ** rng.uniform(4, 9), rng.gauss(0.01, 0.01)
+        years = [size * (1 + growth) ** year for year in range(4)]
+        X.append(years if i % 3 else [100 * growth + rng.gauss(0, 0.2) for _ in years])
+    with pytest.raises(SeparationError):
+        LogisticRegression(max_iter=100).fit(X, [i % 3 for i in range(60)])
+
+
+def test_one_large_cell_in_poisson_regression():
+    X, y = table(0, 300, 3)
+    X[17][1] = 9999
+    audited(PoissonRegression("l1", gamma="auto"), X, counts_for([a - 3 for a in y]))
+
+
+def test_the_tails_of_narrow_peaks_do_not_overflow_a_local_fit():
+    X, y = mixture(peaks(grid(30), 40, 0.03)[:2], 0, 0, 1)
+    audited(LocallyWeightedRegression(0.8, degree=2), X, [a + i % 3 for i, a in enumerate(y)])
+
+
+def test_a_local_fit_that_rounding_decides_is_refused():
+    X, y = hard_table("bumps", 30, 4, 150)
+    X = [row[:12] for row in X]
+    with pytest.raises(DataError, match="rounding decides a local fit: leave some out"):
+        LocallyWeightedRegression(6.0).fit(X, y).predict(X)
+    audited(LocallyWeightedRegression(6.0), [row[::4] for row in X], y)
+
+
+def plain(y):
+    return y
+
+
+MODELS = [
+    (LinearRegression, {}, plain),
+    (LinearRegression, {"positive": True}, plain),
+    (Ridge, {"alpha": 1e-6, "fit_intercept": False}, plain),
+    (Lasso, {"alpha": 1e-4}, plain),
+    (ElasticNet, {"alpha": 1e-3, "standardize": True}, plain),
+    (GradientDescentRegressor, {}, plain),
+    (LogisticRegression, {"gamma": 1}, classes_for),
+    (LogisticRegression, {"penalty": "l1", "gamma": 0.1, "standardize": True}, classes_for),
+    (
+        LogisticRegression,
+        {"gamma": 1, "standardize": True},
+        functools.partial(classes_for, count=3),
+    ),
+    (PoissonRegression, {}, counts_for),
+    (PoissonRegression, {"penalty": "l1", "gamma": 0.1, "standardize": True}, counts_for),
+]
+#: On both sides of 100, 1,000 and 4,000 rows, where the fits change their route.
+SIZES = [90, 110, 990, 1010, 3990, 4010]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("n", SIZES)
+def test_every_model_passes_its_audit_on_hard_tables(family, n, backend):
+    """All models meet the small tables, and take turns at the large ones."""
+    in_c = backend == "c"
+    X, y = hard_table(family, n, 0, 40 if in_c and n < 2000 else 20 if in_c or n < 500 else 6)
+    step = 1 if in_c and n < 500 else 4 if n < 500 or (in_c and n < 2000) else len(MODELS)
+    turn = (SIZES.index(n) + 3 * list(FAMILIES).index(family)) % step
+    for model, parameters, target in MODELS[turn::step]:
+        audited(model(**parameters), X, target(y))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_smoothers_pass_their_audits_on_hard_tables(family):
+    X, y = hard_table(family, 40, 0)
+    audited(Lowess(), [row[0] for row in X], y)
+    audited(LocallyWeightedRegression(), [row[0] for row in X], y)
