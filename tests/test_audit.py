@@ -193,6 +193,13 @@ def test_a_term_that_is_dropped_fails_and_is_named(model, far):
         assert f"at 'x{j + 1}'" in str(result) and result.worst > 1e-3
 
 
+def test_a_term_that_only_its_penalty_holds_passes():
+    """Its rows have probabilities within 1e-12 of 0, so its coefficient is about that small."""
+    X = [[i - 20.5, float(i < 2)] for i in range(42)]
+    y = [x > 0 for x, _ in X]
+    assert audit(LogisticRegression(gamma=0.1).fit(X, y), X, y).passed
+
+
 def test_a_coefficient_beyond_its_bound_fails():
     X, y = table(0, 30, 4)
     result = audit(LinearRegression().fit(X, y).set_params(positive=True), X, y)

@@ -118,14 +118,9 @@ def test_a_far_value_in_a_stream(place):
     x = [rng.gauss(40, 3) for _ in range(40)]
     y = [a * a / 9 + rng.gauss(0, 0.3) for a in x]
     x[place], model = 999999999, Ridge(degree=3)
-    try:
-        for a, b in zip(x, y):
-            model.partial_fit([[a]], [b])
-        found = model.predict(x)
-    except DataError as error:
-        assert "hide the others" in str(error)
-    else:
-        assert distance(found, Ridge(degree=3).fit(x, y).predict(x)) < 1e-8
+    for a, b in zip(x, y):
+        model.partial_fit([[a]], [b])
+    assert distance(model.predict(x), Ridge(degree=3).fit(x, y).predict(x)) < 1e-8
 
 
 @pytest.mark.parametrize("parameters", [{"degree": 3}, {"positive": True}], ids=repr)

@@ -212,6 +212,7 @@ def slope_misses(
     w = [w_i / heaviest for w_i in rows.w]
     for (name, scores, residuals, variances, unit), c in zip(outputs, C):
         y_size = power_of_two([unit, *residuals])
+        move = min(unit, max(scores) - min(scores))  # An L2 penalty resists it, as the rows do.
         roundings = score_roundings(Z, c, scores, unit)
         weighted = weighted_residuals(
             w, divided(residuals, y_size), variances, divided(roundings, y_size), unit / y_size
@@ -224,6 +225,7 @@ def slope_misses(
             bound = is_term and getattr(model, "positive", False)
             penalised = c[j] * units[j] / y_size if units[j] else c[j]
             left = unbalanced_slope(slope, penalised, l1 * factor / y_size, l2 * factor, bound)
+            size += l2 * factor * (units[j] / z_size) * (move / y_size)
             yield slope_miss(left, size, rounding), names[j] + name
 
 
