@@ -145,7 +145,7 @@ typedef struct {
     double (*steepest_slope)(const pf_table *M, const double *y, const double *divisors,
                              double noise);
     double (*worst_miss)(const pf_problem *problem, const double *c, const double *residuals,
-                         const double *scales);
+                         const double *scales, double move);
     ptrdiff_t (*descend)(const pf_table *X, const double *y, const double *w, double n,
                          const double *ridge, double *theta, double rate, double eps,
                          ptrdiff_t limit, double *room, double *losses);

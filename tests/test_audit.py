@@ -164,7 +164,6 @@ def test_the_fit_to_slightly_other_weights_fails(model, target):
         (LogisticRegression(), {"predict": lambda labels: [1 - k for k in labels]}),
         (PoissonRegression(), {"predict": lambda means: [*means[:-1], means[-1] * 1.00001]}),
     ],
-    ids=repr,
 )
 def test_any_answer_that_is_spoiled_fails(model, changes):
     X, y = labelled(0, 40, 3)

@@ -320,8 +320,8 @@ def solver_calls(m):
         (active_set, lasso, strengths, strengths, weights(2, p), 0, *TOLERANCES),
         (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, 0, *TOLERANCES),
         (steepest_slope, lasso.M, lasso.y, l1, 1e-3),
-        (worst_miss, lasso, [0.0, *l1[1:]], lasso.y, [abs(y) + 1 for y in lasso.y]),
-        (worst_miss, lasso, zeros, lasso.y, [abs(y) + 1 for y in lasso.y]),
+        (worst_miss, lasso, [0.0, *l1[1:]], lasso.y, [abs(y) + 1 for y in lasso.y], 0.5),
+        (worst_miss, lasso, zeros, lasso.y, [abs(y) + 1 for y in lasso.y], 0.0),
         (coefficients_for, lasso, 0.1, 0.3, lasso.y),
         (jacobi, data.X[: m // 2 + 1], 1e-12, 2),
     ]

@@ -192,6 +192,13 @@ def test_one_large_cell_in_poisson_regression():
     audited(PoissonRegression("l1", gamma="auto"), X, counts_for([a - 3 for a in y]))
 
 
+def test_a_group_whose_counts_only_the_penalty_keeps_from_0():
+    rng = random.Random(0)
+    X = [[rng.gauss(0, 1), float(i < 30), float(i < 9)] for i in range(60)]
+    X = [[a, b, c, 100 * b * (3 + a)] for a, b, c in X]
+    audited(PoissonRegression(gamma=1e-9), X, [(i >= 30) * rng.randrange(5) for i in range(60)])
+
+
 def test_the_tails_of_narrow_peaks_do_not_overflow_a_local_fit():
     X, y = mixture(peaks(grid(30), 40, 0.03)[:2], 0, 0, 1)
     audited(LocallyWeightedRegression(0.8, degree=2), X, [a + i % 3 for i, a in enumerate(y)])

@@ -81,7 +81,7 @@ INLINE double unbalanced_slope(double slope, double c, double l1, double l2, int
 }
 
 static double worst_miss(const pf_problem *problem, const double *c, const double *residuals,
-                         const double *scales)
+                         const double *scales, double move)
 {
     const idx m = problem->M->rows;
     double worst = 0;
@@ -91,7 +91,7 @@ static double worst_miss(const pf_problem *problem, const double *c, const doubl
                                                   problem->l2[j], problem->positive[j] != 0));
         if (left == 0)
             continue;
-        double size = 0;
+        double size = problem->l2[j] * move;
         for (idx i = 0; i < m; i++)
             size += fabs(z[i]) * scales[i];
         worst = fmax(worst, size > 0 && left < INFINITY ? left / size : INFINITY);

@@ -141,9 +141,11 @@ def steepest_slope(size: Sizes, M: Table, y: Any, divisors: Any, noise: float) -
     return float(c.steepest_slope(M.c, y, divisors, noise))
 
 
-@twin(problem=lasso_problem, c=vector("p"), residuals=vector("m"), scales=vector("m"))
-def worst_miss(size: Sizes, problem: Any, x: Any, residuals: Any, scales: Any) -> float:
-    return float(c.worst_miss(problem, x, residuals, scales))
+@twin(problem=lasso_problem, c=vector("p"), residuals=vector("m"), scales=vector("m"), move=number)
+def worst_miss(
+    size: Sizes, problem: Any, x: Any, residuals: Any, scales: Any, move: float
+) -> float:
+    return float(c.worst_miss(problem, x, residuals, scales, move))
 
 
 @twin(

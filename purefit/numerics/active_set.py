@@ -104,15 +104,17 @@ def steepest_slope(M: Matrix, y: Vector, divisors: Vector, noise: float) -> floa
 
 
 @kernel
-def worst_miss(problem: LassoProblem, c: Vector, residuals: Vector, scales: Vector) -> float:
-    """The greatest unbalanced slope of any column, as a share of Σ |Mᵢⱼ|·scalesᵢ.
+def worst_miss(
+    problem: LassoProblem, c: Vector, residuals: Vector, scales: Vector, move: float
+) -> float:
+    """The greatest unbalanced slope of any column, as a share of Σ |Mᵢⱼ|·scalesᵢ + l2ⱼ·move.
 
     These are the conditions of `reference.optimality`. They rest on nothing that a solver decided.
     """
     misses = []
     for z, c_j, l1, l2, bound in zip(problem.M, c, problem.l1, problem.l2, problem.positive):
         left = unbalanced_slope(dot(z, residuals), c_j, l1, l2, bool(bound))
-        misses.append(share_of(abs(left), dot(absolute(z), scales)))
+        misses.append(share_of(abs(left), dot(absolute(z), scales) + l2 * move))
     return max(misses)
 
 

@@ -196,7 +196,7 @@ def checked(problem: LassoProblem, found: Minima) -> Minima:
     scales = [math.hypot(*problem.y) / math.sqrt(rows)] * rows
     for _ in range(MOST_RESTARTS):
         residuals = add_multiple(problem.y, -1, found.fitted[-1])
-        if worst_miss(problem, found.C[-1], residuals, scales) <= MOST_MISS:
+        if worst_miss(problem, found.C[-1], residuals, scales, 0.0) <= MOST_MISS:
             return found
         found = minima(problem, [1.0], [1.0], found.C[-1])
     raise ConvergenceError(

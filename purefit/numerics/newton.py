@@ -54,7 +54,7 @@ SAMPLE_STEP, LEAST_SAMPLE = 8, 1200
 #: which is a drift of 0.46. The first few steps drift that much in any fit.
 SETTLED, FADING, FIRST_STEPS = 0.05, 0.2, 5
 #: If weights still fade after this many steps, a direction that separates is sought outright.
-SEARCH_AFTER = 10
+SEARCH_AFTER = 20
 #: The steps have stalled if so many in a row lower the objective by less than this share of it,
 #: and no weight is fading. They may be wandering along a valley of optima, or be mere rounding.
 MOST_IDLE, FLAT = 20, 1e-14

@@ -18,6 +18,7 @@ from __future__ import annotations
 
 import math
 
+from ..reference.arithmetic import multiply
 from ..reference.optimality import ROUNDING_ERROR, score_size
 from .active_set import LassoProblem, worst_miss
 from .algebra import weighted_sum
@@ -56,7 +57,8 @@ def likelihood_miss(
             score_size(v) + ROUNDING_ERROR / MOST_MISS * abs(s) for v, s in zip(variances, own)
         ]
         scales = [w_i * (abs(r) + v * u) for w_i, r, v, u in zip(w, residuals, variances, units)]
-        misses.append(worst_miss(problem, scaled, [a * r for a, r in zip(w, residuals)], scales))
+        move = min(max(own) - min(own), 1.0)
+        misses.append(worst_miss(problem, scaled, multiply(w, residuals), scales, move))
     return max(misses)
 
 
@@ -71,4 +73,4 @@ def outputs(data: Data, family: Family, scores: Matrix) -> Iterator[tuple[Vector
     for k, logs in enumerate(softmax(scores, True)):
         p, not_p = list(map(math.exp, logs)), [-math.expm1(log) for log in logs]
         residuals = [b if label == k else -a for label, a, b in zip(y, p, not_p)]
-        yield residuals, [a * b for a, b in zip(p, not_p)]
+        yield residuals, multiply(p, not_p)

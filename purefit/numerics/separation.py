@@ -69,7 +69,7 @@ def search_direction(objective: Objective, independent: list[bool]) -> None:
     length = math.hypot(*d)
     if (
         length > INVOLVED
-        and worst_miss(problem, zeros, [-x for x in d], [length] * len(d)) <= TOUCHING
+        and worst_miss(problem, zeros, [-x for x in d], [length] * len(d), 0.0) <= TOUCHING
     ):
         changes = [multiply(d[k : k + len(units)], units) for k in range(0, len(d), len(units))]
         raise separated(
