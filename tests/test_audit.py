@@ -21,6 +21,7 @@ from purefit import (
     Ridge,
     audit,
 )
+from purefit.tables.categories import as_list
 
 pytestmark = pytest.mark.filterwarnings("ignore::purefit.RankWarning")
 both_backends = pytest.mark.usefixtures("backend")
@@ -126,6 +127,7 @@ def test_a_coefficient_that_is_wrong_in_its_sixth_digit_fails(model, target):
     model = fresh(model).fit(X, y, **per_row)
 
     def change(coef):
+        coef = as_list(coef)
         if isinstance(coef[0], list):
             return [*coef[:-1], change(coef[-1])]
         j = max(range(len(coef)), key=lambda j: abs(coef[j]))

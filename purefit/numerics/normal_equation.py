@@ -22,9 +22,9 @@ degree 10 may take three.
 from __future__ import annotations
 
 import math
-from operator import add, truediv
+from operator import add, mul, truediv
 
-from ..reference.arithmetic import dot, multiply
+from ..reference.arithmetic import multiply
 from ..reference.errors import DataError
 from .algebra import matrix_sum
 from .basis import TOO_LARGE, Basis, Replacement, scaled_basis, shifted_basis
@@ -184,7 +184,7 @@ def gram_schmidt(
     final, elimination = in_order(parts, ridge, basis, S, noise, most_inflation)
     pivots, made = elimination.pivots, final.replacements[len(basis.replacements) :]
     kept = [(j, t) for j, t in made if pivots[j]]
-    carried = noise_after(noise, kept)
+    carried = noise_after(noise, kept) if kept else noise
     if all(pivots[j] > carried[j] for j, _ in kept):
         return final, elimination
     from .pivoting import EQUAL_SHARE, pivoted_dependence
@@ -234,7 +234,7 @@ def needed_replacements(elimination: Elimination, most_inflation: float) -> list
 
 def noise_after(noise: Vector, replacements: list[Replacement]) -> list[float]:
     """A residual has the noise of all the columns that it is made from."""
-    noise = list(noise)
+    lengths = list(map(math.sqrt, noise))
     for j, t in replacements:
-        noise[j] = dot(multiply(t, t), noise)
-    return noise
+        lengths[j] = math.hypot(*map(mul, t, lengths))
+    return multiply(lengths, lengths)
