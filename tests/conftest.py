@@ -5,7 +5,7 @@ import pytest
 
 import purefit
 
-#: These compile and install for a minute or more, so they run only when named, as .ci/run does.
+#: These compile and install for a minute or more, so they run only when named.
 collect_ignore = ["install"]
 
 

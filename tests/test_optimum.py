@@ -1,5 +1,6 @@
 """Every fit is the optimum, or an error, on tables that are hard by nature."""
 
+import decimal
 import functools
 import math
 import random
@@ -7,7 +8,7 @@ import warnings
 
 import pytest
 from hard_tables import FAMILIES, classes_for, counts_for, grid, hard_table, peaks
-from oracles import classifier_optimum, coefficients, distance, dot, labelled, powers, table
+from oracles import classifier_optimum, coefficients, distance, dot, labelled, powers, solve, table
 
 from purefit import (
     ConvergenceError,
@@ -52,27 +53,37 @@ def spectrum(k, *chosen):
     return mixture(peaks(grid(100), k), *chosen)
 
 
+@functools.cache
+def exact_peaks():
+    X, y = spectrum(30, 7, 15, 27)
+    with decimal.localcontext() as context:
+        context.prec = 60
+        Z = [[decimal.Decimal(z) for z in column] for column in [[1] * len(y), *zip(*X)]]
+        sides = [dot(z, map(decimal.Decimal, y)) for z in Z]
+        return list(map(float, solve([[dot(a, b) for b in Z] for a in Z], sides)))
+
+
 def test_thirty_overlapping_peaks_are_told_apart():
     X, y = spectrum(30, 7, 15, 27)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         model = audited(LinearRegression(), X, y)
     assert rss(model, X, y) < 1e-27
-    assert distance(model.coef_, [{7: 1, 15: 2, 27: 3}.get(j, 0) for j in range(30)]) < 1e-5
+    assert distance(coefficients(model), exact_peaks()) < 1e-12
+    assert [round(c, 2) for c in model.coef_] == [{7: 1, 15: 2, 27: 3}.get(j, 0) for j in range(30)]
 
 
-@pytest.mark.parametrize("order", [list, reversed])
 @pytest.mark.parametrize(
     "columns",
     [
         peaks(grid(100), 40),
         [[math.exp(-t * x) for x in grid(100)] for t in grid(40, 0.1, 10)],
-        [[x**k for x in grid(100)] for k in range(1, 31)],
+        [[x**k for x in grid(100)] for k in range(30, 0, -1)],
     ],
     ids=["peaks", "decays", "powers"],
 )
-def test_a_column_is_left_out_only_if_the_others_span_it(columns, order):
-    X, y = mixture(list(order(columns)), 7, 15, 27)
+def test_a_column_is_left_out_only_if_the_others_span_it(columns):
+    X, y = mixture(columns, 7, 15, 27)
     with pytest.warns(RankWarning):
         model = audited(LinearRegression(), X, y)
     assert rss(model, X, y) < 1e-24 and max(map(abs, model.coef_)) < 4

@@ -98,6 +98,8 @@ def _as_iso(cell: str) -> str:
 
 
 def _formatted(cell: str, text_format: str) -> tuple[float, str] | None:
+    if re.search("%[de]", text_format) and not re.search("%[YyGcxF]", text_format):
+        cell, text_format = f"1900 {cell}", f"%Y {text_format}"  # From 3.15, a day needs a year.
     try:
         moment = datetime.strptime(cell, text_format)
     except ValueError:
