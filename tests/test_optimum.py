@@ -203,6 +203,14 @@ def test_one_large_cell_in_poisson_regression():
     audited(PoissonRegression("l1", gamma="auto"), X, counts_for([a - 3 for a in y]))
 
 
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+@pytest.mark.parametrize("count", [1, 7, 20, 33.3])
+def test_an_auto_penalty_on_counts_that_are_all_the_same(count, penalty):
+    X, _ = table(0, 12, 3)
+    model = audited(PoissonRegression(penalty, gamma="auto"), X, [count] * 12)
+    assert model.predict(X) == pytest.approx([count] * 12, rel=1e-12)
+
+
 def test_a_group_whose_counts_only_the_penalty_keeps_from_0():
     rng = random.Random(0)
     X = [[rng.gauss(0, 1), float(i < 30), float(i < 9)] for i in range(60)]

@@ -166,7 +166,7 @@ def saturated(data: Data, family: Family) -> float:
 def deviance(data: Data, family: Family, f: Predictor) -> float:
     """Twice the loss above the saturated model's. It is infinite if a mean count overflows."""
     loss = total_loss(data, family, predict(f, data.X, data.n))
-    return math.inf if math.isnan(loss) else 2 * (loss - saturated(data, family))
+    return math.inf if math.isnan(loss) else max(2 * (loss - saturated(data, family)), 0.0)
 
 
 def strength_range(data: Data, model: GLM) -> tuple[float, float]:
