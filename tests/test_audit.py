@@ -194,6 +194,41 @@ def test_a_term_that_is_dropped_fails_and_is_named(model, far):
         assert f"at 'x{j + 1}'" in str(result) and result.worst > 1e-3
 
 
+@pytest.mark.parametrize(
+    ("start", "step", "degree"), [(2000, 1, 4), (1950, 3.5, 5), (19700, 3, 4), (1.75e9, 4000, 3)]
+)
+def test_a_wrong_fit_to_powers_that_all_but_coincide_fails(start, step, degree):
+    """y is what the lower powers leave of the highest, so no plain power has a slope to show."""
+    x, u = [start + step * i for i in range(21)], [i / 10 - 1 for i in range(21)]
+    highest = [a**degree for a in u]
+    lower = LinearRegression(degree=degree - 1).fit(u, highest).predict(u)
+    y, model = [a - b for a, b in zip(highest, lower)], LinearRegression(degree=degree)
+    assert audit(model.fit(x, y), x, y).passed
+    result = audit(model.fit(x, [1.0001 * a for a in y]), x, y)
+    assert f"at 'x1^{degree}' with its lower terms" in str(result)
+
+
+@pytest.mark.parametrize("model", [Ridge(1e-9), Lasso(1e-9), LogisticRegression(gamma=1e-6)])
+def test_penalised_powers_and_products_of_years_pass(model):
+    X, y = labelled(0, 60, 2)
+    X = [[2000 + 9 * a, 50 + b] for a, b in X]
+    model.set_params(degree=3, terms=["x1*x2", "x1^2*x2", "log(x2)", "x1*log(x2)"])
+    assert audit(model.fit(X, y), X, y).passed
+
+
+def test_one_far_row_does_not_hide_that_the_others_are_not_fitted():
+    (X, y), (_, other) = table(0, 200, 2), table(1, 200, 2)
+    X[0][0] = y[0] = other[0] = 1e12
+    model = LinearRegression().fit(X, y)
+    assert audit(model, X, y).passed and not audit(model, X, other).passed
+
+
+def test_rows_that_are_forgotten_do_not_count():
+    X, y = table(0, 500, 2)
+    X[20:] = [[a, 0.0] for a, _ in X[20:]]
+    assert audit(LinearRegression(forgetting=0.5).fit(X, y), X, y).passed
+
+
 def test_a_term_that_only_its_penalty_holds_passes():
     """Its rows have probabilities within 1e-12 of 0, so its coefficient is about that small."""
     X = [[i - 20.5, float(i < 2)] for i in range(42)]
@@ -212,7 +247,7 @@ def test_classic_descent_is_told_how_far_it_is():
     for eps in (1e-2, 1e-5, 1e-13):
         model = GradientDescentRegressor(2, learning_rate=0.1, eps=eps, scale=None).fit(X, y)
         result = audit(model, X, y)
-        assert (f"by design: it is {result.worst:.1e} from" in str(result)) == (eps > 1e-9)
+        assert (f"early, with slopes of {result.worst:.1e} left" in str(result)) == (eps > 1e-9)
         misses.append(result.worst / eps)
     assert all(0.1 < miss < 10 for miss in misses[:2]) and result.passed
 
@@ -275,10 +310,12 @@ def test_what_cannot_be_audited_is_refused():
         (line, [row[:1] for row in X], y, "X has 1 features"),
         (line, X, list(zip(y, y)), "y has 2 targets, but the model has 1"),
         (line, X, [math.nan, *y[1:]], "is NaN"),
-        (classifier, X, [*y[1:], 2], "the class 2, which the model was not fitted with"),
+        (classifier, X, [*y[1:], 2], "the class 2, but the model's are 0, 1"),
     ]:
         with pytest.raises(DataError, match=message):
             audit(model, rows, target)
+    with pytest.raises(DataError, match="takes the log of -1"):
+        audit(Ridge(terms=["log(x1)"]).fit([1, 2], [1, 2]), [1, -1], [1, 2])
     with pytest.raises(DataError, match="exposure must be above 0"):
         audit(PoissonRegression().fit(X, y), X, y, exposure=0)
     with pytest.raises(TypeError, match="LinearRegression has no exposure"):

@@ -123,6 +123,39 @@ def test_a_fill_value_on_the_right_side_is_as_any_far_value(seed):
     assert distance(*found) < 1e-9 and abs(found[1][1]) > 0.01
 
 
+@pytest.mark.parametrize(
+    ("model", "held"),
+    [
+        (LinearRegression(), 1e25),
+        (Ridge(1e-9), 1e25),
+        (LinearRegression(positive=True), 999999999),
+        (Lasso(1e-9), 999999999),
+        (GradientDescentRegressor(), 9999999),
+    ],
+    ids=repr,
+)
+def test_a_fill_value_in_both_x_and_y_is_fitted_or_refused(model, held):
+    """The row fixes one slope at 1, and the others must give the rest."""
+    X, noise = table(0, 100, 2)
+    y = [a + 2 * b + e / 10 for (a, b), e in zip(X, noise)]
+    rest = LinearRegression().fit([b for _, b in X[1:]], [c - a for (a, _), c in zip(X, y)][1:])
+    X[0][0] = y[0] = held
+    assert distance(coefficients(model.fit(X, y)), [rest.intercept_, 1, *rest.coef_]) < 1e-6
+    X[0][0] = y[0] = 9.97e36
+    with pytest.raises(DataError, match="hide the others"):
+        model.fit(X, y)
+
+
+def test_the_advice_serves_where_a_cubic_all_but_separates_the_classes():
+    x, model = [20.0 * i for i in range(19)], LogisticRegression(gamma=1, degree=3)
+    y = [a > 270 for a in x]
+    try:
+        model.fit(x, y)
+    except ConvergenceError as error:
+        assert "standardize=True" in str(error)
+    audited(model.set_params(standardize=True), x, y)
+
+
 @pytest.mark.parametrize("place", [0, 5, 30])
 def test_a_far_value_in_a_stream(place):
     rng = random.Random(place)

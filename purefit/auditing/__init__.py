@@ -1,6 +1,7 @@
 """`audit`: hold a fitted model to the conditions in `purefit.reference`, on its own rows.
 
     rows.py           the training rows, read again
+    terms.py          the columns of a model's terms
     coefficients.py   a model with coefficients is the minimum of its objective
     smoothers.py      a smoother gives what its definition does
     report.py         the result

@@ -6,7 +6,6 @@ import math
 
 from ..numerics.records import Record
 from ..reference.arithmetic import multiply
-from ..reference.errors import DataError
 from ..reference.logistic import log_softmax
 from ..reference.matrices import add_multiple
 from ..reference.optimality import (
@@ -16,6 +15,8 @@ from ..reference.optimality import (
     slope_and_sizes,
     slope_miss,
     standard_deviation,
+    typical_size,
+    typical_spread,
     unbalanced_slope,
     weighted_residuals,
 )
@@ -23,6 +24,7 @@ from ..reference.poisson import poisson
 from ..tables.categories import as_list
 from .report import Condition, condition
 from .rows import Rows, as_columns
+from .terms import Shifted, columns_by_meaning, shifted_terms, term_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +32,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..reference.arithmetic import Matrix, Vector
-    from ..tables.features import Feature
 
 #: The greatest miss of a sum, and of a slope.
 SUM_LIMIT, SLOPE_LIMIT = 1e-10, 1e-9
@@ -49,9 +50,10 @@ class Output(Record):
 
 
 def conditions(model: Any, rows: Rows) -> list[Condition]:
-    Z = [[1.0] * len(rows.w), *term_columns(model, rows)]
-    C = coefficients_of(model)
-    found = []
+    C, found = coefficients_of(model), []
+    n, columns = len(rows.w), columns_by_meaning(model.features_, rows)
+    model.predict(rows.X)  # It names a row that lies outside the domain of a term.
+    Z = [[1.0] * n, *term_columns(model, columns, n)]
     if hasattr(model, "classes_"):
         outputs = class_outputs(model, rows)
         found.append(probabilities_follow_scores(model, rows, outputs))
@@ -64,7 +66,7 @@ def conditions(model: Any, rows: Rows) -> list[Condition]:
         for name, misses in sum_misses(model, Z, C, outputs)
         for miss, number in [max(zip(misses, rows.numbers))]
     )
-    slopes = slope_misses(model, rows, Z, C, outputs)
+    slopes = slope_misses(model, rows, Z, list(shifted_terms(model, columns, n)), C, outputs)
     return [
         condition("predictions follow the coefficients", score_misses, sums, SUM_LIMIT),
         *found,
@@ -80,45 +82,13 @@ def coefficients_of(model: Any) -> list[list[float]]:
     return [[first, *rest] for first, rest in zip(as_list(model.intercept_), coef)]
 
 
-def term_columns(model: Any, rows: Rows) -> Iterator[list[float]]:
-    """The value of each term in each row, from `factors_`."""
-    features = model.features_
-    columns = columns_by_meaning(features, rows)
-    for term, factors in zip(model.term_names_, model.factors_):
-        z = [1.0] * len(rows.w)
-        for feature, function, power, category in factors:
-            x = columns[features[feature].name, category]
-            x = list(map(getattr(math, function), x)) if function else x
-            x = [1 / x_i for x_i in x] if power < 0 else x
-            for _ in range(abs(power)):
-                z = multiply(z, x)
-        if not all(map(math.isfinite, z)):
-            raise DataError(f"the term {term!r} is too large to audit in floating point")
-        yield z
-
-
-def columns_by_meaning(features: list[Feature], rows: Rows) -> dict[tuple[str, Any], Vector]:
-    """The column of each name and category, which is None for a number. A baseline has one too."""
-    columns: dict[tuple[str, Any], Vector] = {}
-    given = iter(rows.columns)
-    for feature in features:
-        own = [next(given) for _ in feature.column_names()]
-        categories: list[Any] = feature.with_columns() or [None]
-        columns.update(zip(((feature.name, category) for category in categories), own))
-        if feature.baseline is not None:
-            rest = [1 - sum(row) for row in zip([0.0] * len(rows.w), *own)]
-            columns[feature.name, feature.baseline] = rest
-    return columns
-
-
 def target_outputs(model: Any, rows: Rows) -> list[Output]:
     """The outputs of least squares, with any penalty."""
     outputs, ones = [], [1.0] * len(rows.w)
     for t, (y, scores) in enumerate(zip(rows.Y, rows.predictions(model))):
         residuals = [y_i - score for y_i, score in zip(y, scores)]
-        unit = standard_deviation(y, rows.w) or abs(y[0])
-        if not model.fit_intercept:  # The terms then have to fit y's mean as well.
-            unit = max(map(abs, y))
+        # Without an intercept, the terms have to fit y's level as well.
+        unit = (typical_spread(y) if model.fit_intercept else 0.0) or typical_size(y)
         name = f" of target {t}" if len(rows.Y) > 1 else ""
         outputs.append(Output(name, scores, residuals, ones, unit))
     return outputs
@@ -203,7 +173,7 @@ def penalties(model: Any, rows: Rows, Z: Matrix) -> tuple[float, float, Vector]:
 
 
 def slope_misses(
-    model: Any, rows: Rows, Z: Matrix, C: Matrix, outputs: list[Output]
+    model: Any, rows: Rows, Z: Matrix, shifted: list[Shifted], C: Matrix, outputs: list[Output]
 ) -> Iterator[tuple[float, str]]:
     """The miss of each coefficient. Terms and y are divided by their sizes, lest they overflow."""
     l1, l2, units = penalties(model, rows, Z)
@@ -227,6 +197,21 @@ def slope_misses(
             left = unbalanced_slope(slope, penalised, l1 * factor / y_size, l2 * factor, bound)
             size += l2 * factor * (units[j] / z_size) * (move / y_size)
             yield slope_miss(left, size, rounding), names[j] + name
+        for j, z, multiples, blur in shifted:
+            z_size = power_of_two(z)
+            slope, size, rounding = slope_and_sizes(divided(z, z_size), *weighted, False)
+            rounding += blur * sum(map(abs, weighted[0]))
+            for k, multiple in multiples.items() if l1 or l2 else ():
+                factor = multiple * units[k] / z_size / heaviest / y_size
+                if c[k]:  # Its penalty pulls back. At 0 it holds against any slope within l1.
+                    pull = factor * (l2 * c[k] * units[k] + math.copysign(l1, c[k]))
+                    slope, size = slope - pull, size + abs(pull)
+                else:
+                    rounding += abs(factor) * l1
+                size += l2 * factor * (multiple * units[k] / z_size) * move
+            at_bound = getattr(model, "positive", False) and not all(c[k] for k in multiples if k)
+            if size < math.inf and not at_bound:
+                yield slope_miss(slope, size, rounding), f"{names[j]} with its lower terms{name}"
 
 
 def power_of_two(values: Vector) -> float:

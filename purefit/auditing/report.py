@@ -67,7 +67,6 @@ class Audit:
             line = f"{verdict} {each.statement:<36} {each.miss:7.1e}  {each.source}"
             lines.append(line if each.holds() else f"{line}, at {each.place}")
         if self._stops_early and not self.passed:
-            lines.append(
-                f"eps or tol stops this fit early, by design: it is {self.worst:.1e} from optimal."
-            )
+            lines.append(f"eps or tol stops this fit early, with slopes of {self.worst:.1e} left.")
+            lines.append("Where terms are correlated, the coefficients are off by far more.")
         return "\n".join(lines)

@@ -8,10 +8,11 @@ from ..backends import PYTHON
 from ..numerics.records import Record
 from ..reference.errors import DataError
 from ..tables.categories import Categorical, as_list
-from ..tables.containers import open_table
+from ..tables.cells import listed
+from ..tables.containers import Labelled, open_table
 from ..tables.features import Schema
 from ..tables.inputs import Input, locate, read, read_beside
-from ..tables.libraries import check_same_order, recognise
+from ..tables.libraries import as_array, check_same_order, plain_column, recognise
 from ..tables.matching import match, wrong_width
 from ..tables.weightless import overwritten
 from ..tables.weights import read_weights
@@ -20,6 +21,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
+
+#: Under `forgetting`, a row with this share of the weight of another no longer counts.
+FORGOTTEN = 1e-100
 
 
 class Rows(Record):
@@ -60,7 +64,8 @@ def read_rows(model: Any, X: Any, y: Any, w: Any, exposure: Any) -> Rows:
     (w,) = read_weights(PYTHON, 1.0 if w is None else w, n, labels).given.columns
     forgetting = getattr(model, "forgetting", 1.0)
     w = [w_i * forgetting ** (n - 1 - i) for i, w_i in enumerate(w)]
-    kept = [i for i, w_i in enumerate(w) if w_i]
+    least = FORGOTTEN * max(w) if forgetting < 1 else 0.0
+    kept = [i for i, w_i in enumerate(w) if w_i > least]
     columns, Y, (exposure,) = (
         [picked(column, kept) for column in given.columns]
         for given in (features, targets, exposures)
@@ -88,13 +93,21 @@ def read_features(model: Any, X: Any) -> Input:
 
 
 def read_classes(model: Any, y: Any) -> Input:
-    table = open_table(list(y) if isinstance(y, Iterator) else y, "y")
+    y = list(y) if isinstance(y, Iterator) else y
+    table = open_table(y, "y")
     if table.width != 1:
         raise DataError(f"y must hold one label for each row, but has {table.width} columns")
-    (column,) = table.columns([0])
-    labels = column.cells() if isinstance(column, Categorical) else as_list(column)
-    places = {label: k for k, label in enumerate(as_list(model.classes_))}
+    if isinstance(table, Labelled) and not table.flat:
+        y = table.fetch(0)
+    if isinstance(column := plain_column(y), Categorical):
+        labels = column.cells()
+    elif hasattr(y, "__array__"):
+        labels = list(as_array(y).ravel())
+    else:
+        labels = as_list(table.columns([0])[0])
+    places = {label: k for k, label in enumerate(model.classes_)}
     for row, label in enumerate(labels):
         if label not in places:
-            raise DataError(f"y has the class {label!r}, which the model was not fitted with", row)
+            known = listed(as_list(model.classes_))
+            raise DataError(f"y has the class {label!r}, but the model's are {known}", row)
     return read(PYTHON, list(map(places.get, labels)), "y").replace(labels=table.index)

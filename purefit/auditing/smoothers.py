@@ -8,7 +8,7 @@ import math
 from ..reference import cleveland, local
 from ..reference.arithmetic import EPSILON, multiply
 from ..reference.matrices import add_multiple, norm
-from ..reference.optimality import ROUNDING_ERROR, absolute, share_of, typical_size
+from ..reference.optimality import ROUNDING_ERROR, absolute, share_of, typical_spread
 from ..reference.projection import projected_out
 from ..tables.categories import as_list
 from .report import Condition, condition
@@ -45,11 +45,6 @@ def sample(y: Vector, fitted: Vector, work: int) -> list[int]:
     return sorted({order[k * (len(y) - 1) // (count - 1)] for k in range(count)})
 
 
-def spread_of(y: Vector) -> float:
-    middle = sorted(y)[len(y) // 2]
-    return typical_size([y_i - middle for y_i in y])
-
-
 def miss(given: float, right: float, spread: float, rounding: float) -> float:
     """The error that rounding cannot explain, as a share of the value and of the spread of y."""
     unexplained = abs(given - right) - rounding - ROUNDING_ERROR * abs(right)
@@ -60,7 +55,7 @@ def local_misses(model: Any, rows: Rows) -> Iterator[tuple[float, str]]:
     tau, predicted = as_list(model.tau_), rows.predictions(model)
     terms = math.comb(len(tau) + model.degree, model.degree)
     for y, fitted in zip(rows.Y, predicted):
-        spread = spread_of(y)
+        spread = typical_spread(y)
         for i in sample(y, fitted, len(y) * (terms**2 + len(tau))):
             right, rounding = local_fit(rows, y, i, tau, model.degree)
             yield miss(fitted[i], right, spread, rounding), f"row {rows.numbers[i]}"
@@ -106,7 +101,7 @@ def lowess_misses(model: Any, rows: Rows) -> Iterator[tuple[float, str]]:
     The robustness weights take a fit at every row, which by the definition takes quadratic time.
     """
     (x,), (y,), w = rows.columns, rows.Y, rows.w
-    k, spread = cleveland.neighbour_count(model.frac, len(x)), spread_of(y)
+    k, spread = cleveland.neighbour_count(model.frac, len(x)), typical_spread(y)
 
     def fitted_after(iterations: int) -> Vector:
         if iterations == model.iterations:

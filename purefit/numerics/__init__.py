@@ -6,7 +6,7 @@ Where to start, for each kind of fit; an arrow means that one file calls the nex
     collinear columns      least_norm → dependence;  more terms than rows: wide
     gradient descent       least_squares_descent, logistic_descent → descent
     logistic, Poisson      glm → sparse_newton → newton → objective → likelihood;  separation
-    a fit checks itself    optimality, active_set
+    a fit checks itself    optimality, active_set, far_targets
     lasso, elastic net     lasso → active_set, wide_net, plain_form
     "auto" penalties       ridge_path, lasso_path, glm → tuning
     rows in pieces         streaming, updating → one_row;  forgetting

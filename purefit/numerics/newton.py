@@ -69,7 +69,8 @@ MARGIN = 1e4
 
 BEYOND_FLOATS = (
     "floating point cannot find the optimum, as the terms are too alike, or some rows or a class "
-    'too far from the others: raise gamma (--gamma), or use penalty="l2" (--penalty l2)'
+    "too far from the others: use standardize=True (--standardize), a larger gamma (--gamma), or "
+    'in place of L1 penalty="l2" (--penalty l2)'
 )
 
 

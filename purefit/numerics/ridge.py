@@ -16,6 +16,7 @@ from ..reference.arithmetic import dot
 from .algebra import product
 from .coefficients import Fit
 from .columns import copy_of
+from .far_targets import BY_ACTIVE_SET, BY_REFINEMENT, check_targets
 from .forgetting import FORGOTTEN, remembered_rows
 from .least_norm import fit_of
 from .least_squares import Solution, least_squares
@@ -85,6 +86,9 @@ def fit_rows(data: Data, model: RidgeModel) -> tuple[Fit, Kept]:
     if is_wide(data, terms) and (fit := fit_wide(data, model, moments)):
         return fit, Kept(copy_of(data), moments, [])
     solution = least_squares(with_constant(data, terms), terms, model.ridge(moments))
+    sums = zip(solution.minimum, solution.equation.total_squares)
+    unexplained = [rss / tss if tss else 1.0 for rss, tss in sums]
+    check_targets(data, unexplained, BY_ACTIVE_SET if model.positive else BY_REFINEMENT)
     return finished(solution, model, moments, data.total())
 
 

@@ -104,7 +104,7 @@ def weighted_residuals(
 
     A residual moves with the score at the rate of the variance of y, which for least squares is 1.
     The scale is the residual's own size and its move for one `unit` of the score, so that a perfect
-    fit has a scale too. The unit is y's standard deviation for least squares, and else 1; or more
+    fit has a scale too. The unit is y's `typical_spread` for least squares, and else 1; or more
     for a score that is far from 0, which is then about the logarithm of the variance.
     """
     rates = multiply(w, variances)
@@ -133,6 +133,11 @@ def typical_size(z: Vector) -> float:
     """The size that 97% of the values are within, the zeros apart. One far value is not."""
     sizes = sorted(abs(z_i) for z_i in z if z_i) or [0.0]
     return sizes[97 * (len(sizes) - 1) // 100]
+
+
+def typical_spread(y: Vector) -> float:
+    middle = sorted(y)[len(y) // 2]
+    return typical_size([y_i - middle for y_i in y])
 
 
 def absolute(z: Vector) -> list[float]:
