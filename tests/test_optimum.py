@@ -146,14 +146,14 @@ def test_a_fill_value_in_both_x_and_y_is_fitted_or_refused(model, held):
         model.fit(X, y)
 
 
-def test_the_advice_serves_where_a_cubic_all_but_separates_the_classes():
-    x, model = [20.0 * i for i in range(19)], LogisticRegression(gamma=1, degree=3)
-    y = [a > 270 for a in x]
-    try:
-        model.fit(x, y)
-    except ConvergenceError as error:
-        assert "standardize=True" in str(error)
-    audited(model.set_params(standardize=True), x, y)
+@pytest.mark.parametrize(
+    ("x", "cuts"),
+    [(range(0, 380, 20), [270]), (range(1790, 2001, 10), [1900]), (range(58, 73), [62, 67])],
+)
+def test_an_l2_penalty_on_a_cubic_that_separates_the_classes(x, cuts):
+    X, y = [[a] for a in x], [sum(a > cut for cut in cuts) for a in x]
+    model = audited(LogisticRegression(gamma=1, degree=3), X, y)
+    assert distance(coefficients(model), classifier_optimum(model, powers(X, 3), y)[0]) < 1e-9
 
 
 @pytest.mark.parametrize("place", [0, 5, 30])

@@ -3,6 +3,7 @@
     rows.py           the training rows, read again
     terms.py          the columns of a model's terms
     coefficients.py   a model with coefficients is the minimum of its objective
+    slopes.py         the slope that each term has left
     smoothers.py      a smoother gives what its definition does
     report.py         the result
 

@@ -10,21 +10,17 @@ from ..reference.logistic import log_softmax
 from ..reference.matrices import add_multiple
 from ..reference.optimality import (
     score_misses,
-    score_roundings,
     share_of,
-    slope_and_sizes,
-    slope_miss,
-    standard_deviation,
     typical_size,
     typical_spread,
     unbalanced_slope,
-    weighted_residuals,
 )
 from ..reference.poisson import poisson
 from ..tables.categories import as_list
 from .report import Condition, condition
 from .rows import Rows, as_columns
-from .terms import Shifted, columns_by_meaning, shifted_terms, term_columns
+from .slopes import slope_misses
+from .terms import columns_by_meaning, shifted_terms, term_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -151,73 +147,3 @@ def sum_misses(
     for output, c in zip(outputs[1:], C[1:]):
         leads = add_multiple(output.scores, -1, outputs[0].scores)
         yield output.name, score_misses([*Z, *Z], [*c, *(-x for x in C[0])], leads)
-
-
-def penalties(model: Any, rows: Rows, Z: Matrix) -> tuple[float, float, Vector]:
-    """l1, l2, and what multiplies each coefficient before they act on it. The intercept has 0."""
-    if hasattr(model, "gamma_"):
-        l1, l2 = (model.gamma_, 0.0) if model.penalty == "l1" else (0.0, model.gamma_)
-    elif hasattr(model, "l1_ratio"):
-        strength = model.alpha_ * math.fsum(rows.w)
-        l1, l2 = strength * model.l1_ratio, strength * (1 - model.l1_ratio)
-    else:
-        l1, l2 = 0.0, getattr(model, "alpha_", getattr(model, "alpha", 0.0))
-    scale = getattr(model, "scale", None)
-    if getattr(model, "standardize", False):
-        units = [standard_deviation(z, rows.w) for z in Z[1:]]
-    elif scale is not None and not isinstance(scale, str):  # Classic descent.
-        units = [1 / factor for factor in scale[1:-1]]
-    else:
-        units = [1.0] * len(Z[1:])
-    return float(l1), float(l2), [0.0, *units]
-
-
-def slope_misses(
-    model: Any, rows: Rows, Z: Matrix, shifted: list[Shifted], C: Matrix, outputs: list[Output]
-) -> Iterator[tuple[float, str]]:
-    """The miss of each coefficient. Terms and y are divided by their sizes, lest they overflow."""
-    l1, l2, units = penalties(model, rows, Z)
-    names = ["the intercept", *map(repr, model.term_names_)]
-    heaviest = max(rows.w)
-    w = [w_i / heaviest for w_i in rows.w]
-    for (name, scores, residuals, variances, unit), c in zip(outputs, C):
-        y_size = power_of_two([unit, *residuals])
-        move = min(unit, max(scores) - min(scores))  # An L2 penalty resists it, as the rows do.
-        roundings = score_roundings(Z, c, scores, unit)
-        weighted = weighted_residuals(
-            w, divided(residuals, y_size), variances, divided(roundings, y_size), unit / y_size
-        )
-        for j in range(0 if model.fit_intercept else 1, len(Z)):
-            z_size, is_term = power_of_two(Z[j]), j > 0
-            centred = is_term and model.fit_intercept
-            slope, size, rounding = slope_and_sizes(divided(Z[j], z_size), *weighted, centred)
-            factor = units[j] / z_size / heaviest
-            bound = is_term and getattr(model, "positive", False)
-            penalised = c[j] * units[j] / y_size if units[j] else c[j]
-            left = unbalanced_slope(slope, penalised, l1 * factor / y_size, l2 * factor, bound)
-            size += l2 * factor * (units[j] / z_size) * (move / y_size)
-            yield slope_miss(left, size, rounding), names[j] + name
-        for j, z, multiples, blur in shifted:
-            z_size = power_of_two(z)
-            slope, size, rounding = slope_and_sizes(divided(z, z_size), *weighted, False)
-            rounding += blur * sum(map(abs, weighted[0]))
-            for k, multiple in multiples.items() if l1 or l2 else ():
-                factor = multiple * units[k] / z_size / heaviest / y_size
-                if c[k]:  # Its penalty pulls back. At 0 it holds against any slope within l1.
-                    pull = factor * (l2 * c[k] * units[k] + math.copysign(l1, c[k]))
-                    slope, size = slope - pull, size + abs(pull)
-                else:
-                    rounding += abs(factor) * l1
-                size += l2 * factor * (multiple * units[k] / z_size) * move
-            at_bound = getattr(model, "positive", False) and not all(c[k] for k in multiples if k)
-            if size < math.inf and not at_bound:
-                yield slope_miss(slope, size, rounding), f"{names[j]} with its lower terms{name}"
-
-
-def power_of_two(values: Vector) -> float:
-    """One near the greatest size of the values. Dividing by it rounds nothing."""
-    return 2.0 ** (math.frexp(max(map(abs, values)))[1] - 1)
-
-
-def divided(values: Vector, divisor: float) -> list[float]:
-    return [value / divisor for value in values]

@@ -112,7 +112,9 @@ class Newton:
         self.terms, self.family, self.limits = terms, family, limits
         self.size, self.penalised = terms.size * family.scores, bool(penalty.l1 or penalty.l2)
         self.inference = family.scores == 1 and not self.penalised
-        self.most_inflation = MOST_INFLATION if self.inference else MOST_INFLATION_OF_STEPS
+        # An L2 penalty on powers ties the θ together, so its gradient cancels by the inflation too.
+        is_strict = self.inference or (penalty.l2 and not terms.linear)
+        self.most_inflation = MOST_INFLATION if is_strict else MOST_INFLATION_OF_STEPS
         self.penalty, self.extent = penalty, ranges(data.replace(Y=[]), 1)
         self.known: tuple[Vector, Derivatives] | None = None  # The last that `at` gave.
         self.in_doubt = False  # Whether the steps have shown that they cannot be trusted.
