@@ -272,9 +272,12 @@ def test_a_smoother_of_other_parameters_fails(parameters):
     assert failures(audit(model.fit(*curve()).set_params(**parameters), *curve()))
 
 
-def test_a_local_fit_with_categories_and_dates_passes():
-    X, y, per_row = houses("two prices")
-    assert audit(LocallyWeightedRegression().fit(X, y, **per_row), X, y, **per_row).passed
+@pytest.mark.parametrize("n", [60, pytest.param(1100, marks=pytest.mark.kernel)])
+def test_a_local_fit_with_categories_and_dates(n):
+    X, y, per_row = houses("two prices", n)
+    model = LocallyWeightedRegression().fit(X, y, **per_row)
+    assert audit(model, X, y, **per_row).passed
+    assert not audit(model, X, y[::-1], **per_row).passed
 
 
 @both_backends

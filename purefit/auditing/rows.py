@@ -14,7 +14,7 @@ from ..tables.features import Schema
 from ..tables.inputs import Input, locate, read, read_beside
 from ..tables.libraries import as_array, check_same_order, plain_column, recognise
 from ..tables.matching import match, wrong_width
-from ..tables.weightless import overwritten
+from ..tables.weightless import overwritten, rows_from
 from ..tables.weights import read_weights
 
 TYPE_CHECKING = False
@@ -30,6 +30,7 @@ class Rows(Record):
     """The rows that have weight. Each column has an entry for each of them."""
 
     X: Any  # All the rows, as they were given.
+    given: int  # How many those are.
     numbers: Sequence[int]  # Where these are among them.
     columns: list[list[float]]  # A category is its 0/1 columns.
     Y: list[list[float]]  # A class is its place in `classes_`.
@@ -39,6 +40,13 @@ class Rows(Record):
     def answers(self, method: Any) -> list[Any]:
         """What a method such as `predict` gives for each row."""
         return picked(as_list(method(self.X)), self.numbers)
+
+    def thinned(self, step: int) -> Rows:
+        """For asking at every step-th row alone: in X, those in between repeat it."""
+        sources = [self.numbers[0]] * self.given
+        for i, number in enumerate(self.numbers):
+            sources[number] = self.numbers[i - i % step]
+        return self.replace(X=rows_from(sources, self.X))
 
     def predictions(self, model: Any) -> list[list[float]]:
         """A column for each target."""
@@ -72,7 +80,7 @@ def read_rows(model: Any, X: Any, y: Any, w: Any, exposure: Any) -> Rows:
     )
     if min(exposure) <= 0:
         raise DataError("exposure must be above 0", kept[exposure.index(min(exposure))])
-    return Rows(X, kept, columns, Y, picked(w, kept), exposure)
+    return Rows(X, n, kept, columns, Y, picked(w, kept), exposure)
 
 
 def as_columns(rows: list[Any]) -> list[list[float]]:

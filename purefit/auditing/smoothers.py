@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 LIMIT = 1e-9
 #: The sample has so many rows. Where they would take more multiplications than this, it has fewer.
 MOST_ROWS, LEAST_ROWS, MOST_WORK = 20, 2, 2e7
+#: Each distinct query of a local fit takes a pass over the rows, so it is asked at no more.
+MOST_QUERIES = 500
 #: A row with less of the weight moves no digit of a local fit.
 LEAST_WEIGHT = 1e-60
 #: Of LOWESS, this many of the last passes are checked.
@@ -52,11 +54,13 @@ def miss(given: float, right: float, spread: float, rounding: float) -> float:
 
 
 def local_misses(model: Any, rows: Rows) -> Iterator[tuple[float, str]]:
-    tau, predicted = as_list(model.tau_), rows.predictions(model)
+    tau, step = as_list(model.tau_), 1 + len(rows.w) // MOST_QUERIES
+    predicted = (rows.thinned(step) if step > 1 else rows).predictions(model)
     terms = math.comb(len(tau) + model.degree, model.degree)
     for y, fitted in zip(rows.Y, predicted):
         spread = typical_spread(y)
-        for i in sample(y, fitted, len(y) * (terms**2 + len(tau))):
+        for k in sample(y[::step], fitted[::step], len(y) * (terms**2 + len(tau))):
+            i = k * step
             right, rounding = local_fit(rows, y, i, tau, model.degree)
             yield miss(fitted[i], right, spread, rounding), f"row {rows.numbers[i]}"
 
