@@ -26,7 +26,7 @@ from purefit.numerics.smoothing.bandwidth import scorer
 from purefit.numerics.smoothing.local import complete, pose, prepare
 from purefit.numerics.smoothing.normal_equation import plain_fits
 from purefit.numerics.smoothing.polynomials import PRECISE
-from purefit.reference.bandwidth import drawn_in, held_out_losses
+from purefit.reference.bandwidth import held_out_losses, winsorised
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 
@@ -104,7 +104,7 @@ def held_out_errors(X, y, tau, degree):
 def leave_one_out(X, y, tau, degree):
     """The criterion of reference/bandwidth.py, on all the rows that are not remote."""
     deviation, columns = statistics.pstdev(y), list(zip(*sorted(X)))
-    rows = zip(held_out_errors(X, y, tau, degree), zip(*columns), zip(*map(drawn_in, columns)))
+    rows = zip(held_out_errors(X, y, tau, degree), zip(*columns), zip(*map(winsorised, columns)))
     errors = [e / deviation for e, row, drawn in rows if row == drawn]
     return sum(held_out_losses(errors, [1] * len(errors)))
 

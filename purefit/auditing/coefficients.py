@@ -48,15 +48,20 @@ class Output(Record):
 def conditions(model: Any, rows: Rows) -> list[Condition]:
     C, found = coefficients_of(model), []
     n, columns = len(rows.w), columns_by_meaning(model.features_, rows)
-    model.predict(rows.X)  # It names a row that lies outside the domain of a term.
+    # The model is asked first, since it names a row that lies outside the domain of a term.
+    is_classifier = hasattr(model, "classes_")
+    if is_classifier:
+        answers = as_columns(rows.answers(model.decision_function))
+    else:
+        answers = rows.predictions(model)
     Z = [[1.0] * n, *term_columns(model, columns, n)]
-    if hasattr(model, "classes_"):
-        outputs = class_outputs(model, rows)
+    if is_classifier:
+        outputs = class_outputs(model, rows, answers)
         found.append(probabilities_follow_scores(model, rows, outputs))
     elif hasattr(model, "gamma_"):
-        outputs = count_outputs(model, rows, Z, C[0])
+        outputs = count_outputs(rows, answers[0], Z, C[0])
     else:
-        outputs = target_outputs(model, rows)
+        outputs = target_outputs(model, rows, answers)
     sums = (
         (miss, f"row {number}{name}")
         for name, misses in sum_misses(model, Z, C, outputs)
@@ -78,10 +83,10 @@ def coefficients_of(model: Any) -> list[list[float]]:
     return [[first, *rest] for first, rest in zip(as_list(model.intercept_), coef)]
 
 
-def target_outputs(model: Any, rows: Rows) -> list[Output]:
+def target_outputs(model: Any, rows: Rows, predicted: Matrix) -> list[Output]:
     """The outputs of least squares, with any penalty."""
     outputs, ones = [], [1.0] * len(rows.w)
-    for t, (y, scores) in enumerate(zip(rows.Y, rows.predictions(model))):
+    for t, (y, scores) in enumerate(zip(rows.Y, predicted)):
         residuals = [y_i - score for y_i, score in zip(y, scores)]
         # Without an intercept, the terms have to fit y's level as well.
         unit = (typical_spread(y) if model.fit_intercept else 0.0) or typical_size(y)
@@ -90,10 +95,10 @@ def target_outputs(model: Any, rows: Rows) -> list[Output]:
     return outputs
 
 
-def count_outputs(model: Any, rows: Rows, Z: Matrix, c: Vector) -> list[Output]:
+def count_outputs(rows: Rows, rates: Vector, Z: Matrix, c: Vector) -> list[Output]:
     """The output of Poisson regression, whose score is the logarithm of the predicted rate."""
     scores = []
-    for rate, z in zip(rows.predictions(model)[0], zip(*Z)):
+    for rate, z in zip(rates, zip(*Z)):
         if rate > LEAST_MEAN:
             scores.append(math.log(rate))
         else:
@@ -103,9 +108,9 @@ def count_outputs(model: Any, rows: Rows, Z: Matrix, c: Vector) -> list[Output]:
     return [Output("", scores, residuals, variances, 1.0)]
 
 
-def class_outputs(model: Any, rows: Rows) -> list[Output]:
+def class_outputs(model: Any, rows: Rows, scores: Matrix) -> list[Output]:
     """The outputs of a classifier. Of two classes, only the second has a score."""
-    scores, classes, outputs = as_columns(rows.answers(model.decision_function)), model.classes_, []
+    classes, outputs = model.classes_, []
     logs = log_probabilities(scores)
     for k, own in enumerate(scores, len(classes) - len(scores)):
         p, not_p = list(map(math.exp, logs[k])), [-math.expm1(log) for log in logs[k]]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..numerics.coefficients import predict
 from ..numerics.descent import Settings
-from ..numerics.far_targets import BY_DESCENT, check_targets
+from ..numerics.far_targets import BY_DESCENT, check_not_hidden
 from ..numerics.least_squares_descent import scaled_by, standardised
 from ..numerics.moments import centred_r_squared
 from ..reference.descent import MOST_DESCENT_STEPS
@@ -103,7 +103,7 @@ class GradientDescentRegressor(Iterative):
             fit, runs, decorrelated = scaled_by(data, layout.terms, penalty, factors, settings)
         traces = [Trace.of(run.history, run.rate) for run in runs]
         r2 = centred_r_squared(data, predict(fit.predictor, data.X, data.n))
-        check_targets(data, [1 - share for share in r2], BY_DESCENT)
+        check_not_hidden(data, [1 - share for share in r2], BY_DESCENT)
         return Descent(layout, fit, alpha, [], traces, r2, decorrelated)
 
     def _to_document(self, result: Any) -> Document:

@@ -6,7 +6,7 @@ import math
 
 from ..numerics import ridge
 from ..numerics.coefficients import predict
-from ..numerics.far_targets import BY_ACTIVE_SET, check_targets
+from ..numerics.far_targets import BY_ACTIVE_SET, check_not_hidden
 from ..numerics.lasso import Penalty, compressed_rows, elastic_net
 from ..numerics.moments import centred_r_squared, column_moments, squared_deviations
 from ..reference.inference import r_squared
@@ -108,7 +108,7 @@ class ElasticNet(Iterative):
             r2 = [r_squared((x / sd) ** 2, 1.0) if sd else math.nan for x, sd in zip(*sizes_of_y)]
         else:
             r2 = centred_r_squared(data, predict(fit.predictor, data.X, data.n))
-        check_targets(data, [1 - share for share in r2], BY_ACTIVE_SET)
+        check_not_hidden(data, [1 - share for share in r2], BY_ACTIVE_SET)
         traces = [Trace.of(list(enumerate(history, 1))) for history in histories]
         return Sparse(layout, fit, alpha, path, traces, r2)
 

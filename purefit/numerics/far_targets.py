@@ -21,7 +21,7 @@ ALL_BUT_EXACT = 1e-11
 GAP = 1e6
 
 
-def check_targets(data: Data, unexplained: Vector, least_share: float) -> None:
+def check_not_hidden(data: Data, unexplained: Vector, least_share: float) -> None:
     """`unexplained` is RSS / TSS for each target."""
     for y, share in zip(data.Y, unexplained):
         if share < ALL_BUT_EXACT and is_hidden(y, least_share):

@@ -16,7 +16,7 @@ from ..reference.arithmetic import dot
 from .algebra import product
 from .coefficients import Fit
 from .columns import copy_of
-from .far_targets import BY_ACTIVE_SET, BY_REFINEMENT, check_targets
+from .far_targets import BY_ACTIVE_SET, BY_REFINEMENT, check_not_hidden
 from .forgetting import FORGOTTEN, remembered_rows
 from .least_norm import fit_of
 from .least_squares import Solution, least_squares
@@ -88,7 +88,7 @@ def fit_rows(data: Data, model: RidgeModel) -> tuple[Fit, Kept]:
     solution = least_squares(with_constant(data, terms), terms, model.ridge(moments))
     sums = zip(solution.minimum, solution.equation.total_squares)
     unexplained = [rss / tss if tss else 1.0 for rss, tss in sums]
-    check_targets(data, unexplained, BY_ACTIVE_SET if model.positive else BY_REFINEMENT)
+    check_not_hidden(data, unexplained, BY_ACTIVE_SET if model.positive else BY_REFINEMENT)
     return finished(solution, model, moments, data.total())
 
 

@@ -1,7 +1,7 @@
 """What `tau="auto"` minimises: the leave-one-out error, held so that no single row decides.
 
 The bandwidths are tauⱼ = h·sⱼ. Here sⱼ is the standard deviation of feature j, with its remote
-values `drawn_in` and the weights `capped`. Let eᵢ be yᵢ less the fit at xᵢ without row i, in
+values `winsorised` and the weights `capped`. Let eᵢ be yᵢ less the fit at xᵢ without row i, in
 standard deviations of y. The best h has the least sum, over the rows that are not remote, of
 
     wᵢ·min(eᵢ², 5²),    of which the greatest counts as at most twice the second greatest.
@@ -35,13 +35,13 @@ def held_out_losses(errors: Vector, w: Vector) -> list[float]:
     return losses
 
 
-def drawn_in(x: Vector) -> Vector:
+def winsorised(x: Vector) -> Vector:
     """The values, with none farther from their middle 96% than that is wide.
 
     The middle leaves out at least one value at each end. If it has no width, as in a rare 0/1
     feature, it is no measure of what is remote.
 
-    >>> drawn_in([1, 2, 3, 4, 9999])
+    >>> winsorised([1, 2, 3, 4, 9999])
     [1, 2, 3, 4, 6]
     """
     ordered, outer = sorted(x), min(1 + len(x) // 50, len(x) - 1)

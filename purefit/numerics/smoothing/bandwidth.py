@@ -16,7 +16,7 @@ from __future__ import annotations
 import math
 
 from ...reference.arithmetic import dot
-from ...reference.bandwidth import capped, drawn_in, held_out_losses
+from ...reference.bandwidth import capped, held_out_losses, winsorised
 from ...reference.linear import held_out_residual
 from ...reference.local import scaled_offsets
 from ..columns import take
@@ -51,7 +51,7 @@ HIGH_LEVERAGE = 0.99
 
 def best_tau(smoother: Smoother) -> list[float]:
     data, points = smoother.data, smoother.points
-    drawn = data.replace(X=list(map(drawn_in, data.X)))
+    drawn = data.replace(X=list(map(winsorised, data.X)))
     all_deviations, U = standardise(drawn)
     deviations = all_deviations[: len(U)]
     if points.n < 2 or data.n < 3:
@@ -128,7 +128,7 @@ def sample(remoteness: Vector, count: int) -> dict[int, float]:
 
 
 def unmoved(rows: dict[int, float], X: Matrix, drawn: Matrix) -> dict[int, float]:
-    """Those of the rows that had no value drawn in; or all, if that leaves too few to score."""
+    """Those of the rows that had no value winsorised; or all, if that leaves too few to score."""
     kept = rows
     for before, after in zip(X, drawn):
         kept = {i: count for i, count in kept.items() if before[i] == after[i]}
