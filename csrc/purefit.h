@@ -56,7 +56,8 @@ typedef struct {
 
 typedef struct {
     double reach, farthest, inflation, leftover, amplification, steepness;
-    double fewest_queries, exponent, series_terms, tie, precision, dominant, heaviest;
+    double fewest_queries, exponent, series_terms, tie, precision;
+    double margin, least_entry, greatest_log_root;
 } pf_tolerances;
 
 typedef struct {
@@ -190,7 +191,7 @@ typedef struct {
     int (*jacobi)(double *B, ptrdiff_t m, ptrdiff_t pitch, const int64_t *order, ptrdiff_t count,
                   double orthogonal, ptrdiff_t start, ptrdiff_t stop, double *squares);
 
-    /* ties.c, local.c, rotations.c, lowess.c: all tables are packed */
+    /* ties.c, local.c, weighted_lu.c, lowess.c: all tables are packed */
     int (*is_sorted)(const pf_table *X);
     ptrdiff_t (*number_rows)(const pf_table *X, const int64_t *order, int64_t *firsts,
                              int64_t *places);
@@ -202,8 +203,8 @@ typedef struct {
                        const pf_tolerances *limits, int variances, ptrdiff_t start, ptrdiff_t stop,
                        double *out);
     int (*independent_terms)(const pf_local_problem *problem, const pf_tolerances *limits,
-                             double *chosen);
-    int (*rotated_fits)(const pf_local_problem *problem, const pf_table *queries,
+                             int64_t *pivots);
+    int (*lu_fits)(const pf_local_problem *problem, const pf_table *queries,
                         const int64_t *left_out, const pf_tolerances *limits, ptrdiff_t start,
                         ptrdiff_t stop, double *out);
     void (*absolute_residuals)(const double *y, const double *fitted, ptrdiff_t start,

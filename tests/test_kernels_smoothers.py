@@ -15,8 +15,8 @@ from purefit.numerics.smoothing.gauss_transform import series_fits
 from purefit.numerics.smoothing.local import pose, prepare
 from purefit.numerics.smoothing.normal_equation import plain_fits
 from purefit.numerics.smoothing.polynomials import PRECISE, polynomial_terms
-from purefit.numerics.smoothing.rotations import independent_terms, rotated_fits
 from purefit.numerics.smoothing.ties import is_sorted, number_rows, pooled_columns
+from purefit.numerics.smoothing.weighted_lu import independent_terms, lu_fits
 
 pytestmark = pytest.mark.kernel
 expected = {}  # Python's results, which are the same for every instruction set.
@@ -85,11 +85,11 @@ def test_series_fits(n, degree, tau):
 
 @pytest.mark.parametrize(("m", "dependent"), [(1, False), (2, False), (2, True), (3, True)])
 @pytest.mark.parametrize("degree", [0, 1, 2])
-def test_rotations(m, dependent, degree):
+def test_lu_fits(m, dependent, degree):
     _, problem, limits = local_problem(41, m, degree, 0.2, dependent)
     problem = problem.replace(unit=[5.0] * m)
     queries = [[4.0, x[9], x[20]] for x in problem.points.X]
-    agree(3e-13, rotated_fits, problem, queries, [-1, 9, -1], limits)
+    agree(3e-13, lu_fits, problem, queries, [-1, 9, -1], limits)
     assert in_c(independent_terms, problem, limits) == independent_terms(problem, limits)
 
 
@@ -145,7 +145,7 @@ def test_mismatched_arguments_never_reach_outside_their_memory():
     X, v = problem.points.X, problem.points.Y[0]
     calls = [
         (plain_fits, problem, X, list(range(21)), limits, True),
-        (rotated_fits, problem, X, list(range(21)), limits),
+        (lu_fits, problem, X, list(range(21)), limits),
         (series_fits, line, line.points.X[0], limits, True),
         (independent_terms, problem, limits),
         (number_rows, X, list(range(21))),

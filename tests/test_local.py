@@ -17,6 +17,7 @@ from purefit import (
     LocallyWeightedRegression,
     Lowess,
     RankWarning,
+    audit,
     reference,
 )
 from purefit.backends import run
@@ -305,11 +306,10 @@ def test_dependent_features_change_nothing_where_the_queries_share_their_relatio
 
 
 @pytest.mark.parametrize("gap", [1e-4, 1e-7])
-def test_nearly_dependent_features_stay_with_the_normal_equation(gap, monkeypatch):
+def test_nearly_dependent_features_have_the_digits_that_they_fix(gap):
     """Such as a total that was rounded to single precision."""
     (X, y), rng = wavy(0, 40, 2), random.Random(0)
     X = [[a, b, a + b + rng.gauss(0, gap)] for a, b in X]
-    monkeypatch.setattr(local, "rotated_fits", None)
     model = LocallyWeightedRegression(2.0).fit(X, y)
     exact = [oracles.local(X, y, None, [2.0] * 3, 1, q, 80) for q in X[:4]]
     assert distance(model.predict(X[:4]), exact) < 1e-15 / gap
@@ -377,9 +377,9 @@ def test_a_fill_value_changes_no_fit_among_the_other_rows(m, filled, rows, fill,
         assert model.predict(X[16:]) == y[16:]
 
 
-def test_a_fill_value_sends_no_other_query_to_rotations(monkeypatch):
+def test_a_fill_value_sends_no_other_query_to_the_lu_method(monkeypatch):
     X, y = wavy(0, 40, 1)
-    monkeypatch.setattr(local, "rotated_fits", None)
+    monkeypatch.setattr(local, "lu_fits", None)
     model = LocallyWeightedRegression(0.5)
     expected = model.fit(X, y).predict(X)
     assert distance(model.fit([*X, [9.97e36]], [*y, 0]).predict(X), expected) < 1e-12
@@ -407,6 +407,41 @@ def test_a_narrow_cluster_has_the_digits_that_its_values_fix(k):
     assert digits(found, oracles.local(X, y, None, [1.0], 1, [2.0], 80)) >= 15 - k
 
 
+def test_a_fill_value_in_a_row_of_tiny_weight_still_counts():
+    """Its weight is 1e-70, but its square is 1e74."""
+    X, y = wavy(0, 12, 2)
+    X, y, tau = [*X, [21.0, 9.97e36]], [*y, 0.0], [1.0, 1e37]
+    model = LocallyWeightedRegression(tau).fit(X, y)
+    assert digits(model.predict(X[:4]), [oracles.local(X, y, None, tau, 1, q) for q in X[:4]]) >= 9
+    assert audit(model, X, y).passed
+
+
+def test_a_product_of_two_tails_is_a_term_however_small():
+    """Three narrow peaks, far apart. At the query all three are below 1e-30."""
+    rng = random.Random(0)
+    X = [
+        [math.exp(-(((i / 39 - m) / 0.03) ** 2) / 2) for m in (0.35, 0.9, 0.85)] for i in range(40)
+    ]
+    y, w = [rng.gauss(0, 1) for _ in X], [0.1] + [rng.random() for _ in X[1:]]
+    model = LocallyWeightedRegression(0.1, degree=2).fit(X, y, w)
+    assert audit(model, X, y, w).passed
+    assert digits(model.predict(X[:1]), oracles.local(X, y, w, [0.1] * 3, 2, X[0], 1200)) >= 9
+
+
+def test_distances_that_overflow_are_refused():
+    model = LocallyWeightedRegression(1e-200).fit([0, 1, 2, 3], [0, 1, 4, 9])
+    for q in (0.2, 2.4):
+        with pytest.raises(DataError, match=r"overflows.*use a larger tau"):
+            model.predict([q])
+    assert model.set_params(tau=1e-100).fit([0, 1, 2, 3], [0, 1, 4, 9]).predict([2.5]) == [6.5]
+
+
+def test_lowess_takes_no_distinct_values_for_ties_beside_far_greater_ones():
+    """The two nearest rows to each of the small values leave one row with weight: its own."""
+    x, y = [-1.0, 1e-20, 1e-18, 1.0], [1.0, 2.0, 3.0, 4.0]
+    assert Lowess(0.5, iterations=0).fit(x, y).predict(x) == y == reference.lowess(x, y, 0.5, 0)
+
+
 def test_the_manual_names_functions_and_tests_that_exist():
     tests, package = Path(__file__).parent, Path(reference.__file__).parents[1]
     page = (tests.parent / "docs" / "smoothers.md").read_text(encoding="utf-8")
@@ -419,7 +454,7 @@ def test_the_manual_names_functions_and_tests_that_exist():
 
 
 def test_a_rare_feature_that_the_query_lacks_is_not_waited_for(backend):
-    """Only the farthest row has the second feature, and rotations stop long before it."""
+    """Only the farthest row has the second feature, and the fit stops long before it."""
     X, y = [[i + i * i % 5 / 7, float(i == 13)] for i in range(14)], [i * i % 11 for i in range(14)]
     model = LocallyWeightedRegression([0.3, 1.0]).fit(X, y)
     for q in ([-9.0, 0.0], [-9.0, 1e-3]):

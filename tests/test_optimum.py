@@ -256,12 +256,26 @@ def test_the_tails_of_narrow_peaks_do_not_overflow_a_local_fit():
     audited(LocallyWeightedRegression(0.8, degree=2), X, [a + i % 3 for i, a in enumerate(y)])
 
 
-def test_a_local_fit_that_rounding_decides_is_refused():
-    X, y = hard_table("bumps", 30, 4, 150)
-    X = [row[:12] for row in X]
-    with pytest.raises(DataError, match="rounding decides a local fit: leave some out"):
-        LocallyWeightedRegression(6.0).fit(X, y).predict(X)
-    audited(LocallyWeightedRegression(6.0), [row[::4] for row in X], y)
+@pytest.mark.parametrize(
+    ("family", "seed", "width", "degree", "tau"),
+    [
+        ("bumps", 4, 12, 1, 6.0),
+        ("decays", 1001, 18, 1, 2.0),
+        ("powers", 1004, 16, 1, 1.0),
+        ("sigmoids", 186, 5, 2, 0.5),
+        ("fill_values", 173, 6, 1, [0.33, 0.35, 0.28, 6e35, 6e35, 6e35]),
+    ],
+)
+def test_a_local_fit_among_nearly_dependent_features(family, seed, width, degree, tau):
+    X, y = hard_table(family, 30, seed)
+    audited(LocallyWeightedRegression(tau, degree=degree), [row[:width] for row in X], y)
+
+
+@pytest.mark.parametrize(("rows", "seed"), [(120, 0), (120, 1), (120, 35), (1100, 44)])
+def test_lowess_on_the_tail_of_a_peak(rows, seed):
+    """Neighbours differ by powers of ten, so they crowd at the query or at the window's edge."""
+    X, y = hard_table("bumps", rows, seed)
+    audited(Lowess(0.1, iterations=1), [row[0] for row in X], y)
 
 
 def plain(y):

@@ -21,8 +21,8 @@
 #include "descent.c"
 #include "local.c"
 #include "lowess.c"
-#include "rotations.c"
 #include "ties.c"
+#include "weighted_lu.c"
 
 const pf_kernels VARIANT = {
     .name = VARIANT_NAME,
@@ -80,7 +80,7 @@ const pf_kernels VARIANT = {
     .plain_fits = plain_fits,
     .series_fits = series_fits,
     .independent_terms = independent_terms,
-    .rotated_fits = rotated_fits,
+    .lu_fits = lu_fits,
     .absolute_residuals = absolute_residuals,
     .robustness_weights = robustness_weights,
     .quantile = quantile,

@@ -73,9 +73,10 @@ INLINE void add_to_line(vec *sums, vec x, vec y, vec weight, const lowess_window
                         double origin, double level)
 {
     const double per_h = 1 / window->h;
-    const vec t = (x - origin) * per_h, v = y - level, d = absolute(x - window->q) * per_h;
-    const vec near = mul_add(-(d * d), d, splat(1)), w = (near * near) * (near * weight),
-              wt = w * t;
+    const vec t = (x - origin) * per_h, v = y - level;
+    const vec distance = absolute(x - window->q), d = distance * per_h;
+    const vec root = (window->h - distance) * per_h * mul_add(d, d + 1, splat(1)); /* 1 - d^3 */
+    const vec w = (root * root) * (root * weight), wt = w * t;
     sums[0] += w, sums[1] += wt, sums[2] = mul_add(wt, t, sums[2]);
     sums[3] = mul_add(w, v, sums[3]), sums[4] = mul_add(wt, v, sums[4]);
 }
@@ -98,8 +99,9 @@ static line_sums sum_line(const pf_points *points, lowess_window window, double 
 
 INLINE double tricube_weight(const pf_points *points, const lowess_window *window, idx i)
 {
-    const double d = fabs(points->x[i] - window->q) / window->h, near = 1 - d * d * d;
-    return points->weights[i] * near * near * near;
+    const double distance = fabs(points->x[i] - window->q), d = distance / window->h;
+    const double root = (window->h - distance) / window->h * (1 + d + d * d);
+    return points->weights[i] * root * root * root;
 }
 
 /* One pass about the point beside q does it, unless the weight lies so far from there that the
@@ -270,8 +272,9 @@ INLINE void times_cubics(const vec (*moments)[LANES], const vec *cubic, int powe
 INLINE part_sums finish_batch(const moment_batch *batch, double side, double unit, int power)
 {
     const vec per_h = side / load(batch->h), origin = load(batch->origin);
-    const vec d = (origin - load(batch->q)) * per_h, s = unit * per_h;
-    const vec cubic[4] = {(1 - d) * (1 + d + d * d), -3 * d * d * s, -3 * d * s * s, -s * s * s};
+    const vec offset = origin - load(batch->q), d = offset * per_h, s = unit * per_h;
+    const vec at_origin = (side * load(batch->h) - offset) * per_h * (1 + d + d * d);
+    const vec cubic[4] = {at_origin, -3 * d * d * s, -3 * d * s * s, -s * s * s};
     vec m[LONGEST_MOMENTS];
     times_cubics(batch->moments[0], cubic, power, m);
     part_sums sums = {origin, m[0], m[1], m[2], splat(0), splat(0)};

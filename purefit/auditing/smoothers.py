@@ -26,8 +26,8 @@ LIMIT = 1e-9
 MOST_ROWS, LEAST_ROWS, MOST_WORK = 20, 2, 2e7
 #: Each distinct query of a local fit takes a pass over the rows, so it is asked at no more.
 MOST_QUERIES = 500
-#: A row with less of the weight moves no digit of a local fit.
-LEAST_WEIGHT = 1e-60
+#: A row with less of the weight moves no digit of a local fit, even if it holds a fill value.
+LEAST_WEIGHT = 1e-200
 #: Of LOWESS, this many of the last passes are checked.
 MOST_PASSES = 4
 
@@ -95,8 +95,8 @@ def weighted_terms(
                     multiply(errors, absolute(u)), 1, multiply(absolute(z), roundings)
                 )
                 z = multiply(z, u)
-            if length := norm(errors):
-                yield z, length
+            if unit := max(absolute(z)):  # In this unit, no square underflows.
+                yield [z_k / unit for z_k in z], norm([error / unit for error in errors])
 
 
 def lowess_misses(model: Any, rows: Rows) -> Iterator[tuple[float, str]]:

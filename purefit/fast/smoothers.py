@@ -118,15 +118,15 @@ def long_pieces(queries: int) -> int:
 
 @twin(problem=problem, limits=tolerances)
 def independent_terms(size: Sizes, problem: Lent, limits: Any) -> list[int]:
-    chosen = new(DOUBLES, size["p"])
-    check(c.independent_terms(problem[0], limits, chosen))
-    return [j for j, flag in enumerate(view(chosen)) if flag]
+    pivots = new("int64_t[]", size["p"])
+    check(c.independent_terms(problem[0], limits, pivots))
+    return list(pivots)
 
 
 @twin(problem=problem, queries=packed("k", "m"), left_out=left_out, limits=tolerances)
-def rotated_fits(size: Sizes, problem: Lent, queries: Table, left_out: Any, limits: Any) -> Matrix:
+def lu_fits(size: Sizes, problem: Lent, queries: Table, left_out: Any, limits: Any) -> Matrix:
     given, cost = (problem[0], queries.c, left_out, limits), size["n"] * (20 + size["p"] ** 2 / 4)
-    return fill(c.rotated_fits, given, size["k"], size["t"] + 2, cost, 1)
+    return fill(c.lu_fits, given, size["k"], size["t"] + 2, cost, 1)
 
 
 @twin(y=vector("n"), fitted=vector("n"))

@@ -7,7 +7,7 @@ import math
 from ..backends import run
 from ..numerics.records import Data
 from ..numerics.smoothing.bandwidth import best_tau
-from ..numerics.smoothing.local import Smoother, near_copies, prepare, smooth
+from ..numerics.smoothing.local import Smoother, nearly_dependent_features, prepare, smooth
 from ..numerics.smoothing.lowess import Curve, curve_of, evaluate, lowess
 from ..numerics.smoothing.noise import local_noise, local_trace, lowess_noise, lowess_trace
 from ..reference.errors import DataError
@@ -107,7 +107,7 @@ class LocallyWeightedRegression(SmoothingModel):
         degree, width = whole("degree", self.degree, 0, 2), len(X.columns)
         check_local_size(width, degree)
         smoother = prepare(weighted.data, degree)
-        if degree == 2 and (copies := near_copies(smoother)):
+        if degree == 2 and (copies := nearly_dependent_features(smoother)):
             name = X.names[copies[0]] if X.names else f"x{copies[0] + 1}"
             raise DataError(
                 f"{name!r} is a combination of other features to more than 5 digits, but not "

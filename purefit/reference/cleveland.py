@@ -52,16 +52,15 @@ def lowess_at(q: float, x: Vector, y: Vector, r: Vector, k: int, weights: Vector
     """The local line at q, one of the x. If fewer than two rows have weight, the mean y at q."""
     distances = [abs(x_i - q) for x_i in x]
     h = sorted(distances)[k - 1]
-    tie = 2 * EPSILON * (abs(q) + h)  # Distances that differ by less are equal but for rounding.
-    robust = multiply(weights, r)
-    w = multiply(robust, [tricube(d / h) if d < h - tie else 0 for d in distances])
+    inside = h - 2 * EPSILON * (abs(q) + h)  # A row at the distance h but for rounding is outside.
+    low, high, robust = q - inside, q + inside, multiply(weights, r)
+    w = multiply(robust, [tricube(d, h) if low < x_i < high else 0 for x_i, d in zip(x, distances)])
     if sum(w_i > 0 for w_i in w) >= 2:
         level = y[w.index(max(w))]  # Measured from this, an outlier without weight costs no digits.
         tie = 2 * EPSILON * max(abs(x_i) for x_i, w_i in zip(x, w) if w_i)
         return level + dot(line_kernel(x, w, q, h, tie), [y_i - level for y_i in y])
-    y, robust, weights = zip(
-        *[row[1:] for row in zip(distances, y, robust, weights) if row[0] <= tie]
-    )
+    at_q = [i for i, d in enumerate(distances) if d <= 2 * EPSILON * abs(q)]
+    y, robust, weights = ([column[i] for i in at_q] for column in (y, robust, weights))
     return mean(y, robust if any(robust) else weights)
 
 
@@ -81,8 +80,10 @@ def line_kernel(x: Vector, w: Vector, q: float, unit: float, tie: float) -> list
     return [w_i / total * (1 + tilt * u_i) for w_i, u_i in zip(w, u)]
 
 
-def tricube(d: float) -> float:
-    return (1 - d**3) ** 3
+def tricube(distance: float, h: float) -> float:
+    """(1 - d³)³ for d = distance / h. In factors, it keeps its digits where d is nearly 1."""
+    d = distance / h
+    return ((h - distance) / h * (1 + d + d * d)) ** 3
 
 
 def bisquare(e: float) -> float:

@@ -6,7 +6,7 @@
     local.py             locally weighted regression, which takes each query to
     normal_equation.py   the plain sums, and the test of their digits
     gauss_transform.py   the same sums in linear time, for one feature
-    rotations.py         Givens rotations, where the normal equation fails that test
+    weighted_lu.py       an LU method, where the normal equation fails that test
     polynomials.py       the terms of a local polynomial, and the tolerances of those three
     collinearity.py      terms that are combinations of others, exactly or nearly
     bandwidth.py         tau by leave-one-out

@@ -170,18 +170,16 @@ def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Sc
     def score(power: float) -> float:
         tau = [deviation * 2.0**power for deviation in deviations[:m]]
         problem, limits = pose(smoother, smoother.terms, tau, ROUGH)
-        fits = [
-            list(column) for column in normal_fits(smoother, problem, queries, None, limits, False)
-        ]
+        fits = [list(column) for column in normal_fits(problem, queries, None, limits, False)]
         left_out = [-1] * len(sampled)
         if again := [k for k in untied if not fits[-2][k] <= HIGH_LEVERAGE]:
             without = [sampled[k] for k in again]
-            refits = normal_fits(smoother, problem, take(queries, again), without, limits, False)
+            refits = normal_fits(problem, take(queries, again), without, limits, False)
             for k, point, refit in zip(again, without, zip(*refits)):
                 left_out[k] = point
                 for column, value in zip(fits, refit):
                     column[k] = value
-        # Rotations are slow, and needless if the other rows already make the score worse.
+        # The LU method is slow, and needless if the other rows already make the score worse.
         total = total_loss(fits)
         if math.isnan(sum(fits[0])) and total <= WORSE * min(scores):
             total = total_loss(complete(fits, smoother, problem, queries, left_out, limits))

@@ -148,7 +148,8 @@ def nearest_rows(x: Vector, q: float) -> tuple[int, int]:
     beside = x[max(at - 1, 0) : at + 1]
     distance, tie = min(abs(a - q) for a in beside), TIE * max(map(abs, beside))
     nearest = [a for a in beside if abs(a - q) <= distance + tie]
-    return bisect_left(x, nearest[0] - tie), bisect_right(x, nearest[-1] + tie)
+    low, high = nearest[0], nearest[-1]
+    return bisect_left(x, low - TIE * abs(low)), bisect_right(x, high + TIE * abs(high))
 
 
 @kernel
@@ -177,7 +178,7 @@ def line_fits(
 def plain_line(points: Points, window: Window, rules: Rules, variances: bool) -> list[float]:
     q, h, start, stop = window.q, window.h, window.start, window.stop
     x, y, weights, mean_r, sizes = points.between(start, stop)
-    w = multiply(weights, [cleveland.tricube(abs(x_i - q) / h) for x_i in x])
+    w = multiply(weights, [cleveland.tricube(abs(x_i - q), h) for x_i in x])
     if sum(sizes) < 2 or not any(w):
         return [math.nan] * 3
     shares = cleveland.line_kernel(x, w, q, h, rules.tie * max(-x[0], x[-1]))

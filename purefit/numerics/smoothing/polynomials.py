@@ -42,11 +42,12 @@ class Tolerances(Record):
     fewest_queries: int  # For fewer in a group, the plain sums are as quick.
     exponent: float
     series_terms: int  # exponentⁿ / n! is the error of the series.
-    # rotations.py
+    # weighted_lu.py
     tie: float  # Values of x this close, relatively, differ only by rounding.
-    precision: float  # What a difference of two x, or a rotation, is good to, relatively.
-    dominant: float  # Pivots this much heavier than a row are beyond its influence.
-    heaviest: float  # So weights can be capped: well above that, and their product finite.
+    precision: float  # What a difference of two x, or a step of elimination, is good to.
+    margin: float  # A term within so many times its rounding error counts as dependent.
+    least_entry: float  # A smaller entry counts as 0: dividing by it could overflow.
+    greatest_log_root: float  # log √w is capped at this, so that it stays finite.
 
     def for_rounding(self, rounding: float) -> Tolerances:
         """Between two u that differ by `rounding`, l would have a slope of about 1 / rounding."""
@@ -60,10 +61,10 @@ class Tolerances(Record):
 
 
 #: For 9 digits. A skipped row has e⁻⁷² = 5e-32 of the weight of the nearest.
-PRECISE = Tolerances(144.0, 1e5, 1e12, 1e-14, 3e5, 1e8, 4, 3.0, 26, TIE, 1e-14, 1e60, 1e130)
+PRECISE = Tolerances(144.0, 1e5, 1e12, 1e-14, 3e5, 1e8, 4, 3.0, 26, TIE, 1e-14, 4.0, 1e-250, 100.0)
 #: For the 4 digits that it takes to compare one tau with another.
 ROUGH = PRECISE.replace(
-    reach=80.0, leftover=1e-8, amplification=1e11, steepness=1e6, series_terms=18, dominant=1e12
+    reach=80.0, leftover=1e-8, amplification=1e11, steepness=1e6, series_terms=18
 )
 
 

@@ -58,7 +58,8 @@ def window_parts(
             q, h = windows[k].q, windows[k].h
             # The distance in units of h is d + s·t, and the cubic is 1 - (d + s·t)³.
             d, s = side * (origin - q) / h, side * unit / h
-            cubic = (1 - d) * (1 + d + d * d), -3 * d * d * s, -3 * d * s * s, -s * s * s
+            at_origin = (h - side * (origin - q)) / h * (1 + d + d * d)  # 1 - d³, in factors.
+            cubic = at_origin, -3 * d * d * s, -3 * d * s * s, -s * s * s
             for _ in range(power):
                 moments = [times_cubic(m, *cubic) for m in moments]
             parts.append((origin, moments))
