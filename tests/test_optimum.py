@@ -190,6 +190,11 @@ def test_l1_softmax_with_a_far_class(far):
         assert distance(model.predict_proba(X), classifier_optimum(model, powers(X), y)[1]) < 1e-9
 
 
+def test_l1_softmax_beside_fill_values_predicts_with_its_coefficients():
+    X, y = hard_table("fill_values", 30, 1005)
+    audited(LogisticRegression("l1", gamma=1), X, classes_for(y, 3))
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_l1_on_powers_of_timestamps(classes):
     rng = random.Random(3)
@@ -227,7 +232,7 @@ def test_softmax_finds_a_class_that_only_a_small_difference_separates():
         years = [size * (1 + growth) ** year for year in range(4)]
         X.append(years if i % 3 else [100 * growth + rng.gauss(0, 0.2) for _ in years])
     with pytest.raises(SeparationError):
-        LogisticRegression(max_iter=100).fit(X, [i % 3 for i in range(60)])
+        LogisticRegression(max_iter=15).fit(X, [i % 3 for i in range(60)])
 
 
 def test_one_large_cell_in_poisson_regression():

@@ -170,7 +170,7 @@ class Newton:
             self.known = None
 
     def minimise(self) -> Optimum:
-        """The optimum. Where the steps leave it in doubt, the rows are asked.
+        """The optimum. Where the steps leave it in doubt, they start again, and the rows are asked.
 
         The last step is made from the gradient of every term, and if it is short, so is that. But
         steps that creep or stall prove nothing, nor do those of a damped or singular Hessian.
@@ -178,11 +178,12 @@ class Newton:
         history = self.iterate()
         fit, covariance, wanted = self.fit(), None, max(self.limits.tol, MOST_MISS)
         if self.in_doubt or len(history) > USUAL_STEPS:
-            restarts = 0
-            while (miss := self.miss(fit)) > wanted and restarts < MOST_RESTARTS:
+            for _ in range(MOST_RESTARTS):
                 self.prepare_restart()
                 history += self.iterate()
-                fit, restarts = self.fit(), restarts + 1
+                fit = self.fit()
+                if (miss := self.miss(fit)) <= wanted:
+                    break
             if miss > TOLERATED * wanted:
                 raise ConvergenceError(BEYOND_FLOATS)
         if self.inference:
@@ -269,7 +270,11 @@ class Newton:
     def check_separation(self, point: Vector, step: Vector) -> None:
         check_direction(self.objective, step)
         check_direction(self.objective, point)
-        if len(self.history) > SEARCH_AFTER and not self.searched:
+        if len(self.history) > SEARCH_AFTER:
+            self.search_for_separation()
+
+    def search_for_separation(self) -> None:
+        if not (self.penalised or self.searched):
             self.searched = True
             search_direction(self.objective, list(map(bool, self.equation.elimination.pivots)))
 
@@ -278,6 +283,8 @@ class Newton:
         return gauss_jordan(equation, self.aliasing, RESOLUTION)
 
     def rebase(self, replacements: list[Replacement]) -> bool:
+        if self.family.scores > 1:  # Each step in the new basis will cost as much as the search.
+            self.search_for_separation()
         better = self.objective.replaced(replacements)
         if better:
             self.objective, self.replacements = better, replacements
