@@ -150,15 +150,18 @@ typedef struct {
                          const double *ridge, double *theta, double rate, double eps,
                          ptrdiff_t limit, double *room, double *losses);
 
-    /* likelihood.c: Y, P and the scores are packed */
-    int (*likelihood)(const pf_data *data, const pf_basis *basis, int counts, ptrdiff_t scores,
-                      const double *theta, const pf_table *P, int hessian, ptrdiff_t start,
-                      ptrdiff_t stop, double *sums, double *out);
+    /* families.c, likelihood.c: Y, P and the scores are packed, and `offset` may be NULL */
+    int (*family_number)(const char *name, ptrdiff_t scores);
+    int (*likelihood)(const pf_data *data, const double *offset, const pf_basis *basis, int family,
+                      ptrdiff_t scores, const double *theta, const pf_table *P, int hessian,
+                      ptrdiff_t start, ptrdiff_t stop, double *sums, double *out);
     ptrdiff_t (*likelihood_size)(ptrdiff_t p, ptrdiff_t scores, int hessian);
-    int (*count_totals)(const pf_data *data, ptrdiff_t start, ptrdiff_t stop, double *sums,
-                        double *out);
-    void (*margins)(const pf_table *scores, const double *y, int counts, ptrdiff_t start,
-                    ptrdiff_t stop, double *out);
+    int (*family_totals)(const pf_data *data, int family, ptrdiff_t start, ptrdiff_t stop,
+                         double *sums, double *out);
+    void (*responses)(int family, const double *y, const double *scores, ptrdiff_t n,
+                      ptrdiff_t start, ptrdiff_t stop, double *out);
+    void (*margins)(const pf_table *changes, const double *y, double low, double high,
+                    ptrdiff_t start, ptrdiff_t stop, double *out);
     int (*softmax)(const pf_table *scores, int logarithm, ptrdiff_t start, ptrdiff_t stop,
                    double *out);
     void (*most_likely)(const pf_table *scores, ptrdiff_t start, ptrdiff_t stop, double *out);
@@ -169,8 +172,6 @@ typedef struct {
     void (*interval_ends)(const double *centres, const double *variances, const double *w,
                           double noise, double reach, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,
                           double *out);
-    void (*responses)(const double *y, const double *scores, int counts, ptrdiff_t n,
-                      ptrdiff_t start, ptrdiff_t stop, double *out);
     void (*influence)(const double *residuals, const double *variances, const double *norms,
                       const double *w, double s, double df, double parameters,
                       double leverage_error, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,

@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 from contextvars import ContextVar
 
-from .numerics.backend import Backend as Backend
-from .numerics.kernels import Setting, setting
+from .numerics.core.backend import Backend as Backend
+from .numerics.core.kernels import Context, context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import Literal
 
-    from .numerics.kernels import Item
+    from .numerics.core.kernels import Item
 
     Progress = Callable[[float], object]
 
 
-class Watcher(Setting):
+class Watcher(Context):
     """Reports progress. A loop within a loop shares out the span of one outer turn."""
 
     def __init__(self, backend: Backend, progress: Progress) -> None:
@@ -102,11 +102,11 @@ def run(work: Callable[..., Item], progress: Progress | None, *arguments: object
     active = current()
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be a function of the fraction done, not {progress!r}")
-    token = setting.set(active if progress is None else Watcher(active, progress))
+    token = context.set(active if progress is None else Watcher(active, progress))
     try:
         result = work(active, *arguments)
     finally:
-        setting.reset(token)
+        context.reset(token)
     if progress is not None:
         progress(1.0)
     return result

@@ -78,7 +78,7 @@ def test_the_audit_takes_nothing_from_the_models_or_the_solvers():
     graph = import_graph(PACKAGE)
     taken = {b for a in graph if a.startswith("auditing") for b in graph[a]}
     others = {name for name in taken if not name.startswith(("auditing", "tables", "reference"))}
-    assert others == {"backends", "numerics.records"}  # The reader's lists, and named tuples.
+    assert others == {"backends", "numerics.core.records"}  # The reader's lists, and named tuples.
 
 
 def test_imports_have_no_cycle():

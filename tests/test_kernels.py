@@ -14,18 +14,8 @@ from oracles import distance, flat, labelled, weights
 import purefit
 from purefit import numerics
 from purefit.backends import compiled, run
-from purefit.numerics import algebra, design
-from purefit.numerics.active_set import (
-    TOLERANCES,
-    LassoProblem,
-    active_set,
-    coordinate_descent,
-    steepest_slope,
-    worst_miss,
-)
-from purefit.numerics.basis import identity_basis, scaled_basis
-from purefit.numerics.coefficients import Predictor
-from purefit.numerics.columns import (
+from purefit.numerics.core import algebra
+from purefit.numerics.core.columns import (
     FUNCTIONS,
     apply_function,
     ranges,
@@ -34,33 +24,43 @@ from purefit.numerics.columns import (
     take,
     transpose,
 )
-from purefit.numerics.design import Precise
-from purefit.numerics.dummies import dummy_columns
-from purefit.numerics.elimination import gauss_jordan
-from purefit.numerics.inference import interval_ends
-from purefit.numerics.influence import influence, responses
-from purefit.numerics.least_squares_descent import descend
-from purefit.numerics.likelihood import (
-    Family,
-    count_totals,
-    likelihood,
-    margins,
-    most_likely,
-    softmax,
+from purefit.numerics.core.dummies import dummy_columns
+from purefit.numerics.core.elimination import gauss_jordan
+from purefit.numerics.core.records import Data, DesignRows, Record
+from purefit.numerics.core.singular_values import jacobi
+from purefit.numerics.descent.least_squares import descend
+from purefit.numerics.design import loops as design
+from purefit.numerics.design.basis import identity_basis, scaled_basis
+from purefit.numerics.design.coefficients import Predictor
+from purefit.numerics.design.loops import Precise
+from purefit.numerics.design.replacements import before_replacements
+from purefit.numerics.design.terms import arrange
+from purefit.numerics.glm.likelihood import family_totals, likelihood, responses
+from purefit.numerics.glm.probabilities import most_likely, softmax
+from purefit.numerics.glm.separation import margins
+from purefit.numerics.inference.influence import influence
+from purefit.numerics.inference.robust import cluster_scores, hc_weights
+from purefit.numerics.inference.tails import f_tails
+from purefit.numerics.inference.uncertainty import interval_ends
+from purefit.numerics.linear.pivoting import EQUAL_SHARE, pivoted_dependence
+from purefit.numerics.penalised.active_set import (
+    TOLERANCES,
+    LassoProblem,
+    active_set,
+    coordinate_descent,
+    steepest_slope,
+    worst_miss,
 )
-from purefit.numerics.one_row import Baseline, add_row, corrected_prediction, predict_row
-from purefit.numerics.pivoting import EQUAL_SHARE, pivoted_dependence
-from purefit.numerics.records import Data, DesignRows, Record
-from purefit.numerics.replacements import before_replacements
-from purefit.numerics.ridge_path import complement_of_leverage, leave_one_out
-from purefit.numerics.robust import cluster_scores, hc_weights
-from purefit.numerics.singular_values import jacobi
-from purefit.numerics.tails import f_tails
-from purefit.numerics.terms import arrange
-from purefit.numerics.wide_net import coefficients_for
+from purefit.numerics.penalised.ridge_path import complement_of_leverage, leave_one_out
+from purefit.numerics.penalised.wide_elastic_net import coefficients_for
+from purefit.numerics.streaming.one_row import Baseline, add_row, corrected_prediction, predict_row
+from purefit.reference.logistic import Logistic
+from purefit.reference.poisson import Poisson
+from purefit.reference.softmax import Softmax
 
 pytestmark = pytest.mark.kernel
 SHAPES = [(1, 1), (2, 3), (7, 2), (33, 5), (70, 9), (257, 4), (530, 17)]
+FAMILIES = [Logistic(), Poisson(), Softmax(4)]
 shapes = pytest.mark.parametrize(("n", "m"), SHAPES)
 
 
@@ -115,7 +115,7 @@ def problem(n, m, kind="plain"):
         basis = basis.replace(replacements=steps)
     if kind == "design rows":
         X = columns(rng, n, p)
-        data = DesignRows(X, data.Y, data.w, n, [[x * 1e-17 for x in column] for column in X])
+        data = DesignRows(X, data.Y, data.w, n, low=[[x * 1e-17 for x in column] for column in X])
     return rng, data, basis, p
 
 
@@ -347,21 +347,19 @@ def test_pivoting(n, m):
 
 def likelihood_calls(n, m, family):
     rng, data, basis, p = problem(n, min(m, 5), KINDS[m % 3])
-    y = [
-        float(rng.randrange(600 if family.poisson else family.scores + 1)) * (i > 0)
-        for i in range(n)
-    ]
-    data = data.replace(Y=[y, weights(1, n)] if family.poisson and n % 2 else [y])
-    size = p * family.scores
+    values = 600 if family.name == "poisson" else family.score_count + 1
+    y = [float(rng.randrange(values)) * (i > 0) for i in range(n)]
+    data = data.replace(Y=[y], offset=weights(1, n) if family.score_count == 1 and n % 2 else None)
+    size = p * family.score_count
     P = [[0.5 ** abs(j - k) for k in range(size)] for j in range(size)]
-    scores = columns(rng, n, family.scores)
+    scores = columns(rng, n, family.score_count)
     return [
         *(
             (likelihood, data, basis, family, [rng.gauss(0, spread) for _ in P], penalty, hessian)
             for spread, penalty, hessian in ((0, P, True), (1, P, False), (3, [], True))
         ),
-        (count_totals, data),
-        (margins, scores, y, family.poisson),
+        (family_totals, data, family),
+        (margins, scores, y, *family.bounds),
         (softmax, scores, True),
         (softmax, scores, False),
         (most_likely, [[float(round(s)) for s in column] for column in scores]),
@@ -369,7 +367,7 @@ def likelihood_calls(n, m, family):
 
 
 @shapes
-@pytest.mark.parametrize("family", [Family(True, 1), Family(False, 1), Family(False, 3)], ids=str)
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
 def test_likelihood(n, m, family):
     for function, *arguments in likelihood_calls(n, m, family):
         agree(function, *arguments, tolerance=1e-13)
@@ -379,12 +377,12 @@ def inference_calls(n, m, kind):
     rng, data, basis, _ = problem(n, m, kind)
     (r, scores), norms = columns(rng, n, 2), [rng.random() / 4 for _ in range(n)]
     numbers, y = [float(i % 5) for i in range(n)], [float(i % 2) for i in range(n)]
-    rows = data.replace(Y=[])
+    rows = data.without_targets()
     return [
         (cluster_scores, rows, basis, r, numbers, min(n, 5)),
         *((hc_weights, r, norms, data.w, power) for power in (1, 2)),
         (hc_weights, r, None, data.w, 0),
-        *((responses, y, [9 * s for s in scores], counts) for counts in (False, True)),
+        *((responses, f, y, [9 * s for s in scores]) for f in FAMILIES if f.score_count == 1),
         (influence, r, None, norms, data.w, 3.0, 40.0, m),
         (influence, r, [0.25] * n, norms, data.w, 1.0, math.inf, m),
         (interval_ends, r, norms, data.w, 0.7, 2.0),
@@ -399,7 +397,7 @@ def test_inference(n, m):
 
 
 def test_a_mean_beyond_the_doubles_has_no_finite_loss():
-    arguments = Data([[1.0, 800.0]], [[1.0, 1.0]], None, 2), identity_basis(1), Family(True, 1)
+    arguments = Data([[1.0, 800.0]], [[1.0, 1.0]], None, 2), identity_basis(1), Poisson()
     for loss in (likelihood, lambda *x: in_c(likelihood, *x)):
         assert not loss(*arguments, [1.0], [], False)[0] < math.inf
 
@@ -427,7 +425,7 @@ def test_no_mistake_in_the_arguments_reaches_c():
     """A twin refuses, or stays within its buffers. The gate runs this under the sanitizers."""
     rng, data, _, _ = problem(9, 3)
     calls = [call for kind in KINDS for call in design_calls(9, 3, kind)]
-    calls += likelihood_calls(9, 3, Family(True, 1)) + likelihood_calls(9, 4, Family(False, 2))
+    calls += likelihood_calls(9, 3, Poisson()) + likelihood_calls(9, 4, Softmax(3))
     calls += matrix_calls(9, 3) + solver_calls(4) + inference_calls(9, 3, "plain")
     calls += [(ranges, data, 2), (sort_order, data.X), (take, data.X, [8, 0]), (transpose, data.X)]
     calls += [(apply_function, FUNCTIONS[0], data.Y[0]), (sum_of_logs, data.w)]

@@ -8,8 +8,8 @@ import pytest
 from oracles import flat, weights
 from test_kernels import in_c, variant  # noqa: F401  The fixture applies here too.
 
-from purefit.numerics.columns import sort_order, take
-from purefit.numerics.records import Data
+from purefit.numerics.core.columns import sort_order, take
+from purefit.numerics.core.records import Data
 from purefit.numerics.smoothing import lowess
 from purefit.numerics.smoothing.gauss_transform import series_fits
 from purefit.numerics.smoothing.local import pose, prepare

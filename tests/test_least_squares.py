@@ -20,8 +20,6 @@ from purefit import (
     RankWarning,
     Ridge,
 )
-from purefit.numerics.cosines import by_cosines
-from purefit.reference.matrices import cross_products
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 
@@ -328,17 +326,3 @@ def test_nist_filip_as_ready_made_columns(name):
     case = SETS[name]
     model = LinearRegression().fit([[x**k for k in range(1, 11)] for (x,) in case["X"]], case["y"])
     assert digits(coefficients(model), case["estimates"]) >= 7
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-def test_the_law_of_cosines_is_off_by_a_few_roundings(weighted):
-    rng = random.Random(weighted)
-    x = [rng.gauss(0, 1) for _ in range(120)]
-    Z = [[1.0] * 120, x, [-1e90 * a for a in x], [1e-90 * (a > 2) for a in x], [0.0] * 120]
-    Z += [[a + rng.gauss(0, size) for a in x] for size in (1e-9, 1, 100)]
-    w = [rng.random() ** 9 for _ in x] if weighted else None
-    exact = cross_products([list(map(Fraction, z)) for z in Z], w and list(map(Fraction, w)))
-    for j, column in enumerate(by_cosines(Z[:6], Z[6:], w)):
-        for k, found in enumerate(column):
-            lengths = math.sqrt(exact[j][j]) * math.sqrt(exact[k][k])
-            assert abs(Fraction(found) - exact[j][k]) <= 1.5e-15 * lengths

@@ -20,7 +20,7 @@ from purefit import (
     reference,
 )
 from purefit.backends import run
-from purefit.numerics.records import Data
+from purefit.numerics.core.records import Data
 from purefit.numerics.smoothing import gauss_transform, local, lowess
 from purefit.numerics.smoothing.bandwidth import scorer
 from purefit.numerics.smoothing.local import complete, pose, prepare

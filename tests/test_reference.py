@@ -11,12 +11,13 @@ from oracles import coefficients, digits, distance, labelled, powers, table, wei
 
 import purefit
 from purefit import reference
-from purefit.reference.arithmetic import plain_log1p
+from purefit.reference.arithmetic import fallback_log1p
 from purefit.reference.cleveland import lowess_at, neighbour_count
-from purefit.reference.logistic import binomial, softmax_derivatives
+from purefit.reference.logistic import Logistic
 from purefit.reference.matrices import cross_products, times
 from purefit.reference.newton import derivatives
-from purefit.reference.poisson import poisson
+from purefit.reference.poisson import Poisson
+from purefit.reference.softmax import softmax_derivatives
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -152,7 +153,7 @@ def test_derivatives_against_finite_differences(family):
         moved = [value + step * (k == j) for k, value in enumerate(b)]
         if family == "softmax":
             return softmax_derivatives(Z, y, w, [times(Z, moved[:3]), times(Z, moved[3:])])
-        row = binomial if family == "binomial" else poisson
+        row = Logistic() if family == "binomial" else Poisson()
         loss, gradient, working_weights = derivatives(Z, y, w, row, times(Z, moved))
         return loss, gradient, cross_products(Z, working_weights)
 
@@ -237,7 +238,7 @@ def test_separation_is_not_taken_for_collinearity():
 
 @pytest.mark.parametrize("x", [1e-30, 1e-10, 0.3, 1e10])
 def test_log1p_for_pythons_that_lack_it(x):
-    assert digits(plain_log1p(x), math.log1p(x)) >= 15
+    assert digits(fallback_log1p(x), math.log1p(x)) >= 15
 
 
 def test_a_bandwidth_may_be_any_kind_of_number():

@@ -19,7 +19,7 @@ from purefit import (
     LogisticRegression,
     Ridge,
 )
-from purefit.numerics.terms import arrange, plain_terms
+from purefit.numerics.design.terms import arrange, linear_terms
 from purefit.tables.terms import read_term
 
 FEATURES = ["x1", "floor area", "größe", "a*(b)", "log"]
@@ -145,7 +145,7 @@ def test_too_many_terms_are_refused():
 
 @pytest.mark.parametrize("intercept", [True, False])
 def test_the_shortcut_for_plain_terms(intercept):
-    assert plain_terms(3, intercept) == arrange([(0,), (1,), (2,)], 3, intercept)
+    assert linear_terms(3, intercept) == arrange([(0,), (1,), (2,)], 3, intercept)
 
 
 def test_a_high_power_of_a_timestamp(backend):

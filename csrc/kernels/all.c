@@ -9,6 +9,7 @@
 #include "active_set.c"
 #include "algebra.c"
 #include "elimination.c"
+#include "families.c"
 #include "inference.c"
 #include "likelihood.c"
 #include "one_row.c"
@@ -61,7 +62,8 @@ const pf_kernels VARIANT = {
     .descend = descend,
     .likelihood = likelihood,
     .likelihood_size = likelihood_size,
-    .count_totals = count_totals,
+    .family_number = family_number,
+    .family_totals = family_totals,
     .margins = margins,
     .softmax = softmax,
     .most_likely = most_likely,

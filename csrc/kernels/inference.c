@@ -48,24 +48,6 @@ static void interval_ends(const double *centres, const double *variances, const 
     }
 }
 
-static void responses(const double *y, const double *scores, int counts, idx n, idx start, idx stop,
-                      double *out)
-{
-    double *means = out, *residuals = out + n, *variances = out + 2 * n;
-    for (idx i = start; i < stop; i++) {
-        if (counts) {
-            means[i] = variances[i] = scores[i] >= 709 ? INFINITY : exp(scores[i]);
-            residuals[i] = y[i] - means[i];
-            continue;
-        }
-        const double odds = exp(-fabs(scores[i])), more = 1 / (1 + odds), less = odds / (1 + odds);
-        const double p = scores[i] >= 0 ? more : less, not_p = scores[i] >= 0 ? less : more;
-        means[i] = p;
-        residuals[i] = y[i] != 0 ? not_p : -p;
-        variances[i] = p * not_p;
-    }
-}
-
 INLINE double one_minus(double leverage, double error)
 {
     return 1 - leverage > error ? 1 - leverage : NAN;

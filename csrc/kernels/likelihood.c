@@ -1,59 +1,4 @@
-/* Twins of the loops in numerics/likelihood.py. Scores and the like are columns of a tile. */
-
-/* The rows [i, i + LANES) of a target, with zeros in the padding. */
-INLINE vec target_at(const tile *t, const double *y, idx i)
-{
-    return i < t->count ? load_some(y + i, t->count - i, 0) : splat(0);
-}
-
-/* reference.binomial, times the weights. Returns the loss. */
-static double binomial(const tile *t, const double *y, const double *scores, double *residuals,
-                       double *variances, double *room)
-{
-    vec loss = splat(0);
-    for (idx i = 0; i < t->rows; i += WAYS * LANES) {
-        vec odds[WAYS]; /* of the less likely class */
-        for (int v = 0; v < WAYS; v++)
-            odds[v] = absolute(load(scores + i + v * LANES));
-        exp_each(odds, -1, WAYS);
-        for (int v = 0; v < WAYS; v++)
-            store(room + i + v * LANES, odds[v]);
-    }
-    for (idx i = 0; i < t->rows; i += LANES) {
-        const vec w = load(t->w + i), sign = 2 * target_at(t, y, i) - 1, odds = load(room + i);
-        const vec margin = sign * load(scores + i), likelier = 1 / (1 + odds);
-        const vec wrong = if_less(splat(0), margin, odds * likelier, likelier);
-        store(residuals + i, w * sign * wrong);
-        store(variances + i, w * odds * likelier * likelier);
-        loss = mul_add(w, log_one_plus(odds) - smaller(splat(0), margin), loss);
-    }
-    return total(loss);
-}
-
-/* reference.poisson, likewise. `offsets` may be NULL. */
-static double poisson(const tile *t, const double *y, const double *offsets, const double *scores,
-                      double *residuals, double *variances)
-{
-    vec loss = splat(0);
-    for (idx i = 0; i < t->rows; i += WAYS * LANES) {
-        vec score[WAYS], mu[WAYS];
-        for (int v = 0; v < WAYS; v++) {
-            const idx at = i + v * LANES;
-            score[v] = load(scores + at) + (offsets ? target_at(t, offsets, at) : splat(0));
-            mu[v] = smaller(score[v], splat(709));
-        }
-        exp_each(mu, 1, WAYS);
-        for (int v = 0; v < WAYS; v++) {
-            const idx at = i + v * LANES;
-            const vec w = load(t->w + at), count = target_at(t, y, at);
-            const vec mean = if_less(score[v], splat(709), mu[v], splat(INFINITY));
-            store(residuals + at, w * (count - mean));
-            store(variances + at, w * mean);
-            loss = mul_add(w, mean - count * score[v], loss);
-        }
-    }
-    return total(loss);
-}
+/* Twins of the loops in numerics/glm/. Scores and the like are columns of a tile. */
 
 /* For LANES rows: write e = exp(score - top) for each class, and return their sum less 1. */
 INLINE vec exponentials(const double *scores, idx classes, double *e, vec *top)
@@ -72,8 +17,8 @@ INLINE vec exponentials(const double *scores, idx classes, double *e, vec *top)
 }
 
 /* For each of K classes: p, 1 - p, and the weighted residual [k = y] - p. Returns the loss. */
-static double multinomial(const tile *t, const double *y, idx K, const double *scores, double *p,
-                          double *not_p, double *residuals)
+static double softmax_tile(const tile *t, const double *y, idx K, const double *scores, double *p,
+                           double *not_p, double *residuals)
 {
     vec loss = splat(0);
     const vec half = splat(0.5);
@@ -125,9 +70,10 @@ static void write_derivatives(const double *sums, idx size, const pf_table *P, c
     }
 }
 
-static int likelihood(const pf_data *data, const pf_basis *basis, int counts, idx count,
-                      const double *theta, const pf_table *P, int hessian, idx start, idx stop,
-                      double *sums, double *out)
+/* `count` is the number of scores, and `offset` may be NULL. */
+static int likelihood(const pf_data *data, const double *offset, const pf_basis *basis, int family,
+                      idx count, const double *theta, const pf_table *P, int hessian, idx start,
+                      idx stop, double *sums, double *out)
 {
     tile t;
     const pf_table none = {0};
@@ -138,21 +84,20 @@ static int likelihood(const pf_data *data, const pf_basis *basis, int counts, id
         return 1;
     const idx p = t.p, m = count * p, size = likelihood_size(p, count, hessian);
     double *scores = t.spare, *residuals = scores + part, *probabilities = residuals + part;
-    double *complements = probabilities + part, *variances = complements + part;
+    double *complements = probabilities + part, *information = complements + part;
     memset(scores, 0, PITCH * sizeof(double)); /* of class 0 */
     for (; start < stop; start += TILE) {
         const double *y = packed(data->Y, 0) + start;
-        const double *offsets = data->Y->width > 1 ? packed(data->Y, 1) + start : NULL;
         double loss, *blocks = sums;
         fill_tile(&t, start, stop);
         for (idx k = 1; k < K; k++)
             tile_times(t.rows, t.z, theta + (k - 1) * p, p, scores + k * PITCH);
+        for (idx i = 0; offset && i < t.rows; i += LANES)
+            store(scores + PITCH + i, load(scores + PITCH + i) + target_at(&t, offset + start, i));
         if (count > 1)
-            loss = multinomial(&t, y, K, scores, probabilities, complements, residuals);
-        else if (counts)
-            loss = poisson(&t, y, offsets, scores + PITCH, residuals + PITCH, variances);
+            loss = softmax_tile(&t, y, K, scores, probabilities, complements, residuals);
         else
-            loss = binomial(&t, y, scores + PITCH, residuals + PITCH, variances, probabilities);
+            loss = family_tile(family, &t, y, scores + PITCH, residuals + PITCH, information);
         add_to_sums(sums, size, size - 1, loss);
         for (idx j = 0; j < m; j++)
             add_to_sums(sums, size, size - 1 - m + j,
@@ -164,10 +109,10 @@ static int likelihood(const pf_data *data, const pf_basis *basis, int counts, id
                 for (idx i = 0; count > 1 && i < t.rows; i += LANES) {
                     const idx at = l * PITCH + i;
                     const vec other = k == l ? load(complements + at) : -load(probabilities + at);
-                    store(variances + i,
+                    store(information + i,
                           load(t.w + i) * load(probabilities + k * PITCH + i) * other);
                 }
-                add_products(&t, p, variances, variances + PITCH, blocks, size);
+                add_products(&t, p, information, information + PITCH, blocks, size);
             }
     }
     if (out)
@@ -176,27 +121,26 @@ static int likelihood(const pf_data *data, const pf_basis *basis, int counts, id
     return 0;
 }
 
-/* Most counts are small and whole, so what is known of each of those is kept. */
-static int count_totals(const pf_data *data, idx start, idx stop, double *sums, double *out)
+/* Most y are small and whole, so what the family says of each of those is kept. */
+static int family_totals(const pf_data *data, int family, idx start, idx stop, double *sums,
+                         double *out)
 {
-    enum { KEPT = 512, TOTALS = 5 };
-    double saturated[KEPT + 1], factorial[KEPT + 1];
+    enum { KEPT = 512, TOTALS = 2 };
+    const family_entry *f = FAMILIES + family;
+    double least_loss[KEPT + 1], log_constant[KEPT + 1];
     char known[KEPT + 1] = {0};
-    const double *y = packed(data->Y, 0), *offsets = data->Y->width > 1 ? packed(data->Y, 1) : NULL;
-    for (; start < stop; start += TILE) {
+    for (; (f->least_loss || f->log_constant) && start < stop; start += TILE) {
         double totals[TOTALS] = {0};
         for (idx i = start; i < least(start + TILE, stop); i++) {
-            const double count = y[i], w = data->w ? data->w[i] : 1;
-            const int k = count >= 0 && count < KEPT && count == (int)count ? (int)count : KEPT;
+            const double y = packed(data->Y, 0)[i], w = data->w ? data->w[i] : 1;
+            const int k = y >= 0 && y < KEPT && y == (int)y ? (int)y : KEPT;
             if (k == KEPT || !known[k]) {
-                saturated[k] = count != 0 ? count - count * log(count) : 0;
-                factorial[k] = lgamma(count + 1), known[k] = 1;
+                least_loss[k] = f->least_loss ? f->least_loss(y) : 0;
+                log_constant[k] = f->log_constant ? f->log_constant(y) : 0;
+                known[k] = 1;
             }
-            totals[0] += w * count;
-            totals[1] += offsets ? w * exp(offsets[i]) : w;
-            totals[2] += offsets ? w * count * offsets[i] : 0;
-            totals[3] += w * saturated[k];
-            totals[4] += w * factorial[k];
+            totals[0] += w * least_loss[k];
+            totals[1] += w * log_constant[k];
         }
         for (int k = 0; k < TOTALS; k++)
             add_to_sums(sums, TOTALS, k, totals[k]);
@@ -205,22 +149,36 @@ static int count_totals(const pf_data *data, idx start, idx stop, double *sums, 
     return 0;
 }
 
-static void margins(const pf_table *scores, const double *y, int counts, idx start, idx stop,
-                    double *out)
+static void responses(int family, const double *y, const double *scores, idx n, idx start, idx stop,
+                      double *out)
 {
     for (idx i = start; i < stop; i++) {
-        double own = 0, highest = -INFINITY, lowest = INFINITY;
-        for (idx k = 0; k <= scores->width; k++) {
-            const double score = k ? packed(scores, k - 1)[i] : 0;
-            if ((double)k == (counts ? 0 : y[i]))
-                own = score;
-            else
-                highest = score > highest ? score : highest,
-                lowest = score < lowest ? score : lowest;
+        const response r = FAMILIES[family].row(y[i], scores[i]);
+        out[i] = r.mean, out[n + i] = r.residual, out[2 * n + i] = r.information;
+    }
+}
+
+static void margins(const pf_table *changes, const double *y, double low, double high, idx start,
+                    idx stop, double *out)
+{
+    double *least_gain = out, *greatest_gain = out + changes->rows;
+    for (idx i = start; i < stop; i++) {
+        if (changes->width == 1) {
+            const double change = packed(changes, 0)[i], gain = y[i] == high ? change : -change;
+            const int at_bound = y[i] == low || y[i] == high;
+            least_gain[i] = at_bound ? gain : -fabs(change), greatest_gain[i] = at_bound ? gain : 0;
+            continue;
         }
-        const int positive_count = counts && y[i] != 0;
-        out[i] = positive_count ? -fabs(highest) : own - highest;
-        out[scores->rows + i] = positive_count ? 0 : own - lowest;
+        double own = 0, highest = -INFINITY, lowest = INFINITY;
+        for (idx k = 0; k <= changes->width; k++) {
+            const double change = k ? packed(changes, k - 1)[i] : 0;
+            if ((double)k == y[i])
+                own = change;
+            else
+                highest = change > highest ? change : highest,
+                lowest = change < lowest ? change : lowest;
+        }
+        least_gain[i] = own - highest, greatest_gain[i] = own - lowest;
     }
 }
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 from ..reference.arithmetic import multiply
-from ..reference.logistic import log_softmax
 from ..reference.matrices import add_multiple
 from ..reference.optimality import (
     score_misses,
@@ -15,7 +14,8 @@ from ..reference.optimality import (
     typical_spread,
     unbalanced_slope,
 )
-from ..reference.poisson import poisson
+from ..reference.poisson import Poisson
+from ..reference.softmax import class_derivatives, log_softmax
 from ..tables.categories import as_list
 from .report import Condition, condition
 from .rows import Rows, as_columns
@@ -104,7 +104,7 @@ def count_outputs(rows: Rows, rates: Vector, Z: Matrix, c: Vector) -> list[Outpu
         else:
             scores.append(min(math.fsum(multiply(z, c)), math.log(LEAST_MEAN)))
     totals = [score + math.log(exposure) for score, exposure in zip(scores, rows.exposure)]
-    _, residuals, variances = zip(*map(poisson, rows.Y[0], totals))
+    _, residuals, variances = zip(*map(Poisson().derivatives, rows.Y[0], totals))
     return [Output("", scores, residuals, variances, 1.0)]
 
 
@@ -113,10 +113,9 @@ def class_outputs(model: Any, rows: Rows, scores: Matrix) -> list[Output]:
     classes, outputs = model.classes_, []
     logs = log_probabilities(scores)
     for k, own in enumerate(scores, len(classes) - len(scores)):
-        p, not_p = list(map(math.exp, logs[k])), [-math.expm1(log) for log in logs[k]]
-        residuals = [b if y == k else -a for y, a, b in zip(rows.Y[0], p, not_p)]
+        residuals, information = class_derivatives(k, rows.Y[0], logs[k])
         name = f" of class {as_list(classes)[k]!r}" if len(scores) > 1 else ""
-        outputs.append(Output(name, own, residuals, multiply(p, not_p), 1.0))
+        outputs.append(Output(name, own, residuals, information, 1.0))
     return outputs
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

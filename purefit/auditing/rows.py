@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..backends import PYTHON
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 from ..reference.errors import DataError
 from ..tables.categories import Categorical, as_list
 from ..tables.cells import listed

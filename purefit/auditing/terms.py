@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 from ..reference.arithmetic import multiply
 from ..reference.errors import DataError
 from ..reference.optimality import ROUNDING_ERROR

@@ -5,7 +5,7 @@ It uses only the four operations on doubles, since SQL has nothing more precise.
 
 from __future__ import annotations
 
-from ..numerics.double_double import Pair
+from ..numerics.core.double_double import Pair
 from .formulas import Formula, Language, plain_score
 from .prediction import Shifted
 

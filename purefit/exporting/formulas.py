@@ -6,8 +6,8 @@ import re
 import textwrap
 from collections import Counter
 
-from ..numerics.double_double import Pair
-from ..numerics.records import Record
+from ..numerics.core.double_double import Pair
+from ..numerics.core.records import Record
 from ..tables.features import UNUSED, Feature
 from ..tables.layout import Factor
 from .prediction import Prediction, Shifted

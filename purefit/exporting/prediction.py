@@ -13,10 +13,10 @@ from ..models.base import Fitted, Model
 from ..models.logistic import LogisticRegression, as_list
 from ..models.parametric import Parametric
 from ..models.poisson import PoissonRegression
-from ..numerics.basis import Basis, exponents
-from ..numerics.coefficients import Predictor
-from ..numerics.double_double import Pair
-from ..numerics.records import Record
+from ..numerics.core.double_double import Pair
+from ..numerics.core.records import Record
+from ..numerics.design.basis import Basis, exponents
+from ..numerics.design.coefficients import Predictor
 from ..tables.features import Feature, features_of
 from ..tables.layout import Factor, Layout, meanings_of
 

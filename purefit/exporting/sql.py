@@ -6,7 +6,7 @@ import math
 import re
 from fractions import Fraction
 
-from ..numerics.double_double import SPLITTER, Pair, add
+from ..numerics.core.double_double import SPLITTER, Pair, add
 from ..tables.categories import place_among
 from ..tables.cells import number_in
 from ..tables.features import CATEGORY, UNUSED, Feature

@@ -16,7 +16,7 @@ from functools import cache
 from types import CodeType
 
 from .. import __version__, reference
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..numerics.basis import identity_basis
-from ..numerics.records import DesignRows
+from ..numerics.core.records import DesignRows
+from ..numerics.design.basis import identity_basis
 from .buffers import DOUBLES, NULL, Table, new, view, wrapped
 from .checks import TWINS, number, packed, require, table, twin, unseen, vector, whole
 from .library import c, ffi
@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
     from .checks import Sizes
 
 
@@ -39,7 +39,7 @@ def squared_lengths(size: Sizes, vectors: Table) -> list[float]:
 
 @twin(A=table("n", "k"), B=packed("k", "width"))
 def product(size: Sizes, A: Table, B: Table) -> Matrix:
-    rows = DesignRows(A, [], None, A.rows, [])
+    rows = DesignRows(A, [], None, A.rows, low=[])
     return TWINS["combine"](rows, identity_basis(A.width), B)  # type: ignore[no-any-return]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..numerics.backend import Backend
+from ..numerics.core.backend import Backend
 
 # These add their twins to TWINS.
 from . import algebra, columns, design, dummies, inference, likelihood, one_row, smoothers, solvers  # noqa: F401
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
 
 
 class Compiled(Backend):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import Any, TypeVar, overload
 
-    from ..numerics.records import Matrix, Record, Vector
+    from ..numerics.core.records import Matrix, Record, Vector
 
     Columns = Sequence[Vector]
     Kind = TypeVar("Kind", bound=Record)

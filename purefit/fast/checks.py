@@ -13,7 +13,7 @@ from __future__ import annotations
 import operator
 from itertools import accumulate, chain
 
-from ..numerics.records import DesignRows
+from ..numerics.core.records import DesignRows
 from . import buffers
 from .buffers import BASIS, DATA, DOUBLES, NOTHING, NULL, doubles, new, remembered, row_numbers
 from .library import c
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    from ..numerics.basis import Basis
-    from ..numerics.records import Data, Matrix, Vector
-    from ..numerics.terms import Terms
+    from ..numerics.core.records import Data, Matrix, Vector
+    from ..numerics.design.basis import Basis
+    from ..numerics.design.terms import Terms
 
     Sizes = dict[str, int]
     #: Checks an argument against the sizes so far, adds its own, and returns its C form.
@@ -195,7 +195,7 @@ def lend_basis(value: Basis) -> tuple[Any, ...]:
 
 @remembered
 def lend_terms(terms: Terms) -> tuple[Any, ...]:
-    count, width, intercept = len(terms.products), len(terms.movable), bool(terms.intercept)
+    count, width, intercept = len(terms.products), terms.width, bool(terms.intercept)
     parts = []
     if terms.linear:
         require(count == width, "the terms")

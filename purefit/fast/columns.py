@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.columns import FUNCTIONS, SAMPLE
-from ..numerics.kernels import watched
+from ..numerics.core.columns import FUNCTIONS, SAMPLE
+from ..numerics.core.kernels import watched
 from .buffers import DOUBLES, NOTHING, Table, copied, new
 from .checks import choice, indices, require, rows, table, twin, vector, whole
 from .library import c, ffi
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from ..numerics.columns import Ranges
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.columns import Ranges
+    from ..numerics.core.records import Matrix, Vector
     from .checks import Sizes
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..numerics.design import Precise
+from ..numerics.design.loops import Precise
 from . import checks
 from .buffers import DOUBLES, Table, new, wrapped
 from .checks import agree, number, packed, require, rows, twin
@@ -13,8 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..numerics.basis import Basis
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
+    from ..numerics.design.basis import Basis
     from .checks import Sizes
 
 

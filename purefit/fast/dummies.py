@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..numerics.records import Matrix
+    from ..numerics.core.records import Matrix
     from .checks import Sizes
 
 

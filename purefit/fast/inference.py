@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..numerics.kernels import watched
+from ..numerics.core.kernels import watched
 from ..reference.arithmetic import EPSILON
 from ..reference.distributions import log_beta
 from ..reference.influence import LEVERAGE_ERROR
@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
     from .checks import Sizes
 
 column = vector("n")
@@ -33,11 +33,6 @@ def f_tails(size: Sizes, values: Any, d1: float, d2: float) -> list[float]:
 @twin(centres=column, variances=column, w=optional(column), noise=number, multiplier=number)
 def interval_ends(size: Sizes, *arguments: Any) -> Matrix:
     return fill(c.interval_ends, (*arguments, size["n"]), size["n"], 2, 3)
-
-
-@twin(y=column, scores=column, is_poisson=number)
-def responses(size: Sizes, y: Any, scores: Any, is_poisson: float) -> Matrix:
-    return fill(c.responses, (y, scores, bool(is_poisson), size["n"]), size["n"], 3, 10)
 
 
 @twin(

@@ -1,9 +1,9 @@
-"""The twins of the loops in numerics/likelihood.py."""
+"""The twins of the loops in numerics/glm/."""
 
 from __future__ import annotations
 
 from . import buffers, checks
-from .buffers import DOUBLES, Table, new, remembered, wrapped
+from .buffers import DOUBLES, NULL, Table, doubles, new, remembered, wrapped
 from .checks import agree, number, packed, require, rows, twin, vector, whole
 from .library import c, ffi
 from .work import add_up, fill
@@ -12,25 +12,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..numerics.basis import Basis
-    from ..numerics.likelihood import Family
-    from ..numerics.records import Data, Matrix, Vector
+    from ..numerics.core.records import Data, Matrix, Vector
+    from ..numerics.design.basis import Basis
+    from ..reference.families import Family
     from .checks import Sizes
 
 
-count_of_scores = whole(1, name="scores")
-
-
 @remembered
-def with_packed_targets(data: Data) -> tuple[Any, ...]:
-    return (data.replace(Y=buffers.packed(data.Y)),)
+def lend_targets(data: Data) -> tuple[Any, ...]:
+    require(data.offset is None or len(data.offset) == data.n, "the offset")
+    offset = NULL if data.offset is None else doubles(data.offset)
+    return ((data.replace(Y=buffers.packed(data.Y)), offset),)
 
 
-def responses(size: Sizes, data: Data) -> Any:
-    """Rows whose targets are read as they are: y, and perhaps an offset."""
-    lent = rows(size, with_packed_targets(data))
-    require(size["t"] in (1, 2) and not (lent.low and lent.low.width > size["m"]), "the targets")
-    return lent
+def rows_with_y(size: Sizes, data: Data) -> tuple[Any, Any]:
+    """Rows with one target, which C reads as it is; and their offset."""
+    with_packed_y, offset = lend_targets(data)
+    lent = rows(size, with_packed_y)
+    require(size["t"] == 1 and not (lent.low and lent.low.width > size["m"]), "the targets")
+    return lent, offset
 
 
 def basis_of_features(size: Sizes, basis: Basis) -> Any:
@@ -38,27 +38,32 @@ def basis_of_features(size: Sizes, basis: Basis) -> Any:
     return checks.basis(size, basis)
 
 
-def family_of(size: Sizes, family: Family) -> bool:
-    agree(size, "unknowns", size["p"] * count_of_scores(size, family.scores))
-    return bool(family.poisson)
+def family_number(size: Sizes, family: Family) -> int:
+    """The family's place in the table of families.c. It has so many "scores"."""
+    scores = whole(1, name="scores")(size, family.score_count)
+    place: int = c.family_number(family.name.encode(), scores)
+    if place < 0:
+        raise checks.Mismatch(f"the table in families.c has no family {family.name!r}")
+    return place
 
 
 @twin(
-    data=responses,
+    data=rows_with_y,
     basis=basis_of_features,
-    family=family_of,
+    family=family_number,
     theta=vector("unknowns"),
     P=packed("unknowns", "penalised"),
     hessian=number,
 )
 def likelihood(
-    size: Sizes, data: Any, basis: Any, is_poisson: bool, theta: Any, P: Table, wanted: float
+    size: Sizes, data: Any, basis: Any, family: int, theta: Any, P: Table, wanted: float
 ) -> tuple[float, Vector, Matrix]:
     m, p, scores, hessian = size["unknowns"], size["p"], size["scores"], bool(wanted)
+    agree(size, "unknowns", p * scores)
     require(m and P.width in (0, m), "the penalty")
     out = new(DOUBLES, (m + 1) * (1 + hessian * m))
     cost = 6 * scores + m * (0.8 + hessian * m / 45) + 0.3 * p * basis.replaced
-    arguments = data, basis, is_poisson, scores, theta, P.c, hessian
+    arguments = *data, basis, family, scores, theta, P.c, hessian
     add_up(
         c.likelihood, arguments, size["n"], c.likelihood_size(p, scores, hessian), out, cost, 0.2
     )
@@ -66,14 +71,21 @@ def likelihood(
     return out[0], ffi.unpack(out + 1, m), equation
 
 
-@twin(data=responses)
-def count_totals(size: Sizes, data: Any) -> list[float]:
-    return list(add_up(c.count_totals, (data,), size["n"], 5, new(DOUBLES, 5), 5, 0.05))
+@twin(data=rows_with_y, family=family_number)
+def family_totals(size: Sizes, data: Any, family: int) -> tuple[float, float]:
+    out = add_up(c.family_totals, (data[0], family), size["n"], 2, new(DOUBLES, 2), 5, 0.05)
+    return out[0], out[1]
 
 
-@twin(scores=packed("n", "k"), y=vector("n"), is_poisson=number)
-def margins(size: Sizes, scores: Table, y: Any, is_poisson: float) -> Matrix:
-    return fill(c.margins, (scores.c, y, bool(is_poisson)), scores.rows, 2, 2 * scores.width)
+@twin(family=family_number, y=vector("n"), scores=vector("n"))
+def responses(size: Sizes, family: int, y: Any, scores: Any) -> Matrix:
+    require(size["scores"] == 1, "the family")
+    return fill(c.responses, (family, y, scores, size["n"]), size["n"], 3, 10)
+
+
+@twin(changes=packed("n", "k"), y=vector("n"), low=number, high=number)
+def margins(size: Sizes, changes: Table, y: Any, low: float, high: float) -> Matrix:
+    return fill(c.margins, (changes.c, y, low, high), changes.rows, 2, 2 * changes.width)
 
 
 @twin(scores=packed("n", "k"), logarithm=number)

@@ -12,9 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..numerics.coefficients import Predictor
-    from ..numerics.one_row import Baseline
-    from ..numerics.records import Matrix
+    from ..numerics.core.records import Matrix
+    from ..numerics.design.coefficients import Predictor
+    from ..numerics.streaming.one_row import Baseline
     from .checks import Sizes
 
 #: What `add_row` returns in C for None.

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
     from ..numerics.smoothing.lowess import Points, Rules
     from ..numerics.smoothing.polynomials import Problem, Tolerances
     from .checks import Sizes

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.elimination import Elimination
-from ..numerics.kernels import watched
-from ..numerics.singular_values import longest_first
+from ..numerics.core.elimination import Elimination
+from ..numerics.core.kernels import watched
+from ..numerics.core.singular_values import longest_first
 from . import buffers
 from .buffers import ADDRESS, DOUBLES, NULL, Table, doubles, new, remembered, view, wrapped
 from .checks import number, packed, packed_rows, require, twin, vector, whole
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from ..numerics.active_set import LassoProblem
-    from ..numerics.basis import Replacement
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
+    from ..numerics.design.basis import Replacement
+    from ..numerics.penalised.active_set import LassoProblem
     from .checks import Sizes
 
 unpack = ffi.unpack

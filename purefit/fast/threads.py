@@ -10,7 +10,7 @@ from __future__ import annotations
 import _thread
 import os
 
-from ..numerics.kernels import watched
+from ..numerics.core.kernels import watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def allowed() -> int:
     cap = (ours or os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]).strip()
     if cap.isdecimal() and int(cap) > 0:
         return min(cores, int(cap))
-    if ours:  # A mistake in another library's setting is no reason to refuse a fit.
+    if ours:  # A mistake in another library's context is no reason to refuse a fit.
         raise ValueError(f"PUREFIT_THREADS must be a whole number above 0, not {ours!r}")
     return cores
 

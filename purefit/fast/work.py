@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.kernels import Setting, setting, watched
+from ..numerics.core.kernels import Context, context, watched
 from .buffers import DOUBLES, NULL, Table, new, wrapped
 from .checks import TWINS, number, twin, unseen
 from .library import c
@@ -72,11 +72,11 @@ def side_by_side(size: Sizes, task: Callable[[Any], Any], items: Any, cost: floa
     results: list[Any] = [None] * len(items)
 
     def run(k: int) -> None:
-        token = setting.set(Setting(TWINS))  # The other threads have none, and report no progress.
+        token = context.set(Context(TWINS))  # The other threads have none, and report no progress.
         try:
             results[k] = task(items[k])
         finally:
-            setting.reset(token)
+            context.reset(token)
 
     share(run, len(items), 0.5)
     return results

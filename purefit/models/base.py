@@ -9,8 +9,8 @@ import warnings
 from _thread import RLock
 
 from ..backends import run
-from ..numerics.columns import ranges
-from ..numerics.records import Data, Record
+from ..numerics.core.columns import ranges
+from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
 from ..tables.containers import NoRows, open_table
 from ..tables.discovery import Choices, check_baseline, check_categorical, discover
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..numerics.records import Matrix
+    from ..numerics.core.records import Matrix
     from .fields import Document
     from .summary import Summary
 
@@ -440,7 +440,7 @@ class Model:
 
     @ignoring_weightless_rows
     def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
-        from ..numerics.moments import centred_r_squared
+        from ..numerics.design.moments import centred_r_squared
 
         features = self._features(backend, X, self._state)
         targets = self._targets(backend, y, features.rows, features.fitted)

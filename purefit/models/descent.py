@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..numerics.coefficients import predict
-from ..numerics.descent import Settings
-from ..numerics.far_targets import BY_DESCENT, check_not_hidden
-from ..numerics.least_squares_descent import scaled_by, standardised
-from ..numerics.moments import centred_r_squared
+from ..numerics.descent.least_squares import scaled_by, standardised
+from ..numerics.descent.run import DescentSettings
+from ..numerics.design.coefficients import predict
+from ..numerics.design.moments import centred_r_squared
+from ..numerics.linear.far_targets import BY_DESCENT, check_not_hidden
 from ..reference.descent import MOST_DESCENT_STEPS
 from ..tables.parameters import is_auto, number, number_or_auto, numbers, whole
 from .fields import nullable
@@ -86,7 +86,7 @@ class GradientDescentRegressor(Iterative):
 
     def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Descent:
         alpha = number("alpha", self.alpha)
-        settings = Settings(
+        settings = DescentSettings(
             number_or_auto("learning_rate", self.learning_rate, True),
             number("tol", self.tol, True),
             None if self.eps is None else number("eps", self.eps, True),

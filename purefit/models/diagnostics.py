@@ -9,7 +9,7 @@ from .base import as_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..numerics.records import Matrix
+    from ..numerics.core.records import Matrix
 
 #: Within this share, the training rows give the fit's own loss, and their leverages add up to the
 #: number of parameters. It leaves room for an iteration with a loose `tol`.

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from array import array
 
-from ..numerics.records import Data
+from ..numerics.core.records import Data
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
 
     Document = dict[str, Any]
 

@@ -5,19 +5,22 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics import glm
-from ..numerics.double_double import ldexp
-from ..numerics.inference import Covariance, Uncertainty
-from ..numerics.least_squares import least_squares
-from ..numerics.likelihood import BINOMIAL, POISSON, null_fit, totals_of
-from ..numerics.moments import as_plain, column_moments
-from ..numerics.newton import MOST_STEPS, Limits
-from ..numerics.records import Record
+from ..numerics.core.double_double import ldexp
+from ..numerics.design.moments import column_moments
+from ..numerics.glm.deviance import Likelihood, deviance, likelihood_of, saturated_loss
+from ..numerics.glm.likelihood import fitted_responses, responses
+from ..numerics.glm.path import best_gamma
+from ..numerics.glm.problem import GLM, MOST_STEPS, Stopping
+from ..numerics.glm.separation import NoMaximum
+from ..numerics.glm.solver import optimum, separating_terms
+from ..numerics.inference.uncertainty import Uncertainty
+from ..numerics.linear.covariance import Covariance
+from ..numerics.linear.refinement import least_squares
+from ..numerics.linear.wide import is_wide
 from ..numerics.ridge import with_constant
-from ..numerics.separation import Separated
-from ..numerics.terms import plain_terms
-from ..numerics.wide import is_wide
 from ..reference.errors import DataError, SeparationError
+from ..reference.logistic import Logistic
+from ..reference.poisson import Poisson
 from ..tables.parameters import choice, flag, is_auto, number, number_or_auto, whole
 from .base import as_intervals
 from .fields import nullable
@@ -29,11 +32,11 @@ if TYPE_CHECKING:
     from typing import Any, ClassVar, Literal
 
     from ..backends import Backend
-    from ..numerics.likelihood import Family
-    from ..numerics.newton import Optimum
-    from ..numerics.records import Data, Matrix, Vector
-    from ..numerics.terms import Terms
-    from ..numerics.tuning import Trial
+    from ..numerics.core.records import Data, Matrix, Vector
+    from ..numerics.design.terms import Terms
+    from ..numerics.glm.problem import Optimum
+    from ..numerics.penalised.tuning import Trial
+    from ..reference.families import Family
     from ..tables.inputs import Input
     from ..tables.layout import Layout
     from ..tables.weights import Weighted
@@ -43,15 +46,6 @@ if TYPE_CHECKING:
 
 
 NEEDS = "needs a fit without a penalty (gamma=0), and no more than two classes"
-
-
-class Likelihood(Record):
-    """Of a fit without a penalty, for the user's weights."""
-
-    log_likelihood: float
-    deviance: float
-    null_deviance: float  # Of the intercept alone.
-    weight: float  # A row of weight 2 counts as two.
 
 
 class Generalised(Result):
@@ -88,13 +82,13 @@ class GeneralisedLinear(WithInference, Iterative):
     def _stores_terms(self, data: Data, layout: Layout) -> bool:
         return is_auto(self.gamma) or super()._stores_terms(data, layout)
 
-    def _limits(self, usual: int = MOST_STEPS) -> Limits:
+    def _limits(self, usual: int = MOST_STEPS) -> Stopping:
         most = usual if self.max_iter is None else whole("max_iter", self.max_iter, 1)
-        return Limits(number("tol", self.tol, True), most)
+        return Stopping(number("tol", self.tol, True), most)
 
-    def _optimum(self, data: Data, model: glm.GLM, gamma: float) -> tuple[Optimum, Trace, bool]:
+    def _optimum(self, data: Data, model: GLM, gamma: float) -> tuple[Optimum, Trace, bool]:
         """The optimum, how the iteration went, and whether it was descent that decorrelated."""
-        found = glm.optimum(data, model, gamma)
+        found = optimum(data, model, gamma)
         return found, trace_of(found, data), False
 
     def _no_optimum(self, columns: str, rows: str, scores: int) -> str:
@@ -112,28 +106,32 @@ class GeneralisedLinear(WithInference, Iterative):
             self._errors(weighted, "classical", "HC0", "cluster"),
             weighted.doublings,
         )
-        if errors != "classical" and (gamma != 0 or family.scores > 1):
+        if errors != "classical" and (gamma != 0 or family.score_count > 1):
             raise ValueError(f"errors={errors!r} {NEEDS}")
         terms, deviations, path = layout.terms, [], list["Trial"]()
         if flag("standardize", self.standardize) and gamma != 0:
-            deviations = column_moments(data.replace(Y=[]), terms).deviations
-        model = glm.GLM(terms, family, l1, deviations, self._limits())
+            deviations = column_moments(data.without_targets(), terms).deviations
+        model = GLM(terms, family, l1, deviations, self._limits())
         if gamma is None:
-            gamma, path = glm.tuned(
-                data, model.replace(limits=Limits(model.limits.tol, MOST_STEPS))
-            )
+            gamma, path = best_gamma(data, model)
             gamma, path = for_weights(gamma, -doublings), for_user_weights(path, doublings)
         try:
             found, trace, decorrelated = self._optimum(data, model, for_weights(gamma, doublings))
-        except Separated as error:
-            names = [repr(layout.names[j]) for j in sorted(causes(error, data, model))]
+        except NoMaximum as error:
+            names = [repr(layout.names[j]) for j in sorted(separating_terms(error, data, model))]
             rows = f"{error.rows:,} row" + "s" * (error.rows != 1)
-            cause = self._no_optimum(listed(names) or "the terms", rows, family.scores)
+            cause = self._no_optimum(listed(names) or "the terms", rows, family.score_count)
             raise SeparationError(f"{cause}, or add a penalty with gamma=1 (--gamma 1)") from None
-        likelihood = None if gamma else likelihood_of(data, family, found.history[-1], doublings)
+        likelihood = (
+            None
+            if gamma
+            else Likelihood(
+                *(ldexp(x, doublings) for x in likelihood_of(data, family, found.history[-1]))
+            )
+        )
         own = [trace], decorrelated, likelihood, found.covariance, doublings, classes
         constant = terms.intercept or (not gamma and implies_constant(data, terms))
-        robust, rounding, exposed = None, 0.0, len(data.Y) > 1
+        robust, rounding, exposed = None, 0.0, data.offset is not None
         if errors != "classical":
             robust, rounding = robust_of(errors, found, data, family, weighted)
         return Generalised(
@@ -179,21 +177,25 @@ class GeneralisedLinear(WithInference, Iterative):
         return bool(likelihood) and not math.isclose(likelihood.weight, fitted.rows, rel_tol=1e-6)
 
     def _influence(self, fitted: Fitted, data: Data) -> list[Matrix]:
-        from ..numerics.design import squared_norms
-        from ..numerics.influence import influence, responses_of
+        from ..numerics.design.loops import squared_norms
+        from ..numerics.inference.influence import influence
         from .diagnostics import check_as_in_training
 
         result = fitted.result
         basis, root, _ = result.covariance
-        family = POISSON if result.classes is None else BINOMIAL
+        family = Poisson() if result.classes is None else Logistic()
+        least = saturated_loss(data, family)
         if result.likelihood:
             check_as_in_training(
-                glm.deviance(data, family, result.fit.predictor),
+                deviance(data, family, result.fit.predictor, least),
                 ldexp(result.likelihood.deviance, -result.doublings),
-                1e-9 * (abs(glm.saturated(data, family)) + data.total()),
+                1e-9 * (abs(least) + data.total_weight()),
             )
-        mean, residuals, variances = responses_of(data, result.fit.predictor, family.poisson)
-        norms, s = squared_norms(data.replace(Y=[]), basis, root), 0.5 ** (result.doublings // 2)
+        mean, residuals, variances = fitted_responses(data, family, result.fit.predictor)
+        norms, s = (
+            squared_norms(data.without_targets(), basis, root),
+            0.5 ** (result.doublings // 2),
+        )
         parameters = result.fit.rank + result.layout.terms.intercept
         columns = influence(residuals, variances, norms, data.w, s, math.inf, parameters)
         return [[mean, residuals, *columns]]
@@ -202,7 +204,6 @@ class GeneralisedLinear(WithInference, Iterative):
         self, backend: Backend, X: Any, level: float, kind: str, exposure: Any = None
     ) -> Any:
         """The interval of the score, carried through the link."""
-        from ..numerics.influence import responses
 
         if choice("kind", kind, "prediction", "confidence") == "prediction":
             raise ValueError(f'a {type(self).__name__} has only intervals of kind="confidence"')
@@ -212,7 +213,11 @@ class GeneralisedLinear(WithInference, Iterative):
             given.fitted.result.classes is None,
         )
         scores = [self._with_exposure(backend, given, end, exposure) for end in ends]
-        return as_intervals([[responses(x, x, counts)[0] for x in scores]], True, given.array)
+        return as_intervals(
+            [[responses(Poisson() if counts else Logistic(), x, x)[0] for x in scores]],
+            True,
+            given.array,
+        )
 
     def _with_exposure(self, backend: Backend, X: Input, scores: Vector, exposure: Any) -> Vector:
         return scores
@@ -261,40 +266,18 @@ class GeneralisedLinear(WithInference, Iterative):
         fields.require("coefficients", outputs == 1)
 
 
-def causes(error: Separated, data: Data, model: glm.GLM) -> list[int]:
-    """The terms to blame. Where a few separate the rows, the steps move all the others too, so
-    the few that move most are tried alone."""
-    if is_wide(data, model.terms):  # The error is in the terms of the dual problem.
-        return []
-    for count in (1, 2, 4):
-        if count >= len(error.terms):
-            break
-        few = error.terms[:count]
-        try:
-            plain, terms = as_plain(data, model.terms)
-            alone = model.replace(
-                terms=plain_terms(count, terms.intercept), limits=Limits(1e-9, 99)
-            )
-            glm.optimum(plain.replace(X=[plain.X[j] for j in few]), alone, 0.0)
-        except ValueError as again:
-            if isinstance(again, Separated) and again.rows >= error.rows:
-                return [few[j] for j in again.terms]
-    return error.terms
-
-
 def robust_of(
     kind: str, found: Optimum, data: Data, family: Family, weighted: Weighted
 ) -> tuple[Robust, float]:
     """The errors, and the `rounding` below which they say nothing."""
-    from ..numerics.influence import responses_of
-    from ..numerics.rounding import rounding_of_likelihood
+    from ..numerics.inference.rounding import rounding_of_likelihood
 
     covariance = found.covariance
     parameters = len(covariance.root) if covariance else 0
     if not (covariance and parameters) or (kind == "cluster" and data.n <= parameters):
         raise DataError(f"errors={kind!r} needs more rows than coefficients")
-    _, residuals, variances = responses_of(data, found.fit.predictor, family.poisson)
-    rounding = rounding_of_likelihood(covariance, data.replace(Y=[]), residuals, variances)
+    _, residuals, variances = fitted_responses(data, family, found.fit.predictor)
+    rounding = rounding_of_likelihood(covariance, data.without_targets(), residuals, variances)
     return robust_errors(kind, covariance, data, [residuals], weighted), rounding
 
 
@@ -302,17 +285,10 @@ def implies_constant(data: Data, terms: Terms) -> bool:
     """Whether terms without an intercept fit one exactly, as all the columns of a category do."""
     if is_wide(data, terms):
         return True
-    equation, _, (rss,) = least_squares(with_constant(data.replace(Y=[]), terms), terms)
+    equation, _, (rss,) = least_squares(with_constant(data.without_targets(), terms), terms)
     return bool(rss < NO_RESIDUAL * equation.total_squares[0])
 
 
 def trace_of(found: Optimum, data: Data) -> Trace:
-    weight, steps = data.total(), list(enumerate(found.history))
+    weight, steps = data.total_weight(), list(enumerate(found.history))
     return Trace.of([(k, loss / weight) for k, loss in steps[-1000:]])
-
-
-def likelihood_of(data: Data, family: Family, loss: float, doublings: int) -> Likelihood:
-    least = glm.saturated(data, family)
-    constant = totals_of(data).log_factorials if family.poisson else 0.0
-    figures = -loss - constant, 2 * (loss - least), 2 * (null_fit(data, family)[1] - least)
-    return Likelihood(*(ldexp(x, doublings) for x in (*figures, data.total())))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ..backends import run
-from ..numerics.algebra import weighted_sum
-from ..numerics.double_double import ldexp
-from ..numerics.inference import intervals
-from ..numerics.records import Data, Record
+from ..numerics.core.algebra import weighted_sum
+from ..numerics.core.double_double import ldexp
+from ..numerics.core.records import Data, Record
+from ..numerics.inference.uncertainty import intervals
 from ..reference.errors import DataError
 from ..tables.inputs import locate
 from ..tables.layout import with_functions
@@ -24,10 +24,11 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..numerics.coefficients import Fit
-    from ..numerics.inference import Covariance, Uncertainty
-    from ..numerics.records import Matrix
-    from ..numerics.robust import Clusters
+    from ..numerics.core.records import Matrix
+    from ..numerics.design.coefficients import Fit
+    from ..numerics.inference.robust import Clusters
+    from ..numerics.inference.uncertainty import Uncertainty
+    from ..numerics.linear.covariance import Covariance
     from ..tables.inputs import Input
     from .base import Fitted, Query
     from .diagnostics import Diagnostics
@@ -132,7 +133,7 @@ class WithInference(Parametric):
 
     def _ends(self, backend: Backend, X: Query, level: float, new: bool, w: Any) -> list[Matrix]:
         """The lows and the highs for each target: of f(x), or of a `new` row of the weight w."""
-        from ..numerics.tails import interval_multiplier
+        from ..numerics.inference.tails import interval_multiplier
         from .summary import checked
 
         each, result, weights = self._uncertainties(X.fitted), X.fitted.result, None
@@ -151,7 +152,7 @@ class WithInference(Parametric):
 
     @ignoring_weightless_rows
     def _diagnostics(self, backend: Backend, X: Any, y: Any, w: Any) -> Diagnostics:
-        from ..numerics.influence import sums_of
+        from ..numerics.design.moments import sums_of
         from .diagnostics import Diagnostics, among_all_rows, check_as_in_training
 
         fitted = self._state
@@ -203,9 +204,9 @@ def grouped(sample_weight: Any, groups: Any) -> Any:
 def robust_errors(
     kind: str, covariance: Covariance, data: Data, residuals: Matrix, weighted: Weighted
 ) -> Robust:
-    from ..numerics.robust import cluster_root, hc_root
+    from ..numerics.inference.robust import cluster_root, hc_root
 
-    rows = data.replace(Y=[])
+    rows = data.without_targets()
     if isinstance(weighted, Clustered):
         roots = [cluster_root(covariance, rows, r, weighted.clusters) for r in residuals]
         return Robust(kind, roots, weighted.clusters.number)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 
 from ..numerics import ridge
-from ..numerics.coefficients import predict
-from ..numerics.far_targets import BY_ACTIVE_SET, check_not_hidden
-from ..numerics.lasso import Penalty, compressed_rows, elastic_net
-from ..numerics.moments import centred_r_squared, column_moments, squared_deviations
+from ..numerics.design.coefficients import predict
+from ..numerics.design.moments import centred_r_squared, column_moments, squared_deviations
+from ..numerics.linear.far_targets import BY_ACTIVE_SET, check_not_hidden
+from ..numerics.penalised.lasso import compressed_rows, elastic_net
+from ..numerics.penalised.penalty import Penalty
 from ..reference.inference import r_squared
 from ..tables.parameters import flag, number, number_or_auto
 from .fields import nullable
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any, Literal
 
-    from ..numerics.tuning import Trial
+    from ..numerics.penalised.tuning import Trial
     from ..tables.inputs import Input
     from ..tables.weights import Weighted
     from .base import Fitted
@@ -83,10 +84,10 @@ class ElasticNet(Iterative):
         layout, data = self._laid_out(X, weighted)
         terms, count, path = layout.terms, len(layout.names), list["Trial"]()
         if alpha == 0 or not ratio:  # Without an L1 penalty it is ridge.
-            total = data.total()
+            total = data.total_weight()
             model = ridge.RidgeModel(terms, (alpha or 0.0) * total, standardize, positive)
             if alpha is None:
-                from ..numerics.ridge_path import tuned_ridge
+                from ..numerics.penalised.ridge_path import tuned_ridge
 
                 best, trials = tuned_ridge(data, model)
                 model, alpha = model.replace(alpha=best), best / total
@@ -99,10 +100,10 @@ class ElasticNet(Iterative):
         l2 = [(1 - ratio) * x for x in squared_deviations(sizes)] if ratio < 1 else []
         unit = Penalty(l1, l2, positive)
         if alpha is None:
-            from ..numerics.lasso_path import tuned
+            from ..numerics.penalised.lasso_path import tuned
 
             alpha, path = tuned(data, compressed_rows(data, terms), unit)
-        penalty = unit.times(alpha * data.total())
+        penalty = unit.times(alpha * data.total_weight())
         fit, histories, *sizes_of_y = elastic_net(compressed_rows(data, terms, penalty.l2), penalty)
         if terms.intercept:
             r2 = [r_squared((x / sd) ** 2, 1.0) if sd else math.nan for x, sd in zip(*sizes_of_y)]

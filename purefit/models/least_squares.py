@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics import ridge, updating
-from ..numerics.coefficients import predict
-from ..numerics.columns import sum_of_logs
-from ..numerics.double_double import ldexp
-from ..numerics.forgetting import faded_rows, fading
-from ..numerics.moments import centred_r_squared
-from ..numerics.records import Data, Record
-from ..numerics.streaming import Reduced
+from ..numerics import ridge
+from ..numerics.core.columns import sum_of_logs
+from ..numerics.core.double_double import ldexp
+from ..numerics.core.records import Data, Record
+from ..numerics.design.coefficients import predict
+from ..numerics.design.moments import centred_r_squared
+from ..numerics.streaming import single_rows as updating
+from ..numerics.streaming.forgetting import faded_rows, fading
+from ..numerics.streaming.pieces import Reduced
 from ..reference import inference
 from ..reference.errors import DataError
 from ..tables.layout import with_functions
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Progress
-    from ..numerics.records import Matrix
-    from ..numerics.tuning import Trial
+    from ..numerics.core.records import Matrix
+    from ..numerics.penalised.tuning import Trial
     from ..tables.inputs import Input
     from ..tables.layout import Layout
     from ..tables.weights import Weighted
@@ -129,7 +130,7 @@ class LeastSquares(Parametric):
             check_targets(before.result, len(data.Y))
             if X.rows == 1:
                 row = [x for (x,) in (*data.X, *data.Y)]
-                weight = ldexp(data.total(), doublings - before.result.doublings)
+                weight = ldexp(data.total_weight(), doublings - before.result.doublings)
                 if result := with_row(before, row, weight):
                     return result.replace(log_weights=result.log_weights + logs)
         forgetting = self._forgetting()
@@ -226,7 +227,7 @@ class LeastSquares(Parametric):
             rows = to_reduced(fields.part("reduced"), terms, targets + (not terms.intercept))
         else:
             n = fitted.rows if forgetting == 1 else len(fields.part("data").get("w", list))
-            rows = fields.data(len(terms.movable), targets, n)
+            rows = fields.data(terms.width, targets, n)
         moments = None
         if standardize or not terms.intercept:
             count = standardize * len(terms.products) + targets
@@ -291,7 +292,7 @@ def extended(old: Squares, age: int, pieces: list[Piece]) -> Squares:
 
 
 def tuned(data: Data, model: ridge.RidgeModel, doublings: int) -> tuple[float, list[Trial]]:
-    from ..numerics.ridge_path import tuned_ridge
+    from ..numerics.penalised.ridge_path import tuned_ridge
 
     alpha, path = tuned_ridge(data, model)
     return for_weights(alpha, -doublings), for_user_weights(path, doublings)

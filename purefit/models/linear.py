@@ -6,12 +6,12 @@ import math
 
 from ..backends import run
 from ..numerics import ridge
-from ..numerics.algebra import weighted_sum
-from ..numerics.coefficients import coefficient_rows, predict, unshifted
-from ..numerics.design import moments, squared_norms
-from ..numerics.double_double import ldexp
-from ..numerics.inference import Uncertainty
-from ..numerics.streaming import Reduced
+from ..numerics.core.algebra import weighted_sum
+from ..numerics.core.double_double import ldexp
+from ..numerics.design.coefficients import coefficient_rows, predict, unshifted
+from ..numerics.design.loops import moments, squared_norms
+from ..numerics.inference.uncertainty import Uncertainty
+from ..numerics.streaming.pieces import Reduced
 from ..reference import inference
 from ..reference.errors import DataError
 from ..tables.parameters import choice, number_or_auto
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..numerics.records import Data, Matrix
+    from ..numerics.core.records import Data, Matrix
     from ..tables.inputs import Input
     from ..tables.weights import Weighted
     from .base import Fitted
@@ -125,7 +125,7 @@ class LinearRegression(WithInference, LeastSquares):
         self, level: float, notes: list[str]
     ) -> list[tuple[dict[str, Any], dict[str, Any]]]:
         """The columns and the figures of each target. Without a constant, R² is not centred."""
-        from ..numerics.tails import f_tails
+        from ..numerics.inference.tails import f_tails
         from .statistics import criteria, inferred, robust_f_test
 
         result, n, implied = self._result, self._state.rows, self._constant(self._state)
@@ -169,7 +169,7 @@ class LinearRegression(WithInference, LeastSquares):
         result = super()._learn(X, y, weighted, before)
         if kind == "classical":
             return result
-        from ..numerics.influence import scaled_residuals
+        from ..numerics.inference.influence import scaled_residuals
 
         data, rows = self._laid_out(X, weighted)[1], triangle_of(result)
         if not 0 < len(rows.covariance.root) < data.n:
@@ -179,7 +179,7 @@ class LinearRegression(WithInference, LeastSquares):
         return RobustSquares(*result, robust)  # type: ignore[call-arg]
 
     def _uncertainties(self, fitted: Fitted) -> list[Uncertainty]:
-        from ..numerics.rounding import LEAST_SHARE, is_exact
+        from ..numerics.inference.rounding import LEAST_SHARE, is_exact
 
         result, each = fitted.result, []
         rows, robust = triangle_of(result), robust_of(result)
@@ -208,12 +208,13 @@ class LinearRegression(WithInference, LeastSquares):
         return [[x if x * x > noise * variance else 0.0 for x, variance in zip(c, variances)]]
 
     def _influence(self, fitted: Fitted, data: Data) -> list[Matrix]:
-        from ..numerics.influence import influence, scaled_residuals, sums_of
+        from ..numerics.design.moments import sums_of
+        from ..numerics.inference.influence import influence, scaled_residuals
         from .diagnostics import check_as_in_training
 
         rows, found = triangle_of(fitted.result), list["Matrix"]()
         basis, root, _ = rows.covariance
-        norms = squared_norms(data.replace(Y=[]), basis, root)
+        norms = squared_norms(data.without_targets(), basis, root)
         centres = predict(fitted.result.fit.predictor, data.X, data.n)
         residuals = scaled_residuals(data, basis, rows.u)
         df, sizes = fitted.rows - len(root), moments(data, basis)[1][basis.terms.size :]

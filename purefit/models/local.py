@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics.records import Data
+from ..numerics.core.records import Data
 from ..numerics.smoothing.bandwidth import best_tau
 from ..numerics.smoothing.local import Smoother, near_copies, prepare, smooth
 from ..numerics.smoothing.lowess import Curve, curve_of, evaluate, lowess
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any, Literal
 
-    from ..numerics.records import Matrix
+    from ..numerics.core.records import Matrix
     from ..numerics.smoothing.noise import Noise
     from ..tables.inputs import Input
     from ..tables.weights import Weighted

@@ -6,9 +6,11 @@ import math
 from collections import Counter
 
 from ..backends import run
-from ..numerics.dummies import dummy_columns
-from ..numerics.likelihood import Family, most_likely, softmax
+from ..numerics.core.dummies import dummy_columns
+from ..numerics.glm.probabilities import most_likely, softmax
 from ..reference.errors import DataError
+from ..reference.logistic import Logistic
+from ..reference.softmax import Softmax
 from ..tables.inputs import Input, read
 from ..tables.parameters import choice, number_or_auto
 from ..tables.weightless import ignoring_weightless_rows
@@ -24,9 +26,8 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from ..backends import Backend, Progress
-    from ..numerics import glm
-    from ..numerics.newton import Optimum
-    from ..numerics.records import Data, Matrix
+    from ..numerics.core.records import Data, Matrix
+    from ..numerics.glm.problem import GLM, Optimum
     from ..tables.layout import Layout
     from ..tables.weights import Weighted
     from .fields import Fields
@@ -138,7 +139,7 @@ class LogisticRegression(GeneralisedLinear):
             )
         if self.gamma == "auto" and 1 in Counter(data.Y[0]).values():
             raise DataError('gamma="auto" needs two rows of each class, to hold one of them out')
-        family = Family(False, len(classes) - 1)
+        family = Logistic() if len(classes) == 2 else Softmax(len(classes))
         return self._fitted_to(layout, data, family, weighted, classes)
 
     def _stores_terms(self, data: Data, layout: Layout) -> bool:
@@ -155,16 +156,16 @@ class LogisticRegression(GeneralisedLinear):
         second = labels.index(known[1]) if known[1] in labels else -1
         return dummy_columns(y.columns[0], [float(second)])
 
-    def _optimum(self, data: Data, model: glm.GLM, gamma: float) -> tuple[Optimum, Trace, bool]:
+    def _optimum(self, data: Data, model: GLM, gamma: float) -> tuple[Optimum, Trace, bool]:
         rate = number_or_auto("learning_rate", self.learning_rate, True)
         if choice("solver", self.solver, "newton", "gradient-descent") == "newton":
             return super()._optimum(data, model, gamma)
-        from ..numerics.descent import Settings
-        from ..numerics.logistic_descent import descended
+        from ..numerics.descent.logistic import descended
+        from ..numerics.descent.run import DescentSettings
 
         tol, max_iter = self._limits(MOST_DESCENT_STEPS)
         found, run, decorrelated = descended(
-            data, model, gamma, Settings(rate, tol, None, max_iter)
+            data, model, gamma, DescentSettings(rate, tol, None, max_iter)
         )
         return (
             found,

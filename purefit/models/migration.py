@@ -6,16 +6,16 @@ import math
 from decimal import Decimal, localcontext
 
 from ..backends import run
-from ..numerics.basis import Basis
-from ..numerics.dependence import rounding_noise
-from ..numerics.double_double import ldexp
-from ..numerics.least_squares import solve
-from ..numerics.moments import column_moments
-from ..numerics.normal_equation import orthogonalised, summed
-from ..numerics.records import DesignRows
-from ..numerics.rounding import LEAST_SHARE
-from ..numerics.streaming import reduced
-from ..numerics.terms import plain_terms
+from ..numerics.core.double_double import ldexp
+from ..numerics.core.records import DesignRows
+from ..numerics.design.basis import Basis
+from ..numerics.design.moments import column_moments
+from ..numerics.design.terms import linear_terms
+from ..numerics.inference.rounding import LEAST_SHARE
+from ..numerics.linear.dependence import rank_tolerances
+from ..numerics.linear.normal_equation import orthogonalised, summed
+from ..numerics.linear.refinement import solve
+from ..numerics.streaming.pieces import reduced
 from ..tables.layout import MOST_TERMS, lay_out
 from .fields import Fields
 from .migration_of_smoothers import smoother_from_format_1
@@ -23,7 +23,7 @@ from .saved import of_reduced, to_basis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..numerics.terms import Terms
+    from ..numerics.design.terms import Terms
     from .fields import Document
 
 #: Format 1 held cross-products as integers in this unit.
@@ -85,13 +85,13 @@ def from_format_1(fit: Document) -> Document:
 
 def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> Document:
     """What least squares kept of the rows."""
-    doublings, width = seen.whole("weight_doublings", -1024, 1024), len(terms.movable)
+    doublings, width = seen.whole("weight_doublings", -1024, 1024), terms.width
     new: Document = {"standardize": False, "positive": False, "residuals": [], "reduced": None}
     new.update(weight_doublings=doublings, log_weights=seen.number("log_weights"), moments=None)
     new.update(forgetting=1.0, stream=None)
     if "data" in seen.document:
         data = seen.data(width, targets, n).replace(X=[])
-        moments = run(lambda _: column_moments(data, plain_terms(0, True)), None)
+        moments = run(lambda _: column_moments(data, linear_terms(0, True)), None)
         return {**new, "data": seen.document["data"], "moments": dict(zip(moments.fields, moments))}
     key, q = "cross_products", len(terms.products) + 1 + targets
     S = [seen.each(key, row, q, int) for row in seen.items(key, q, list)]
@@ -116,7 +116,7 @@ def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> D
         rows = rows_with(S, terms.size)
         sums = summed([rows], basis)
         lengths = [math.sqrt(square) for square in sums.squares[: terms.size]]
-        noise = [margin * x for x in rounding_noise(basis, lengths, not ridge)]
+        noise = [margin * x for x in rank_tolerances(basis, lengths, not ridge)]
         equation = orthogonalised(
             [rows], (extent[0], extent[1], extent[2]), ridge, basis, sums, noise
         )
@@ -145,4 +145,4 @@ def rows_with(S: list[list[int]], p: int) -> DesignRows:
         columns = list(zip(*rows))
         high = [list(map(float, column)) for column in columns]
         low = [[float(x - Decimal(float(x))) for x in column] for column in columns]
-    return DesignRows(high[:p], high[p:], None, len(rows), low)
+    return DesignRows(high[:p], high[p:], None, len(rows), low=low)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..numerics.coefficients import predict
-from ..numerics.double_double import ldexp
-from ..numerics.one_row import predict_row
-from ..numerics.records import Record
+from ..numerics.core.double_double import ldexp
+from ..numerics.core.records import Record
+from ..numerics.design.coefficients import predict
+from ..numerics.streaming.one_row import predict_row
 from ..tables.layout import with_functions
 from .terms import WithTerms, layout_to_document
 
@@ -13,9 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..numerics.coefficients import Fit
-    from ..numerics.records import Matrix
-    from ..numerics.tuning import Trial
+    from ..numerics.core.records import Matrix
+    from ..numerics.design.coefficients import Fit
+    from ..numerics.penalised.tuning import Trial
     from ..tables.layout import Layout
     from .base import Fitted
     from .fields import Document, Fields

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics import glm
-from ..numerics.algebra import weighted_sum
-from ..numerics.columns import apply_function, ranges
-from ..numerics.likelihood import POISSON, null_fit
-from ..numerics.records import Data
+from ..numerics.core.algebra import weighted_sum
+from ..numerics.core.columns import apply_function, ranges
+from ..numerics.core.records import Data
+from ..numerics.glm.deviance import explained_deviance
 from ..reference.errors import DataError, SeparationError
+from ..reference.poisson import Poisson
 from ..tables.inputs import locate, read_beside
 from ..tables.weightless import ignoring_weightless_rows
 from ..tables.weights import WithWeights
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
     from ..tables.inputs import Input
     from ..tables.weights import Weighted
     from .base import Fitted
@@ -155,7 +155,9 @@ class PoissonRegression(GeneralisedLinear):
 
     def _weighted(self, backend: Backend, X: Input, y: Input, w: Any) -> Weighted:
         y = y.replace(columns=self._responses(backend, X, y, None, w.exposure))
-        return super()._weighted(backend, X, y, w.sample_weight)
+        found = super()._weighted(backend, X, y, w.sample_weight)
+        Y = found.data.Y
+        return found.replace(data=found.data.replace(Y=Y[:1], offset=Y[1] if len(Y) > 1 else None))
 
     def _responses(
         self, backend: Backend, X: Input, y: Input, result: Any, exposure: Any
@@ -173,7 +175,7 @@ class PoissonRegression(GeneralisedLinear):
             raise SeparationError("every count is 0, so the rate would fall without end")
         if self.gamma == "auto" and sum(map(bool, data.Y[0])) < 2:
             raise DataError('gamma="auto" needs two counts above 0, to hold one of them out')
-        return self._fitted_to(layout, data, POISSON, weighted, None)
+        return self._fitted_to(layout, data, Poisson(), weighted, None)
 
     def _no_optimum(self, columns: str, rows: str, scores: int) -> str:
         return (
@@ -211,16 +213,7 @@ class PoissonRegression(GeneralisedLinear):
         counts = self._targets(backend, y, features.rows, features.fitted)
         scores = features.replace(columns=self._outputs(features, self._evaluate))
         data = self._weighted(backend, scores, counts, w).data
-        least = glm.saturated(data, POISSON)
-        left = glm.total_loss(data, POISSON, data.X) - least
-        null_loss = null_fit(data, POISSON)[1] if any(data.Y[0]) else least
-        # If one rate fits all, there is nothing to explain; as R² is scored for a constant y.
-        nothing = 1e-12 * abs(least)
-        return (
-            1 - left / (null_loss - least)
-            if null_loss - least > nothing
-            else float(left <= nothing)
-        )
+        return explained_deviance(data, Poisson(), data.X)
 
 
 def check_least(given: Input, name: str, least: float, reason: str) -> None:

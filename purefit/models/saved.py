@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.basis import Basis, Replacement
-from ..numerics.coefficients import Fit, Predictor
-from ..numerics.dependence import NullVector
-from ..numerics.design import Precise
-from ..numerics.inference import Covariance
-from ..numerics.moments import Moments
-from ..numerics.streaming import Reduced
-from ..numerics.tuning import Trial
-from ..numerics.updating import Stream, started
+from ..numerics.design.basis import Basis, Replacement
+from ..numerics.design.coefficients import Fit, Predictor
+from ..numerics.design.loops import Precise
+from ..numerics.design.moments import Moments
+from ..numerics.linear.covariance import Covariance
+from ..numerics.linear.dependence import NullVector
+from ..numerics.penalised.tuning import Trial
+from ..numerics.streaming.pieces import Reduced
+from ..numerics.streaming.single_rows import Stream, started
 from .fields import lists, nullable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..numerics.records import Matrix
-    from ..numerics.terms import Terms
+    from ..numerics.core.records import Matrix
+    from ..numerics.design.terms import Terms
     from .fields import Document, Fields
 
 #: A smaller sum of squares, over its degrees of freedom, could underflow.
@@ -31,7 +31,7 @@ def of_basis(basis: Basis) -> Document:
 
 
 def to_basis(fields: Fields, terms: Terms, targets: int) -> Basis:
-    count, p = len(terms.movable) + targets, terms.size
+    count, p = terms.width + targets, terms.size
     scale = fields.positive("scale", count)
     fields.require("scale", all(math.frexp(s)[0] == 0.5 for s in scale))
     parts = fields.parts("replacements", None)
@@ -123,7 +123,7 @@ def to_reduced(fields: Fields, terms: Terms, targets: int) -> Reduced:
     p, ridge = terms.size, fields.not_negative("ridge", None)
     fields.require("ridge", len(ridge) in (0, len(terms.products)))
     minimum = [rss if rss > LEAST_RSS else 0.0 for rss in fields.not_negative("minimum", targets)]
-    low, middle, high = fields.matrix("ranges", 3, len(terms.movable) + targets)
+    low, middle, high = fields.matrix("ranges", 3, terms.width + targets)
     covariance = to_covariance(fields.part("covariance"), terms, targets)
     shifts = zip(covariance.basis.shift, low, high)
     fields.require("covariance.shift", all(abs(x) / 2 <= max(-a, b) for x, a, b in shifts if x))

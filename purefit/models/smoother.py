@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..backends import run
-from ..numerics.algebra import weighted_sum
-from ..numerics.columns import apply_function, finite_ranges
-from ..numerics.records import Data, Record
+from ..numerics.core.algebra import weighted_sum
+from ..numerics.core.columns import apply_function, finite_ranges
+from ..numerics.core.records import Data, Record
 from ..reference.bands import band_half_widths
 from ..reference.errors import DataError
 from ..tables.parameters import choice
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from ..backends import Backend
-    from ..numerics.kernels import Item
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.kernels import Item
+    from ..numerics.core.records import Matrix, Vector
     from ..numerics.smoothing.noise import Noise
     from .base import Fitted, Query
     from .fields import Fields

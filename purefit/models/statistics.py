@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics.algebra import squared_lengths
-from ..numerics.hypotheses import Untestable, inflation_factors, wald, wald_of_all_terms
-from ..numerics.inference import covariance_matrix, standard_errors
-from ..numerics.tails import interval_multiplier, p_values
+from ..numerics.core.algebra import squared_lengths
+from ..numerics.inference.hypotheses import Untestable, inflation_factors, wald, wald_of_all_terms
+from ..numerics.inference.tails import interval_multiplier, p_values
+from ..numerics.inference.uncertainty import covariance_matrix, standard_errors
 from ..reference.inference import aic, bic, likelihood_ratio_test, wald_test
 from ..tables.cells import listed
 from ..tables.products import Columns
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from ..numerics.coefficients import Fit
-    from ..numerics.inference import Uncertainty
-    from ..numerics.records import Floats, Matrix
-    from ..numerics.streaming import Reduced
-    from .glm import Likelihood
+    from ..numerics.core.records import Floats, Matrix
+    from ..numerics.design.coefficients import Fit
+    from ..numerics.glm.deviance import Likelihood
+    from ..numerics.inference.uncertainty import Uncertainty
+    from ..numerics.streaming.pieces import Reduced
     from .inference import Robust, WithInference
 
 NO_ROBUST_ERROR = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import unicodedata
 
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 from ..tables.parameters import number
 
 TYPE_CHECKING = False

@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ..numerics.records import Data
+    from ..numerics.core.records import Data
     from ..tables.inputs import Input
     from ..tables.weights import Weighted
     from .base import Fitted

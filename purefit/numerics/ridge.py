@@ -1,8 +1,7 @@
 """Least squares and ridge from end to end: tall or wide, all at once or a piece at a time.
 
->>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0]], [[2.0, 4.0, 6.0]], None, 3)
->>> fit, _ = fit_rows(data, RidgeModel(plain_terms(1, True), 2.0, False, False))
+>>> fit, _ = fit_rows(data, RidgeModel(linear_terms(1, True), 2.0, False, False))
 >>> [round(c, 12) for c in fit.predictor.coefficients[0]]
 [2.0, 1.0]
 """
@@ -13,18 +12,18 @@ import math
 from array import array
 
 from ..reference.arithmetic import dot
-from .algebra import product
-from .coefficients import Fit
-from .columns import copy_of
-from .far_targets import BY_ACTIVE_SET, BY_REFINEMENT, check_not_hidden
-from .forgetting import FORGOTTEN, remembered_rows
-from .least_norm import fit_of
-from .least_squares import Solution, least_squares
-from .moments import Moments, column_moments, pooled, squared_deviations
-from .records import Data, Record, Vector
-from .streaming import Reduced, narrowed, reduced, solve_together
-from .terms import Terms, plain_terms
-from .wide import dual_problem, is_wide
+from .core.algebra import product
+from .core.columns import copy_of
+from .core.records import Data, Record, Vector
+from .design.coefficients import Fit
+from .design.moments import Moments, column_moments, pooled, squared_deviations
+from .design.terms import Terms, linear_terms
+from .linear.far_targets import BY_ACTIVE_SET, BY_REFINEMENT, check_not_hidden
+from .linear.least_norm import fit_of
+from .linear.refinement import Solution, least_squares
+from .linear.wide import dual_problem, is_wide
+from .streaming.forgetting import FORGOTTEN, remembered_rows
+from .streaming.pieces import Reduced, narrowed, reduced, solve_together
 
 
 class RidgeModel(Record):
@@ -54,7 +53,7 @@ class Kept(Record):
     rms_residuals: list[float]  # With `positive`, the root of each target's mean square.
 
     def weight(self) -> float:
-        return self.rows.total() if isinstance(self.rows, Data) else self.rows.weight
+        return self.rows.total_weight() if isinstance(self.rows, Data) else self.rows.weight
 
     def after_fading(self, fade: float) -> Kept:
         """For rows whose weights are about to be multiplied by `fade`."""
@@ -70,7 +69,7 @@ def needed_moments(data: Data, model: RidgeModel) -> Moments | None:
         return column_moments(data, model.terms)
     if model.terms.intercept:
         return None
-    return column_moments(data.replace(X=[]), plain_terms(0, True))
+    return column_moments(data.replace(X=[]), linear_terms(0, True))
 
 
 def with_constant(data: Data, terms: Terms) -> Data:
@@ -89,13 +88,14 @@ def fit_rows(data: Data, model: RidgeModel) -> tuple[Fit, Kept]:
     sums = zip(solution.minimum, solution.equation.total_squares)
     unexplained = [rss / tss if tss else 1.0 for rss, tss in sums]
     check_not_hidden(data, unexplained, BY_ACTIVE_SET if model.positive else BY_REFINEMENT)
-    return finished(solution, model, moments, data.total())
+    return finished(solution, model, moments, data.total_weight())
 
 
 def fit_wide(data: Data, model: RidgeModel, moments: Moments | None) -> Fit | None:
     """The fit to more terms than rows. None if it cancels too far for the dual problem."""
     if model.positive:
-        from .lasso import Penalty, compressed_rows, elastic_net
+        from .penalised.lasso import compressed_rows, elastic_net
+        from .penalised.penalty import Penalty
 
         penalty = Penalty([], model.ridge(moments), True)
         return elastic_net(compressed_rows(data, model.terms), penalty).fit
@@ -112,7 +112,8 @@ def finished(
     equation, u, minimum = solution
     ridge, rms_residuals = model.ridge(moments), list[float]()
     if model.positive:  # The penalty is in the triangle already.
-        from .lasso import Penalty, elastic_net, rows_of_equation
+        from .penalised.lasso import elastic_net, rows_of_equation
+        from .penalised.penalty import Penalty
 
         refined = product(equation.elimination.triangle[: model.terms.size], u.high)
         table = rows_of_equation(equation, weight).replace(Y=refined, unexplained=minimum)

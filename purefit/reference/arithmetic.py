@@ -31,12 +31,12 @@ except ImportError:  # MicroPython lacks it.
         return a * b
 
 
-def plain_log1p(x: float) -> float:
+def fallback_log1p(x: float) -> float:
     """log(1 + x), where `math` lacks it. The quotient makes up for the rounding of 1 + x."""
     return x if 1 + x == 1 else math.log(1 + x) * x / ((1 + x) - 1)
 
 
-log1p = getattr(math, "log1p", plain_log1p)
+log1p = getattr(math, "log1p", fallback_log1p)
 
 
 def dot(a: Vector, b: Vector) -> float:

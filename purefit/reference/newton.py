@@ -1,13 +1,13 @@
 """Newton's method for a generalised linear model: minimise Σ wᵢ·loss(yᵢ, zᵢ·b) + gamma·‖c‖²/2.
 
-b is the intercept and the coefficients c, and zᵢ·b is the score of row i. A family is a function
-of y and the score. It gives the loss, the residual y - μ and the variance of y. The last two are
-the derivatives of the loss in the score, the first with its sign changed, so that
+b is the intercept and the coefficients c, and zᵢ·b is the score of row i. From y and the score, the
+family gives the row's loss, its residual r and its information v: see families.py. Then
 
-    gradient = -ZᵀW(y - μ) + gamma·c,    Hessian = ZᵀW·diag(variance)·Z + gamma·I.
+    gradient = -ZᵀWr + gamma·c,    Hessian = ZᵀW·diag(v)·Z + gamma·I.
 
 The intercept's entry is 0 in both terms with gamma.
 Each step solves Hessian·step = -gradient, the normal equation of a weighted least-squares fit.
+If the link is not canonical, this is the expected Hessian, and the method is Fisher scoring.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ from .matrices import (
     columns_and_weights,
     cross_products,
     gauss_jordan,
+    mean,
     times,
     transposed_times,
 )
@@ -33,10 +34,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from .arithmetic import Matrix, Vector
+    from .families import Family
 
-    Family = Callable[[float, float], tuple[float, float, float]]
     Derivatives = tuple[float, Vector, Matrix]  # The objective, its gradient and its Hessian.
-    Objective = Callable[[Vector], Derivatives]
+    ObjectiveFunction = Callable[[Vector], Derivatives]
 
 MOST_NEWTON_STEPS = 60
 #: Near the optimum each step doubles the correct digits. So after a step this small, all are.
@@ -50,14 +51,14 @@ NO_OPTIMUM = (
 def derivatives(
     Z: Matrix, y: Vector, w: Vector, family: Family, scores: Vector
 ) -> tuple[float, Vector, Vector]:
-    """Σ wᵢ·lossᵢ, its gradient in b, and the working weights wᵢ·varianceᵢ of its Hessian."""
-    losses, residuals, variances = zip(*map(family, y, scores))
+    """Σ wᵢ·lossᵢ, its gradient in b, and the working weights wᵢ·vᵢ of its Hessian."""
+    losses, residuals, information = zip(*map(family.derivatives, y, scores))
     gradient = [-total for total in transposed_times(Z, multiply(w, residuals))]
-    return dot(w, losses), gradient, multiply(w, variances)
+    return dot(w, losses), gradient, multiply(w, information)
 
 
 def line_search(
-    objective: Objective, b: Vector, step: Vector, value: float
+    objective: ObjectiveFunction, b: Vector, step: Vector, value: float
 ) -> tuple[Vector, Derivatives]:
     """Halve the step until the objective falls from `value`, or rises by no more than rounding."""
     share = 1.0
@@ -70,7 +71,7 @@ def line_search(
 
 
 def newton(
-    objective: Objective,
+    objective: ObjectiveFunction,
     newton_step: Callable[[Vector, Derivatives], Vector],
     has_arrived: Callable[[Vector, Vector], bool],
     b: Vector,
@@ -87,14 +88,14 @@ def newton(
 
 
 def generalised_linear(
-    X: Matrix, y: Vector, family: Family, gamma: float, weights: Vector | None, intercept: float
+    X: Matrix, y: Vector, family: Family, gamma: float, weights: Vector | None
 ) -> list[float]:
-    """[intercept, *coefficients], starting from this intercept. Centring spares the digits."""
+    """[intercept, *coefficients] for any family. Centring spares the digits."""
     check_not_negative("gamma", gamma)
     columns, w = columns_and_weights(X, y, weights)
     centred, means = centre(columns, w)
     Z, ridge = [[1.0] * len(y)] + centred, [0.0] + [gamma] * len(columns)
-    start = [intercept] + [0.0] * len(columns)
+    start = [family.start(mean(y, w))] + [0.0] * len(columns)
 
     def objective(b: Vector) -> Derivatives:
         loss, gradient, working_weights = derivatives(Z, y, w, family, times(Z, b))

@@ -9,7 +9,8 @@ from __future__ import annotations
 import math
 
 from .arithmetic import GREATEST_EXPONENT, INFINITY
-from .matrices import columns_and_weights, mean
+from .errors import SeparationError
+from .families import Family, Link, y_log_y_over
 from .newton import generalised_linear
 
 TYPE_CHECKING = False
@@ -17,15 +18,48 @@ if TYPE_CHECKING:
     from .arithmetic import Matrix, Vector
 
 
-def poisson(y: float, score: float) -> tuple[float, float, float]:
-    """The loss, the residual y - μ and the variance μ."""
-    mu = math.exp(score) if score < GREATEST_EXPONENT else INFINITY
-    return mu - y * score, y - mu, mu
+class Log(Link):
+    name = "log"
+
+    def score(self, mean: float) -> float:
+        return math.log(mean)
+
+    def mean(self, score: float) -> float:
+        return INFINITY if score >= GREATEST_EXPONENT else math.exp(score)
+
+    def slope(self, score: float) -> float:
+        return self.mean(score)
 
 
-def saturated_loss(y: float) -> float:
-    """The least loss that a row can have, at μ = y. The deviance is twice the loss above it."""
-    return y - y * math.log(y) if y else 0.0
+class Poisson(Family):
+    """Counts whose variance equals their mean."""
+
+    name = "poisson"
+    link = Log()
+    is_canonical = True
+    bounds = (0, INFINITY)
+
+    def variance(self, mean: float) -> float:
+        return mean
+
+    def deviance(self, y: float, mean: float) -> float:
+        return 2 * (y_log_y_over(y, mean) - (y - mean))
+
+    def least_loss(self, y: float) -> float:
+        return y - y_log_y_over(y, 1)
+
+    def log_constant(self, y: float) -> float:
+        return -math.lgamma(y + 1)
+
+    def start(self, mean_of_y: float) -> float:
+        if not mean_of_y:
+            raise SeparationError("every count is 0, so the rate would fall without end")
+        return self.link.score(mean_of_y)
+
+    def derivatives(self, y: float, score: float) -> tuple[float, float, float]:
+        """The loss, y - μ and μ. The score is log μ, so no logarithm has to be taken."""
+        mean = self.link.mean(score)
+        return mean - y * score, y - mean, mean
 
 
 def poisson_regression(
@@ -36,7 +70,6 @@ def poisson_regression(
     >>> [round(math.exp(c), 9) for c in poisson_regression([[0], [0], [1], [1]], [1, 3, 5, 7])]
     [2.0, 3.0]
     """
-    average = mean(y, columns_and_weights(X, y, weights)[1])
-    if min(y) < 0 or not average > 0:
-        raise ValueError("no count may be negative, and some must be above 0")
-    return generalised_linear(X, y, poisson, gamma, weights, math.log(average))
+    if any(count < 0 for count in y):
+        raise ValueError("no count may be negative")
+    return generalised_linear(X, y, Poisson(), gamma, weights)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 from ..reference.errors import DataError
 from . import dates
 from .categories import (

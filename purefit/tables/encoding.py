@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..numerics.dummies import dummy_columns
+from ..numerics.core.dummies import dummy_columns
 from ..reference.errors import DataError
 from .categories import Categorical, place_among
 from .containers import Table, flat_cells
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..backends import Backend
-    from ..numerics.records import Vector
+    from ..numerics.core.records import Vector
 
 #: Of all the 0/1 columns together: 4 GB of doubles, from a table that may be a hundredth of that.
 MOST_DUMMY_CELLS = 500_000_000

@@ -7,7 +7,7 @@
 
 from __future__ import annotations
 
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 from . import dates
 
 TYPE_CHECKING = False

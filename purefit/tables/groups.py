@@ -2,14 +2,14 @@
 
 >>> from ..backends import PYTHON
 >>> read_groups(PYTHON, ["b", "a", "b", "c"], 4, None, [0, 2, 3])
-([0.0, 0.0, 1.0], 2)
+Clusters(numbers=[0.0, 0.0, 1.0], number=2)
 """
 
 from __future__ import annotations
 
 import sys
 
-from ..numerics.robust import Clusters
+from ..numerics.inference.robust import Clusters
 from ..reference.errors import DataError
 from .categories import Categorical, as_list, coded, occurring
 from .cells import numpy_kind

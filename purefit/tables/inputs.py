@@ -11,8 +11,8 @@ import math
 import struct
 import sys
 
-from ..numerics.columns import ranges
-from ..numerics.records import Data, Record
+from ..numerics.core.columns import ranges
+from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
 from .categories import Categorical
 from .cells import not_a_number, numpy_kind
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..backends import Backend
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
     from .features import Schema
 
 #: Numbers are converted this many at a time: they stay in the cache, and Ctrl-C acts in between.

@@ -10,10 +10,10 @@ import math
 import sys
 
 from ..backends import run
-from ..numerics.algebra import weighted_sum
-from ..numerics.columns import apply_function, finite_ranges
-from ..numerics.records import Data, Record
-from ..numerics.terms import Terms, arrange, plain_terms
+from ..numerics.core.algebra import weighted_sum
+from ..numerics.core.columns import apply_function, finite_ranges
+from ..numerics.core.records import Data, Record
+from ..numerics.design.terms import Terms, arrange, linear_terms
 from ..reference.errors import DataError
 from .encoding import MOST_DUMMY_CELLS
 from .features import BOOLEAN, CATEGORY, Feature, Schema, default_names, features_of
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..backends import Backend
-    from ..numerics.records import Matrix, Vector
+    from ..numerics.core.records import Matrix, Vector
     from .products import Product
 
 
@@ -92,7 +92,7 @@ def lay_out(
             known.clear()
         if degree == 1 and not extra:
             check_count(width)
-            names, terms = list(names or default_names(width)), plain_terms(width, intercept)
+            names, terms = list(names or default_names(width)), linear_terms(width, intercept)
             layout = Layout(1, (), names, [], terms, baseline_products)
         else:
             layout = build(features_of(schema, names, width), *key[1:])

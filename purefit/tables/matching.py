@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.columns import ranges
-from ..numerics.records import Data
+from ..numerics.core.columns import ranges
+from ..numerics.core.records import Data
 from ..reference.errors import DataError
 from . import dates
 from .categories import Categorical, as_list, occurring, place_among
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..backends import Backend
-    from ..numerics.records import Vector
+    from ..numerics.core.records import Vector
 
 
 def match(backend: Backend, table: Table, schema: Schema, growing: bool) -> Input:

@@ -18,7 +18,7 @@ from __future__ import annotations
 import itertools
 import math
 
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 from .cells import listed
 from .features import CATEGORY, Feature
 from .terms import Written, read_term

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.records import Record
+from ..numerics.core.records import Record
 
 #: Long before this power, doubles cannot tell one power of a column from the others.
 HIGHEST_POWER = 50

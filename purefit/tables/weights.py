@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.algebra import weighted_sum
-from ..numerics.columns import ranges, select
-from ..numerics.records import Data, Record
+from ..numerics.core.algebra import weighted_sum
+from ..numerics.core.columns import ranges, select
+from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
 from .containers import NoRows
 from .inputs import check_beside, locate, read_beside
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..backends import Backend
-    from ..numerics.records import Vector
+    from ..numerics.core.records import Vector
     from .inputs import Input
 
 

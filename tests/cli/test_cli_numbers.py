@@ -95,7 +95,8 @@ def test_survey(loops):
 
 @pytest.mark.kernel
 def test_the_c_loops_refuse_buffers_that_are_too_small():
-    from purefit.fast.numbers import _POWERS, ffi, lib
+    from purefit.fast.library import ffi, lib
+    from purefit.fast.numbers import _POWERS
 
     cells, out = ffi.new("text_span[]", 4), ffi.new("char[]", 8)
     assert not lib.find_cells(b"a,b\nc,d\n", 8, b",", 2, cells, 3)

@@ -19,11 +19,11 @@ from ...reference.arithmetic import dot
 from ...reference.bandwidth import capped, held_out_losses, winsorised
 from ...reference.linear import held_out_residual
 from ...reference.local import scaled_offsets
-from ..columns import take
-from ..kernels import watched
-from ..moments import column_moments
-from ..records import Data, Floats, Matrix, Vector
-from ..terms import plain_terms
+from ..core.columns import take
+from ..core.kernels import watched
+from ..core.records import Data, Floats, Matrix, Vector
+from ..design.moments import column_moments
+from ..design.terms import linear_terms
 from .local import Smoother, complete, normal_fits, pose
 from .polynomials import ROUGH
 from .ties import number_rows
@@ -109,7 +109,7 @@ def standardise(data: Data) -> tuple[list[float], Floats]:
     """The standard deviations of the features and then the targets; and X in those, centred."""
     if data.w is not None and data.n > 1:
         data = data.replace(w=capped(data.w))
-    moments = column_moments(data, plain_terms(len(data.X), True))
+    moments = column_moments(data, linear_terms(len(data.X), True))
     deviations = [deviation or 1.0 for deviation in moments.deviations]
     return deviations, scaled_offsets(data.X, moments.means, deviations)
 

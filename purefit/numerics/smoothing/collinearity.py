@@ -12,12 +12,12 @@ from __future__ import annotations
 import math
 
 from ...reference.arithmetic import dot
-from ..basis import Basis, scaled_basis
-from ..columns import ranges
-from ..design import combine, cross_products
-from ..elimination import RESOLUTION, gauss_jordan
-from ..records import TIE, Data, Matrix, Record, Vector
-from ..terms import plain_terms
+from ..core.columns import ranges
+from ..core.elimination import RESOLUTION, gauss_jordan
+from ..core.records import TIE, Data, Matrix, Record, Vector
+from ..design.basis import Basis, scaled_basis
+from ..design.loops import combine, cross_products
+from ..design.terms import linear_terms
 from .polynomials import PRECISE, Problem, Terms, polynomial_terms
 from .rotations import independent_terms
 
@@ -55,7 +55,7 @@ def substitution(points: Data, terms: Terms, sizes: Vector) -> Substitution | No
     if len(features) < 2 or any(j for j, _ in terms):
         return None
     data = Data([points.X[j] for j in features], [], None, points.n)
-    basis = scaled_basis(plain_terms(len(features), True), ranges(data, 1))
+    basis = scaled_basis(linear_terms(len(features), True), ranges(data, 1))
     elimination = gauss_jordan(cross_products(data, basis)[0], [0.0] * len(terms), RESOLUTION)
     replaced = [
         j

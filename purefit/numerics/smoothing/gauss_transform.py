@@ -23,8 +23,8 @@ from operator import mul
 from ...reference.arithmetic import dot, multiply
 from ...reference.local import gaussian_weights, scaled_offsets
 from ...reference.matrices import times
-from ..kernels import kernel, watched
-from ..records import Matrix, Vector
+from ..core.kernels import kernel, watched
+from ..core.records import Matrix, Vector
 from .normal_equation import plain_fit, solve_at
 from .polynomials import Problem, Tolerances, rows_in_reach, squared_distances, terms_at
 

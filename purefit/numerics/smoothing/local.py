@@ -12,8 +12,8 @@ from __future__ import annotations
 import math
 
 from ...reference.errors import DataError
-from ..columns import finite_ranges, ranges, take
-from ..records import TIE, Data, Matrix, Record, Vector
+from ..core.columns import finite_ranges, ranges, take
+from ..core.records import TIE, Data, Matrix, Record, Vector
 from .collinearity import Substitution, independent_basis, substituted, substitution
 from .gauss_transform import series_fits
 from .normal_equation import plain_fits

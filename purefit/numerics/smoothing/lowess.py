@@ -18,9 +18,9 @@ from ...reference import cleveland
 from ...reference.arithmetic import dot, multiply
 from ...reference.bands import kernel_variance
 from ...reference.matrices import mean
-from ..columns import finite_ranges, ranges, take
-from ..kernels import kernel, watched
-from ..records import TIE, Data, Floats, Matrix, Record, Vector
+from ..core.columns import finite_ranges, ranges, take
+from ..core.kernels import kernel, watched
+from ..core.records import TIE, Data, Floats, Matrix, Record, Vector
 from .running_sums import Window, joined, window_parts
 from .ties import distinct, number_rows, pool, sorted_copy
 

@@ -13,8 +13,8 @@ import math
 from ...reference.arithmetic import dot
 from ...reference.bands import smoother_df
 from ...reference.errors import DataError
-from ..columns import select, sort_order, take
-from ..records import Data, Matrix, Record, Vector
+from ..core.columns import select, sort_order, take
+from ..core.records import Data, Matrix, Record, Vector
 from .bandwidth import sample, standardise
 from .local import Smoother, smooth
 from .lowess import Curve, absolute_residuals, evaluate, quantile, rounding_of

@@ -17,8 +17,8 @@ from ...reference.arithmetic import dot, multiply
 from ...reference.bands import kernel_variance
 from ...reference.local import gaussian_weights, scaled_offsets
 from ...reference.matrices import cross_products, eliminate, norm, times, transposed_times
-from ..kernels import kernel, watched
-from ..records import Matrix, Vector
+from ..core.kernels import kernel, watched
+from ..core.records import Matrix, Vector
 from .polynomials import Problem, Tolerances, design, rows_in_reach, squared_distances, terms_at
 
 TYPE_CHECKING = False

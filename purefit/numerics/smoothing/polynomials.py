@@ -13,8 +13,8 @@ import math
 
 from ...reference.arithmetic import multiply
 from ...reference.local import scaled_offsets, squared_lengths
-from ..columns import count_below
-from ..records import TIE, Data, Floats, Matrix, Record, Vector
+from ..core.columns import count_below
+from ..core.records import TIE, Data, Floats, Matrix, Record, Vector
 
 Terms = list[tuple[int, int]]
 

@@ -8,7 +8,7 @@ ones left open. Weights are relative to that of the current row, and never under
 If all the rows leave something open, more follow that are infinitely lighter, and say that each
 slope is 0. That gives the least slopes, as ridge regression does when its penalty goes to 0.
 
->>> from ..records import Data
+>>> from ..core.records import Data
 >>> from .polynomials import PRECISE
 >>> points = Data([[0.0, 0.2, 0.3, 0.1 + 0.2]], [[0.0, 2.0, 3.0, 3.2]], None, 4)
 >>> problem = Problem(points, [(0, 0), (0, 1)], [0.05], [0.3])
@@ -23,8 +23,8 @@ import math
 from ...reference.arithmetic import dot
 from ...reference.bands import kernel_variance
 from ...reference.matrices import add_multiple
-from ..kernels import kernel, watched
-from ..records import Matrix, Vector
+from ..core.kernels import kernel, watched
+from ..core.records import Matrix, Vector
 from .polynomials import Problem, Tolerances, rows_in_reach, terms_at
 
 TYPE_CHECKING = False

@@ -22,7 +22,7 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
 from ...reference.arithmetic import multiply
-from ..records import Floats, Matrix, Record, Vector
+from ..core.records import Floats, Matrix, Record, Vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

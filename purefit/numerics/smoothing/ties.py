@@ -1,7 +1,7 @@
 """Rows with the same x fit like one row, with their total weight and their mean y.
 
 >>> pool(Data([[1.0, 1.0, 2.0]], [[3.0, 5.0, 7.0]], None, 3))[0]
-([[1.0, 2.0]], [[4.0, 7.0]], [2.0, 1.0], 2)
+Data(X=[[1.0, 2.0]], Y=[[4.0, 7.0]], w=[2.0, 1.0], n=2, offset=None)
 >>> distinct([[5.0, 2.0, 5.0]])
 ([[2.0, 5.0]], [1, 0, 1])
 """
@@ -11,10 +11,10 @@ from __future__ import annotations
 from itertools import groupby
 
 from ...reference.matrices import mean
-from ..algebra import scaled_columns
-from ..columns import select, sort_order, take
-from ..kernels import kernel
-from ..records import Data, Matrix, Vector
+from ..core.algebra import scaled_columns
+from ..core.columns import select, sort_order, take
+from ..core.kernels import kernel
+from ..core.records import Data, Matrix, Vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

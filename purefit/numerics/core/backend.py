@@ -1,0 +1,38 @@
+"""How the user's doubles become the columns that a backend's kernels take."""
+
+from __future__ import annotations
+
+import sys
+
+from .kernels import Context
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from .records import Matrix, Vector
+
+#: A list takes 32 bytes for each number, and a view of the doubles 8. But lists index faster.
+#: PyPy's lists take 8 too, and there a slice of a strided view starts at the wrong number.
+MOST_CELLS_IN_LISTS = float("inf") if sys.implementation.name == "pypy" else 5000
+
+
+class Backend(Context):
+    """The Python kernels. The C backend lends the memory instead."""
+
+    name = "python"
+
+    def of_array(self, array: Any) -> Matrix:
+        """From an aligned NumPy array of floats or doubles, with one or two dimensions."""
+        width = array.shape[1] if array.ndim == 2 else 1
+        return self.of_rows(array.astype("d", copy=False).tobytes(), width)
+
+    def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
+        numbers: Any = memoryview(doubles).cast("B").cast("d")
+        return self.of_columns([numbers[j::width] for j in range(width)])
+
+    def of_columns(self, vectors: Sequence[Vector]) -> Matrix:
+        """From lists of floats, or memoryviews of doubles."""
+        few = sum(map(len, vectors)) <= MOST_CELLS_IN_LISTS
+        return [list(column) for column in vectors] if few else list(vectors)

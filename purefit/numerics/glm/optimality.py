@@ -1,0 +1,87 @@
+"""The conditions of `reference.optimality` for a generalised linear fit, from the rows themselves.
+
+They take the fit's own predictions and the user's own terms, and nothing that the solver decided.
+
+>>> from ..design.basis import unit_basis
+>>> from ...reference.logistic import Logistic
+>>> from ..design.terms import linear_terms
+>>> data = Data([[0.0, 0.0, 1.0, 1.0]], [[0.0, 1.0, 0.0, 1.0]], None, 4)
+>>> terms = linear_terms(1, True)
+>>> for c in [0.0, 0.0], [0.0, 0.001]:
+...     f = Predictor(unit_basis(terms), [c], [], [c])
+...     print(round(likelihood_miss(data, terms, Logistic(), Penalty(), f), 5))
+0.0
+0.00011
+"""
+
+from __future__ import annotations
+
+from ...reference.arithmetic import multiply
+from ...reference.families import Family
+from ...reference.optimality import ROUNDING_ERROR, score_size
+from ...reference.softmax import class_derivatives
+from ..core.columns import ranges
+from ..core.double_double import ldexp
+from ..core.records import Data, Matrix, Vector
+from ..design.basis import exponents, scaled_basis
+from ..design.coefficients import Predictor, predict, scaled_penalties
+from ..design.loops import design
+from ..design.moments import written_out
+from ..design.terms import Terms
+from ..penalised.active_set import LassoProblem, worst_miss
+from ..penalised.lasso import MOST_MISS
+from ..penalised.penalty import Penalty, capped
+from .likelihood import responses, with_offset
+from .probabilities import softmax
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def likelihood_miss(
+    data: Data, terms: Terms, family: Family, penalty: Penalty, f: Predictor
+) -> float:
+    """The greatest share by which any coefficient, of any class, misses its condition."""
+    features, columns = written_out(data.without_targets(), terms)
+    basis, zeros = scaled_basis(columns, ranges(features, 1), penalty.l2), [0.0] * terms.size
+    problem = LassoProblem(
+        M=design(features, basis, False),
+        y=data.Y[0],
+        origin=zeros,
+        l1=capped(scaled_penalties(basis, penalty.l1, 1)) if penalty.l1 else zeros,
+        l2=scaled_penalties(basis, penalty.l2, 2) if penalty.l2 else zeros,
+        positive=zeros,
+        tolerances=zeros,
+    )
+    all_scores, w, misses = predict(f, data.X, data.n), data.weights(), []
+    for k, (residuals, information) in enumerate(derivatives_by_score(data, family, all_scores)):
+        c = [ldexp(x, -e) for x, e in zip(f.of_columns(k), exponents(basis))]
+        scores = all_scores[k]
+        scales = multiply(w, list(map(residual_scale, residuals, information, scores)))
+        move = min(max(scores) - min(scores), 1.0)  # Of the scores, which an L2 penalty resists.
+        misses.append(worst_miss(problem, c, multiply(w, residuals), scales, move))
+    return max(misses)
+
+
+def residual_scale(residual: float, information: float, score: float) -> float:
+    """What a residual is judged against: its size, and how far it moves with its score.
+
+    Rounding moves a score in proportion to its size. The allowance for that is divided by the limit
+    of the miss, so that rounding alone can just reach the limit.
+    """
+    move = score_size(information) + ROUNDING_ERROR / MOST_MISS * abs(score)
+    return abs(residual) + information * move
+
+
+def derivatives_by_score(
+    data: Data, family: Family, scores: Matrix
+) -> Iterator[tuple[Vector, Vector]]:
+    """For each column of scores, the residual and the information of each row."""
+    (y,) = data.Y
+    if family.score_count == 1:
+        _, residuals, information = responses(family, y, with_offset(scores[0], data.offset))
+        yield residuals, information
+        return
+    for k, logs in enumerate(softmax(scores, True)):
+        yield class_derivatives(k, y, logs)

@@ -1,0 +1,90 @@
+"""The way into a generalised linear fit: which method finds the optimum.
+
+Newton's method does, with `sparse_newton` under an L1 penalty. Wide data, with more terms than
+rows, are first made narrow: by the dual problem of `linear.wide`, or under L1 by a `working_set`.
+
+>>> from ...reference.logistic import Logistic
+>>> from .problem import GLM
+>>> from ..core.records import Data
+>>> data = Data([[1.0, 2.0, 3.0, 4.0]], [[0.0, 0.0, 1.0, 1.0]], None, 4)
+>>> fit = optimum(data, GLM(linear_terms(1, True), Logistic()), 1.0).fit
+>>> [round(c, 9) for c in fit.predictor.coefficients[0]]
+[-2.395714875, 0.95828595]
+"""
+
+from __future__ import annotations
+
+from ..design.moments import written_out
+from ..design.terms import linear_terms
+from ..linear.wide import dual_problem, is_wide
+from .newton import Newton
+from .problem import Optimum, Stopping
+from .separation import NoMaximum
+from .sparse_newton import SparseNewton
+from .warm_start import started
+from .working_set import WorkingSet
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..core.records import Data
+    from .problem import GLM
+
+    #: A function from gamma to the optimum. Each call starts from the answer to the last.
+    Solver = Callable[[float], Optimum]
+
+
+def optimum(data: Data, model: GLM, gamma: float) -> Optimum:
+    return solver(data, model, gamma)(gamma)
+
+
+def solver(data: Data, model: GLM, first_gamma: float) -> Solver:
+    """A solver for a path of gammas, which are all above 0 unless the first is 0."""
+    if not is_wide(data, model.terms):
+        return tall_solver(data, model, first_gamma)
+    if model.l1 and first_gamma:
+        return WorkingSet(data, model).optimum
+    dual = dual_problem(data, model.terms, model.deviations if first_gamma else ())
+    narrow = tall_solver(dual.data, model.replace(terms=dual.terms, deviations=[]), first_gamma)
+
+    def widened(gamma: float) -> Optimum:
+        found = narrow(gamma)
+        if not dual.holds(found.fit):
+            return tall_solver(data, model, gamma)(gamma)
+        return Optimum(dual.widened(found.fit, gamma > 0), found.history)
+
+    return widened
+
+
+def tall_solver(data: Data, model: GLM, first_gamma: float) -> Solver:
+    method = started(SparseNewton if model.l1 and first_gamma else Newton, data, model, first_gamma)
+
+    def at(gamma: float) -> Optimum:
+        if model.penalty(gamma) != method.penalty:
+            method.set_penalty(model.penalty(gamma))
+        return method.minimise()
+
+    return at
+
+
+def separating_terms(error: NoMaximum, data: Data, model: GLM) -> list[int]:
+    """The numbers of the terms to blame for a likelihood that has no maximum.
+
+    Where a few terms separate the rows, Newton's steps move all the others too. So the few that
+    moved most are fitted alone, to see whether they separate as many rows.
+    """
+    if is_wide(data, model.terms):  # The error speaks of the terms of the dual problem.
+        return []
+    for count in (1, 2, 4):
+        if count >= len(error.terms):
+            break
+        few, terms = error.terms[:count], linear_terms(count, model.terms.intercept)
+        try:
+            columns = written_out(data, model.terms)[0].X
+            alone = model.replace(terms=terms, stopping=Stopping(max_iter=99))
+            optimum(data.replace(X=[columns[j] for j in few]), alone, 0.0)
+        except ValueError as again:
+            if isinstance(again, NoMaximum) and again.rows >= error.rows:
+                return [few[j] for j in again.terms]
+    return error.terms

@@ -1,0 +1,47 @@
+"""Which columns to leave out, where many are all but combinations of each other.
+
+Taken in their given order, overlapping peaks are each a little apart from the ones before. Yet some
+combination of them, with huge multipliers, is no more than rounding. The column to leave out is
+then not the last, but one that the others span with small multipliers. Gram-Schmidt with pivoting
+finds those (Businger and Golub, 1965): it always takes next the column that has most left.
+
+>>> pivoted_dependence([[1.0, 0.0], [1.0, 1e-20], [0.0, 1.0]], [1e-28] * 3, EQUAL_SHARE)
+[(1, [-1.0, 1.0, 0.0])]
+"""
+
+from __future__ import annotations
+
+from ...reference.arithmetic import dot
+from ...reference.matrices import add_multiple
+from ..core.kernels import kernel, watched
+from ..core.records import Matrix, Vector
+from ..design.basis import Replacement
+
+#: A column with this share of the greatest squared length ties with it, and the first is taken.
+EQUAL_SHARE = 0.9
+
+
+@kernel
+def pivoted_dependence(M: Matrix, noise: Vector, equal_share: float) -> list[Replacement]:
+    """Each dependent column j, with the t for which M·t is its residual from the columns taken.
+
+    A column is dependent once no more than its `noise`, a squared length above 0, is left of it.
+    """
+    residuals = [list(column) for column in M]
+    T = [[float(j == k) for k in range(len(M))] for j in range(len(M))]
+    waiting, taken = list(range(len(M))), set()
+    for _ in watched(range(len(M)), 0.5):
+        left = {j: dot(residuals[j], residuals[j]) / noise[j] for j in waiting}
+        waiting = [j for j in waiting if left[j] > 1]
+        if not waiting:
+            break
+        enough = equal_share * max(left.values())
+        pivot = next(j for j in waiting if left[j] >= enough)
+        waiting.remove(pivot)
+        taken.add(pivot)
+        square = dot(residuals[pivot], residuals[pivot])
+        for j in waiting:
+            if share := dot(residuals[pivot], residuals[j]) / square:
+                residuals[j] = add_multiple(residuals[j], -share, residuals[pivot])
+                T[j] = add_multiple(T[j], -share, T[pivot])
+    return [(j, t) for j, t in enumerate(T) if j not in taken]

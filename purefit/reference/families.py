@@ -1,0 +1,85 @@
+"""A generalised linear model is a family of distributions for y, and a link.
+
+Row i has the score s = c₀ + xᵢ·c, which is also called the linear predictor. The link g ties it to
+the mean of y: s = g(μ). The family gives the variance V(μ) of y, and the deviance, which is twice
+the log-likelihood that a row loses if its mean is μ and not y itself.
+
+The loss of a row is -log of its probability, but for a constant. With μ′ for dμ/ds,
+
+    residual = -∂loss/∂s = (y - μ)·μ′ / V(μ),    information = the mean of ∂²loss/∂s² = μ′² / V(μ).
+
+A link is canonical if μ′ = V(μ). Then the residual is y - μ, and the information is V(μ), which is
+the second derivative itself. (McCullagh and Nelder, Generalized Linear Models, chapter 2.)
+"""
+
+from __future__ import annotations
+
+import math
+
+from .arithmetic import INFINITY
+
+
+class Link:
+    """A rising function from the mean of y to the score."""
+
+    name = ""
+
+    def score(self, mean: float) -> float:
+        raise NotImplementedError
+
+    def mean(self, score: float) -> float:
+        raise NotImplementedError
+
+    def slope(self, score: float) -> float:
+        """μ′, the derivative of the mean in the score."""
+        raise NotImplementedError
+
+
+class Family:
+    """A subclass gives its `name`, `link`, `bounds`, `variance` and `deviance`."""
+
+    name = ""  # By which a model is saved, and the C kernel finds its twin.
+    link = Link()
+    is_canonical = False  # Whether the link is.
+    bounds = (-INFINITY, INFINITY)  # Of the mean. No finite score reaches them.
+    dispersion = 1  # The variance of y is this times V(μ).
+    score_count = 1  # Of each row. Only softmax has more.
+
+    def variance(self, mean: float) -> float:
+        raise NotImplementedError
+
+    def deviance(self, y: float, mean: float) -> float:
+        raise NotImplementedError
+
+    def least_loss(self, y: float) -> float:
+        """The loss at μ = y. Any other mean adds half the deviance."""
+        return 0.0
+
+    def log_constant(self, y: float) -> float:
+        """The part of the logarithm of y's probability that the loss leaves out."""
+        return 0.0
+
+    def start(self, mean_of_y: float) -> float:
+        """The intercept of the best model without terms, from which Newton's method starts."""
+        return self.link.score(mean_of_y)
+
+    def derivatives(self, y: float, score: float) -> tuple[float, float, float]:
+        """The loss, the residual and the information of one row.
+
+        A family overrides this if it has forms that are quicker, or keep more digits in the tails.
+        """
+        mean, slope = self.link.mean(score), self.link.slope(score)
+        variance = self.variance(mean)
+        if not variance:  # The mean has been rounded to a bound.
+            return self.least_loss(y) if y == mean else INFINITY, 0.0, 0.0
+        loss = self.least_loss(y) + self.deviance(y, mean) / 2
+        return loss, (y - mean) * slope / variance, slope * slope / variance
+
+
+def y_log_y_over(y: float, mean: float) -> float:
+    """y·log(y / mean), which goes to 0 with y.
+
+    >>> y_log_y_over(0, 0.5), y_log_y_over(2, 2)
+    (0.0, 0.0)
+    """
+    return y * math.log(y / mean) if y else 0.0
