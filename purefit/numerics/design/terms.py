@@ -49,6 +49,11 @@ class Terms(Record):
         return len(self.is_shifted)
 
     @property
+    def first(self) -> int:
+        """The number of the first column of the design matrix that is not the intercept's."""
+        return 1 if self.intercept else 0
+
+    @property
     def size(self) -> int:
         """The number of columns of the design matrix."""
         return self.intercept + len(self.products)
