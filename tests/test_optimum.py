@@ -167,14 +167,62 @@ def test_a_far_value_in_a_stream(place):
     assert distance(model.predict(x), Ridge(degree=3).fit(x, y).predict(x)) < 1e-8
 
 
+def streamed(model, X, y, step=1):
+    for start in range(0, len(y), step):
+        model.partial_fit(X[start : start + step], y[start : start + step])
+    return model
+
+
+@pytest.mark.parametrize("forgetting", [1, 0.97])
+@pytest.mark.parametrize("place", range(4))
+def test_a_far_value_among_the_first_timestamps_of_a_stream(place, forgetting):
+    rng = random.Random(place)
+    t = [rng.gauss(0, 1) for _ in range(30)]
+    X, y = [[1.75e9 + 3 * a] for a in t], [a + a * a + rng.gauss(0, 0.3) for a in t]
+    X[place], model = [9999], LinearRegression(degree=3, forgetting=forgetting)
+    found = streamed(model, X, y).predict(X)
+    assert distance(found, model.fit(X, y).predict(X)) < 1e-8
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("backend", ["c"], indirect=True)  # In Python, a row takes a second.
+@pytest.mark.parametrize("drawn", [("bumps", 30, 3, 150), ("decays", 120, 5)], ids=repr)
+def test_dozens_of_nearly_dependent_columns_a_row_at_a_time(drawn):
+    X, y = (part[:60] for part in hard_table(*drawn))
+    assert audit(streamed(LinearRegression(), X, y), X, y).passed
+
+
+@pytest.mark.parametrize(("positive", "held"), [(False, 1e25), (True, 999999999)])
+@pytest.mark.parametrize(("step", "place"), [(1, 0), (1, 2), (1, 10), (1, 35), (7, 30)])
+def test_a_fill_value_in_both_x_and_y_of_a_stream(positive, held, step, place):
+    X, noise = table(0, 42, 2)
+    y = [a + 2 * b + e / 10 for (a, b), e in zip(X, noise)]
+    others = [(b, c - a) for i, ((a, b), c) in enumerate(zip(X, y)) if i != place]
+    rest = LinearRegression().fit(*zip(*others))
+    X[place][0] = y[place] = held
+    model = streamed(LinearRegression(positive=positive), X, y, step)
+    assert distance(coefficients(model), [rest.intercept_, 1, *rest.coef_]) < 1e-6
+    for fill in (1e30, 9.97e36):
+        X[place][0] = y[place] = fill
+        for forgetting in (1, 0.9):
+            with pytest.raises(DataError, match="hide the others"):
+                streamed(LinearRegression(positive=positive, forgetting=forgetting), X, y, step)
+        with pytest.raises(DataError, match="hide the others"):
+            model.fit(X, y)
+
+
+def test_a_fill_value_in_both_x_and_y_of_a_merge():
+    X, y = table(0, 20, 2)
+    with pytest.raises(DataError, match="hide the others"):
+        LinearRegression().fit(X, y).merge(LinearRegression().fit([[1e30, 1.0]], [1e30]))
+
+
 @pytest.mark.parametrize("parameters", [{"degree": 3}, {"positive": True}], ids=repr)
 @pytest.mark.parametrize("step", [1, 7])
 def test_a_collinear_stream(parameters, step):
     X, y = table(0, 42, 2)
     X, model = [[a + 20, b, 1.8 * a + 68] for a, b in X], LinearRegression(**parameters)
-    for start in range(0, 42, step):
-        model.partial_fit(X[start : start + step], y[start : start + step])
-    assert audit(model, X, y).passed
+    assert audit(streamed(model, X, y, step), X, y).passed
 
 
 @pytest.mark.parametrize("far", [1e2, 1e4, 1e8, 1e12])

@@ -253,6 +253,47 @@ def test_a_column_that_stops_varying_is_forgotten_and_comes_back(resting):
     assert digits(coefficients(model), ridge(powers(X[-80:]), y[-80:], faded(0.2, [1] * 80))) >= 10
 
 
+@pytest.mark.parametrize("size", [1, 10])
+def test_a_term_that_rests_on_faded_rows_keeps_its_coefficient(size):
+    X, y = table(0, 300, 2)
+    X = [[a if i < 30 else 0.0, b] for i, (a, b) in enumerate(X)]  # Those rows fade to 1e-81.
+    model = LinearRegression(forgetting=0.5)
+    for start in range(0, 300, size):
+        model.partial_fit(X[start : start + size], y[start : start + size])
+    assert digits(coefficients(model), ridge(powers(X), y, faded(0.5, [1] * 300))) >= 9
+
+
+def test_a_category_that_is_absent_from_the_latest_pieces():
+    """Its column is shifted to the value of the new rows, and not to that of the faded ones."""
+    X, y = table(0, 28, 1)
+    X = [[a, float(i < 11 and i % 4 > 0)] for i, (a,) in enumerate(X)]
+    model = LinearRegression(forgetting=0.01)
+    for start in range(0, 28, 7):
+        model.partial_fit(X[start : start + 7], y[start : start + 7])
+    assert model.rank_ == 2
+    assert digits(coefficients(model), ridge(powers(X), y, faded(0.01, [1] * 28))) >= 9
+
+
+@pytest.mark.parametrize("positive", [False, True])
+@pytest.mark.parametrize("resting", [0.0, 0.1])
+def test_a_target_that_moves_after_a_long_rest_is_no_fill_value(resting, positive):
+    X, y = table(0, 20, 1)
+    model = LinearRegression(positive=positive, forgetting=0.1).fit(X, y)
+    follow(model, [[resting]] * 130 + [[resting + 1]], [resting] * 130 + [resting + 2])
+    assert digits(model.coef_, [2]) >= 9
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=repr)
+def test_saving_among_the_first_rows_changes_no_bit(kind, tmp_path):
+    X, y = table(3, 15, 2)
+    model = follow(fresh(kind), X[:2], y[:2])
+    purefit.save(model, tmp_path / "first.json")
+    models = [model, purefit.load(tmp_path / "first.json"), pickle.loads(pickle.dumps(model))]
+    assert len({tuple(follow(each, X[2:], y[2:]).coef_) for each in models}) == 1
+    purefit.save(model, tmp_path / "later.json")
+    assert '"data_rows":null' in "".join((tmp_path / "later.json").read_text().split())
+
+
 @pytest.mark.parametrize("jump", [False, True])
 def test_a_wild_row_is_refused_and_a_jump_is_outlived(jump):
     X, y = table(0, 1200, 1)

@@ -10,10 +10,11 @@ from ..numerics.dependence import NullVector
 from ..numerics.design import Precise
 from ..numerics.inference import Covariance
 from ..numerics.moments import Moments
+from ..numerics.records import Data
 from ..numerics.streaming import Reduced
 from ..numerics.tuning import Trial
 from ..numerics.updating import Stream, started
-from .fields import lists, nullable
+from .fields import lists, nullable, of_data
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,7 +116,9 @@ def of_reduced(kept: Reduced) -> Document:
         "ranges": lists(kept.ranges),
         "weight": kept.weight,
         "sure_rank": kept.sure_rank,
-        "finer": kept.finer and of_reduced(kept.finer),
+        "finer": of_reduced(kept.finer) if isinstance(kept.finer, Reduced) else None,
+        "data": of_data(kept.finer) if isinstance(kept.finer, Data) else None,
+        "data_rows": kept.finer.n if isinstance(kept.finer, Data) else None,
     }
 
 
@@ -127,6 +130,12 @@ def to_reduced(fields: Fields, terms: Terms, targets: int) -> Reduced:
     covariance = to_covariance(fields.part("covariance"), terms, targets)
     shifts = zip(covariance.basis.shift, low, high)
     fields.require("covariance.shift", all(abs(x) / 2 <= max(-a, b) for x, a, b in shifts if x))
+    finer: Reduced | Data | None = None
+    if fields.document.get("data"):  # The constant is no target there.
+        given_targets = targets if terms.intercept else targets - 1
+        finer = fields.data(len(terms.movable), given_targets, fields.whole("data_rows", 1, p))
+    elif fields.document.get("finer"):
+        finer = to_reduced(fields.part("finer"), terms, targets)
     return Reduced(
         covariance,
         fields.squarable("triangle", p, p),
@@ -137,7 +146,7 @@ def to_reduced(fields: Fields, terms: Terms, targets: int) -> Reduced:
         (low, middle, high),
         fields.total_weight(),
         fields.whole("sure_rank", 0, p) if "sure_rank" in fields.document else 0,
-        to_reduced(fields.part("finer"), terms, targets) if fields.document.get("finer") else None,
+        finer,
     )
 
 

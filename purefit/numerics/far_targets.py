@@ -1,7 +1,8 @@
-"""A fill value in both a feature and y, in one row, hides the other rows.
+"""Refuse a fit in which a fill value, in both a feature and y, hides the other rows.
 
-The fit then goes through that row, and is all but exact. Yet what y does in the other rows may be
-lost in the rounding of that one value.
+A fill value is a huge number, such as 9.97e36, that stands for a missing one. If a row has it in
+both a feature and y, the fit goes through that row, and R² is all but 1. Yet how y varies in the
+other rows may be lost in the rounding of that one value, and their coefficients with it.
 
 >>> is_hidden([1.0, 3.0, 2.0, 2.5, 1e20], 1e-10), is_hidden([1.0, 1e5, 1e10, 1e15, 1e20], 1e-10)
 (True, False)
@@ -10,28 +11,52 @@ lost in the rounding of that one value.
 from __future__ import annotations
 
 from ..reference.errors import DataError
+from .dependence import PRINTED
 from .normal_equation import HIDDEN
 from .records import Data, Vector
 
-#: The least share of y's greatest value at which each method still fits the other rows to 6 digits.
-BY_REFINEMENT, BY_ACTIVE_SET, BY_DESCENT = 1e-31, 1e-11, 1e-7
-#: Only a fit that leaves less than this share of the sum of squares is looked at.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# The resolution of each solver: the least spread of the other rows, as a share of the fill value,
+# at which it was measured to fit them to about 6 digits.
+#: Least squares and ridge, whose iterative refinement works to 32 digits.
+BY_REFINEMENT = 1e-26
+#: The lasso and `positive`, whose active-set method works to 16.
+BY_ACTIVE_SET = 1e-11
+#: Gradient descent, which stops at a tolerance.
+BY_DESCENT = 1e-7
+
+#: A fit through a fill value has 1 - R² below this. Other fits are spared the sorting of y.
 ALL_BUT_EXACT = 1e-11
-#: A far value is this many times as far from the middle as any that is not.
+#: Values within this factor of the farthest are outliers too: a table may have several fill values.
+SAME_SIZE = 1e3
+#: Outliers lie this many times as far out as all other values. A y that grows steadily does not.
 GAP = 1e6
 
 
-def check_not_hidden(data: Data, unexplained: Vector, least_share: float) -> None:
-    """`unexplained` is RSS / TSS for each target."""
-    for y, share in zip(data.Y, unexplained):
-        if share < ALL_BUT_EXACT and is_hidden(y, least_share):
+def check_not_hidden(data: Data, unexplained: Vector, resolution: float) -> None:
+    """Raise a DataError if outliers hide the rest of a target. `unexplained` is each 1 - R²."""
+    check_samples(lambda t: data.Y[t], unexplained[: len(data.Y)], resolution)
+
+
+def check_samples(sample: Callable[[int], Vector], unexplained: Vector, resolution: float) -> None:
+    """Raise a DataError if outliers hide the rest of `sample(t)`, some values of a target t."""
+    for t, share in enumerate(unexplained):
+        if share < ALL_BUT_EXACT and is_hidden(sample(t), resolution):
             raise DataError(HIDDEN)
 
 
-def is_hidden(y: Vector, least_share: float) -> bool:
-    """Whether a few values lie far out, and most others differ by less than this share of them."""
-    middle = sorted(y)[len(y) // 2]
-    sizes = sorted(abs(y_i - middle) for y_i in y if y_i != middle)
-    far = [size for size in sizes if size > sizes[-1] / 1000]
-    near = sizes[: -len(far)]
-    return len(near) > len(y) / 2 and near[-1] < min(far[0] / GAP, least_share * far[-1])
+def is_hidden(y: Vector, resolution: float) -> bool:
+    """Whether y has outliers, and half of it varies, but by less than `resolution` times them."""
+    if len(y) == 0:
+        return False
+    median = sorted(y)[len(y) // 2]
+    rounding = PRINTED * abs(median)  # Values this near the median do not vary.
+    distances = sorted(abs(y_i - median) for y_i in y if abs(y_i - median) > rounding)
+    outliers = [distance for distance in distances if distance > distances[-1] / SAME_SIZE]
+    others = distances[: len(distances) - len(outliers)]
+    if len(others) < len(y) / 2:
+        return False
+    return others[-1] < outliers[0] / GAP and others[-1] < resolution * outliers[-1]

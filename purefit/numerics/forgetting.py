@@ -1,11 +1,11 @@
 """Exponential forgetting: each row multiplies the weights of the rows before it by a factor.
 
-So a row that has k rows after it has its weight times factorᵏ. Such weights fall without end, and
-two things keep them within floating point: a common power of two is taken out of them, and a row
-that the others outweigh beyond all effect is left out.
+A row's age is the number of rows after it, and its weight is multiplied by factor^age. Such weights
+fall without end, and two things keep them within floating point. A common power of two is taken out
+of them, and a row that the others outweigh beyond all effect is left out.
 
->>> data, doublings = faded_rows(Data([[1.0, 2.0, 3.0]], [], None, 3), range(2, -1, -1), 0.5)
->>> data.w, doublings
+>>> data, exponent = faded_rows(Data([[1.0, 2.0, 3.0]], [], None, 3), range(2, -1, -1), 0.5)
+>>> data.w, exponent
 ([0.25, 0.5, 1.0], 0)
 """
 
@@ -20,35 +20,49 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-#: A weight below this share of another is as good as 0.
+#: A weight below this share of another counts as 0. Its square is still far from underflow.
 FORGOTTEN = 1e-100
+#: A weight that fades below this is rescaled, since the solver expects weights near 1.
+SMALL_WEIGHT = 1e-6
 
 
 def fading(factor: float, age: int, weight: float) -> tuple[float, int]:
-    """factor^age, as a number times 2 to an even power. That number keeps `weight` near 1."""
-    fade = max(factor**age, FORGOTTEN**2)
-    if factor == 1 or fade * weight > 1e-6:
+    """factor^age as (m, e), meaning m·2ᵉ, where m keeps m·`weight` near 1.
+
+    The exponent is even, so that square roots of weights are rescaled without rounding.
+
+    >>> fading(0.5, 3, 1.0), fading(0.5, 100, 1.0)
+    ((0.125, 0), (0.25, -98))
+    """
+    fade = max(factor**age, FORGOTTEN**2)  # Forgotten whatever its weight, but never 0.
+    if factor == 1 or fade * weight > SMALL_WEIGHT:
         return fade, 0
-    doublings = (math.frexp(fade)[1] + math.frexp(weight)[1]) // 2 * 2
-    return math.ldexp(fade, -doublings), doublings
+    exponent = (math.frexp(fade)[1] + math.frexp(weight)[1]) // 2 * 2
+    return math.ldexp(fade, -exponent), exponent
 
 
 def faded_rows(data: Data, ages: Sequence[int], factor: float) -> tuple[Data, int]:
-    """The rows with their faded weights, and the power of two that was taken out of those."""
-    youngest, memory = ages[-1], 1 + int(2 * math.log(FORGOTTEN) / math.log(factor))
-    if data.n > memory:  # No weight could make up for the age of the others.
-        data, ages = kept_rows(data, range(data.n - memory, data.n)), ages[-memory:]
+    """The rows with their weights times factor^age / 2ᵉ, and that e. The oldest row comes first."""
+    # At this age a row has faded to FORGOTTEN², and no weight of its own could make up for that.
+    oldest = 1 + int(2 * math.log(FORGOTTEN) / math.log(factor))
+    if data.n > oldest:
+        data, ages = only_rows(data, range(data.n - oldest, data.n)), ages[-oldest:]
+    youngest = ages[-1]
     w = [weight * factor ** (age - youngest) for weight, age in zip(data.weights(), ages)]
-    fade, doublings = fading(factor, youngest, max(w))
-    return remembered_rows(data.replace(w=[weight * fade for weight in w])), doublings
+    fade, exponent = fading(factor, youngest, max(w))
+    return remembered_rows(data.replace(w=[weight * fade for weight in w])), exponent
 
 
 def remembered_rows(data: Data) -> Data:
+    """The rows whose weight is more than FORGOTTEN times the greatest."""
     w = data.weights()
     least = FORGOTTEN * max(w)
-    return data if min(w) > least else kept_rows(data, [i for i, x in enumerate(w) if x > least])
+    if min(w) > least:
+        return data
+    return only_rows(data, [i for i, weight in enumerate(w) if weight > least])
 
 
-def kept_rows(data: Data, rows: Sequence[int]) -> Data:
-    finite_ranges(data)  # NaN is an error even in a row that is forgotten.
+def only_rows(data: Data, rows: Sequence[int]) -> Data:
+    """The given rows of the data. NaN or infinity is an error even in a row that is left out."""
+    finite_ranges(data)
     return select(data, rows)

@@ -64,9 +64,10 @@ def residuals_of(rows: DesignRows) -> Precise:
     return precise_combine(rows, equation.basis, less_fit)
 
 
-def solve(equation: Equation) -> Solution:
+def solve(equation: Equation, keep_tiny: bool = False) -> Solution:
+    """With `keep_tiny`, a coefficient whose effect is below `NOTHING` is not set to 0."""
     first = first_solution(equation)
-    return first if is_accurate(first) else refined(first)
+    return first if is_accurate(first) else refined(first, keep_tiny)
 
 
 def first_solution(equation: Equation) -> Solution:
@@ -111,13 +112,14 @@ def of_plain_terms(equation: Equation, u: Vector, error: float) -> tuple[float, 
     return max(map(mul, errors[first:], spreads[first:])), max(effects)
 
 
-def refined(solution: Solution) -> Solution:
+def refined(solution: Solution, keep_tiny: bool = False) -> Solution:
     """Each step gains nine digits or more. A second is needed only if the fit is all but exact."""
     equation, u = solution.equation, solution.u
     basis, elimination = equation.basis, equation.elimination
     targets = equation.lengths[basis.terms.size :]
     parts = equation.parts
     if equation.ridge:
+        keep_tiny = True  # With a penalty, so tiny a coefficient may be real.
         parts = [*parts, penalty_rows(basis, equation.ridge, len(targets))]
     for _ in range(3):
         sums, squares = zip(*[residual_products(part, basis, u) for part in parts])
@@ -127,8 +129,7 @@ def refined(solution: Solution) -> Solution:
             gradient = [math.fsum(column) for column in zip(*summands)]  # ZᵀWr.
             step = weighted_sum(gradient, elimination.inverse)
             pairs = [two_sum(high, low + s) for high, low, s in zip(u.high[t], u.low[t], step)]
-            # With a penalty, so tiny a coefficient may be real.
-            corrected.append(pairs if equation.ridge else cleaned(pairs, elimination.diagonal, y))
+            corrected.append(pairs if keep_tiny else cleaned(pairs, elimination.diagonal, y))
             before = sum(each[t] for each in squares)
             after = before - dot(step, gradient)
             minimum.append(after if after > (NOTHING * y) ** 2 else 0.0)

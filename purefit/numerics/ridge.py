@@ -16,13 +16,13 @@ from ..reference.arithmetic import dot
 from .algebra import product
 from .coefficients import Fit
 from .columns import copy_of
-from .far_targets import BY_ACTIVE_SET, BY_REFINEMENT, check_not_hidden
+from .far_targets import BY_ACTIVE_SET, BY_REFINEMENT, check_not_hidden, check_samples
 from .forgetting import FORGOTTEN, remembered_rows
 from .least_norm import fit_of
 from .least_squares import Solution, least_squares
 from .moments import Moments, column_moments, pooled, squared_deviations
 from .records import Data, Record, Vector
-from .streaming import Reduced, narrowed, reduced, solve_together
+from .streaming import Reduced, reduced, sample_of_target, solve_together, with_faded_ranges
 from .terms import Terms, plain_terms
 from .wide import dual_problem, is_wide
 
@@ -45,6 +45,10 @@ class RidgeModel(Record):
         squares = [self.alpha * x for x in squared_deviations(self.deviations(moments))]
         return squares or [self.alpha] * len(self.terms.products)
 
+    def resolution(self) -> float:
+        """The least share of a fill value in y at which the other rows are still fitted."""
+        return BY_ACTIVE_SET if self.positive else BY_REFINEMENT
+
 
 class Kept(Record):
     """What is kept of the rows, for a summary and for more rows."""
@@ -60,7 +64,13 @@ class Kept(Record):
         """For rows whose weights are about to be multiplied by `fade`."""
         if fade == 1 or isinstance(self.rows, Data):
             return self
-        return self.replace(rows=narrowed(self.rows, fade))
+        return self.replace(rows=with_faded_ranges(self.rows, fade))
+
+    def finest(self) -> Kept:
+        """The form of the rows that has lost least, to which more rows are added."""
+        if isinstance(self.rows, Reduced) and self.rows.finer:
+            return self.replace(rows=self.rows.finer)
+        return self
 
 
 def needed_moments(data: Data, model: RidgeModel) -> Moments | None:
@@ -86,10 +96,14 @@ def fit_rows(data: Data, model: RidgeModel) -> tuple[Fit, Kept]:
     if is_wide(data, terms) and (fit := fit_wide(data, model, moments)):
         return fit, Kept(copy_of(data), moments, [])
     solution = least_squares(with_constant(data, terms), terms, model.ridge(moments))
+    check_not_hidden(data, unexplained_shares(solution), model.resolution())
+    return finished(solution, model, moments, data.total(), data)
+
+
+def unexplained_shares(solution: Solution) -> list[float]:
+    """RSS / TSS for each target."""
     sums = zip(solution.minimum, solution.equation.total_squares)
-    unexplained = [rss / tss if tss else 1.0 for rss, tss in sums]
-    check_not_hidden(data, unexplained, BY_ACTIVE_SET if model.positive else BY_REFINEMENT)
-    return finished(solution, model, moments, data.total())
+    return [rss / tss if tss else 1.0 for rss, tss in sums]
 
 
 def fit_wide(data: Data, model: RidgeModel, moments: Moments | None) -> Fit | None:
@@ -107,7 +121,7 @@ def fit_wide(data: Data, model: RidgeModel, moments: Moments | None) -> Fit | No
 
 
 def finished(
-    solution: Solution, model: RidgeModel, moments: Moments | None, weight: float
+    solution: Solution, model: RidgeModel, moments: Moments | None, weight: float, data: Data | None
 ) -> tuple[Fit, Kept]:
     equation, u, minimum = solution
     ridge, rms_residuals = model.ridge(moments), list[float]()
@@ -123,7 +137,7 @@ def finished(
         _, b, low, C = fit.predictor  # The last target is the one that `with_constant` added.
         f = fit.predictor.replace(b=b[:-1], low=low[:-1], coefficients=C[:-1])
         fit, rms_residuals = fit.replace(predictor=f), rms_residuals[:-1]
-    return fit, Kept(reduced(solution, ridge, weight), moments, rms_residuals)
+    return fit, Kept(reduced(solution, ridge, weight, data), moments, rms_residuals)
 
 
 def as_kept(data: Data, model: RidgeModel) -> Kept:
@@ -136,7 +150,7 @@ def fit_together(
 ) -> tuple[Fit, Kept]:
     """The fit to the rows of all parts, whose weights are multiplied by a factor each."""
     least = FORGOTTEN * parts[-1][0].weight() * parts[-1][1] if forgets else 0.0
-    parts = [(kept, factor) for kept, factor in parts if kept.weight() * factor > least]
+    parts = [(kept.finest(), factor) for kept, factor in parts if kept.weight() * factor > least]
     triangles = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Reduced)]
     tables = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Data)]
     data = concatenated(tables) if tables else None
@@ -149,8 +163,10 @@ def fit_together(
             moments = pooled(moments, more) if moments else more
     data = data and with_constant(data, model.terms)
     solution = solve_together(triangles, data, model.ridge(moments), forgets)
+    shares = unexplained_shares(solution)
+    check_samples(lambda t: sample_of_target(triangles, data, t), shares, model.resolution())
     weight = sum(kept.weight() * factor for kept, factor in parts)
-    return finished(solution, model, moments, weight)
+    return finished(solution, model, moments, weight, None)
 
 
 def concatenated(tables: list[tuple[Data, float]]) -> Data:

@@ -1,12 +1,15 @@
-"""Rows that come one at a time. Each is rotated into the triangle of the last solution.
+"""Recursive least squares: Givens rotations add one row at a time to the triangle R of a QR.
 
-That costs O(terms²), and so does a prediction. It is safe because little is asked of it. The solver
-has chosen a basis in which the triangle is well conditioned, and has found the dependent columns. A
-row is taken only while both still hold. The targets are the residuals of that solution, so rounding
-touches only the correction to it. Any other row goes to the solver, which chooses a basis afresh.
+An update costs O(terms²), and so does a prediction. Both start from the last full solution, whose
+solver has found the dependent columns, and a basis (the terms, shifted and scaled) in which R is
+well conditioned. A row is rotated in only while both still hold. Any other row goes to the full
+solver, which chooses a basis afresh.
 
-Under forgetting the triangle is not faded. Each new row is made heavier instead, which is the same
-but for a common factor.
+The targets that are rotated in are the residuals from that solution, so R gives only a correction
+to it, and rounding touches nothing else.
+
+With a forgetting factor, R is not faded. Each new row is made heavier instead, which gives the same
+weights but for a common factor.
 
 >>> from .ridge import RidgeModel, fit_rows
 >>> from .records import Data
@@ -35,62 +38,71 @@ from .ridge import Kept
 from .streaming import Reduced
 from .terms import Terms
 
-#: The rounding of so many rotations costs under two digits, and a solution's cost is lost in them.
+#: The most rows between two full solutions. So many rotations lose under two digits to rounding,
+#: and take far longer than one solution does.
 MOST_ROWS = 1000
-#: A row that is this much longer than a whole column could spoil the basis.
+#: An entry this many times the length of its whole column could make R ill conditioned.
 MOST_GROWTH = 10
-#: Once the old rows have faded so far, the shifts may no longer be near the middle of the data.
+#: Once the solved rows have faded to this share, the data may have drifted from the shifts.
 LEAST_FADE = 0.05
 
 
 class Stream(Record):
-    start: Reduced  # The last solution.
-    baseline: Baseline  # The same, as the loops need it.
-    rows: int  # How many have come since.
-    R: Matrix  # See `add_row`. This and the rest are of all the rows, earlier and later.
-    ranges: Matrix
-    weight: float
-    origin: list[
-        float
-    ]  # The moments are measured from here, so that their means keep their digits.
-    moments: Moments | None
+    """A full solution, and the single rows that have been rotated into its triangle since."""
+
+    start: Reduced  # That solution.
+    baseline: Baseline  # Its basis and coefficients, and the limits on a row's entries.
+    rows: int  # How many rows have come since. The fields below cover the earlier rows too.
+    R: Matrix  # The triangle's rows, each with its targets; then a row with each RSS's growth.
+    ranges: Matrix  # The least, a middle and the greatest value of each feature and target.
+    weight: float  # The sum of the weights.
+    origin: list[float]  # The means at the start. Measured from here, later ones keep their digits.
+    moments: Moments | None  # Means and standard deviations, if the model needs them.
 
 
 def started(start: Reduced, moments: Moments | None) -> Stream:
+    """A stream that goes on from a full solution, and has no rows of its own yet."""
     basis, targets = start.covariance.basis, len(start.minimum)
     p = basis.terms.size
     columns = start.triangle[:p]
-    # The null vectors watch over the dependent columns.
+    # A dependent column has a 0 on the diagonal. It needs no limit: `keeps_dependence` checks it.
     squares = [x if columns[j][j] else math.inf for j, x in enumerate(squared_lengths(columns))]
     limits = [MOST_GROWTH * math.sqrt(x) for x in squares + start.total_squares]
-    R = [[*r, *[0.0] * targets] for r in transpose(columns)] + [[0.0] * (p + targets)]
     baseline = Baseline(basis, start.u.high, limits)
-    origin = moments.means if moments else []
-    moments = moments and moments.replace(means=[0.0] * len(origin))
+    R = [[*row, *[0.0] * targets] for row in transpose(columns)]
+    R.append([0.0] * (p + targets))
+    origin: list[float] = []
+    if moments is not None:
+        origin = moments.means
+        moments = moments.replace(means=[0.0] * len(origin))
     return Stream(start, baseline, 0, R, start.ranges, start.weight, origin, moments)
 
 
 def with_row(stream: Stream, row: list[float], weight: float, forgetting: float) -> Stream | None:
-    """The stream with one more row of features and targets. None if that needs the solver."""
+    """The stream with one more row of features and targets; None if that needs the full solver."""
     start, baseline, rows, R, ranges, total, origin, moments = stream
     terms, fade = baseline.basis.terms, forgetting ** (rows + 1)
-    if rows >= MOST_ROWS or fade < LEAST_FADE or not weight:
+    if rows >= MOST_ROWS or fade < LEAST_FADE or weight == 0:
         return None
     weight /= fade
     total += weight
-    values = row if terms.intercept else [*row, 1.0]  # See `ridge.with_constant`.
+    # A model without an intercept has the constant 1 as a last target, to see if its terms span it.
+    values = row if terms.intercept else [*row, 1.0]
     added = add_row(baseline, R, ranges, values, weight, weight / total)
-    if not (added and keeps_dependence(start, row, weight)):
+    if added is None or not keeps_dependence(start, row, weight):
         return None
-    moments = moments and pooled(moments, moments_of_row(row, weight, terms, origin))
-    return Stream(start, baseline, rows + 1, *added, total, origin, moments)
+    R, ranges = added
+    if moments is not None:
+        moments = pooled(moments, moments_of_row(row, weight, terms, origin))
+    return Stream(start, baseline, rows + 1, R, ranges, total, origin, moments)
 
 
 def moments_of_row(row: list[float], weight: float, terms: Terms, origin: Vector) -> Moments:
-    """They are those of the targets, and perhaps before them of the terms."""
-    values = row[len(terms.movable) :]
+    """One row's moments about `origin`: of its terms, if they are standardised, and its targets."""
+    features = len(terms.movable)
+    values = row[features:]
     if len(origin) > len(values):
-        values[:0] = [math.prod(row[c] for c in product) for product in terms.products]
+        values = [math.prod(row[c] for c in product) for product in terms.products] + values
     return Moments(weight, list(map(sub, values, origin)), [0.0] * len(values))
 
 
@@ -99,30 +111,43 @@ def keeps_dependence(start: Reduced, row: Vector, weight: float) -> bool:
     basis, _, null = start.covariance
     if not null:
         return True
+    # Each null vector v has z·v = 0 in the earlier rows, to within its tolerance.
     data = Data([[x] for x in row[: len(basis.terms.movable)]], [], None, 1)
-    gaps = combine(data, basis.unreplaced(), [v for v, _ in null])
-    return all(math.sqrt(weight) * abs(gap) <= noise for (gap,), (_, noise) in zip(gaps, null))
+    products = combine(data, basis.unreplaced(), [v for v, _ in null])
+    return all(
+        math.sqrt(weight) * abs(product) <= tolerance
+        for (product,), (_, tolerance) in zip(products, null)
+    )
 
 
 def prediction(stream: Stream, row: Vector) -> list[float]:
-    """For each target. Empty if it takes the least-norm solution to decide."""
+    """The prediction of each target for one row of features.
+
+    It is empty if the row breaks a dependence among the columns. The answer then depends on which
+    least-squares solution is taken, and only the full solver finds the one of least norm.
+    """
     if not keeps_dependence(stream.start, row, 1.0):
         return []
     values = corrected_prediction(stream.baseline, stream.R, row)
-    return values if stream.baseline.basis.terms.intercept else values[:-1]
+    return values if stream.baseline.basis.terms.intercept else values[:-1]  # Not the constant's.
 
 
 def as_kept(stream: Stream) -> Kept:
-    """All the rows, for `fit_together`, which needs neither the covariance nor the TSS."""
-    start, (*R, squares) = stream.start, stream.R
-    u = [list(map(two_sum, u, back_substitute(R, t))) for t, u in enumerate(start.u.high)]
+    """All the rows of a stream as one triangle, for the full solver.
+
+    Its covariance and total sums of squares are still those of the start: the solver makes its own.
+    """
+    start, (*R, last_row) = stream.start, stream.R
+    corrected = [list(map(two_sum, u, back_substitute(R, t))) for t, u in enumerate(start.u.high)]
+    rss_growth = last_row[len(R) :]
     rows = start.replace(
         triangle=transpose(R),
-        u=Precise.of_pairs(u),
-        minimum=[a + b for a, b in zip(start.minimum, squares[len(R) :])],
+        u=Precise.of_pairs(corrected),
+        minimum=list(map(add, start.minimum, rss_growth)),
         ranges=tuple(map(list, stream.ranges)),
         weight=stream.weight,
     )
     moments = stream.moments
-    moments = moments and moments.replace(means=list(map(add, stream.origin, moments.means)))
+    if moments is not None:
+        moments = moments.replace(means=list(map(add, stream.origin, moments.means)))
     return Kept(rows, moments, [])
