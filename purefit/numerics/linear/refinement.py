@@ -20,10 +20,11 @@ from ...reference.arithmetic import dot
 from ..core.algebra import weighted_sum
 from ..core.double_double import Pair, two_sum
 from ..core.records import ROUNDING, Data, DesignRows, Record, Vector
-from ..design.basis import identity_basis, shifted_in_original
+from ..design.basis import identity_basis
 from ..design.coefficients import penalty_rows, uncancelled_coefficients
 from ..design.loops import Precise, precise_combine, residual_products
 from ..design.terms import Terms
+from .basis import shifted_in_plain
 from .normal_equation import NormalEquation, normal_equation, orthogonalised, summed
 
 #: The error allowed in any effect, as a share of the largest.
@@ -64,9 +65,10 @@ def residuals_of(rows: DesignRows) -> Precise:
     return precise_combine(rows, equation.basis, less_fit)
 
 
-def solve(equation: NormalEquation) -> Solution:
+def solve(equation: NormalEquation, keep_tiny: bool = False) -> Solution:
+    """With `keep_tiny`, a coefficient whose effect is below `NOTHING` is not set to 0."""
     first = first_solution(equation)
-    return first if is_accurate(first) else refined(first)
+    return first if is_accurate(first) else refined(first, keep_tiny)
 
 
 def first_solution(equation: NormalEquation) -> Solution:
@@ -97,7 +99,7 @@ def is_accurate(solution: Solution) -> bool:
 
 def of_original_terms(equation: NormalEquation, u: Vector, error: float) -> tuple[float, float]:
     """The greatest error of an effect, and the greatest effect, in the user's own terms."""
-    expansion, first = shifted_in_original(equation.basis), equation.basis.terms.intercept
+    expansion, first = shifted_in_plain(equation.basis), equation.basis.terms.intercept
     lengths = equation.lengths[: len(u)]
     # Under a penalty, a column of zeros has a pivot too.
     own_errors = [error / length if length else 0.0 for length in lengths]
@@ -111,13 +113,14 @@ def of_original_terms(equation: NormalEquation, u: Vector, error: float) -> tupl
     return max(map(mul, errors[first:], spreads[first:])), max(effects)
 
 
-def refined(solution: Solution) -> Solution:
+def refined(solution: Solution, keep_tiny: bool = False) -> Solution:
     """Each step gains nine digits or more. A second is needed only if the fit is all but exact."""
     equation, u = solution.equation, solution.u
     basis, elimination = equation.basis, equation.elimination
     targets = equation.lengths[basis.terms.size :]
     parts = equation.parts
     if equation.ridge:
+        keep_tiny = True  # With a penalty, so tiny a coefficient may be real.
         parts = [*parts, penalty_rows(basis, equation.ridge, len(targets))]
     for _ in range(3):
         sums, squares = zip(*[residual_products(part, basis, u) for part in parts])
@@ -127,8 +130,7 @@ def refined(solution: Solution) -> Solution:
             gradient = [math.fsum(column) for column in zip(*summands)]  # ZᵀWr.
             step = weighted_sum(gradient, elimination.inverse)
             pairs = [two_sum(high, low + s) for high, low, s in zip(u.high[t], u.low[t], step)]
-            # With a penalty, so tiny a coefficient may be real.
-            corrected.append(pairs if equation.ridge else cleaned(pairs, elimination.diagonal, y))
+            corrected.append(pairs if keep_tiny else cleaned(pairs, elimination.diagonal, y))
             before = sum(each[t] for each in squares)
             after = before - dot(step, gradient)
             minimum.append(after if after > (NOTHING * y) ** 2 else 0.0)
