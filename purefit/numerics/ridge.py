@@ -1,8 +1,7 @@
 """Least squares and ridge from end to end: tall or wide, all at once or a piece at a time.
 
->>> from .terms import plain_terms
 >>> data = Data([[1.0, 2.0, 3.0]], [[2.0, 4.0, 6.0]], None, 3)
->>> fit, _ = fit_rows(data, RidgeModel(plain_terms(1, True), 2.0, False, False))
+>>> fit, _ = fit_rows(data, RidgeModel(linear_terms(1, True), 2.0, False, False))
 >>> [round(c, 12) for c in fit.predictor.coefficients[0]]
 [2.0, 1.0]
 """
@@ -13,18 +12,18 @@ import math
 from array import array
 
 from ..reference.arithmetic import dot
-from .algebra import product
-from .coefficients import Fit
-from .columns import copy_of
-from .far_targets import BY_ACTIVE_SET, BY_REFINEMENT, check_not_hidden
-from .forgetting import FORGOTTEN, remembered_rows
-from .least_norm import fit_of
-from .least_squares import Solution, least_squares
-from .moments import Moments, column_moments, pooled, squared_deviations
-from .records import Data, Record, Vector
-from .streaming import Reduced, narrowed, reduced, solve_together
-from .terms import Terms, plain_terms
-from .wide import dual_problem, is_wide
+from .core.algebra import product
+from .core.columns import copy_of
+from .core.records import Data, Record, Vector
+from .design.coefficients import Fit
+from .design.moments import Moments, column_moments, pooled, squared_deviations
+from .design.terms import Terms, linear_terms
+from .linear.far_targets import BY_ACTIVE_SET, BY_REFINEMENT, check_not_hidden, check_samples
+from .linear.least_norm import fit_of
+from .linear.refinement import Solution, least_squares
+from .linear.wide import dual_problem, is_wide
+from .streaming.forgetting import FORGOTTEN, remembered_rows
+from .streaming.pieces import Reduced, reduced, sample_of_target, solve_together, with_faded_ranges
 
 
 class RidgeModel(Record):
@@ -45,6 +44,10 @@ class RidgeModel(Record):
         squares = [self.alpha * x for x in squared_deviations(self.deviations(moments))]
         return squares or [self.alpha] * len(self.terms.products)
 
+    def resolution(self) -> float:
+        """The least share of a fill value in y at which the other rows are still fitted."""
+        return BY_ACTIVE_SET if self.positive else BY_REFINEMENT
+
 
 class Kept(Record):
     """What is kept of the rows, for a summary and for more rows."""
@@ -54,13 +57,19 @@ class Kept(Record):
     rms_residuals: list[float]  # With `positive`, the root of each target's mean square.
 
     def weight(self) -> float:
-        return self.rows.total() if isinstance(self.rows, Data) else self.rows.weight
+        return self.rows.total_weight() if isinstance(self.rows, Data) else self.rows.weight
 
     def after_fading(self, fade: float) -> Kept:
         """For rows whose weights are about to be multiplied by `fade`."""
         if fade == 1 or isinstance(self.rows, Data):
             return self
-        return self.replace(rows=narrowed(self.rows, fade))
+        return self.replace(rows=with_faded_ranges(self.rows, fade))
+
+    def finest(self) -> Kept:
+        """The form of the rows that has lost least, to which more rows are added."""
+        if isinstance(self.rows, Reduced) and self.rows.finer:
+            return self.replace(rows=self.rows.finer)
+        return self
 
 
 def needed_moments(data: Data, model: RidgeModel) -> Moments | None:
@@ -70,7 +79,7 @@ def needed_moments(data: Data, model: RidgeModel) -> Moments | None:
         return column_moments(data, model.terms)
     if model.terms.intercept:
         return None
-    return column_moments(data.replace(X=[]), plain_terms(0, True))
+    return column_moments(data.replace(X=[]), linear_terms(0, True))
 
 
 def with_constant(data: Data, terms: Terms) -> Data:
@@ -86,16 +95,21 @@ def fit_rows(data: Data, model: RidgeModel) -> tuple[Fit, Kept]:
     if is_wide(data, terms) and (fit := fit_wide(data, model, moments)):
         return fit, Kept(copy_of(data), moments, [])
     solution = least_squares(with_constant(data, terms), terms, model.ridge(moments))
+    check_not_hidden(data, unexplained_shares(solution), model.resolution())
+    return finished(solution, model, moments, data.total_weight(), data)
+
+
+def unexplained_shares(solution: Solution) -> list[float]:
+    """RSS / TSS for each target."""
     sums = zip(solution.minimum, solution.equation.total_squares)
-    unexplained = [rss / tss if tss else 1.0 for rss, tss in sums]
-    check_not_hidden(data, unexplained, BY_ACTIVE_SET if model.positive else BY_REFINEMENT)
-    return finished(solution, model, moments, data.total())
+    return [rss / tss if tss else 1.0 for rss, tss in sums]
 
 
 def fit_wide(data: Data, model: RidgeModel, moments: Moments | None) -> Fit | None:
     """The fit to more terms than rows. None if it cancels too far for the dual problem."""
     if model.positive:
-        from .lasso import Penalty, compressed_rows, elastic_net
+        from .penalised.lasso import compressed_rows, elastic_net
+        from .penalised.penalty import Penalty
 
         penalty = Penalty([], model.ridge(moments), True)
         return elastic_net(compressed_rows(data, model.terms), penalty).fit
@@ -107,12 +121,13 @@ def fit_wide(data: Data, model: RidgeModel, moments: Moments | None) -> Fit | No
 
 
 def finished(
-    solution: Solution, model: RidgeModel, moments: Moments | None, weight: float
+    solution: Solution, model: RidgeModel, moments: Moments | None, weight: float, data: Data | None
 ) -> tuple[Fit, Kept]:
     equation, u, minimum = solution
     ridge, rms_residuals = model.ridge(moments), list[float]()
     if model.positive:  # The penalty is in the triangle already.
-        from .lasso import Penalty, elastic_net, rows_of_equation
+        from .penalised.lasso import elastic_net, rows_of_equation
+        from .penalised.penalty import Penalty
 
         refined = product(equation.elimination.triangle[: model.terms.size], u.high)
         table = rows_of_equation(equation, weight).replace(Y=refined, unexplained=minimum)
@@ -123,7 +138,7 @@ def finished(
         _, b, low, C = fit.predictor  # The last target is the one that `with_constant` added.
         f = fit.predictor.replace(b=b[:-1], low=low[:-1], coefficients=C[:-1])
         fit, rms_residuals = fit.replace(predictor=f), rms_residuals[:-1]
-    return fit, Kept(reduced(solution, ridge, weight), moments, rms_residuals)
+    return fit, Kept(reduced(solution, ridge, weight, data), moments, rms_residuals)
 
 
 def as_kept(data: Data, model: RidgeModel) -> Kept:
@@ -136,7 +151,7 @@ def fit_together(
 ) -> tuple[Fit, Kept]:
     """The fit to the rows of all parts, whose weights are multiplied by a factor each."""
     least = FORGOTTEN * parts[-1][0].weight() * parts[-1][1] if forgets else 0.0
-    parts = [(kept, factor) for kept, factor in parts if kept.weight() * factor > least]
+    parts = [(kept.finest(), factor) for kept, factor in parts if kept.weight() * factor > least]
     triangles = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Reduced)]
     tables = [(kept.rows, factor) for kept, factor in parts if isinstance(kept.rows, Data)]
     data = concatenated(tables) if tables else None
@@ -149,8 +164,10 @@ def fit_together(
             moments = pooled(moments, more) if moments else more
     data = data and with_constant(data, model.terms)
     solution = solve_together(triangles, data, model.ridge(moments), forgets)
+    shares = unexplained_shares(solution)
+    check_samples(lambda t: sample_of_target(triangles, data, t), shares, model.resolution())
     weight = sum(kept.weight() * factor for kept, factor in parts)
-    return finished(solution, model, moments, weight)
+    return finished(solution, model, moments, weight, None)
 
 
 def concatenated(tables: list[tuple[Data, float]]) -> Data:

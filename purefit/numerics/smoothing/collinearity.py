@@ -9,12 +9,12 @@ so it is left out.
 
 from __future__ import annotations
 
-from ..basis import scaled_basis
-from ..columns import ranges, take
-from ..design import cross_products
-from ..elimination import RESOLUTION, gauss_jordan
-from ..records import Data, Matrix, Vector
-from ..terms import plain_terms
+from ..core.columns import ranges, take
+from ..core.elimination import RESOLUTION, gauss_jordan
+from ..core.records import Data, Matrix, Vector
+from ..design.basis import scaled_basis
+from ..design.loops import cross_products
+from ..design.terms import linear_terms
 from .polynomials import PRECISE, Problem, Terms, polynomial_terms
 from .weighted_lu import independent_terms
 
@@ -42,7 +42,7 @@ def independent_basis(X: Matrix, degree: int, spans: Vector) -> Terms:
 def near_copies(X: Matrix) -> list[int]:
     """Those of these independent features that earlier ones give to more than 5 digits."""
     data = Data(X, [], None, len(X[0]))
-    basis = scaled_basis(plain_terms(len(X), True), ranges(data, 1))
+    basis = scaled_basis(linear_terms(len(X), True), ranges(data, 1))
     elimination = gauss_jordan(cross_products(data, basis)[0], [0.0] * (len(X) + 1), RESOLUTION)
     pivots, squares = elimination.pivots[1:], elimination.uncancelled[1:]
     return [j for j in range(len(X)) if pivots[j] < NEAR_COPY * squares[j]]

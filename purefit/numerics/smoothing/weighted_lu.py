@@ -13,7 +13,7 @@ what heavy rows leave open is decided by light rows, and not by rounding in the 
 all the rows leave open is decided by further rows that say that each slope is 0. That gives the
 least slopes, as ridge regression does when its penalty goes to 0.
 
->>> from ..records import Data
+>>> from ..core.records import Data
 >>> from .polynomials import PRECISE
 >>> points = Data([[0.0, 0.2, 0.3, 0.1 + 0.2]], [[0.0, 2.0, 3.0, 3.2]], None, 4)
 >>> problem = Problem(points, [(0, 0), (0, 1)], [0.05], [0.05])
@@ -28,8 +28,8 @@ import math
 from ...reference.arithmetic import dot, multiply
 from ...reference.bands import kernel_variance
 from ...reference.matrices import add_multiple, eliminate, times
-from ..kernels import kernel, watched
-from ..records import Matrix, Record, Vector
+from ..core.kernels import kernel, watched
+from ..core.records import Matrix, Record, Vector
 from .polynomials import Problem, Tolerances, rows_in_reach, squared_distances
 
 TYPE_CHECKING = False

@@ -1,0 +1,62 @@
+"""Refuse a fit in which a fill value, in both a feature and y, hides the other rows.
+
+A fill value is a huge number, such as 9.97e36, that stands for a missing one. If a row has it in
+both a feature and y, the fit goes through that row, and R² is all but 1. Yet how y varies in the
+other rows may be lost in the rounding of that one value, and their coefficients with it.
+
+>>> is_hidden([1.0, 3.0, 2.0, 2.5, 1e20], 1e-10), is_hidden([1.0, 1e5, 1e10, 1e15, 1e20], 1e-10)
+(True, False)
+"""
+
+from __future__ import annotations
+
+from ...reference.errors import DataError
+from ..core.records import Data, Vector
+from .dependence import PRINTED
+from .normal_equation import HIDDEN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# The resolution of each solver: the least spread of the other rows, as a share of the fill value,
+# at which it was measured to fit them to about 6 digits.
+#: Least squares and ridge, whose iterative refinement works to 32 digits.
+BY_REFINEMENT = 1e-26
+#: The lasso and `positive`, whose active-set method works to 16.
+BY_ACTIVE_SET = 1e-11
+#: Gradient descent, which stops at a tolerance.
+BY_DESCENT = 1e-7
+
+#: A fit through a fill value has 1 - R² below this. Other fits are spared the sorting of y.
+ALL_BUT_EXACT = 1e-11
+#: Values within this factor of the farthest are outliers too: a table may have several fill values.
+SAME_SIZE = 1e3
+#: Outliers lie this many times as far out as all other values. A y that grows steadily does not.
+GAP = 1e6
+
+
+def check_not_hidden(data: Data, unexplained: Vector, resolution: float) -> None:
+    """Raise a DataError if outliers hide the rest of a target. `unexplained` is each 1 - R²."""
+    check_samples(lambda t: data.Y[t], unexplained[: len(data.Y)], resolution)
+
+
+def check_samples(sample: Callable[[int], Vector], unexplained: Vector, resolution: float) -> None:
+    """Raise a DataError if outliers hide the rest of `sample(t)`, some values of a target t."""
+    for t, share in enumerate(unexplained):
+        if share < ALL_BUT_EXACT and is_hidden(sample(t), resolution):
+            raise DataError(HIDDEN)
+
+
+def is_hidden(y: Vector, resolution: float) -> bool:
+    """Whether y has outliers, and half of it varies, but by less than `resolution` times them."""
+    if len(y) == 0:
+        return False
+    median = sorted(y)[len(y) // 2]
+    rounding = PRINTED * abs(median)  # Values this near the median do not vary.
+    distances = sorted(abs(y_i - median) for y_i in y if abs(y_i - median) > rounding)
+    outliers = [distance for distance in distances if distance > distances[-1] / SAME_SIZE]
+    others = distances[: len(distances) - len(outliers)]
+    if len(others) < len(y) / 2:
+        return False
+    return others[-1] < outliers[0] / GAP and others[-1] < resolution * outliers[-1]

@@ -1,0 +1,68 @@
+"""Exponential forgetting: each row multiplies the weights of the rows before it by a factor.
+
+A row's age is the number of rows after it, and its weight is multiplied by factor^age. Such weights
+fall without end, and two things keep them within floating point. A common power of two is taken out
+of them, and a row that the others outweigh beyond all effect is left out.
+
+>>> data, exponent = faded_rows(Data([[1.0, 2.0, 3.0]], [], None, 3), range(2, -1, -1), 0.5)
+>>> data.w, exponent
+([0.25, 0.5, 1.0], 0)
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..core.columns import finite_ranges, select
+from ..core.records import Data
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+#: A weight below this share of another counts as 0. Its square is still far from underflow.
+FORGOTTEN = 1e-100
+#: A weight that fades below this is rescaled, since the solver expects weights near 1.
+SMALL_WEIGHT = 1e-6
+
+
+def fading(factor: float, age: int, weight: float) -> tuple[float, int]:
+    """factor^age as (m, e), meaning m·2ᵉ, where m keeps m·`weight` near 1.
+
+    The exponent is even, so that square roots of weights are rescaled without rounding.
+
+    >>> fading(0.5, 3, 1.0), fading(0.5, 100, 1.0)
+    ((0.125, 0), (0.25, -98))
+    """
+    fade = max(factor**age, FORGOTTEN**2)  # Forgotten whatever its weight, but never 0.
+    if factor == 1 or fade * weight > SMALL_WEIGHT:
+        return fade, 0
+    exponent = (math.frexp(fade)[1] + math.frexp(weight)[1]) // 2 * 2
+    return math.ldexp(fade, -exponent), exponent
+
+
+def faded_rows(data: Data, ages: Sequence[int], factor: float) -> tuple[Data, int]:
+    """The rows with their weights times factor^age / 2ᵉ, and that e. The oldest row comes first."""
+    # At this age a row has faded to FORGOTTEN², and no weight of its own could make up for that.
+    oldest = 1 + int(2 * math.log(FORGOTTEN) / math.log(factor))
+    if data.n > oldest:
+        data, ages = only_rows(data, range(data.n - oldest, data.n)), ages[-oldest:]
+    youngest = ages[-1]
+    w = [weight * factor ** (age - youngest) for weight, age in zip(data.weights(), ages)]
+    fade, exponent = fading(factor, youngest, max(w))
+    return remembered_rows(data.replace(w=[weight * fade for weight in w])), exponent
+
+
+def remembered_rows(data: Data) -> Data:
+    """The rows whose weight is more than FORGOTTEN times the greatest."""
+    w = data.weights()
+    least = FORGOTTEN * max(w)
+    if min(w) > least:
+        return data
+    return only_rows(data, [i for i, weight in enumerate(w) if weight > least])
+
+
+def only_rows(data: Data, rows: Sequence[int]) -> Data:
+    """The given rows of the data. NaN or infinity is an error even in a row that is left out."""
+    finite_ranges(data)
+    return select(data, rows)
