@@ -52,22 +52,22 @@ typedef struct {
     const int64_t *terms;  /* p pairs */
     ptrdiff_t p;
     const double *tau, *unit;
-} pf_local_problem;
+} pf_local_polynomial;
 
 typedef struct {
-    double reach, farthest, inflation, leftover, amplification, steepness;
-    double fewest_queries, exponent, series_terms, tie, precision;
-    double margin, least_entry, greatest_log_root;
-} pf_tolerances;
+    double reach, tie, farthest, inflation, relation_error, amplification, steepness;
+    double steepness_margin, fewest_queries, exponent, series_terms;
+    double precision, rank_margin, least_entry, greatest_log_root;
+} pf_local_thresholds;
 
 typedef struct {
     const double *x, *y, *weights, *mean_r, *sizes;
     ptrdiff_t n;
-} pf_points;
+} pf_lowess_points;
 
 typedef struct {
     double tie, group_width, left_split, right_split, fewest_queries, fewest_points, cancellation;
-} pf_rules;
+} pf_lowess_thresholds;
 
 /* A kernel with `sums` adds its piece to them: `size` numbers, and then the `size` errors of their
  * rounding. If `out` is not NULL, it goes on to write the result there.
@@ -192,22 +192,22 @@ typedef struct {
     int (*jacobi)(double *B, ptrdiff_t m, ptrdiff_t pitch, const int64_t *order, ptrdiff_t count,
                   double orthogonal, ptrdiff_t start, ptrdiff_t stop, double *squares);
 
-    /* ties.c, local.c, weighted_lu.c, lowess.c: all tables are packed */
+    /* ties.c, local.c, gauss_transform.c, weighted_lu.c, lowess.c: all tables are packed */
     int (*is_sorted)(const pf_table *X);
     ptrdiff_t (*number_rows)(const pf_table *X, const int64_t *order, int64_t *firsts,
                              int64_t *places);
     ptrdiff_t (*pooled_columns)(const pf_data *data, double *out);
-    int (*plain_fits)(const pf_local_problem *problem, const pf_table *queries,
-                      const int64_t *left_out, const pf_tolerances *limits, int variances,
-                      ptrdiff_t start, ptrdiff_t stop, double *out);
-    int (*series_fits)(const pf_local_problem *problem, const double *queries, ptrdiff_t count,
-                       const pf_tolerances *limits, int variances, ptrdiff_t start, ptrdiff_t stop,
-                       double *out);
-    int (*independent_terms)(const pf_local_problem *problem, const pf_tolerances *limits,
-                             int64_t *pivots);
-    int (*lu_fits)(const pf_local_problem *problem, const pf_table *queries,
-                        const int64_t *left_out, const pf_tolerances *limits, ptrdiff_t start,
-                        ptrdiff_t stop, double *out);
+    int (*direct_fits)(const pf_local_polynomial *polynomial, const pf_table *queries,
+                       const int64_t *left_out, const pf_local_thresholds *thresholds,
+                       int variances, ptrdiff_t start, ptrdiff_t stop, double *out);
+    int (*gauss_transform_fits)(const pf_local_polynomial *polynomial, const double *queries,
+                                ptrdiff_t count, const pf_local_thresholds *thresholds,
+                                int variances, ptrdiff_t start, ptrdiff_t stop, double *out);
+    int (*independent_terms)(const pf_local_polynomial *polynomial,
+                             const pf_local_thresholds *thresholds, int64_t *pivots);
+    int (*lu_fits)(const pf_local_polynomial *polynomial, const pf_table *queries,
+                   const int64_t *left_out, const pf_local_thresholds *thresholds, ptrdiff_t start,
+                   ptrdiff_t stop, double *out);
     void (*absolute_residuals)(const double *y, const double *fitted, ptrdiff_t start,
                                ptrdiff_t stop, double *out);
     void (*robustness_weights)(const double *sizes, double limit, double rounding, ptrdiff_t start,
@@ -216,9 +216,9 @@ typedef struct {
                        double *room);
     void (*neighbour_distances)(const double *x, ptrdiff_t n, ptrdiff_t k, const double *queries,
                                 ptrdiff_t start, ptrdiff_t stop, double *out);
-    int (*line_fits)(const pf_points *points, const double *queries, const double *radii,
-                     ptrdiff_t count, const pf_rules *rules, int variances, ptrdiff_t start,
-                     ptrdiff_t stop, double *out);
+    int (*line_fits)(const pf_lowess_points *points, const double *queries, const double *radii,
+                     ptrdiff_t count, const pf_lowess_thresholds *thresholds, int variances,
+                     ptrdiff_t start, ptrdiff_t stop, double *out);
 } pf_kernels;
 
 /* The kernels for each instruction set that this processor has, fastest first; then NULL. */

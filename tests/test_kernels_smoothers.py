@@ -6,15 +6,16 @@ import random
 
 import pytest
 from oracles import flat, weights
-from test_kernels import in_c, variant  # noqa: F401  The fixture applies here too.
+from test_kernels import fast, in_c, variant  # noqa: F401  The fixture applies here too.
 
 from purefit.numerics.core.columns import sort_order, take
 from purefit.numerics.core.records import Data
 from purefit.numerics.smoothing import lowess
-from purefit.numerics.smoothing.gauss_transform import series_fits
-from purefit.numerics.smoothing.local import pose, prepare
-from purefit.numerics.smoothing.normal_equation import plain_fits
-from purefit.numerics.smoothing.polynomials import PRECISE, polynomial_terms
+from purefit.numerics.smoothing.gauss_transform import gauss_transform_fits
+from purefit.numerics.smoothing.local import at_bandwidth, prepare
+from purefit.numerics.smoothing.normal_equation import direct_fits
+from purefit.numerics.smoothing.polynomials import polynomial_terms
+from purefit.numerics.smoothing.thresholds import PRECISE
 from purefit.numerics.smoothing.ties import is_sorted, number_rows, pooled_columns
 from purefit.numerics.smoothing.weighted_lu import independent_terms, lu_fits
 
@@ -41,13 +42,13 @@ def columns(rng, n, m):
     return [[rng.gauss(0, 1) for _ in range(n)] for _ in range(m)]
 
 
-def local_problem(n, m, degree, tau, dependent=False):
+def local_polynomial(n, m, degree, tau, dependent=False):
     rng = random.Random(n + m)
     X, Y = columns(rng, n, m), columns(rng, n, 1 + n % 2)
     if dependent:
         X[-1] = [2 * x + 1 for x in X[0]]
     smoother = prepare(Data(X, Y, weights(0, n) if m % 2 else None, n), degree)
-    return rng, *pose(smoother, polynomial_terms(m, degree), [tau] * m, PRECISE)
+    return rng, *at_bandwidth(smoother, polynomial_terms(m, degree), [tau] * m, PRECISE)
 
 
 def lowess_problem(n, k, decimals):
@@ -62,35 +63,60 @@ def lowess_problem(n, k, decimals):
 @pytest.mark.parametrize("m", [1, 2, 3, 4])
 @pytest.mark.parametrize("degree", [0, 1, 2])
 @pytest.mark.parametrize("n", [60, 291])
-def test_plain_fits(n, m, degree):
-    rng, problem, limits = local_problem(n, m, degree, 1.5)
+def test_direct_fits(n, m, degree):
+    rng, polynomial, thresholds = local_polynomial(n, m, degree, 1.5)
     rows = [0, 17, n - 1]
-    agree(1e-12, plain_fits, problem, columns(rng, 3, m), [-1] * 3, limits, True)
-    agree(1e-12, plain_fits, problem, take(problem.points.X, rows), [-1, 17, -1], limits, True)
+    agree(1e-12, direct_fits, polynomial, columns(rng, 3, m), [-1] * 3, thresholds, True)
+    agree(
+        1e-12,
+        direct_fits,
+        polynomial,
+        take(polynomial.points.X, rows),
+        [-1, 17, -1],
+        thresholds,
+        True,
+    )
 
 
-def test_plain_fits_skip_the_same_rows_and_fail_at_the_same_queries():
-    _, problem, limits = local_problem(601, 3, 1, 0.12)
+@pytest.mark.parametrize(("m", "degree"), [(1, 0), (1, 2), (2, 1), (3, 1), (3, 2), (9, 1)])
+@pytest.mark.parametrize(("n", "tau"), [(31, 2.0), (2600, 1.5), (2601, 0.15)])
+def test_the_tuned_loops_give_what_the_plain_ones_do(n, tau, m, degree):
+    """local_tuned.c against local.c: within and beyond a chunk, and where few rows have weight."""
+    _, polynomial, thresholds = local_polynomial(n, m, degree, tau * m**0.5)
+    middle = [n // 2, n // 2 + 1]
+    arguments = polynomial, take(polynomial.points.X, middle), [-1, middle[1]], thresholds, True
+    tuned = in_c(direct_fits, *arguments)
+    fast("library").c.use("plain")  # The fixture restores the usual variant.
+    for found, wanted in zip(tuned, in_c(direct_fits, *arguments)):
+        assert list(found) == pytest.approx(list(wanted), rel=1e-10, abs=1e-12)
+
+
+def test_direct_fits_skip_the_same_rows_and_fail_at_the_same_queries():
+    _, polynomial, thresholds = local_polynomial(601, 3, 1, 0.12)
     queries = [[0.0, 0.3, 900.0], [0.1, 0.0, 0.0], [0.0, -0.2, 0.0]]
-    agree(1e-12, plain_fits, problem, queries, [-1] * 3, limits, True)
-    assert math.isnan(plain_fits(problem, queries, [-1] * 3, limits, True)[0][2])
+    agree(1e-12, direct_fits, polynomial, queries, [-1] * 3, thresholds, True)
+    assert math.isnan(direct_fits(polynomial, queries, [-1] * 3, thresholds, True)[0][2])
 
 
 @pytest.mark.parametrize(("n", "degree", "tau"), [(90, 0, 0.3), (301, 1, 0.5), (300, 2, 2.0)])
-def test_series_fits(n, degree, tau):
-    _, problem, limits = local_problem(n, 1, degree, tau)
+def test_gauss_transform_fits(n, degree, tau):
+    _, polynomial, thresholds = local_polynomial(n, 1, degree, tau)
     for variances in (False, True):
-        agree(1e-12, series_fits, problem, problem.points.X[0], limits, variances)
+        agree(
+            1e-12, gauss_transform_fits, polynomial, polynomial.points.X[0], thresholds, variances
+        )
 
 
 @pytest.mark.parametrize(("m", "dependent"), [(1, False), (2, False), (2, True), (3, True)])
 @pytest.mark.parametrize("degree", [0, 1, 2])
 def test_lu_fits(m, dependent, degree):
-    _, problem, limits = local_problem(41, m, degree, 0.2, dependent)
-    problem = problem.replace(unit=[5.0] * m)
-    queries = [[4.0, x[9], x[20]] for x in problem.points.X]
-    agree(3e-13, lu_fits, problem, queries, [-1, 9, -1], limits)
-    assert in_c(independent_terms, problem, limits) == independent_terms(problem, limits)
+    _, polynomial, thresholds = local_polynomial(41, m, degree, 0.2, dependent)
+    polynomial = polynomial.replace(unit=[5.0] * m)
+    queries = [[4.0, x[9], x[20]] for x in polynomial.points.X]
+    agree(3e-13, lu_fits, polynomial, queries, [-1, 9, -1], thresholds)
+    assert in_c(independent_terms, polynomial, thresholds) == independent_terms(
+        polynomial, thresholds
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,7 +124,7 @@ def test_lu_fits(m, dependent, degree):
 )
 def test_line_fits(n, k, decimals):
     points, queries, radii = lowess_problem(n, k, decimals)
-    agree(5e-13, lowess.line_fits, points, queries, radii, lowess.RULES, True)
+    agree(5e-13, lowess.line_fits, points, queries, radii, lowess.THRESHOLDS, True)
 
 
 @pytest.mark.parametrize("n", [1, 2, 7, 100])
@@ -139,22 +165,29 @@ def spoiled(rng, value):
 
 def test_mismatched_arguments_never_reach_outside_their_memory():
     """Each call is refused or returns. Under the sanitizers, a stray read or write would abort."""
-    rng, problem, limits = local_problem(21, 2, 2, 1.0)
-    _, line, _ = local_problem(21, 1, 2, 1.0)
+    rng, polynomial, thresholds = local_polynomial(21, 2, 2, 1.0)
+    _, line, _ = local_polynomial(21, 1, 2, 1.0)
     points, queries, radii = lowess_problem(30, 20, 9)
-    X, v = problem.points.X, problem.points.Y[0]
+    X, v = polynomial.points.X, polynomial.points.Y[0]
     calls = [
-        (plain_fits, problem, X, list(range(21)), limits, True),
-        (lu_fits, problem, X, list(range(21)), limits),
-        (series_fits, line, line.points.X[0], limits, True),
-        (independent_terms, problem, limits),
+        (direct_fits, polynomial, X, list(range(21)), thresholds, True),
+        (lu_fits, polynomial, X, list(range(21)), thresholds),
+        (gauss_transform_fits, line, line.points.X[0], thresholds, True),
+        (independent_terms, polynomial, thresholds),
         (number_rows, X, list(range(21))),
         (is_sorted, X),
-        (pooled_columns, problem.points),
+        (pooled_columns, polynomial.points),
         (lowess.absolute_residuals, v, v),
         (lowess.quantile, v, weights(0, 21), 0.5),
         (lowess.neighbour_distances, X[0], 5, X[0]),
-        (lowess.line_fits, points, queries, radii, lowess.RULES.replace(fewest_points=3), True),
+        (
+            lowess.line_fits,
+            points,
+            queries,
+            radii,
+            lowess.THRESHOLDS.replace(fewest_points=3),
+            True,
+        ),
     ]
     for function, *arguments in calls:
         returned = 0

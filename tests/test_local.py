@@ -24,9 +24,9 @@ from purefit.backends import run
 from purefit.numerics.core.records import Data
 from purefit.numerics.smoothing import gauss_transform, local, lowess
 from purefit.numerics.smoothing.bandwidth import scorer
-from purefit.numerics.smoothing.local import complete, pose, prepare
-from purefit.numerics.smoothing.normal_equation import plain_fits
-from purefit.numerics.smoothing.polynomials import PRECISE
+from purefit.numerics.smoothing.local import at_bandwidth, prepare, refit_failures
+from purefit.numerics.smoothing.normal_equation import direct_fits
+from purefit.numerics.smoothing.thresholds import PRECISE
 from purefit.reference.bandwidth import held_out_losses, winsorised
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
@@ -94,9 +94,12 @@ def held_out_errors(X, y, tau, degree):
 
     def errors(_):
         smoother = prepare(Data([list(x) for x in zip(*X)], [y], None, len(y)), degree)
-        (problem, limits), rows = pose(smoother, smoother.terms, tau, PRECISE), range(len(y))
-        fits = plain_fits(problem, smoother.data.X, rows, limits, False)
-        fitted = complete(fits, smoother, problem, smoother.data.X, rows, limits)[0]
+        (polynomial, thresholds), rows = (
+            at_bandwidth(smoother, smoother.terms, tau, PRECISE),
+            range(len(y)),
+        )
+        fits = direct_fits(polynomial, smoother.data.X, rows, thresholds, False)
+        fitted = refit_failures(fits, smoother, polynomial, smoother.data.X, rows, thresholds)[0]
         return [a - b for a, b in zip(smoother.data.Y[0], fitted)]
 
     return run(errors, None)
@@ -261,8 +264,8 @@ def spread_out(kind, n):
 
 
 @pytest.mark.parametrize("kind", SPREADS)
-def test_shared_sums_are_the_plain_sums(kind):
-    """A query that comes alone gets the plain sum."""
+def test_shared_sums_are_the_direct_sums(kind):
+    """A query that comes alone gets the direct sum."""
     x, y, queries = spread_out(kind, 300)
     tau = statistics.pstdev(x) / 2
     for model in (Lowess(iterations=0), LocallyWeightedRegression(tau, degree=len(kind) % 3)):
@@ -275,9 +278,9 @@ def test_few_queries_need_a_pass_over_the_rows(kind, monkeypatch):
     """That is what makes the time linear. The loops in C follow the same rules."""
     monkeypatch.setenv("PUREFIT_BACKEND", "python")
     (x, y, queries), passes = spread_out(kind, 500), []
-    for module, name in ((lowess, "plain_line"), (gauss_transform, "plain_fit")):
-        plain = getattr(module, name)
-        monkeypatch.setattr(module, name, lambda *a, f=plain: passes.append(1) or f(*a))
+    for module, name in ((lowess, "direct_line"), (gauss_transform, "direct_fit")):
+        direct = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *a, f=direct: passes.append(1) or f(*a))
     Lowess(iterations=0).fit(x, y).predict(queries)
     LocallyWeightedRegression(x[-1] - x[0]).fit(x, y).predict(queries)
     assert len(passes) < 50

@@ -324,6 +324,16 @@ def test_a_local_fit_among_nearly_dependent_features(family, seed, width, degree
     audited(LocallyWeightedRegression(tau, degree=degree), [row[:width] for row in X], y)
 
 
+def test_a_pivot_that_is_the_rounding_of_large_multiples_is_not_trusted():
+    """Two sigmoids obey a quadratic relation, so their products are all but dependent."""
+    X, y = hard_table("sigmoids", 200, 1866)
+    audited(
+        LocallyWeightedRegression([0.003527366099915096, 0.0036387750038331342], degree=2),
+        [row[:2] for row in X],
+        y,
+    )
+
+
 @pytest.mark.parametrize(("rows", "seed"), [(120, 0), (120, 1), (120, 35), (1100, 44)])
 def test_lowess_on_the_tail_of_a_peak(rows, seed):
     """Neighbours differ by powers of ten, so they crowd at the query or at the window's edge."""

@@ -20,7 +20,15 @@
 #include "dummies.c"
 
 #include "descent.c"
+
+#include "polynomials.c"
+
+#include "normal_equation.c"
+#include "running_sums.c"
+
 #include "local.c"
+
+#include "gauss_transform.c"
 #include "lowess.c"
 #include "ties.c"
 #include "weighted_lu.c"
@@ -79,8 +87,8 @@ const pf_kernels VARIANT = {
     .is_sorted = is_sorted,
     .number_rows = number_rows,
     .pooled_columns = pooled_columns,
-    .plain_fits = plain_fits,
-    .series_fits = series_fits,
+    .direct_fits = direct_fits,
+    .gauss_transform_fits = gauss_transform_fits,
     .independent_terms = independent_terms,
     .lu_fits = lu_fits,
     .absolute_residuals = absolute_residuals,

@@ -9,12 +9,12 @@ typedef struct {
     double *values;
     double *errors; /* in a column of L, its `weighted` form takes their place */
     double first_rounding;
-    idx number;     /* of the term */
+    idx number; /* of the term */
 } term_column;
 
 typedef struct {
-    const pf_local_problem *problem;
-    const pf_tolerances *limits;
+    const pf_local_polynomial *polynomial;
+    const pf_local_thresholds *thresholds;
     idx m, p;
     idx count, *rows; /* the points that take part */
     idx query;        /* the last row */
@@ -22,10 +22,10 @@ typedef struct {
     term_column *columns;
     idx rank;
     double least_pivot, query_log_weight;
-    double *q, *origin;                       /* for each feature */
-    double *point_logs;                       /* log w of each of the `rows` */
-    double *M;                                /* p rows of p + 1 */
-    double *log_weights, *roots, *spare[3];   /* columns */
+    double *q, *origin;                     /* for each feature */
+    double *point_logs;                     /* log w of each of the `rows` */
+    double *M;                              /* p rows of p + 1 */
+    double *log_weights, *roots, *spare[3]; /* columns */
     void *fixed_block, *column_block;
 } lu_work;
 
@@ -34,10 +34,11 @@ static void close_lu_work(lu_work *f)
     free(f->rows), free(f->columns), free(f->fixed_block), free(f->column_block);
 }
 
-static int open_lu_work(lu_work *f, const pf_local_problem *problem, const pf_tolerances *limits)
+static int open_lu_work(lu_work *f, const pf_local_polynomial *polynomial,
+                        const pf_local_thresholds *thresholds)
 {
-    const idx m = problem->points->X->width, p = problem->p, n = problem->points->n;
-    *f = (lu_work){.problem = problem, .limits = limits, .m = m, .p = p};
+    const idx m = polynomial->points->X->width, p = polynomial->p, n = polynomial->points->n;
+    *f = (lu_work){.polynomial = polynomial, .thresholds = thresholds, .m = m, .p = p};
     f->rows = malloc((size_t)n * sizeof *f->rows);
     f->columns = malloc((size_t)p * sizeof *f->columns);
     f->q = scratch(&f->fixed_block, 2 * m + p * (p + 1) + n + LANES);
@@ -78,8 +79,8 @@ static void excess_squares(const lu_work *f, row_span span, const double *other,
     for (idx i = span.start; i < span.stop; i += LANES) {
         vec sum = splat(0);
         for (idx j = 0; j < f->m; j++) {
-            const vec x = load_some(packed(f->problem->points->X, j) + i, span.stop - i, 0);
-            const double per_tau = 1 / f->problem->tau[j];
+            const vec x = load_some(packed(f->polynomial->points->X, j) + i, span.stop - i, 0);
+            const double per_tau = 1 / f->polynomial->tau[j];
             sum += (x - other[j]) * per_tau * (((x - f->q[j]) + (other[j] - f->q[j])) * per_tau);
         }
         store(excess + (i - span.start), sum);
@@ -89,24 +90,25 @@ static void excess_squares(const lu_work *f, row_span span, const double *other,
 INLINE void set_origin(lu_work *f, idx point)
 {
     for (idx j = 0; j < f->m; j++)
-        f->origin[j] = packed(f->problem->points->X, j)[point];
+        f->origin[j] = packed(f->polynomial->points->X, j)[point];
 }
 
 INLINE int differ_only_by_rounding(const lu_work *f, idx a, idx b)
 {
     for (idx j = 0; j < f->m; j++) {
-        const double *x = packed(f->problem->points->X, j);
-        if (!(fabs(x[a] - x[b]) <= f->limits->tie * fabs(x[a])))
+        const double *x = packed(f->polynomial->points->X, j);
+        if (!(fabs(x[a] - x[b]) <= f->thresholds->tie * fabs(x[a])))
             return 0;
     }
     return 1;
 }
 
-/* Sets `rows`, `count`, `point_logs` and `origin`. Returns the heaviest point, or -1 if there is none. */
+/* Sets `rows`, `count`, `point_logs` and `origin`. Returns the heaviest point, or -1 if there is
+ * none. */
 static idx weighted_rows(lu_work *f, idx left_out, double reach)
 {
-    const row_span span = rows_in_reach(f->problem, f->q, left_out, reach);
-    const double *sample_weights = f->problem->points->w;
+    const row_span span = rows_in_reach(f->polynomial, f->q, left_out, reach);
+    const double *sample_weights = f->polynomial->points->w;
     double *excess = f->point_logs, least_excess = INFINITY, top = -INFINITY;
     idx near = -1, found = 0, heaviest = -1;
 
@@ -151,15 +153,16 @@ static idx weighted_rows(lu_work *f, idx left_out, double reach)
 /* Factor j of the terms at the query: 1 for j = 0, and else the offset of the feature j - 1. */
 INLINE double factor_at_query(const lu_work *f, idx j)
 {
-    return j == 0 ? 1 : (f->q[j - 1] - f->origin[j - 1]) / f->problem->unit[j - 1];
+    return j == 0 ? 1 : (f->q[j - 1] - f->origin[j - 1]) / f->polynomial->unit[j - 1];
 }
 
 /* Multiply a column by the factor j > 0, at the points and at the query if there is one. */
 static void multiply_by_factor(lu_work *f, term_column column, idx j)
 {
-    const double *x = packed(f->problem->points->X, j - 1);
-    const double origin = f->origin[j - 1], unit = f->problem->unit[j - 1];
-    const double tie = f->limits->tie * fabs(origin) / unit, precision = f->limits->precision;
+    const double *x = packed(f->polynomial->points->X, j - 1);
+    const double origin = f->origin[j - 1], unit = f->polynomial->unit[j - 1];
+    const double tie = f->thresholds->tie * fabs(origin) / unit,
+                 precision = f->thresholds->precision;
     double *offsets = f->spare[0];
     for (idx k = 0; k < f->count; k++)
         offsets[k] = x[f->rows[k]] - origin;
@@ -180,14 +183,14 @@ static void term_columns(lu_work *f)
             f->columns[k].values[i] = 1;
         f->columns[k].values[f->query] = 1;
         for (int side = 0; side < 2; side++)
-            if (f->problem->terms[2 * k + side] > 0)
-                multiply_by_factor(f, f->columns[k], f->problem->terms[2 * k + side]);
+            if (f->polynomial->terms[2 * k + side] > 0)
+                multiply_by_factor(f, f->columns[k], f->polynomial->terms[2 * k + side]);
     }
 }
 
 static void fill_slope_rows(lu_work *f)
 {
-    const int64_t *terms = f->problem->terms;
+    const int64_t *terms = f->polynomial->terms;
     for (idx term = 0; term < f->p; term++)
         for (idx slope = 1; slope < f->p; slope++) {
             const idx a = terms[2 * term], b = terms[2 * term + 1];
@@ -196,7 +199,7 @@ static void fill_slope_rows(lu_work *f)
             if (j == 0)
                 z = (a == k ? factor_at_query(f, b) : 0) + (b == k ? factor_at_query(f, a) : 0);
             f->columns[term].values[f->count + slope - 1] = z;
-            f->columns[term].errors[f->count + slope - 1] = f->limits->precision * fabs(z);
+            f->columns[term].errors[f->count + slope - 1] = f->thresholds->precision * fabs(z);
         }
 }
 
@@ -215,9 +218,9 @@ static void weigh_slopes(lu_work *f)
     for (idx slope = 1; slope < f->p; slope++) {
         double sum = 0;
         for (int side = 0; side < 2; side++) {
-            const idx j = f->problem->terms[2 * slope + side];
+            const idx j = f->polynomial->terms[2 * slope + side];
             if (j > 0)
-                sum += log(f->problem->tau[j - 1]) - log(f->problem->unit[j - 1]);
+                sum += log(f->polynomial->tau[j - 1]) - log(f->polynomial->unit[j - 1]);
         }
         f->log_weights[f->count + slope - 1] = 2 * sum;
     }
@@ -268,7 +271,7 @@ static idx pivot_row(const double *roots, const double *z, idx length)
 static double eliminate_row(lu_work *f, idx chosen, idx pivot)
 {
     const term_column column = f->columns[chosen];
-    const double divisor = column.values[pivot], least_entry = f->limits->least_entry;
+    const double divisor = column.values[pivot], least_entry = f->thresholds->least_entry;
     const idx length = f->length;
     for (idx k = chosen; k > f->rank; k--)
         f->columns[k] = f->columns[k - 1];
@@ -285,7 +288,8 @@ static double eliminate_row(lu_work *f, idx chosen, idx pivot)
         for (idx i = 0; i < length; i += LANES) {
             const vec l = load(column.values + i);
             const vec inherited = multiple * load(column.errors + i);
-            const vec error = larger(larger(load(errors + i), inherited), pivot_error * absolute(l));
+            const vec error =
+                larger(larger(load(errors + i), inherited), pivot_error * absolute(l));
             const vec z = mul_add(splat(-in_pivot_row), l, load(values + i));
             store(errors + i, error);
             store(values + i, if_less(absolute(z), error + least_entry, splat(0), z));
@@ -308,7 +312,7 @@ static double top_log_weight(const lu_work *f)
 /* Returns whether the rows that have weight fix the value at the query. */
 static int factorise(lu_work *f)
 {
-    const pf_tolerances *limits = f->limits;
+    const pf_local_thresholds *thresholds = f->thresholds;
     double *roots = f->roots, *error_roots = f->spare[1];
     f->query_log_weight = -INFINITY;
     for (idx i = 0; i < f->query; i++)
@@ -324,10 +328,10 @@ static int factorise(lu_work *f)
         if (exhausted)
             top = f->query_log_weight;
         const double query_root =
-            exp(fmin((f->query_log_weight - top) / 2, limits->greatest_log_root));
+            exp(fmin((f->query_log_weight - top) / 2, thresholds->greatest_log_root));
         for (idx i = 0; i < f->length; i += LANES) {
             const vec log_root = (load(f->log_weights + i) - top) / 2;
-            const vec root = exp_negative(smaller(log_root, splat(limits->greatest_log_root)));
+            const vec root = exp_negative(smaller(log_root, splat(thresholds->greatest_log_root)));
             store(roots + i, root);
             store(error_roots + i, smaller(root, splat(query_root)));
         }
@@ -339,13 +343,13 @@ static int factorise(lu_work *f)
         for (idx k = f->rank; k < f->p; k++) {
             term_column *column = f->columns + k;
             const double size = weighted_norm(roots, column->values, f->length);
-            const double height = size / (column->first_rounding + limits->least_entry);
+            const double height = size / (column->first_rounding + thresholds->least_entry);
             if (height > highest)
                 highest = height, chosen = k;
             if (only_rounding)
                 only_rounding =
                     hypot(size, query_root * column->values[f->query]) <=
-                    limits->margin * weighted_norm(error_roots, column->errors, f->length);
+                    thresholds->rank_margin * weighted_norm(error_roots, column->errors, f->length);
         }
         if (only_rounding || exhausted)
             return only_rounding;
@@ -421,7 +425,7 @@ static const double *hat_row(lu_work *f)
 /* The values, the leverage and the variance go `step` apart into `fit`, which comes zeroed. */
 static void write_lu_fit(lu_work *f, idx heaviest, double *fit, idx step)
 {
-    const pf_data *points = f->problem->points;
+    const pf_data *points = f->polynomial->points;
     const idx targets = points->Y->width;
     const double *shares = hat_row(f);
     for (idx t = 0; t < targets; t++) {
@@ -444,9 +448,9 @@ static void write_lu_fit(lu_work *f, idx heaviest, double *fit, idx step)
 /* At the query f->q. Returns 1 if memory ran out. */
 static int lu_fit(lu_work *f, idx left_out, double *fit, idx step)
 {
-    const pf_data *points = f->problem->points;
+    const pf_data *points = f->polynomial->points;
     const idx available = left_out < 0 ? points->n : points->n - 1;
-    double reach = 2 * f->limits->reach;
+    double reach = 2 * f->thresholds->reach;
     for (idx heaviest; (heaviest = weighted_rows(f, left_out, reach)) >= 0;) {
         if (new_columns(f, f->count + 1))
             return 1;
@@ -455,12 +459,12 @@ static int lu_fit(lu_work *f, idx left_out, double *fit, idx step)
         double further = reach * sqrt(reach);
         if (factorise(f)) {
             const double needed =
-                f->limits->reach - 2 * f->query_log_weight - 4 * log(f->least_pivot);
+                f->thresholds->reach - 2 * f->query_log_weight - 4 * log(f->least_pivot);
             if (needed <= reach || f->count == available) {
                 write_lu_fit(f, heaviest, fit, step);
                 return 0;
             }
-            further = needed + f->limits->reach;
+            further = needed + f->thresholds->reach;
         } else if (f->count == available) {
             if (least_slopes_factor(f))
                 return 1;
@@ -476,13 +480,13 @@ static int lu_fit(lu_work *f, idx left_out, double *fit, idx step)
     return 0;
 }
 
-static int lu_fits(const pf_local_problem *problem, const pf_table *queries,
-                   const int64_t *left_out, const pf_tolerances *limits, idx start, idx stop,
-                   double *out)
+static int lu_fits(const pf_local_polynomial *polynomial, const pf_table *queries,
+                   const int64_t *left_out, const pf_local_thresholds *thresholds, idx start,
+                   idx stop, double *out)
 {
     lu_work f;
     int failed = 0;
-    if (open_lu_work(&f, problem, limits))
+    if (open_lu_work(&f, polynomial, thresholds))
         return 1;
     for (idx i = start; i < stop && !failed; i++) {
         for (idx j = 0; j < f.m; j++)
@@ -494,13 +498,13 @@ static int lu_fits(const pf_local_problem *problem, const pf_table *queries,
 }
 
 /* Writes each chosen term's pivot row to `pivots`, and -1 for the other terms. */
-static int independent_terms(const pf_local_problem *problem, const pf_tolerances *limits,
-                             int64_t *pivots)
+static int independent_terms(const pf_local_polynomial *polynomial,
+                             const pf_local_thresholds *thresholds, int64_t *pivots)
 {
     lu_work f;
-    if (open_lu_work(&f, problem, limits))
+    if (open_lu_work(&f, polynomial, thresholds))
         return 1;
-    f.count = problem->points->n;
+    f.count = polynomial->points->n;
     if (new_columns(&f, f.count)) {
         close_lu_work(&f);
         return 1;
@@ -516,12 +520,12 @@ static int independent_terms(const pf_local_problem *problem, const pf_tolerance
         double highest = 0;
         for (idx k = f.rank; k < f.p; k++) {
             const term_column column = f.columns[k];
-            const int is_product = problem->terms[2 * column.number] > 0;
-            if (is_product && chosen >= 0 && problem->terms[2 * f.columns[chosen].number] == 0)
+            const int is_product = polynomial->terms[2 * column.number] > 0;
+            if (is_product && chosen >= 0 && polynomial->terms[2 * f.columns[chosen].number] == 0)
                 break;
             const double rounding = weighted_norm(f.roots, column.errors, f.length);
-            const double height =
-                weighted_norm(f.roots, column.values, f.length) / (rounding + limits->least_entry);
+            const double height = weighted_norm(f.roots, column.values, f.length) /
+                                  (rounding + thresholds->least_entry);
             if (height > highest)
                 highest = height, chosen = k;
         }

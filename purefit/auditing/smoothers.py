@@ -74,7 +74,8 @@ def local_fit(rows: Rows, y: Vector, i: int, tau: Vector, degree: int) -> tuple[
     for x in rows.columns:
         offsets = [x[k] - x[i] for k in near]
         unit = max(absolute(offsets)) or 1.0
-        roundings = [2 * EPSILON * abs(x[i]) * bool(d) + 50 * EPSILON * abs(d) for d in offsets]
+        # Values that differ carry the rounding of x, and that of the work on their difference.
+        roundings = [EPSILON * (2 * abs(x[i]) + 50 * abs(d)) if d else 0.0 for d in offsets]
         factors.append(([d / unit for d in offsets], [error / unit for error in roundings]))
     Z, lengths = zip(*weighted_terms(roots, factors, degree))
     unit = max(abs(y[k] - y[i]) * root for k, root in zip(near, roots)) or 1.0

@@ -24,16 +24,17 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..numerics.core.records import Matrix, Vector
-    from ..numerics.smoothing.lowess import Points, Rules
-    from ..numerics.smoothing.polynomials import Problem, Tolerances
+    from ..numerics.smoothing.lowess import LowessPoints, LowessThresholds
+    from ..numerics.smoothing.polynomials import LocalPolynomial
+    from ..numerics.smoothing.thresholds import LocalThresholds
     from .checks import Sizes
 
     #: A C structure, and then all that it points to, which must live as long.
     Lent = tuple[Any, ...]
 
 
-def problem(size: Sizes, value: Problem) -> Lent:
-    """Of "n" weighted points, "m" features, "t" targets and "p" terms."""
+def polynomial(size: Sizes, value: LocalPolynomial) -> Lent:
+    """A `LocalPolynomial` of "n" weighted points, "m" features, "t" targets and "p" terms."""
     points = value.points if value.points.w else value.points.replace(w=value.points.weights())
     data = packed_rows(size, points)
     agree(size, "p", len(value.terms))
@@ -41,22 +42,28 @@ def problem(size: Sizes, value: Problem) -> Lent:
     require(size["n"] and size["m"] and size["p"], "the points or the terms")
     terms = indices("2p", "factors")(size, [factor for j, k in value.terms for factor in (j, k)])
     tau, unit = vector("m")(size, value.tau), vector("m")(size, value.unit)
-    return new("pf_local_problem *", (data, terms, size["p"], tau, unit)), points, terms, tau, unit
+    return (
+        new("pf_local_polynomial *", (data, terms, size["p"], tau, unit)),
+        points,
+        terms,
+        tau,
+        unit,
+    )
 
 
-def tolerances(size: Sizes, value: Tolerances) -> Any:
+def local_thresholds(size: Sizes, value: LocalThresholds) -> Any:
     require(1 <= value.series_terms <= 60, "the length of the series")  # See MOST_MOMENTS.
-    return new("pf_tolerances *", tuple(value))
+    return new("pf_local_thresholds *", tuple(value))
 
 
-def points(size: Sizes, value: Points) -> Lent:
+def points(size: Sizes, value: LowessPoints) -> Lent:
     columns = [vector("n")(size, column) for column in value]
     require(len(columns) == 5, "the points")
-    return new("pf_points *", (*columns, size["n"])), columns
+    return new("pf_lowess_points *", (*columns, size["n"])), columns
 
 
-def rules(size: Sizes, value: Rules) -> Any:
-    return new("pf_rules *", tuple(value))
+def lowess_thresholds(size: Sizes, value: LowessThresholds) -> Any:
+    return new("pf_lowess_thresholds *", tuple(value))
 
 
 def left_out(size: Sizes, value: Sequence[int]) -> Any:
@@ -89,26 +96,31 @@ def pooled_columns(size: Sizes, data: Any) -> Matrix:
 
 
 @twin(
-    problem=problem,
+    polynomial=polynomial,
     queries=packed("k", "m"),
     left_out=left_out,
-    limits=tolerances,
+    thresholds=local_thresholds,
     variances=number,
 )
-def plain_fits(
-    size: Sizes, problem: Lent, queries: Table, left_out: Any, limits: Any, variances: float
+def direct_fits(
+    size: Sizes, polynomial: Lent, queries: Table, left_out: Any, thresholds: Any, variances: float
 ) -> Matrix:
-    given, width = (problem[0], queries.c, left_out, limits, bool(variances)), size["p"] + size["t"]
+    given, width = (
+        (polynomial[0], queries.c, left_out, thresholds, bool(variances)),
+        size["p"] + size["t"],
+    )
     cost = 300 + size["n"] * (0.5 + width * width / 30)
-    return fill(c.plain_fits, given, size["k"], size["t"] + 2, cost, 1)
+    return fill(c.direct_fits, given, size["k"], size["t"] + 2, cost, 1)
 
 
-@twin(problem=problem, queries=vector("k"), limits=tolerances, variances=number)
-def series_fits(size: Sizes, problem: Lent, queries: Any, limits: Any, variances: float) -> Matrix:
+@twin(polynomial=polynomial, queries=vector("k"), thresholds=local_thresholds, variances=number)
+def gauss_transform_fits(
+    size: Sizes, polynomial: Lent, queries: Any, thresholds: Any, variances: float
+) -> Matrix:
     require(size["m"] == 1 and size["p"] <= 3, "the terms")
-    k, given = size["k"], (problem[0], queries, size["k"], limits, bool(variances))
+    k, given = size["k"], (polynomial[0], queries, size["k"], thresholds, bool(variances))
     cost = 200 + size["n"] * min(0.5, 100 / max(k, 1))
-    return fill(c.series_fits, given, k, size["t"] + 2, cost, long_pieces(k))
+    return fill(c.gauss_transform_fits, given, k, size["t"] + 2, cost, long_pieces(k))
 
 
 def long_pieces(queries: int) -> int:
@@ -116,16 +128,23 @@ def long_pieces(queries: int) -> int:
     return min(queries // 4 + 1, 250_000)
 
 
-@twin(problem=problem, limits=tolerances)
-def independent_terms(size: Sizes, problem: Lent, limits: Any) -> list[int]:
+@twin(polynomial=polynomial, thresholds=local_thresholds)
+def independent_terms(size: Sizes, polynomial: Lent, thresholds: Any) -> list[int]:
     pivots = new("int64_t[]", size["p"])
-    check(c.independent_terms(problem[0], limits, pivots))
+    check(c.independent_terms(polynomial[0], thresholds, pivots))
     return list(pivots)
 
 
-@twin(problem=problem, queries=packed("k", "m"), left_out=left_out, limits=tolerances)
-def lu_fits(size: Sizes, problem: Lent, queries: Table, left_out: Any, limits: Any) -> Matrix:
-    given, cost = (problem[0], queries.c, left_out, limits), size["n"] * (20 + size["p"] ** 2 / 4)
+@twin(
+    polynomial=polynomial, queries=packed("k", "m"), left_out=left_out, thresholds=local_thresholds
+)
+def lu_fits(
+    size: Sizes, polynomial: Lent, queries: Table, left_out: Any, thresholds: Any
+) -> Matrix:
+    given, cost = (
+        (polynomial[0], queries.c, left_out, thresholds),
+        size["n"] * (20 + size["p"] ** 2 / 4),
+    )
     return fill(c.lu_fits, given, size["k"], size["t"] + 2, cost, 1)
 
 
@@ -152,10 +171,16 @@ def neighbour_distances(size: Sizes, x: Any, k: int, queries: Any) -> Vector:
     return view(out)
 
 
-@twin(points=points, queries=vector("k"), radii=vector("k"), rules=rules, variances=number)
+@twin(
+    points=points,
+    queries=vector("k"),
+    radii=vector("k"),
+    thresholds=lowess_thresholds,
+    variances=number,
+)
 def line_fits(
-    size: Sizes, points: Lent, queries: Any, radii: Any, rules: Any, variances: float
+    size: Sizes, points: Lent, queries: Any, radii: Any, thresholds: Any, variances: float
 ) -> Matrix:
-    k, given = size["k"], (points[0], queries, radii, size["k"], rules, bool(variances))
+    k, given = size["k"], (points[0], queries, radii, size["k"], thresholds, bool(variances))
     cost = 100 + size["n"] * min(0.3, 30 / max(k, 1))
     return fill(c.line_fits, given, k, 3, cost, long_pieces(k))

@@ -6,7 +6,7 @@ standard deviations of y. The best h has the least sum, over the rows that are n
 
     wᵢ·min(eᵢ², 5²),    of which the greatest counts as at most twice the second greatest.
 
-The fit without an isolated row has to extrapolate to it. So its plain eᵢ² could outweigh those of
+The fit without an isolated row has to extrapolate to it. So its whole eᵢ² could outweigh those of
 all other rows, and would be least for a straight line. With several targets, the sums are added.
 """
 

@@ -58,13 +58,13 @@ def lowess_at(q: float, x: Vector, y: Vector, r: Vector, k: int, weights: Vector
     if sum(w_i > 0 for w_i in w) >= 2:
         level = y[w.index(max(w))]  # Measured from this, an outlier without weight costs no digits.
         tie = 2 * EPSILON * max(abs(x_i) for x_i, w_i in zip(x, w) if w_i)
-        return level + dot(line_kernel(x, w, q, h, tie), [y_i - level for y_i in y])
+        return level + dot(line_hat_row(x, w, q, h, tie), [y_i - level for y_i in y])
     at_q = [i for i, d in enumerate(distances) if d <= 2 * EPSILON * abs(q)]
     y, robust, weights = ([column[i] for i in at_q] for column in (y, robust, weights))
     return mean(y, robust if any(robust) else weights)
 
 
-def line_kernel(x: Vector, w: Vector, q: float, unit: float, tie: float) -> list[float]:
+def line_hat_row(x: Vector, w: Vector, q: float, unit: float, tie: float) -> list[float]:
     """The l for which l·y is the weighted least-squares line at q. The lᵢ add up to 1:
 
         lᵢ = wᵢ / Σw · (1 + (xᵢ - x̄)·(q - x̄) / var x).

@@ -1,8 +1,8 @@
 """The search for the tau that reference/bandwidth.py defines: tauⱼ = h·sⱼ, for the best h.
 
-The score can have several minima. So h is halved all the way from a global fit down to the spacing
-of the rows, scoring a few rows; then the best of those is refined, scoring more. The rows are
-sorted, so their original order does not matter.
+The score of h is its leave-one-out loss. That can have several minima. So h is halved all the way
+from a global fit down to the spacing of the rows, scoring a few rows; then the best of those is
+refined, scoring more. The rows are sorted, so their original order does not matter.
 
 >>> from .local import prepare
 >>> x = [float(i) for i in range(40)]
@@ -24,8 +24,8 @@ from ..core.kernels import watched
 from ..core.records import Data, Floats, Matrix, Vector
 from ..design.moments import column_moments
 from ..design.terms import linear_terms
-from .local import Smoother, complete, normal_fits, pose
-from .polynomials import ROUGH
+from .local import Smoother, at_bandwidth, normal_equation_fits, refit_failures
+from .thresholds import ROUGH
 from .ties import number_rows
 
 TYPE_CHECKING = False
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     #: The score of h = 2^power, as a function of the power.
-    Score = Callable[[float], float]
+    Criterion = Callable[[float], float]
 
 #: How many rows are scored in the scan, and in the refinement. Tables with more rows than that
 #: have a flat minimum, which a sample will find.
@@ -47,43 +47,50 @@ FLAT = 1e-3
 WORSE = 1.01
 #: A leverage above this leaves too few digits in 1 - h, so the row is really left out.
 HIGH_LEVERAGE = 0.99
+#: The range of log₂ h. At 2⁵ the weights are equal to 1%. Below 2⁻⁴⁰, spacings are mostly rounding.
+GREATEST_POWER, LEAST_POWER = 5, -40
+#: A squared error below this, in variances of y, is the rounding of a perfect fit.
+LEAST_LOSS = 1e-23
 
 
 def best_tau(smoother: Smoother) -> list[float]:
+    """The bandwidth of each feature that varies, by leave-one-out."""
     data, points = smoother.data, smoother.points
-    drawn = data.replace(X=list(map(winsorised, data.X)))
-    all_deviations, U = standardise(drawn)
+    clipped = data.replace(X=list(map(winsorised, data.X)))
+    all_deviations, U = standardise(clipped)
     deviations = all_deviations[: len(U)]
     if points.n < 2 or data.n < 3:
         return deviations
     remoteness = list(map(math.hypot, *U))
     share = min(max(COSTLY / (points.n * len(smoother.terms) ** 2), LEAST_SHARE), 1.0)
-    samples = (sample(remoteness, int(share * count)) for count in (SCAN_ROWS, REFINING_ROWS))
-    few, many = (
-        scorer(smoother, all_deviations, unmoved(rows, data.X, drawn.X)) for rows in samples
-    )
+
+    def score_on(count: int) -> Criterion:
+        rows = sample(remoteness, int(share * count))
+        return scorer(smoother, all_deviations, without_remote_rows(rows, data.X, clipped.X))
+
+    scan_score, fine_score = score_on(SCAN_ROWS), score_on(REFINING_ROWS)
 
     # Where the rows lie thickest, their spacing may be far less than deviation / n.
     quartiles = U[0][3 * data.n // 4] - U[0][data.n // 4]
     bulk = min(sorted(remoteness)[(data.n - 1) // 2] or 1.0, quartiles or 1.0, 1.0)
     spacing = math.log2(bulk) - math.log2(points.n) / len(data.X)
-    # At h = 2⁵ the weights are equal to 1%. Below 2⁻⁴⁰, the spacing would be rounding.
-    powers = range(5, int(max(spacing, -40)) - 1, -1)
-    scan = {float(power): few(power) for power in watched(powers, 0.4)}
-    step_downhill(few, scan, -1)
+    powers = range(GREATEST_POWER, int(max(spacing, LEAST_POWER)) - 1, -1)
+    scan = {float(power): scan_score(power) for power in watched(powers, 0.4)}
+    step_downhill(scan_score, scan, -1)
 
-    scores = {lowest(scan): many(lowest(scan))}
+    scores = {lowest(scan): fine_score(lowest(scan))}
     for step in (1, -1):
-        step_downhill(many, scores, step)
-    halve_steps(many, scores, [1.0, 0.5, 0.25] if share > LEAST_SHARE else [1.0, 0.5])
+        step_downhill(fine_score, scores, step)
+    halve_steps(fine_score, scores, [1.0, 0.5, 0.25] if share > LEAST_SHARE else [1.0, 0.5])
     return [deviation * 2.0 ** lowest(scores) for deviation in deviations]
 
 
 def lowest(scores: dict[float, float]) -> float:
+    """The power that has the lowest score."""
     return min(scores, key=scores.__getitem__)
 
 
-def step_downhill(score: Score, scores: dict[float, float], step: float) -> None:
+def step_downhill(score: Criterion, scores: dict[float, float], step: float) -> None:
     """From the best power, go on in steps for as long as that clearly lowers the score."""
     power = lowest(scores)
     while power + step not in scores:
@@ -93,7 +100,7 @@ def step_downhill(score: Score, scores: dict[float, float], step: float) -> None
         power += step
 
 
-def halve_steps(score: Score, scores: dict[float, float], steps: list[float]) -> None:
+def halve_steps(score: Criterion, scores: dict[float, float], steps: list[float]) -> None:
     """Try beside the best power at ever shorter steps, until both sides are within 1% of it.
 
     A parabola through those three scores dips by a quarter of that at most.
@@ -106,7 +113,7 @@ def halve_steps(score: Score, scores: dict[float, float], steps: list[float]) ->
 
 
 def standardise(data: Data) -> tuple[list[float], Floats]:
-    """The standard deviations of the features and then the targets; and X in those, centred."""
+    """The standard deviations of the features and then of the targets, and the standardised X."""
     if data.w is not None and data.n > 1:
         data = data.replace(w=capped(data.w))
     moments = column_moments(data, linear_terms(len(data.X), True))
@@ -127,20 +134,21 @@ def sample(remoteness: Vector, count: int) -> dict[int, float]:
     return {**dict.fromkeys(remote, 1.0), **{i: len(others) / picks for i in spaced}}
 
 
-def unmoved(rows: dict[int, float], X: Matrix, drawn: Matrix) -> dict[int, float]:
+def without_remote_rows(rows: dict[int, float], X: Matrix, clipped: Matrix) -> dict[int, float]:
     """Those of the rows that had no value winsorised; or all, if that leaves too few to score."""
     kept = rows
-    for before, after in zip(X, drawn):
+    for before, after in zip(X, clipped):
         kept = {i: count for i, count in kept.items() if before[i] == after[i]}
     return kept if len(kept) > len(rows) / 2 else rows
 
 
-def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Score:
+def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Criterion:
     """The sum of the held-out losses, estimated from a sample of the rows.
 
     `deviations` are those of the features, and then of the targets.
     """
     data, points, m = smoother.data, smoother.points, len(smoother.data.X)
+    # Tied rows are pooled into one point, and share the fit there.
     _, point_of = number_rows(data.X, None)
     sampled = sorted({point_of[i] for i in rows})
     queries, place = take(points.X, sampled), {point: k for k, point in enumerate(sampled)}
@@ -150,12 +158,12 @@ def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Sc
     totals = points.weights()
     shares = [w_i / totals[point_of[i]] for i, w_i in zip(rows, w)]
     untied = sorted({k for k, share in zip(places, shares) if share == 1})
-    least_score = 1e-23 * dot(capped(w), counts)  # Less is rounding.
+    least_score = LEAST_LOSS * dot(capped(w), counts)
 
     scores = [math.inf]
 
     def total_loss(fits: Matrix) -> float:
-        """A row whose leverage is NaN or 1 counts as 0, so the total is then a lower bound."""
+        """The loss of these fits. It is a lower bound if a leverage is NaN or 1: those add 0."""
         *values, leverages, _ = fits  # The leverage is 0 where the row was left out.
         divisors = [1 - share * leverages[k] for k, share in zip(places, shares)]
         total = 0.0
@@ -168,13 +176,21 @@ def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Sc
         return total
 
     def score(power: float) -> float:
+        """The loss at h = 2^power."""
         tau = [deviation * 2.0**power for deviation in deviations[:m]]
-        problem, limits = pose(smoother, smoother.terms, tau, ROUGH)
-        fits = [list(column) for column in normal_fits(problem, queries, None, limits, False)]
+        polynomial, thresholds = at_bandwidth(smoother, smoother.terms, tau, ROUGH)
+        fits = [
+            list(column)
+            for column in normal_equation_fits(polynomial, queries, None, thresholds, False)
+        ]
         left_out = [-1] * len(sampled)
-        if again := [k for k in untied if not fits[-2][k] <= HIGH_LEVERAGE]:
+        leverages = fits[-2]
+        again = [k for k in untied if not leverages[k] <= HIGH_LEVERAGE]
+        if again:
             without = [sampled[k] for k in again]
-            refits = normal_fits(problem, take(queries, again), without, limits, False)
+            refits = normal_equation_fits(
+                polynomial, take(queries, again), without, thresholds, False
+            )
             for k, point, refit in zip(again, without, zip(*refits)):
                 left_out[k] = point
                 for column, value in zip(fits, refit):
@@ -182,7 +198,9 @@ def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Sc
         # The LU method is slow, and needless if the other rows already make the score worse.
         total = total_loss(fits)
         if math.isnan(sum(fits[0])) and total <= WORSE * min(scores):
-            total = total_loss(complete(fits, smoother, problem, queries, left_out, limits))
+            total = total_loss(
+                refit_failures(fits, smoother, polynomial, queries, left_out, thresholds)
+            )
         # To 8 digits, so that rounding does not pick among equals.
         scores.append(float(f"{max(total, least_score):.7e}") if total < math.inf else math.inf)
         return scores[-1]

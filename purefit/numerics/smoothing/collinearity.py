@@ -15,7 +15,8 @@ from ..core.records import Data, Matrix, Vector
 from ..design.basis import scaled_basis
 from ..design.loops import cross_products
 from ..design.terms import linear_terms
-from .polynomials import PRECISE, Problem, Terms, polynomial_terms
+from .polynomials import LocalPolynomial, Terms, polynomial_terms
+from .thresholds import PRECISE
 from .weighted_lu import independent_terms
 
 #: Rows are taken in batches of so many for each term. One batch mostly shows all to be independent.
@@ -31,8 +32,9 @@ def independent_basis(X: Matrix, degree: int, spans: Vector) -> Terms:
     for first in range(batches):
         # The pivot rows so far span all the rows so far, and stand in for them.
         rows = [*spanning, *range(first, n, batches)]
-        problem = Problem(Data(take(X, rows), [], None, len(rows)), terms, spans, spans)
-        pivots = independent_terms(problem, PRECISE)
+        batch = Data(take(X, rows), [], None, len(rows))
+        polynomial = LocalPolynomial(points=batch, terms=terms, tau=spans, unit=spans)
+        pivots = independent_terms(polynomial, PRECISE)
         spanning = [rows[k] for k in pivots if k >= 0]
         if len(spanning) == len(terms):
             break

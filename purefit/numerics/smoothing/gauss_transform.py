@@ -6,7 +6,7 @@ factor that is the same for all rows. By the series of exp, the sums of the norm
 
     Σᵢ wᵢ·exp(uᵢ·d)·uᵢᵏ = Σⱼ dʲ/j! · mⱼ₊ₖ,    with the moments mⱼ = Σᵢ wᵢ·uᵢʲ.
 
-A group of queries is so narrow that |u·d| ≤ `exponent` in every row within reach. So the series
+A group of queries is so narrow that |u·d| is small in every row that has weight. So the series
 gives even the lightest weight to 13 digits: it is no approximation that could be set more finely.
 
 >>> [round(s, 9) for s in tilted(moments([1.0], [2.0], 30), 0.5, 2)]  # e and 2e.
@@ -25,66 +25,73 @@ from ...reference.local import gaussian_weights, scaled_offsets
 from ...reference.matrices import times
 from ..core.kernels import kernel, watched
 from ..core.records import Matrix, Vector
-from .normal_equation import plain_fit, solve_at
-from .polynomials import Problem, Tolerances, rows_in_reach, squared_distances, terms_at
+from .normal_equation import about_origin, direct_fit, solve_at
+from .polynomials import LocalPolynomial, rows_in_reach, squared_distances, terms_at
+from .thresholds import LocalThresholds
 
 
 @kernel
-def series_fits(problem: Problem, queries: Vector, limits: Tolerances, variances: bool) -> Matrix:
-    """The table of fits at the sorted queries, as `plain_fits` gives it."""
-    (x,), (tau,) = problem.points.X, problem.tau
+def gauss_transform_fits(
+    polynomial: LocalPolynomial, queries: Vector, thresholds: LocalThresholds, variances: bool
+) -> Matrix:
+    """Columns of values, leverages and variances at sorted queries; NaN where digits may lack."""
+    (x,), (tau,) = polynomial.points.X, polynomial.tau
     fits: list[list[float]] = []
     for start in watched(range(len(queries))):
-        if start < len(fits):
+        if start < len(fits):  # It was in the last group.
             continue
         # In units of tau: the distance to the nearest row, and how far the others lie from that.
         q = queries[start]
-        beside = rows_in_reach(problem, [q], -1, 0.0)
+        beside = rows_in_reach(polynomial, [q], -1, 0.0)
         nearest = min(abs(x[i] - q) for i in beside) / tau
-        extent = nearest + math.sqrt(nearest * nearest + limits.reach)
-        # The squared weights, which the variances need, have twice the exponent.
-        width = 2 * tau * limits.exponent / extent / (2 if variances else 1)
+        extent = nearest + math.sqrt(nearest * nearest + thresholds.reach)
+        width = 2 * tau * thresholds.exponent / extent
+        if variances:  # They need the squared weights, which have twice the exponent.
+            width /= 2
         group = queries[start : max(bisect_right(queries, q + width), start + 1)]
-        if len(group) >= limits.fewest_queries and nearest * nearest <= limits.farthest:
-            fits += group_fits(problem, group, limits, variances)
+        if len(group) >= thresholds.fewest_queries and nearest * nearest <= thresholds.farthest:
+            fits += group_fits(polynomial, group, thresholds, variances)
         else:
-            fits += [plain_fit(problem, [q], -1, limits, variances) for q in group]
+            fits += [direct_fit(polynomial, [q], -1, thresholds, variances) for q in group]
     return [list(column) for column in zip(*fits)]
 
 
 def group_fits(
-    problem: Problem, group: Vector, limits: Tolerances, variances: bool
+    polynomial: LocalPolynomial, group: Vector, thresholds: LocalThresholds, variances: bool
 ) -> list[list[float]]:
-    points, (tau,), (unit,) = problem.points, problem.tau, problem.unit
-    p, c = len(problem.terms), group[0] + (group[-1] - group[0]) / 2
-    first, last = (rows_in_reach(problem, [q], -1, limits.reach) for q in (group[0], group[-1]))
+    """For each query of a narrow group: its values, leverage and variance, from shared moments."""
+    points, (tau,), (unit,) = polynomial.points, polynomial.tau, polynomial.unit
+    p, c = len(polynomial.terms), group[0] + (group[-1] - group[0]) / 2
+    first, last = (
+        rows_in_reach(polynomial, [q], -1, thresholds.reach) for q in (group[0], group[-1])
+    )
     rows = slice(first.start, last.stop)
-    x, own_weights = points.X[0][rows], points.weights()[rows]
+    x, sample_weights = points.X[0][rows], points.weights()[rows]
     squares = squared_distances([x], [c], [tau])
     nearest = squares.index(min(squares))
     origin, levels = x[nearest], [y[rows][nearest] for y in points.Y]
     (u,), gaussian = scaled_offsets([x], [origin], [unit]), gaussian_weights(squares)
-    w, count = multiply(own_weights, gaussian), limits.series_terms + 2 * p - 2
+    w, count = multiply(sample_weights, gaussian), thresholds.series_terms + 2 * p - 2
 
     of_weights = moments(w, u, count)
     Y = [[y_i - level for y_i in y[rows]] for y, level in zip(points.Y, levels)]
     of_targets = [moments(multiply(w, y), u, count - p + 1) for y in Y]
     of_squares = moments(multiply(w, gaussian), u, count) if variances else []
 
-    fits, limits = [], limits.about([origin], [unit])
+    fits, thresholds = [], about_origin(thresholds, [origin], [unit])
     for q in group:
-        d, z = (q - c) / tau * (unit / tau), terms_at([q], [origin], problem)
+        d, z = (q - c) / tau * (unit / tau), terms_at([q], [origin], polynomial)
         sides = [tilted(m, d, p) for m in of_targets]
-        solved = solve_at(hankel(tilted(of_weights, d, 2 * p - 1)), sides, z, limits)
+        solved = solve_at(hankel(tilted(of_weights, d, 2 * p - 1)), sides, z, thresholds)
         if solved is None:
             fits.append([math.nan] * (len(Y) + 2))
             continue
         values, g = solved
         i = bisect_right(x, q) - 1
         leverage = w[i] * math.exp(u[i] * d) * dot(z, g) if x[i] == q else 0.0
-        variance = (
-            dot(g, times(hankel(tilted(of_squares, 2 * d, 2 * p - 1)), g)) if variances else 0.0
-        )
+        variance = 0.0
+        if variances:
+            variance = dot(g, times(hankel(tilted(of_squares, 2 * d, 2 * p - 1)), g))
         fits.append([level + value for level, value in zip(levels, values)] + [leverage, variance])
     return fits
 
@@ -95,7 +102,7 @@ def moments(w: Vector, u: Vector, count: int) -> list[float]:
 
 
 def tilted(m: Vector, d: float, count: int) -> list[float]:
-    """The first `count` moments, after each weight is multiplied by exp(u·d)."""
+    """The first `count` of the moments m, after each weight is multiplied by exp(u·d)."""
     series = list(accumulate([d / j for j in range(1, len(m) - count + 1)], mul, initial=1.0))
     return [dot(series, m[k:]) for k in range(count)]
 

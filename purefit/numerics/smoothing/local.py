@@ -1,6 +1,7 @@
 """Locally weighted regression, as reference/local.py defines it, of degree 0, 1 or 2.
 
-Each distinct query goes to the normal equation, or where that may lack digits, to an LU method.
+The rows are sorted, and those with the same x pooled into one point. Each distinct query then goes
+to the normal equation, or to an LU method if that may lack its digits.
 
 >>> smoother = prepare(Data([[0.0, 1.0, 2.0, 3.0]], [[0.0, 1.0, 4.0, 9.0]], None, 4), 1)
 >>> [round(y, 9) for y in smooth(smoother, [0.5], [[300.0, 1.5]], False)[0]]
@@ -15,9 +16,10 @@ from ...reference.errors import DataError
 from ..core.columns import finite_ranges, ranges, take
 from ..core.records import TIE, Data, Matrix, Record, Vector
 from .collinearity import independent_basis, near_copies
-from .gauss_transform import series_fits
-from .normal_equation import plain_fits
-from .polynomials import PRECISE, Problem, Terms, Tolerances, polynomial_terms
+from .gauss_transform import gauss_transform_fits
+from .normal_equation import direct_fits
+from .polynomials import LocalPolynomial, Terms, polynomial_terms
+from .thresholds import PRECISE, LocalThresholds
 from .ties import distinct, pool, sorted_copy
 from .weighted_lu import lu_fits
 
@@ -28,11 +30,13 @@ if TYPE_CHECKING:
 #: Beside a range that is this many times the width of the other values, as with a fill value, those
 #: look alike. So no test over the whole table can tell which terms are dependent.
 REMOTE = 1e5
-#: A feature's width is judged from about so many points.
+#: So many points are enough for the median gap between a feature's values.
 WIDTH_ROWS = 500
 
 
 class Smoother(Record):
+    """The rows of a locally weighted regression, and what is known of them before tau is."""
+
     data: Data  # Sorted, and without constant features.
     features: list[int]  # Which of the original features these are.
     points: Data  # The same, with the ties pooled.
@@ -43,18 +47,31 @@ class Smoother(Record):
 
 
 def prepare(data: Data, degree: int) -> Smoother:
-    """Leave out constant features: they scale all weights alike, and their least slope is 0."""
+    """Sort and pool the rows, and find the independent terms of a polynomial of this degree.
+
+    Constant features are left out: they scale all weights alike, and their least slope is 0.
+    """
     low, _, high = finite_ranges(data)
-    features = [j for j in range(len(data.X)) if high[j] - low[j] > TIE * abs(high[j])] or [0]
+    features = [j for j in range(len(data.X)) if high[j] - low[j] > TIE * abs(high[j])]
+    if not features:
+        features = [0]
     spans = [high[j] - low[j] or 1.0 for j in features]
     data = sorted_copy(data.replace(X=[data.X[j] for j in features]))
     points, _ = pool(data)
     (lightest,), _, (heaviest,) = ranges(Data([points.weights()], [], None, points.n), 1)
-    ratio = math.log(heaviest) - math.log(lightest)
-    terms = polynomial_terms(len(features), degree)
-    if not has_remote_values(points.X, spans):
+    if has_remote_values(points.X, spans):
+        terms = polynomial_terms(len(features), degree)
+    else:
         terms = independent_basis(points.X, degree, spans)
-    return Smoother(data, features, points, degree, terms, spans, ratio)
+    return Smoother(
+        data=data,
+        features=features,
+        points=points,
+        degree=degree,
+        terms=terms,
+        spans=spans,
+        log_weight_ratio=math.log(heaviest) - math.log(lightest),
+    )
 
 
 def has_remote_values(X: Matrix, spans: Vector) -> bool:
@@ -87,7 +104,10 @@ def nearly_dependent_features(smoother: Smoother) -> list[int]:
 
 
 def smooth(smoother: Smoother, tau: Vector, queries: Matrix, variances: bool) -> Matrix:
-    """The table of fits. `tau` and the queries are for the features that vary."""
+    """Columns of each target's values at the queries, of their leverages and of their variances.
+
+    `tau` and the queries have only the features that vary.
+    """
     queries, places = distinct(queries)
     terms = polynomial_terms(len(tau), smoother.degree)
     if len(smoother.terms) < len(terms):
@@ -95,9 +115,9 @@ def smooth(smoother: Smoother, tau: Vector, queries: Matrix, variances: bool) ->
         both = [[*x, *q] for x, q in zip(smoother.points.X, queries)]
         if len(independent_basis(both, smoother.degree, smoother.spans)) == len(smoother.terms):
             terms = smoother.terms
-    problem, limits = pose(smoother, terms, tau, PRECISE)
-    fits = normal_fits(problem, queries, None, limits, variances)
-    fits = complete(fits, smoother, problem, queries, None, limits)
+    polynomial, thresholds = at_bandwidth(smoother, terms, tau, PRECISE)
+    fits = normal_equation_fits(polynomial, queries, None, thresholds, variances)
+    fits = refit_failures(fits, smoother, polynomial, queries, None, thresholds)
     if math.isnan(sum(fits[0])):
         raise DataError(
             "a query is so far from the rows, in units of tau, that its fit overflows: "
@@ -106,44 +126,50 @@ def smooth(smoother: Smoother, tau: Vector, queries: Matrix, variances: bool) ->
     return take(fits, places)
 
 
-def pose(
-    smoother: Smoother, terms: Terms, tau: Vector, limits: Tolerances
-) -> tuple[Problem, Tolerances]:
-    """The problem in units in which the rows that matter are near 1, and the limits to suit it."""
-    unit = list(map(min, tau, smoother.spans))
-    limits = limits.replace(reach=limits.reach + 2 * smoother.log_weight_ratio)
-    return Problem(smoother.points, terms, tau, unit), limits
+def at_bandwidth(
+    smoother: Smoother, terms: Terms, tau: Vector, thresholds: LocalThresholds
+) -> tuple[LocalPolynomial, LocalThresholds]:
+    """The local polynomial for this tau, and thresholds that allow for the sample weights."""
+    unit = list(map(min, tau, smoother.spans))  # The terms of the points that matter are near 1.
+    polynomial = LocalPolynomial(points=smoother.points, terms=terms, tau=tau, unit=unit)
+    # A far point may make up for its distance by its sample weight.
+    return polynomial, thresholds.replace(reach=thresholds.reach + 2 * smoother.log_weight_ratio)
 
 
-def normal_fits(
-    problem: Problem,
+def normal_equation_fits(
+    polynomial: LocalPolynomial,
     queries: Matrix,
     left_out: Sequence[int] | None,
-    limits: Tolerances,
+    thresholds: LocalThresholds,
     variances: bool,
 ) -> Matrix:
-    """The fits at sorted queries by the normal equation, with NaN where it fails."""
-    if len(queries) == 1 and left_out is None:
-        return series_fits(problem, queries[0], limits, variances)
-    return plain_fits(problem, queries, left_out or [-1] * len(queries[0]), limits, variances)
+    """Values, leverages and variances at sorted queries, with NaN where they may lack digits.
+
+    With `left_out`, query i does without the point `left_out[i]`.
+    """
+    if left_out is not None:
+        return direct_fits(polynomial, queries, left_out, thresholds, variances)
+    if len(polynomial.tau) == 1:
+        return gauss_transform_fits(polynomial, queries[0], thresholds, variances)
+    return direct_fits(polynomial, queries, [-1] * len(queries[0]), thresholds, variances)
 
 
-def complete(
+def refit_failures(
     fits: Matrix,
     smoother: Smoother,
-    problem: Problem,
+    polynomial: LocalPolynomial,
     queries: Matrix,
     left_out: Sequence[int] | None,
-    limits: Tolerances,
+    thresholds: LocalThresholds,
 ) -> Matrix:
-    """The fits, with those that are NaN made by the LU method."""
+    """The columns of `normal_equation_fits`, with its NaN replaced by fits of the LU method."""
     if not math.isnan(sum(fits[0])):
         return fits
     failed = [i for i, value in enumerate(fits[0]) if math.isnan(value)]
     without = [-1 if left_out is None else left_out[i] for i in failed]
     # Which terms are best left out differs from query to query, so the LU method gets them all.
-    problem = problem.replace(terms=polynomial_terms(len(queries), smoother.degree))
-    refits = lu_fits(problem, take(queries, failed), without, limits)
+    polynomial = polynomial.replace(terms=polynomial_terms(len(queries), smoother.degree))
+    refits = lu_fits(polynomial, take(queries, failed), without, thresholds)
     columns = [list(column) for column in fits]
     for column, new in zip(columns, refits):
         for i, value in zip(failed, new):

@@ -1,7 +1,7 @@
 """LOWESS, as reference/cleveland.py defines it, with sample weights and at any query.
 
-Nearby queries share running sums. The plain sum serves where there are few queries or few rows,
-and where the running sums would leave the variance of x with too few digits.
+Nearby queries share running sums. A direct sum over the window serves where there are few queries
+or few rows, and where the running sums would leave the variance of x with too few digits.
 
 >>> x, y = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [0.0, 1.1, 1.9, 30.0, 4.1, 4.9, 6.0]
 >>> round(evaluate(lowess(Data([x], [y], None, 7), 1.0, 3), [3.0], False)[0][0], 1)
@@ -29,7 +29,7 @@ quantile = kernel(cleveland.quantile)
 robustness_weights = kernel(cleveland.robustness_weights)
 
 
-class Points(Record):
+class LowessPoints(Record):
     """The rows that have weight, with their ties pooled."""
 
     x: Vector
@@ -39,35 +39,49 @@ class Points(Record):
     sizes: Vector  # How many rows each point stands for.
 
     def between(self, start: int, stop: int) -> list[Vector]:
-        return [c[start:stop] for c in (self.x, self.y, self.weights, self.mean_r, self.sizes)]
+        """These points' part of each of the five columns."""
+        return [column[start:stop] for column in self]
 
 
 class Curve(Record):
+    """A LOWESS curve: the rows, and the weights that its iterations have given them."""
+
     data: Data  # Sorted.
     r: Vector  # The robustness weights.
-    k: int
-    points: Points
+    k: int  # h, the radius of a query's window, is the distance to its k-th nearest row.
+    points: LowessPoints
 
 
-class Rules(Record):
+class LowessThresholds(Record):
+    """When values of x are ties, and which queries form a group that shares its running sums."""
+
     tie: float  # Values of x this close, relatively, differ only by rounding.
-    # From the first query of a group, in units of its h. Wherever in the group q is, each split
-    # then lies between 0.2 and 0.8 of the way from q to the edge.
+    # These three are measured from the first query of a group, in units of its h.
     group_width: float
-    left_split: float
+    left_split: float  # running_sums.py cuts each window of the group at the two splits.
     right_split: float
-    # With fewer than either, the plain sums are as quick.
+    # With fewer queries in a group, or points in a window, the direct sums are as quick.
     fewest_queries: int
     fewest_points: int
     cancellation: float  # The variance of x may be this many times less than the sums it comes of.
 
 
-RULES = Rules(TIE, 1 / 4, -1 / 3, 2 / 3, 6, 100, 1e4)
-#: The typical size of y is judged from about so many rows.
+THRESHOLDS = LowessThresholds(
+    tie=TIE,
+    # Wherever in the group q is, each split then lies 0.2 to 0.8 of the way from q to the edge.
+    group_width=1 / 4,
+    left_split=-1 / 3,
+    right_split=2 / 3,
+    fewest_queries=6,
+    fewest_points=100,
+    cancellation=1e4,  # It leaves 12 digits.
+)
+#: So many rows are enough for the median of y and the median distance from it.
 TYPICAL_ROWS = 200
 
 
 def lowess(data: Data, frac: float, iterations: int) -> Curve:
+    """The curve with windows of `frac` of the rows, reweighted `iterations` times."""
     finite_ranges(data)
     data = sorted_copy(data)
     firsts, places = number_rows(data.X, None)
@@ -90,14 +104,16 @@ def rounding_of(y: Vector) -> float:
 
 
 def curve_of(data: Data, r: Vector, k: int) -> Curve:
+    """The curve of sorted rows with the robustness weights r."""
     weights = r if data.w is None else multiply(data.w, r)
     points, sizes = pool(Data(data.X, [data.Y[0], r], weights, data.n))
     y, mean_r = points.Y
-    return Curve(data, r, k, Points(points.X[0], y, points.w or [], mean_r, sizes))
+    pooled = LowessPoints(x=points.X[0], y=y, weights=points.w or [], mean_r=mean_r, sizes=sizes)
+    return Curve(data=data, r=r, k=k, points=pooled)
 
 
 def evaluate(curve: Curve, queries: Vector, variances: bool) -> Matrix:
-    """The table of fits."""
+    """Three columns: the values of the curve at the queries, their leverages and variances."""
     (queries,), places = distinct([queries])
     radii = neighbour_distances(curve.data.X[0], curve.k, queries)
     return take(fits_at(curve, queries, radii, variances), places)
@@ -115,14 +131,18 @@ def neighbour_distances(x: Vector, k: int, queries: Vector) -> Vector:
 
 
 def fits_at(curve: Curve, queries: Vector, radii: Vector, variances: bool) -> Matrix:
-    """The fits at sorted queries. Where no line can be fitted, the mean y at the nearest x."""
-    fits = line_fits(curve.points, queries, radii, RULES, variances)
-    if math.isfinite(ranges(Data(fits[:1], [], None, len(queries)), 1)[0][0]):
+    """Values, leverages and variances at sorted queries, whose windows have these radii.
+
+    Where no line can be fitted, the value is the mean y at the nearest x.
+    """
+    fits = line_fits(curve.points, queries, radii, THRESHOLDS, variances)
+    (least,), _, _ = ranges(Data(fits[:1], [], None, len(queries)), 1)
+    if math.isfinite(least):  # So none is NaN.
         return fits
     (x,), (y,), w = curve.data.X, curve.data.Y, curve.data.weights()
 
     def mean_of(start: int, stop: int) -> tuple[float, dict[float, float], float]:
-        """The mean of these rows, robust if any weight is left; each x's share in it; its ‖l‖²."""
+        """The mean y of these rows, robust if any weight is left; each x's share; its variance."""
         robust = multiply(w[start:stop], curve.r[start:stop])
         weights = robust if any(robust) else w[start:stop]
         total, shares = sum(weights), dict.fromkeys(x[start:stop], 0.0)
@@ -154,34 +174,45 @@ def nearest_rows(x: Vector, q: float) -> tuple[int, int]:
 
 @kernel
 def line_fits(
-    points: Points, queries: Vector, radii: Vector, rules: Rules, variances: bool
+    points: LowessPoints,
+    queries: Vector,
+    radii: Vector,
+    thresholds: LowessThresholds,
+    variances: bool,
 ) -> Matrix:
-    """The fits at sorted queries, with NaN where fewer than two rows have weight."""
+    """Values, leverages and variances at sorted queries; NaN where under two rows have weight."""
     windows = []
     for q, h in zip(queries, radii):
         # A row at the distance h has no weight, and nor has one that is there but for rounding.
-        inside = h - rules.tie * (abs(q) + h)
+        inside = h - thresholds.tie * (abs(q) + h)
         start = bisect_right(points.x, q - inside)
-        windows.append(Window(q, h, start, max(bisect_left(points.x, q + inside), start)))
+        stop = max(bisect_left(points.x, q + inside), start)
+        windows.append(Window(q=q, h=h, start=start, stop=stop))
     fits: list[list[float]] = []
     for i, first in enumerate(watched(windows)):
-        if i < len(fits):
+        if i < len(fits):  # It was in the last group.
             continue
-        group = windows[i : bisect_right(queries, first.q + rules.group_width * first.h)]
-        if len(group) >= rules.fewest_queries and first.stop - first.start >= rules.fewest_points:
-            fits += running_lines(points, group, rules, variances)
+        group = windows[i : bisect_right(queries, first.q + thresholds.group_width * first.h)]
+        if (
+            len(group) >= thresholds.fewest_queries
+            and first.stop - first.start >= thresholds.fewest_points
+        ):
+            fits += running_lines(points, group, thresholds, variances)
         else:
-            fits += [plain_line(points, window, rules, variances) for window in group]
+            fits += [direct_line(points, window, thresholds, variances) for window in group]
     return [list(column) for column in zip(*fits)]
 
 
-def plain_line(points: Points, window: Window, rules: Rules, variances: bool) -> list[float]:
+def direct_line(
+    points: LowessPoints, window: Window, thresholds: LowessThresholds, variances: bool
+) -> list[float]:
+    """The value, leverage and variance of the line in one window, by a pass over its points."""
     q, h, start, stop = window.q, window.h, window.start, window.stop
     x, y, weights, mean_r, sizes = points.between(start, stop)
     w = multiply(weights, [cleveland.tricube(abs(x_i - q), h) for x_i in x])
     if sum(sizes) < 2 or not any(w):
         return [math.nan] * 3
-    shares = cleveland.line_kernel(x, w, q, h, rules.tie * max(-x[0], x[-1]))
+    shares = cleveland.line_hat_row(x, w, q, h, thresholds.tie * max(-x[0], x[-1]))
     level = y[w.index(max(w))]
     value = level + dot(shares, [y_i - level for y_i in y])
     leverage = dict(zip(x, shares)).get(q, 0.0)
@@ -190,37 +221,44 @@ def plain_line(points: Points, window: Window, rules: Rules, variances: bool) ->
     return [value, leverage, kernel_variance(shares, [a / r for a, r in zip(weights, mean_r)])]
 
 
-def running_lines(points: Points, group: list[Window], rules: Rules, variances: bool) -> Floats:
-    """The same lines from running sums. As in `line_kernel`, lᵢ = wᵢ / Σw · (1 + tilt·(tᵢ - t̄))."""
+def running_lines(
+    points: LowessPoints, group: list[Window], thresholds: LowessThresholds, variances: bool
+) -> Floats:
+    """The value, leverage and variance of the line in each window of a group, from running sums.
+
+    With t for x in units of h, the share of point i in a value is wᵢ / Σw · (1 + tilt·(tᵢ - t̄)).
+    """
     first, unit = group[0].q, group[0].h
     start, stop = min(window.start for window in group), max(window.stop for window in group)
     x, y, weights, mean_r, _ = points.between(start, stop)
-    windows = [Window(w.q, w.h, w.start - start, w.stop - start) for w in group]
-    splits = [first + rules.left_split * unit, first + rules.right_split * unit]
+    windows = [Window(q=w.q, h=w.h, start=w.start - start, stop=w.stop - start) for w in group]
+    splits = [first + thresholds.left_split * unit, first + thresholds.right_split * unit]
     level = y[min(bisect_left(x, first), len(x) - 1)]
     columns = [weights, multiply(weights, [y_i - level for y_i in y])]
-    squared = (
-        window_parts(x, [multiply(weights, mean_r)], windows, splits, 6) if variances else None
-    )
+    squared = None
+    if variances:
+        squared = window_parts(x, [multiply(weights, mean_r)], windows, splits, 6)
 
     fits = []
     for window, parts in zip(group, window_parts(x, columns, windows, splits, 3)):
-        q, squared_parts = window.q, next(squared) if squared else ()
-        origin = max(parts, key=lambda part: part[1][0][0])[0]  # That of the heaviest part.
+        q, squared_parts = window.q, None if squared is None else next(squared)
+        origin = max(parts, key=lambda part: part.moments[0][0]).origin  # The heaviest part's.
+        # The weighted sums of 1, t and t², and of y and t·y.
         (total, st, stt), (sy, sty, _) = (joined(parts, j, origin, unit) for j in (0, 1))
         t_mean = st / total if total > 0 else 0.0
-        spread, tie = stt - t_mean * st, rules.tie * max(-x[0], x[-1]) / unit
-        uncancelled = stt + sum(abs(sums[0][2]) for _, sums in parts)
-        if not (total > 0 and spread > uncancelled / rules.cancellation + total * tie * tie):
-            fits.append(plain_line(points, window, rules, variances))
+        spread, tie = stt - t_mean * st, thresholds.tie * max(-x[0], x[-1]) / unit
+        uncancelled = stt + sum(abs(part.moments[0][2]) for part in parts)
+        if not (total > 0 and spread > uncancelled / thresholds.cancellation + total * tie * tie):
+            fits.append(direct_line(points, window, thresholds, variances))
             continue
         offset = (q - origin) / unit - t_mean
         tilt = offset * total / spread
         value = level + (sy + tilt * (sty - t_mean * sy)) / total
         i = bisect_right(x, q) - 1
         leverage = weights[i] / total * (1 + tilt * offset) if x[i] == q else 0.0
-        (s0, s1, s2), a = joined(squared_parts, 0, origin, unit), 1 - tilt * t_mean
-        fits.append(
-            [value, leverage, (a * a * s0 + tilt * (2 * a * s1 + tilt * s2)) / total / total]
-        )
+        variance = 0.0
+        if squared_parts is not None:
+            (s0, s1, s2), a = joined(squared_parts, 0, origin, unit), 1 - tilt * t_mean
+            variance = (a * a * s0 + tilt * (2 * a * s1 + tilt * s2)) / total / total
+        fits.append([value, leverage, variance])
     return fits

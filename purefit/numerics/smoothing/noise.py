@@ -1,4 +1,6 @@
-"""What a smoother's own rows say of the noise and of its flexibility. See reference/bands.py.
+"""A smoother's residual sum of squares and degrees of freedom, as reference/bands.py defines them.
+
+They estimate the noise in y. L is the hat matrix, whose trace is the sum of the leverages.
 
 >>> from .local import prepare
 >>> data = Data([[0.0, 1.0, 2.0, 3.0]], [[0.0, 1.0, 4.0, 9.0]], None, 4)
@@ -25,43 +27,51 @@ TRACE_ROWS = 2000
 
 
 class Noise(Record):
+    """The variance of the noise in each target is estimated by rss·unit² / df."""
+
     rss: list[float]  # Of each target, in its unit.
     units: list[float]  # The greatest residual of each, so that no square overflows.
-    df: float
+    df: float  # The residual degrees of freedom.
 
 
 def local_trace(smoother: Smoother, tau: Vector) -> float:
-    """tr L. The leverage of a point is the sum of those of its rows."""
+    """tr L of a locally weighted regression. Tied rows share one fit and its leverage."""
     points = smoother.points
     if len(tau) == 1 or points.n <= TRACE_ROWS:
-        return sum(smooth(smoother, tau, points.X, False)[-2])
+        *_, leverages, _ = smooth(smoother, tau, points.X, False)
+        return sum(leverages)
     _, U = standardise(points)
     remoteness = list(map(math.hypot, *U))
     # The leverage rises with the remoteness, so a sample that is even in that order varies least.
     order = sort_order([remoteness])
     rows = sample([remoteness[i] for i in order], TRACE_ROWS)
-    leverages = smooth(smoother, tau, take(points.X, [order[k] for k in rows]), False)[-2]
+    *_, leverages, _ = smooth(smoother, tau, take(points.X, [order[k] for k in rows]), False)
     return dot(leverages, list(rows.values()))
 
 
 def lowess_trace(curve: Curve) -> float:
-    return sum(evaluate(curve, curve.points.x, False)[-2]) if curve.points.x else 0.0
+    """tr L of LOWESS, with its robustness weights taken as given."""
+    if not curve.points.x:
+        return 0.0
+    _, leverages, _ = evaluate(curve, curve.points.x, False)
+    return sum(leverages)
 
 
 def local_noise(smoother: Smoother, tau: Vector) -> Noise:
+    """The noise about a locally weighted regression."""
     return noise_of(smoother.data, smooth(smoother, tau, smoother.data.X, True))
 
 
 def lowess_noise(curve: Curve) -> Noise:
-    """Rows of robustness weight 0 are outliers: they are in no fit, and say nothing of σ."""
-    kept = [i for i, r in enumerate(curve.r) if r]
+    """The noise about a LOWESS curve. Outliers, of robustness weight 0, do not count."""
+    kept = [i for i, r in enumerate(curve.r) if r > 0]
     if len(kept) < curve.data.n and rejects_its_noise(curve):
         raise DataError(
             "most rows have the same y or fit perfectly, and most others count as outliers, which "
             "leaves no noise for an interval: fit with iterations=0 (--iterations 0)"
         )
     if not kept:
-        return Noise([0.0], [1.0], 0.0)
+        return Noise(rss=[0.0], units=[1.0], df=0.0)
     data = select(curve.data, kept)
     return noise_of(data, evaluate(curve, data.X[0], True))
 
@@ -75,17 +85,18 @@ def rejects_its_noise(curve: Curve) -> bool:
     (x,), (y,), w = curve.data.X, curve.data.Y, curve.data.weights()
     median, rounding = quantile(y, w, 0.5), rounding_of(y)
     sizes = absolute_residuals(y, evaluate(curve, x, False)[0])
-    noisy = [w_i * (y_i != median and e > rounding) for w_i, y_i, e in zip(w, y, sizes)]
-    rejected = sum(w_i for w_i, r in zip(noisy, curve.r) if not r)
-    return sum(noisy) < sum(w) / 2 and rejected > sum(noisy) / 2
+    noisy = [i for i in range(len(y)) if y[i] != median and sizes[i] > rounding]
+    noisy_weight = sum(w[i] for i in noisy)
+    rejected_weight = sum(w[i] for i in noisy if curve.r[i] == 0)
+    return noisy_weight < sum(w) / 2 and rejected_weight > noisy_weight / 2
 
 
 def noise_of(data: Data, fits: Matrix) -> Noise:
-    """From the table of fits at the sorted rows."""
+    """The noise in sorted rows, from the columns of values, leverages and variances at them."""
     (*values, leverages, variances), w = fits, data.weights()
     firsts, _ = number_rows(data.X, None)
     df = smoother_df(data.n, sum(leverages[i] for i in firsts), dot(w, variances))
     residuals = [[y_i - f_i for y_i, f_i in zip(y, f)] for y, f in zip(data.Y, values)]
     units = [max(map(abs, e)) or 1.0 for e in residuals]
     rss = [dot(w, [(e_i / unit) ** 2 for e_i in e]) for e, unit in zip(residuals, units)]
-    return Noise(rss, units, df)
+    return Noise(rss=rss, units=units, df=df)

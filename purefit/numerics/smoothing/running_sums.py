@@ -28,9 +28,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    #: An origin, and for each column c the sums of c·(1 - d³)^power times 1, t and t².
-    Part = tuple[float, Floats]
-
 
 class Window(Record):
     """The rows from `start` to `stop` are nearer to the query q than h."""
@@ -41,15 +38,26 @@ class Window(Record):
     stop: int
 
 
+class WindowPart(Record):
+    """The sums over a part of a window, with t measured from an origin of its own."""
+
+    origin: float
+    moments: Floats  # For each column, its weighted sums times 1, t, t² and so on.
+
+
 def window_parts(
     x: Vector, columns: Matrix, windows: list[Window], splits: Vector, power: int
-) -> Iterator[tuple[Part, ...]]:
-    """The four parts of each window, in units of the first h. The first column has the weights."""
+) -> Iterator[tuple[WindowPart, ...]]:
+    """The four parts of each window: the sums of each column times (1 - d³)^power and 1, t and t².
+
+    d is a row's distance from the query over h, and t is in units of the first window's h.
+    The first column has the weights. `splits` has the left split and the right one.
+    """
     left, right = (bisect_left(x, split) for split in splits)
     middles, unit = [bisect_left(x, window.q) for window in windows], windows[0].h
 
-    def part(rows: range, counts: list[int], side: int) -> list[Part]:
-        """For each window, the first `count` of the rows, which lie on this side of its query."""
+    def part(rows: range, counts: list[int], side: int) -> list[WindowPart]:
+        """Each window's sums over its count of the rows. They lie left (side -1) or right of q."""
         parts, order = [], range(len(windows))[:: rows.step]
         growing = list(accumulate((max(counts[k], 0) for k in order), max))
         x_of_rows, *of_rows = ([column[i] for i in rows] for column in [x, *columns])
@@ -62,7 +70,7 @@ def window_parts(
             cubic = at_origin, -3 * d * d * s, -3 * d * s * s, -s * s * s
             for _ in range(power):
                 moments = [times_cubic(m, *cubic) for m in moments]
-            parts.append((origin, moments))
+            parts.append(WindowPart(origin, moments))
         return parts[:: rows.step]
 
     return zip(
@@ -75,23 +83,24 @@ def window_parts(
 
 def running_moments(
     x: Vector, columns: Matrix, counts: Sequence[int], unit: float, length: int, empty: float
-) -> Iterator[Part]:
+) -> Iterator[WindowPart]:
     """For each of the rising counts: an origin, and each column's moments over that many rows.
 
-    No rows have the origin `empty`.
+    There are `length` moments. A count of 0 gets the origin `empty`.
     """
     totals = list(accumulate(columns[0], initial=0.0))
     weights, start = [totals[count] for count in counts], 0
     while start < len(counts):
         stop = bisect_right(weights, 2 * weights[start])
-        same_origin, origin = counts[start:stop], x[counts[start] - 1] if counts[start] else empty
+        same_origin = counts[start:stop]
+        origin = x[counts[start] - 1] if counts[start] > 0 else empty
         t = [(x_i - origin) / unit for x_i in x[: same_origin[-1]]]
         tables = []
         for column in columns:
             powers = accumulate([t] * (length - 1), multiply, initial=column[: len(t)])
             sums = (list(accumulate(terms, initial=0.0)) for terms in powers)
             tables.append(zip(*[[running[count] for count in same_origin] for running in sums]))
-        yield from ((origin, list(map(list, moments))) for moments in zip(*tables))
+        yield from (WindowPart(origin, list(map(list, moments))) for moments in zip(*tables))
         start = stop
 
 
@@ -100,7 +109,7 @@ def times_cubic(m: Vector, a: float, b: float, c: float, d: float) -> list[float
     return [a * m0 + b * m1 + c * m2 + d * m3 for m0, m1, m2, m3 in zip(m, m[1:], m[2:], m[3:])]
 
 
-def joined(parts: Sequence[Part], column: int, origin: float, unit: float) -> list[float]:
+def joined(parts: Sequence[WindowPart], column: int, origin: float, unit: float) -> list[float]:
     """A column's three sums over the whole window, with t measured from this origin."""
     s0 = s1 = s2 = 0.0
     for own_origin, sums in parts:

@@ -29,12 +29,14 @@ def is_sorted(X: Matrix) -> bool:
 
 
 def sorted_copy(data: Data) -> Data:
-    """By x, then y, then weight, so that nothing depends on the order in which rows came."""
-    keys = [*data.X, *data.Y, *([] if data.w is None else [data.w])]
+    """The rows sorted by x, then y, then weight, so that no fit depends on their first order."""
+    keys = [*data.X, *data.Y]
+    if data.w is not None:
+        keys.append(data.w)
     if not is_sorted(keys):
         return select(data, sort_order(keys))
     copy, m, t = scaled_columns(keys, [1.0] * len(keys)), len(data.X), len(data.Y)
-    return Data(copy[:m], copy[m : m + t], None if data.w is None else copy[-1], data.n)
+    return Data(X=copy[:m], Y=copy[m : m + t], w=None if data.w is None else copy[-1], n=data.n)
 
 
 def distinct(X: Matrix) -> tuple[Matrix, Sequence[int]]:
@@ -45,7 +47,10 @@ def distinct(X: Matrix) -> tuple[Matrix, Sequence[int]]:
 
 @kernel
 def number_rows(X: Matrix, order: Sequence[int] | None) -> tuple[Sequence[int], Sequence[int]]:
-    """The first row of each run of equal rows, and the run of each row. No `order` is X's own."""
+    """The first row of each run of equal rows, and the number of each row's run.
+
+    The rows are taken in this `order`, or as they stand if it is None.
+    """
     rows, firsts, places = list(zip(*X)), list[int](), [0] * len(X[0])
     for i in order or range(len(rows)):
         if not firsts or rows[i] != rows[firsts[-1]]:
@@ -60,7 +65,7 @@ def pool(data: Data) -> tuple[Data, Vector]:
     Rows of weight 0 are left out.
     """
     table, m = pooled_columns(data), len(data.X)
-    return Data(table[:m], table[m:-2], table[-2], len(table[-1])), table[-1]
+    return Data(X=table[:m], Y=table[m:-2], w=table[-2], n=len(table[-1])), table[-1]
 
 
 @kernel

@@ -14,10 +14,10 @@ all the rows leave open is decided by further rows that say that each slope is 0
 least slopes, as ridge regression does when its penalty goes to 0.
 
 >>> from ..core.records import Data
->>> from .polynomials import PRECISE
+>>> from .thresholds import PRECISE
 >>> points = Data([[0.0, 0.2, 0.3, 0.1 + 0.2]], [[0.0, 2.0, 3.0, 3.2]], None, 4)
->>> problem = Problem(points, [(0, 0), (0, 1)], [0.05], [0.05])
->>> round(lu_fits(problem, [[2.0]], [-1], PRECISE)[0][0], 9)
+>>> polynomial = LocalPolynomial(points=points, terms=[(0, 0), (0, 1)], tau=[0.05], unit=[0.05])
+>>> round(lu_fits(polynomial, [[2.0]], [-1], PRECISE)[0][0], 9)
 21.8
 """
 
@@ -30,7 +30,8 @@ from ...reference.bands import kernel_variance
 from ...reference.matrices import add_multiple, eliminate, times
 from ..core.kernels import kernel, watched
 from ..core.records import Matrix, Record, Vector
-from .polynomials import Problem, Tolerances, rows_in_reach, squared_distances
+from .polynomials import LocalPolynomial, rows_in_reach, squared_distances
+from .thresholds import LocalThresholds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class TermColumn(Record):
 
 
 class LowerFactor:
-    """The columns l of L so far. Their last entry is that of the query."""
+    """The columns l of the factor L that are found so far. Their last entry is the query's."""
 
     def __init__(self) -> None:
         self.columns: list[list[float]] = []
@@ -59,31 +60,41 @@ class LowerFactor:
 
 @kernel
 def lu_fits(
-    problem: Problem, queries: Matrix, left_out: Sequence[int], limits: Tolerances
+    polynomial: LocalPolynomial,
+    queries: Matrix,
+    left_out: Sequence[int],
+    thresholds: LocalThresholds,
 ) -> Matrix:
     """The values, leverages and variances. Query i omits the point `left_out[i]`, or -1: none."""
     cases = watched(list(zip(zip(*queries), left_out)))
-    fits = [lu_fit(problem, q, omitted, limits) for q, omitted in cases]
+    fits = [lu_fit(polynomial, q, omitted, thresholds) for q, omitted in cases]
     return [list(column) for column in zip(*fits)]
 
 
-def lu_fit(problem: Problem, q: Vector, left_out: int, limits: Tolerances) -> list[float]:
-    """The fit at q, from as many of the nearest points as can matter. NaN if it overflows."""
-    points, reach = problem.points, 2 * limits.reach
+def lu_fit(
+    polynomial: LocalPolynomial, q: Vector, left_out: int, thresholds: LocalThresholds
+) -> list[float]:
+    """Each target's value at q, the leverage and the variance; or NaN if the distances overflow.
+
+    It takes the points whose squared distance is within `reach` of the least. The reach grows until
+    they fix the value, and all other points are too light to move it.
+    """
+    points, reach = polynomial.points, 2 * thresholds.reach
     available = points.n if left_out < 0 else points.n - 1
     while True:
-        rows, log_weights, nearest = weighted_rows(problem, q, left_out, reach, limits)
+        rows, log_weights, nearest = weighted_rows(polynomial, q, left_out, reach, thresholds)
         if not rows:
             return [math.nan] * (len(points.Y) + 2)
         origin, L = [x[nearest] for x in points.X], LowerFactor()
         X = [[*(x[i] for i in rows), a] for x, a in zip(points.X, q)]
-        if factorise(term_columns(problem, X, origin, limits), log_weights, L, limits):
-            needed = limits.reach - 2 * L.query_log_weight - 4 * math.log(L.least_pivot)
+        if factorise(term_columns(polynomial, X, origin, thresholds), log_weights, L, thresholds):
+            # A point's pull is w·l², with l up to 1 / least_pivot, against the query's weight.
+            needed = thresholds.reach - 2 * L.query_log_weight - 4 * math.log(L.least_pivot)
             if needed <= reach or len(rows) == available:
                 break
-            reach = needed + limits.reach  # With room to spare, since new rows move the pivots.
+            reach = needed + thresholds.reach  # With room to spare, since new rows move the pivots.
         elif len(rows) == available:
-            L = least_slopes_factor(problem, X, origin, log_weights, limits)
+            L = least_slopes_factor(polynomial, X, origin, log_weights, thresholds)
             break
         elif reach < math.inf:
             reach *= math.sqrt(reach)
@@ -98,27 +109,27 @@ def lu_fit(problem: Problem, q: Vector, left_out: int, limits: Tolerances) -> li
 
 
 def weighted_rows(
-    problem: Problem, q: Vector, left_out: int, reach: float, limits: Tolerances
+    polynomial: LocalPolynomial, q: Vector, left_out: int, reach: float, thresholds: LocalThresholds
 ) -> tuple[list[int], list[float], int]:
-    """The points within reach of q, their log weights, of which the greatest is 0, and the nearest.
+    """The points near q, the logarithms of their weights, and which of the points is nearest.
 
-    There are no points if the distances overflow.
+    The greatest logarithm is 0. There are no points if the distances overflow.
     """
-    rows = [i for i in rows_in_reach(problem, q, left_out, reach) if i != left_out]
-    X = [[x[i] for i in rows] for x in problem.points.X]
-    squares = squared_distances(X, q, problem.tau)
+    rows = [i for i in rows_in_reach(polynomial, q, left_out, reach) if i != left_out]
+    X = [[x[i] for i in rows] for x in polynomial.points.X]
+    squares = squared_distances(X, q, polynomial.tau)
     near = squares.index(min(squares))
     # Far from the data the squares are alike. Their excess over one is a² - b² = (a - b)·(a + b).
     excess = [0.0] * len(rows)
-    for x, a, tau in zip(X, q, problem.tau):
+    for x, a, tau in zip(X, q, polynomial.tau):
         products = [(x_i - x[near]) / tau * ((x_i - a) / tau + (x[near] - a) / tau) for x_i in x]
         excess = add_multiple(excess, 1.0, products)
     if not all(e > -math.inf for e in excess):
         return [], [], -1
     for k in range(1, len(rows)):  # Points that differ only by rounding are equally far.
-        if all(abs(x[k] - x[k - 1]) <= limits.tie * abs(x[k]) for x in X):
+        if all(abs(x[k] - x[k - 1]) <= thresholds.tie * abs(x[k]) for x in X):
             excess[k] = excess[k - 1]
-    least, sample_weights = min(excess), problem.points.weights()
+    least, sample_weights = min(excess), polynomial.points.weights()
     logs = {
         i: math.log(sample_weights[i]) - (e - least) / 2
         for i, e in zip(rows, excess)
@@ -129,16 +140,16 @@ def weighted_rows(
 
 
 def term_columns(
-    problem: Problem, X: Matrix, origin: Vector, limits: Tolerances
+    polynomial: LocalPolynomial, X: Matrix, origin: Vector, thresholds: LocalThresholds
 ) -> list[TermColumn]:
     """The terms at the rows X, with the errors that come of rounding in x and in the origin."""
     factors = [TermColumn([1.0] * len(X[0]), [0.0] * len(X[0]))]
-    for x, a, unit in zip(X, origin, problem.unit):
-        u, tie = [(x_i - a) / unit for x_i in x], limits.tie * abs(a) / unit
-        errors = [tie + limits.precision * abs(u_i) if u_i else 0.0 for u_i in u]
+    for x, a, unit in zip(X, origin, polynomial.unit):
+        u, tie = [(x_i - a) / unit for x_i in x], thresholds.tie * abs(a) / unit
+        errors = [tie + thresholds.precision * abs(u_i) if u_i else 0.0 for u_i in u]
         factors.append(TermColumn(u, errors))
     columns = []
-    for j, k in problem.terms:
+    for j, k in polynomial.terms:
         (u, u_errors), (v, v_errors) = factors[j], factors[k]
         errors = [abs(a) * f + abs(b) * e for a, e, b, f in zip(u, u_errors, v, v_errors)]
         columns.append(TermColumn(multiply(u, v), errors))
@@ -146,14 +157,18 @@ def term_columns(
 
 
 def least_slopes_factor(
-    problem: Problem, X: Matrix, origin: Vector, log_weights: Vector, limits: Tolerances
+    polynomial: LocalPolynomial,
+    X: Matrix,
+    origin: Vector,
+    log_weights: Vector,
+    thresholds: LocalThresholds,
 ) -> LowerFactor:
     """L for the rows X, of which the last is the query, and infinitely light rows for the slopes.
 
     The slopes are the coefficients of the polynomial about the query, but for its constant. That of
     uₖ is the derivative in uₖ at the query. That of uⱼ·uₖ is the same about every origin.
     """
-    at_query = [1.0, *((x[-1] - a) / unit for x, a, unit in zip(X, origin, problem.unit))]
+    at_query = [1.0, *((x[-1] - a) / unit for x, a, unit in zip(X, origin, polynomial.unit))]
 
     def slope_of(term: tuple[int, int], slope: tuple[int, int]) -> float:
         (a, b), (j, k) = term, slope
@@ -161,23 +176,26 @@ def least_slopes_factor(
             return 1.0 if term == slope else 0.0
         return (at_query[b] if a == k else 0.0) + (at_query[a] if b == k else 0.0)
 
-    columns = term_columns(problem, X, origin, limits)
-    for term, column in zip(problem.terms, columns):
-        slopes = [slope_of(term, slope) for slope in problem.terms[1:]]
+    columns = term_columns(polynomial, X, origin, thresholds)
+    for term, column in zip(polynomial.terms, columns):
+        slopes = [slope_of(term, slope) for slope in polynomial.terms[1:]]
         column.values[-1:-1] = slopes
-        column.errors[-1:-1] = [limits.precision * abs(slope) for slope in slopes]
+        column.errors[-1:-1] = [thresholds.precision * abs(slope) for slope in slopes]
 
     # With these weights the slopes count alike in units of tau.
-    logs = [0.0, *(math.log(tau) - math.log(unit) for tau, unit in zip(problem.tau, problem.unit))]
-    slope_log_weights = [2 * (logs[j] + logs[k]) for j, k in problem.terms[1:]]
+    logs = [
+        0.0,
+        *(math.log(tau) - math.log(unit) for tau, unit in zip(polynomial.tau, polynomial.unit)),
+    ]
+    slope_log_weights = [2 * (logs[j] + logs[k]) for j, k in polynomial.terms[1:]]
     L = LowerFactor()
-    factorise(columns, [*log_weights, *[-math.inf] * len(slope_log_weights)], L, limits)
-    factorise(columns, [*[-math.inf] * len(log_weights), *slope_log_weights], L, limits)
+    factorise(columns, [*log_weights, *[-math.inf] * len(slope_log_weights)], L, thresholds)
+    factorise(columns, [*[-math.inf] * len(log_weights), *slope_log_weights], L, thresholds)
     return L
 
 
 def factorise(
-    remaining: list[TermColumn], log_weights: Vector, L: LowerFactor, limits: Tolerances
+    remaining: list[TermColumn], log_weights: Vector, L: LowerFactor, thresholds: LocalThresholds
 ) -> bool:
     """Move terms from `remaining` to L. Returns whether these rows fix the value at the query.
 
@@ -195,7 +213,7 @@ def factorise(
         if exhausted:
             top = L.query_log_weight
         *roots, query_root = (
-            math.exp(min((log - top) / 2, limits.greatest_log_root))
+            math.exp(min((log - top) / 2, thresholds.greatest_log_root))
             for log in [*log_weights, L.query_log_weight]
         )
         # Rounding in a heavier row than the query cannot hide what a light row says about it.
@@ -203,17 +221,19 @@ def factorise(
         sizes = [math.hypot(*multiply(roots, column.values)) for column in remaining]
         only_rounding = all(
             math.hypot(size, query_root * column.values[-1])
-            <= limits.margin * math.hypot(*multiply(error_roots, column.errors))
+            <= thresholds.rank_margin * math.hypot(*multiply(error_roots, column.errors))
             for size, column in zip(sizes, remaining)
         )
         if only_rounding or exhausted:
             return only_rounding
 
-        chosen = greatest_at([a / (b + limits.least_entry) for a, b in zip(sizes, first_roundings)])
+        chosen = greatest_at(
+            [a / (b + thresholds.least_entry) for a, b in zip(sizes, first_roundings)]
+        )
         column = remaining.pop(chosen)
         del first_roundings[chosen]
         pivot = greatest_at(multiply(roots, column.values))
-        lower = eliminate_row(remaining, column, pivot, limits)
+        lower = eliminate_row(remaining, column, pivot, thresholds)
         ratios = [root / roots[pivot] for root in roots]
         L.columns.append(lower)
         L.weighted.append(multiply(ratios, multiply(ratios, lower)))
@@ -231,7 +251,7 @@ def greatest_at(z: Vector) -> int:
 
 
 def eliminate_row(
-    remaining: list[TermColumn], column: TermColumn, pivot: int, limits: Tolerances
+    remaining: list[TermColumn], column: TermColumn, pivot: int, thresholds: LocalThresholds
 ) -> list[float]:
     """Clear the pivot row of the remaining terms, by multiples of the column. Returns its l.
 
@@ -247,7 +267,7 @@ def eliminate_row(
             for own, inherited, l_i in zip(errors, column.errors, lower)
         ]
         values[:] = [
-            0.0 if abs(z) <= error + limits.least_entry else z
+            0.0 if abs(z) <= error + thresholds.least_entry else z
             for z, error in zip(add_multiple(values, -values[pivot], lower), errors)
         ]
     return lower
@@ -266,22 +286,22 @@ def hat_row(L: LowerFactor) -> list[float]:
 
 
 @kernel
-def independent_terms(problem: Problem, limits: Tolerances) -> list[int]:
+def independent_terms(polynomial: LocalPolynomial, thresholds: LocalThresholds) -> list[int]:
     """The pivot row of as many terms as are independent in the points, and -1 for the others.
 
     Products come after all the features, since only such a choice is a basis about every origin.
     """
-    X, pivots = problem.points.X, [-1] * len(problem.terms)
-    remaining = dict(enumerate(term_columns(problem, X, [x[0] for x in X], limits)))
+    X, pivots = polynomial.points.X, [-1] * len(polynomial.terms)
+    remaining = dict(enumerate(term_columns(polynomial, X, [x[0] for x in X], thresholds)))
     while candidates := [k for k in remaining if any(remaining[k].values)]:
-        candidates = [k for k in candidates if problem.terms[k][0] == 0] or candidates
+        candidates = [k for k in candidates if polynomial.terms[k][0] == 0] or candidates
         heights = [
             math.hypot(*remaining[k].values)
-            / (math.hypot(*remaining[k].errors) + limits.least_entry)
+            / (math.hypot(*remaining[k].errors) + thresholds.least_entry)
             for k in candidates
         ]
         chosen = candidates[greatest_at(heights)]
         column = remaining.pop(chosen)
         pivots[chosen] = greatest_at(column.values)
-        eliminate_row(list(remaining.values()), column, pivots[chosen], limits)
+        eliminate_row(list(remaining.values()), column, pivots[chosen], thresholds)
     return pivots
