@@ -57,7 +57,7 @@ typedef struct {
 typedef struct {
     double reach, tie, farthest, inflation, relation_error, amplification, steepness;
     double steepness_margin, fewest_queries, exponent, series_terms;
-    double precision, rank_margin, least_entry, greatest_log_root;
+    double precision, elimination_margin, rank_margin, least_entry, greatest_log_root;
 } pf_local_thresholds;
 
 typedef struct {

@@ -324,6 +324,12 @@ def test_a_local_fit_among_nearly_dependent_features(family, seed, width, degree
     audited(LocallyWeightedRegression(tau, degree=degree), [row[:width] for row in X], y)
 
 
+def test_least_squares_decides_on_a_direction_that_is_near_its_rounding():
+    """What elimination leaves of that power would decide the other way."""
+    X, y = hard_table("powers", 30, 468)
+    audited(LocallyWeightedRegression(1.0), [row[:8] for row in X], y)
+
+
 def test_a_pivot_that_is_the_rounding_of_large_multiples_is_not_trusted():
     """Two sigmoids obey a quadratic relation, so their products are all but dependent."""
     X, y = hard_table("sigmoids", 200, 1866)

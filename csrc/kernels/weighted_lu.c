@@ -309,6 +309,43 @@ static double top_log_weight(const lu_work *f)
     return top;
 }
 
+/* The dot products of z with the weighted forms of four columns of L, which share its loads. */
+INLINE void four_dots(const double *z, const term_column *columns, idx length, double *out)
+{
+    vec sums[4] = {splat(0), splat(0), splat(0), splat(0)};
+    for (idx i = 0; i < length; i += LANES) {
+        UNROLL
+        for (int k = 0; k < 4; k++)
+            sums[k] = mul_add(load(z + i), load(columns[k].errors + i), sums[k]);
+    }
+    for (int k = 0; k < 4; k++)
+        out[k] = total(sums[k]);
+}
+
+/* Leaves g in the last column of M, and returns the RSS of the last column of L on the others. */
+static double solve_normal_equation(lu_work *f)
+{
+    const idx p = f->rank, width = p + 1;
+    double *M = f->M;
+    for (idx k = 0; k + 4 <= p; k += 4)
+        for (idx j = 0; j < p; j++)
+            four_dots(f->columns[j].values, f->columns + k, f->length, M + j * width + k);
+    for (idx j = 0; j < p; j++) {
+        for (idx k = p - p % 4; k < p; k++)
+            M[j * width + k] = dot(f->columns[j].values, f->columns[k].errors, f->length);
+        M[j * width + p] = f->columns[j].values[f->query];
+    }
+    for (idx j = 0; j < p; j++) {
+        double *row = M + j * width;
+        for (idx k = j + 1; k <= p; k++)
+            row[k] /= row[j];
+        for (idx i = 0; i < p; i++)
+            if (i != j)
+                add_multiple(M + i * width + j + 1, -M[i * width + j], row + j + 1, p - j);
+    }
+    return p > 0 ? M[(p - 1) * width + p - 1] : 0;
+}
+
 /* Returns whether the rows that have weight fix the value at the query. */
 static int factorise(lu_work *f)
 {
@@ -318,8 +355,9 @@ static int factorise(lu_work *f)
     for (idx i = 0; i < f->query; i++)
         if (f->log_weights[i] > f->query_log_weight)
             f->query_log_weight = f->log_weights[i];
+    const double heaviest = f->query_log_weight;
     for (idx i = 0; i < f->length; i += LANES)
-        store(roots + i, exp_negative((load(f->log_weights + i) - f->query_log_weight) / 2));
+        store(roots + i, exp_negative((load(f->log_weights + i) - heaviest) / 2));
     for (idx k = f->rank; k < f->p; k++)
         f->columns[k].first_rounding = weighted_norm(roots, f->columns[k].errors, f->length);
     while (f->rank < f->p) {
@@ -339,29 +377,38 @@ static int factorise(lu_work *f)
 
         idx chosen = f->rank;
         double highest = 0;
-        int only_rounding = 1;
+        int near_rounding = 1;
         for (idx k = f->rank; k < f->p; k++) {
             term_column *column = f->columns + k;
             const double size = weighted_norm(roots, column->values, f->length);
             const double height = size / (column->first_rounding + thresholds->least_entry);
             if (height > highest)
                 highest = height, chosen = k;
-            if (only_rounding)
-                only_rounding =
-                    hypot(size, query_root * column->values[f->query]) <=
-                    thresholds->rank_margin * weighted_norm(error_roots, column->errors, f->length);
+            if (near_rounding)
+                near_rounding = hypot(size, query_root * column->values[f->query]) <=
+                                thresholds->elimination_margin *
+                                    weighted_norm(error_roots, column->errors, f->length);
         }
-        if (only_rounding || exhausted)
-            return only_rounding;
+        if (exhausted)
+            return near_rounding;
 
         const term_column column = f->columns[chosen];
         const idx pivot = pivot_row(roots, column.values, f->length);
-        f->least_pivot = fmin(f->least_pivot, fabs(eliminate_row(f, chosen, pivot)));
+        const double pivot_size = fabs(eliminate_row(f, chosen, pivot));
         const double per_root = 1 / roots[pivot], at_query = fabs(column.values[f->query]);
         for (idx i = 0; i < f->length; i += LANES) {
             const vec ratio = load(roots + i) * per_root;
             store(column.errors + i, ratio * (ratio * load(column.values + i)));
         }
+        if (near_rounding) { /* Least squares decides whether the term is dependent. */
+            const double scale = pivot_size * exp((f->log_weights[pivot] - heaviest) / 2);
+            const double residual = scale * sqrt(solve_normal_equation(f));
+            if (residual <= thresholds->rank_margin * column.first_rounding) {
+                f->rank--;
+                return 1;
+            }
+        }
+        f->least_pivot = fmin(f->least_pivot, pivot_size);
         if (at_query != 0)
             f->query_log_weight =
                 fmin(f->query_log_weight, f->log_weights[pivot] - 2 * log(at_query));
@@ -383,51 +430,15 @@ static int least_slopes_factor(lu_work *f)
     return 0;
 }
 
-/* The dot products of z with the weighted forms of four columns of L, which share its loads. */
-INLINE void four_dots(const double *z, const term_column *columns, idx length, double *out)
-{
-    vec sums[4] = {splat(0), splat(0), splat(0), splat(0)};
-    for (idx i = 0; i < length; i += LANES) {
-        UNROLL
-        for (int k = 0; k < 4; k++)
-            sums[k] = mul_add(load(z + i), load(columns[k].errors + i), sums[k]);
-    }
-    for (int k = 0; k < 4; k++)
-        out[k] = total(sums[k]);
-}
-
-/* Returns the share of each row. Gauss-Jordan skips the columns that it has already cleared. */
-static const double *hat_row(lu_work *f)
-{
-    const idx p = f->rank, width = p + 1;
-    double *M = f->M, *shares = f->spare[2];
-    for (idx k = 0; k + 4 <= p; k += 4)
-        for (idx j = 0; j < p; j++)
-            four_dots(f->columns[j].values, f->columns + k, f->length, M + j * width + k);
-    for (idx j = 0; j < p; j++) {
-        for (idx k = p - p % 4; k < p; k++)
-            M[j * width + k] = dot(f->columns[j].values, f->columns[k].errors, f->length);
-        M[j * width + p] = f->columns[j].values[f->query];
-    }
-    for (idx j = 0; j < p; j++) {
-        double *row = M + j * width;
-        for (idx k = j + 1; k <= p; k++)
-            row[k] /= row[j];
-        for (idx i = 0; i < p; i++)
-            if (i != j)
-                add_multiple(M + i * width + j + 1, -M[i * width + j], row + j + 1, p - j);
-    }
-    for (idx k = 0; k < p; k++)
-        add_multiple(shares, M[k * width + p], f->columns[k].errors, f->length);
-    return shares;
-}
-
 /* The values, the leverage and the variance go `step` apart into `fit`, which comes zeroed. */
 static void write_lu_fit(lu_work *f, idx heaviest, double *fit, idx step)
 {
     const pf_data *points = f->polynomial->points;
     const idx targets = points->Y->width;
-    const double *shares = hat_row(f);
+    double *shares = f->spare[2];
+    solve_normal_equation(f);
+    for (idx k = 0; k < f->rank; k++)
+        add_multiple(shares, f->M[k * (f->rank + 1) + f->rank], f->columns[k].errors, f->length);
     for (idx t = 0; t < targets; t++) {
         const double *y = packed(points->Y, t);
         double sum = 0;

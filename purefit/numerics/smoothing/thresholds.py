@@ -46,7 +46,9 @@ class LocalThresholds(Record):
     # weighted_lu.py
     #: The relative error of a difference of two x, after the steps of an elimination.
     precision: float
-    #: A term is dependent if its residual is within so many times its rounding error.
+    #: Within so many times its rounding error, what elimination leaves of a term may be rounding.
+    elimination_margin: float
+    #: It is dependent if its least-squares residual is also within so many times its rounding.
     rank_margin: float
     #: A smaller entry counts as 0.
     least_entry: float
@@ -68,7 +70,8 @@ PRECISE = LocalThresholds(
     exponent=3.0,  # The terms of the series then cancel by e⁶ at most, which leaves 13 digits.
     series_terms=26,  # 3²⁶/26! is 6e-15.
     precision=1e-14,  # Some 100 roundings.
-    rank_margin=4.0,  # Elimination leaves residuals up to a few times those of least squares.
+    elimination_margin=10.0,  # It leaves residuals up to several times those of least squares.
+    rank_margin=1.6,  # The order of the terms changes that residual by about as much.
     least_entry=1e-250,  # Its reciprocal, times the greatest √w, is still finite.
     greatest_log_root=100.0,  # Beside e²⁰⁰, a weight of 1 is far below any rounding.
 )

@@ -101,7 +101,9 @@ def lu_fit(
         else:
             return [math.nan] * (len(points.Y) + 2)
 
-    shares, heaviest = hat_row(L)[: len(rows)], rows[log_weights.index(0.0)]
+    g, _ = solve_normal_equation(L)
+    shares = times(L.weighted, g)[: len(rows)]  # Those of each point's y in the value: W·L·g.
+    heaviest = rows[log_weights.index(0.0)]
     values = [y[heaviest] + dot(shares, [y[i] - y[heaviest] for i in rows]) for y in points.Y]
     leverage = sum(s for i, s in zip(rows, shares) if [x[i] for x in points.X] == list(q))
     sample_weights = points.weights()
@@ -202,8 +204,8 @@ def factorise(
     They do when the remaining terms are no more than rounding, both in the rows and at the query.
     The term that stands highest above its rounding goes first, which reveals the rank.
     """
-    L.query_log_weight = max(log_weights)
-    roots = [math.exp((log - L.query_log_weight) / 2) for log in log_weights]
+    L.query_log_weight = heaviest = max(log_weights)
+    roots = [math.exp((log - heaviest) / 2) for log in log_weights]
     first_roundings = [math.hypot(*multiply(roots, column.errors)) for column in remaining]
     while remaining:
         # The roots of the weights, relative to the heaviest row that is not yet all 0.
@@ -219,24 +221,30 @@ def factorise(
         # Rounding in a heavier row than the query cannot hide what a light row says about it.
         error_roots = [*(min(root, query_root) for root in roots), query_root]
         sizes = [math.hypot(*multiply(roots, column.values)) for column in remaining]
-        only_rounding = all(
+        near_rounding = all(
             math.hypot(size, query_root * column.values[-1])
-            <= thresholds.rank_margin * math.hypot(*multiply(error_roots, column.errors))
+            <= thresholds.elimination_margin * math.hypot(*multiply(error_roots, column.errors))
             for size, column in zip(sizes, remaining)
         )
-        if only_rounding or exhausted:
-            return only_rounding
+        if exhausted:
+            return near_rounding
 
         chosen = greatest_at(
             [a / (b + thresholds.least_entry) for a, b in zip(sizes, first_roundings)]
         )
-        column = remaining.pop(chosen)
-        del first_roundings[chosen]
+        column, first_rounding = remaining.pop(chosen), first_roundings.pop(chosen)
         pivot = greatest_at(multiply(roots, column.values))
         lower = eliminate_row(remaining, column, pivot, thresholds)
         ratios = [root / roots[pivot] for root in roots]
         L.columns.append(lower)
         L.weighted.append(multiply(ratios, multiply(ratios, lower)))
+        if near_rounding:
+            # What elimination leaves of a term is too rough a guide. Least squares decides.
+            scale = abs(column.values[pivot]) * math.exp((log_weights[pivot] - heaviest) / 2)
+            _, square = solve_normal_equation(L)
+            if scale * math.sqrt(square) <= thresholds.rank_margin * first_rounding:
+                del L.columns[-1], L.weighted[-1]
+                return True
         L.least_pivot = min(L.least_pivot, abs(column.values[pivot]))
         if lower[-1]:
             as_heavy = log_weights[pivot] - 2 * math.log(abs(lower[-1]))
@@ -273,16 +281,17 @@ def eliminate_row(
     return lower
 
 
-def hat_row(L: LowerFactor) -> list[float]:
-    """The share of each row's y in the value at the query: W·L·g, where LᵀWL·g is the query's row.
+def solve_normal_equation(L: LowerFactor) -> tuple[list[float], float]:
+    """The g for which LᵀWL·g is the query's row of L; and the RSS of the last l on the others.
 
     The weights of each column are relative to that of its pivot, which only rescales g.
     """
     p = len(L.columns)
     M = [[*(dot(column, weighted) for weighted in L.weighted), column[-1]] for column in L.columns]
     for j in range(p):
+        last_pivot = M[j][j]
         eliminate(M, j)
-    return times(L.weighted, [row[p] for row in M])
+    return [row[p] for row in M], last_pivot
 
 
 @kernel
