@@ -5,17 +5,19 @@ from __future__ import annotations
 import json
 import os
 
-from .models.fields import FORMAT, Fields
-from .models.reading import reading_in, set_reading
+from .saved.fields import FORMAT, Fields
+from .saved.reading import reading_in, with_reading
+from .saved.results import of_result, to_result
 from .tables.categories import category
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any, Union
 
     from .models.base import Model
 
-    Path = Union[str, os.PathLike[str]]
+    FilePath = Union[str, os.PathLike[str]]
 
 MODELS = (
     "LinearRegression",
@@ -36,7 +38,7 @@ def model_class(name: str) -> Any:
     return getattr(__import__("", globals(), None, [name], 1), name)
 
 
-def save(model: Model, path: Path) -> None:
+def save(model: Model, path: FilePath) -> None:
     """Write a fitted model."""
     write_atomically(path, as_text(model, None))
 
@@ -46,12 +48,12 @@ def as_text(model: Model, table: dict[str, Any] | None) -> str:
     name = type(model).__name__
     if name not in MODELS or type(model) is not model_class(name):
         raise TypeError(f"only purefit's own models can be saved, not a {name}")
-    fit = model._saved()
+    fit = of_result(model._latest)
     if fit.get("classes") is not None:
-        fit["classes"] = [plain(label) for label in fit["classes"]]
+        fit["classes"] = [for_json(label) for label in fit["classes"]]
         if not are_labels(fit["classes"]):
             raise TypeError("only labels that are text or numbers can be saved: use pickle")
-    parameters = {key: plain(value) for key, value in model.get_params().items()}
+    parameters = {key: for_json(value) for key, value in model.get_params().items()}
     document = {
         "format": FORMAT,
         "model": name,
@@ -62,14 +64,14 @@ def as_text(model: Model, table: dict[str, Any] | None) -> str:
     return json.dumps(document, allow_nan=False) + "\n"
 
 
-def plain(value: Any) -> Any:
+def for_json(value: Any) -> Any:
     """NumPy's numbers and arrays, and tuples, as Python's numbers and lists."""
     if isinstance(value, dict):  # The baselines.
         return {str(name): category(x) for name, x in value.items()}
     value = value.tolist() if hasattr(value, "tolist") else value
     if hasattr(value, "as_integer_ratio") and not isinstance(value, int):  # Fractions, decimals.
         return float(value)
-    return [plain(x) for x in value] if isinstance(value, (list, tuple, range, set)) else value
+    return [for_json(x) for x in value] if isinstance(value, (list, tuple, range, set)) else value
 
 
 def are_labels(classes: list[Any]) -> bool:
@@ -77,7 +79,7 @@ def are_labels(classes: list[Any]) -> bool:
     return (kinds == {str} or kinds <= {int, float, bool}) and len(set(classes)) == len(classes)
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: FilePath, text: str) -> None:
     """Whoever reads `path`, even after a crash, finds all of the old text or all of the new."""
     target = os.path.realpath(path)
     if os.path.exists(target) and not os.path.isfile(target):
@@ -98,18 +100,23 @@ def write_atomically(path: Path, text: str) -> None:
             os.remove(partial)
 
 
-def load(path: Path) -> Any:
+def load(path: FilePath) -> Any:
     """Read a model that `save` or `purefit fit --save` wrote."""
     return load_with_table(path)[0]
 
 
-def load_with_table(path: Path) -> tuple[Any, Any]:
+def load_with_table(path: FilePath) -> tuple[Any, Any]:
     with open(path, "rb") as file:
         content = file.read()
     try:
         return rebuilt(parsed(content))
     except (ValueError, TypeError) as error:
         raise ValueError(f"cannot load the model {os.fspath(path)!r}: {error}") from None
+
+
+def set_reading(model: Model, missing: Sequence[str], decimal_comma: bool) -> None:
+    """Tell a model which words stand for a missing value, and which mark its numbers have."""
+    model._fitted = with_reading(model._latest, missing, decimal_comma)
 
 
 def parsed(content: bytes) -> Any:
@@ -147,9 +154,10 @@ def rebuilt(document: Any) -> tuple[Any, Any]:
     defaults = model.get_params()  # JSON has no empty tuple.
     model.set_params(**{k: x for k, x in parameters.items() if (x, defaults.get(k)) != ([], ())})
     fit, table = fields.get("fit", dict), document.get("table")
-    model._fitted = model._restored(fit, document["format"], table)
+    model._fitted = to_result(model._kind, fit, document["format"], table)
     classes = document["fit"].get("classes")
     fields.require("fit.classes", classes is None or are_labels(classes))
+    fields.require("fit.classes", (classes is not None) == (model._estimator_type == "classifier"))
     if table is not None:
         set_reading(model, *reading_in(table))
     return model, table

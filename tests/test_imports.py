@@ -16,6 +16,8 @@ LAYERS = [
     ["cli"],
     ["storage", "exporting", "auditing"],
     ["models"],
+    ["saved"],
+    ["results"],
     ["tables"],
     ["backends"],
     ["fast"],

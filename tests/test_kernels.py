@@ -33,6 +33,7 @@ from purefit.numerics.design import loops as design
 from purefit.numerics.design.basis import identity_basis, scaled_basis
 from purefit.numerics.design.coefficients import Predictor
 from purefit.numerics.design.loops import Precise
+from purefit.numerics.design.one_row import predict_row
 from purefit.numerics.design.replacements import before_replacements
 from purefit.numerics.design.terms import arrange
 from purefit.numerics.glm.likelihood import family_totals, likelihood, responses
@@ -53,7 +54,7 @@ from purefit.numerics.penalised.active_set import (
 )
 from purefit.numerics.penalised.ridge_path import complement_of_leverage, leave_one_out
 from purefit.numerics.penalised.wide_elastic_net import coefficients_for
-from purefit.numerics.streaming.one_row import Baseline, add_row, corrected_prediction, predict_row
+from purefit.numerics.streaming.one_row import Baseline, add_row, corrected_prediction
 from purefit.reference.logistic import Logistic
 from purefit.reference.poisson import Poisson
 from purefit.reference.softmax import Softmax

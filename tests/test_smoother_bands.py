@@ -75,7 +75,7 @@ def test_lowess_bands_follow_the_definition(n, frac, decimals, iterations):
         Lowess(frac, iterations=iterations).fit(x, y, w),
         [2 + k / 50 for k in range(9)],
     )
-    r = model._saved()["robustness"]
+    r = model.__getstate__()["_fitted"][0]["robustness"]
     kept = [i for i in range(n) if r[i]]
     assert (7 in kept) != iterations
 
@@ -222,7 +222,7 @@ def test_a_sample_estimates_the_trace(monkeypatch):
 @pytest.mark.parametrize("name", ["LocallyWeightedRegression", "Lowess"])
 def test_files_of_format_1_have_bands(name):
     model = purefit.load(Path(__file__).with_name("saved") / f"{name}.json")
-    data = model._saved()["data"]
+    data = model.__getstate__()["_fitted"][0]["data"]
     X = list(zip(*data["X"]))
     again = type(model)(**model.get_params()).fit(X, data["Y"][0], data["w"])
     found, expected = (m.predict_interval(X, sample_weight=1) for m in (model, again))

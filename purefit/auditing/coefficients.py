@@ -14,7 +14,6 @@ from ..reference.optimality import (
     typical_spread,
     unbalanced_slope,
 )
-from ..reference.poisson import Poisson
 from ..reference.softmax import class_derivatives, log_softmax
 from ..tables.categories import as_list
 from .report import Condition, condition
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..reference.arithmetic import Matrix, Vector
+    from ..reference.families import Family
 
 #: The greatest miss of a sum, and of a slope.
 SUM_LIMIT, SLOPE_LIMIT = 1e-10, 1e-9
@@ -55,13 +55,17 @@ def conditions(model: Any, rows: Rows) -> list[Condition]:
     else:
         answers = rows.predictions(model)
     Z = [[1.0] * n, *term_columns(model, columns, n)]
-    if is_classifier:
-        outputs = class_outputs(model, rows, answers)
-        found.append(probabilities_follow_scores(model, rows, outputs))
-    elif hasattr(model, "gamma_"):
-        outputs = count_outputs(rows, answers[0], Z, C[0])
-    else:
+    if not hasattr(model, "family_"):
         outputs = target_outputs(model, rows, answers)
+    elif model.family_.score_count > 1:
+        outputs = class_outputs(model, rows, answers)
+    elif is_classifier:
+        outputs = [family_output(model.family_, rows, answers[0])]
+    else:
+        scores = scores_of_means(model.family_, answers[0], Z, C[0])
+        outputs = [family_output(model.family_, rows, scores)]
+    if is_classifier:
+        found.append(probabilities_follow_scores(model, rows, answers))
     sums = (
         (miss, f"row {number}{name}")
         for name, misses in sum_misses(model, Z, C, outputs)
@@ -95,41 +99,42 @@ def target_outputs(model: Any, rows: Rows, predicted: Matrix) -> list[Output]:
     return outputs
 
 
-def count_outputs(rows: Rows, rates: Vector, Z: Matrix, c: Vector) -> list[Output]:
-    """The output of Poisson regression, whose score is the logarithm of the predicted rate."""
-    scores = []
-    for rate, z in zip(rates, zip(*Z)):
-        if rate > LEAST_MEAN:
-            scores.append(math.log(rate))
-        else:
-            scores.append(min(math.fsum(multiply(z, c)), math.log(LEAST_MEAN)))
+def scores_of_means(family: Family, means: Vector, Z: Matrix, c: Vector) -> list[float]:
+    """The score for each predicted mean. One that has underflowed is taken from the terms."""
+    least = family.link.score(LEAST_MEAN)
+    return [
+        family.link.score(mean) if mean > LEAST_MEAN else min(math.fsum(multiply(z, c)), least)
+        for mean, z in zip(means, zip(*Z))
+    ]
+
+
+def family_output(family: Family, rows: Rows, scores: Vector) -> Output:
+    """The output of a generalised linear model that has one score."""
     totals = [score + math.log(exposure) for score, exposure in zip(scores, rows.exposure)]
-    _, residuals, variances = zip(*map(Poisson().derivatives, rows.Y[0], totals))
-    return [Output("", scores, residuals, variances, 1.0)]
+    _, residuals, information = zip(*map(family.derivatives, rows.Y[0], totals))
+    return Output("", scores, residuals, information, 1.0)
 
 
 def class_outputs(model: Any, rows: Rows, scores: Matrix) -> list[Output]:
-    """The outputs of a classifier. Of two classes, only the second has a score."""
-    classes, outputs = model.classes_, []
-    logs = log_probabilities(scores)
-    for k, own in enumerate(scores, len(classes) - len(scores)):
+    """The outputs of softmax, which has a score for each class."""
+    outputs, logs = [], list(zip(*map(log_softmax, zip(*scores))))
+    for k, label in enumerate(as_list(model.classes_)):
         residuals, information = class_derivatives(k, rows.Y[0], logs[k])
-        name = f" of class {as_list(classes)[k]!r}" if len(scores) > 1 else ""
-        outputs.append(Output(name, own, residuals, information, 1.0))
+        outputs.append(Output(f" of class {label!r}", scores[k], residuals, information, 1.0))
     return outputs
 
 
-def log_probabilities(scores: Matrix) -> Matrix:
-    """A column for each class. One column of scores is the log-odds of the second of two."""
-    if len(scores) == 1:
-        scores = [[0.0] * len(scores[0]), scores[0]]
-    return list(zip(*map(log_softmax, zip(*scores))))
+def log_probabilities(family: Family, scores: Vector) -> Vector:
+    """The logarithm of each class's probability in one row, which is minus its loss there."""
+    if len(scores) > 1:
+        return log_softmax(scores)
+    return [-family.derivatives(y, scores[0])[0] for y in (0, 1)]
 
 
-def probabilities_follow_scores(model: Any, rows: Rows, outputs: list[Output]) -> Condition:
-    """`predict_proba` is the softmax of the scores, and `predict` the likeliest class."""
+def probabilities_follow_scores(model: Any, rows: Rows, scores: Matrix) -> Condition:
+    """`predict_proba` is what the family makes of the scores, and `predict` the likeliest class."""
     classes, misses = as_list(model.classes_), []
-    logs = zip(*log_probabilities([output.scores for output in outputs]))
+    logs = (log_probabilities(model.family_, row) for row in zip(*scores))
     answers = zip(rows.answers(model.predict_proba), rows.answers(model.predict))
     for log, (given, label) in zip(logs, answers):
         p = list(map(math.exp, log))
@@ -137,7 +142,8 @@ def probabilities_follow_scores(model: Any, rows: Rows, outputs: list[Output]) -
         misses.append(share_of(error, 1.0))
     miss, number = max(zip(misses, rows.numbers))
     statement = "probabilities follow the scores"
-    return condition(statement, log_softmax, [(miss, f"row {number}")], SUM_LIMIT)
+    stated_in = log_softmax if len(scores) > 1 else type(model.family_).derivatives
+    return condition(statement, stated_in, [(miss, f"row {number}")], SUM_LIMIT)
 
 
 def sum_misses(

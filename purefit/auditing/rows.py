@@ -11,6 +11,7 @@ from ..tables.categories import Categorical, as_list
 from ..tables.cells import listed
 from ..tables.containers import Labelled, open_table
 from ..tables.features import Schema
+from ..tables.frame import Arguments
 from ..tables.inputs import Input, locate, read, read_beside
 from ..tables.libraries import as_array, check_same_order, plain_column, recognise
 from ..tables.matching import match, wrong_width
@@ -59,7 +60,7 @@ class Rows(Record):
 def read_rows(model: Any, X: Any, y: Any, w: Any, exposure: Any) -> Rows:
     if isinstance(X, Iterator) and not recognise(X):  # It is read more than once.
         X = [list(row) if isinstance(row, Iterator) else row for row in X]
-    _, (w, X, exposure, y) = overwritten(PYTHON, w, X, exposure, y)
+    _, (X, y, w, exposure, _) = overwritten(PYTHON, Arguments(X, y, w, exposure))
     features = read_features(model, X)
     n, labels = features.rows, features.labels
     targets = read_classes(model, y) if hasattr(model, "classes_") else read(PYTHON, y, "y")

@@ -7,10 +7,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from ..models.reading import set_reading
-from ..models.summary import checked
-from ..storage import load_with_table
+from ..storage import load_with_table, set_reading
 from ..tables.number_text import is_number
+from ..tables.parameters import confidence_level
 from .answers import Answers, Intervals
 from .arguments import Options
 from .body import Body
@@ -105,7 +104,9 @@ def _intervals(model: Any, recipe: Recipe, table: Table, arguments: Namespace) -
     ):
         name = recipe.weights
     weights = [] if name is None else [Column(name, table.find(name), NUMBER)]
-    return Intervals(checked(0.95 if arguments.level is None else arguments.level), weights)
+    return Intervals(
+        confidence_level(0.95 if arguments.level is None else arguments.level), weights
+    )
 
 
 def _named_layout(sample: Chunk, chunks: Chunks, recipe: Recipe, *tries: Options) -> Layout | None:

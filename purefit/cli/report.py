@@ -6,7 +6,8 @@ import csv
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..models.summary import finite, one_or_each
+from ..models.outputs import one_or_each
+from ..models.summary import finite
 from .cells import normal
 from .columns import Column
 from .dataset import Dataset
@@ -173,14 +174,15 @@ def _caution(model: Any, data: Dataset) -> list[str]:
 
 def _left_sides(model: Any, data: Dataset) -> list[str]:
     names = [column.name for column in data.targets]
-    if type(model).__name__ == "PoissonRegression":
-        per = f" / {data.per_row['exposure'].name}" if "exposure" in data.per_row else ""
-        return [f"log(mean({names[0]}){per})"]
-    if not is_classifier(model):
+    if not is_generalised(model):
         return names
+    score = model.family_.link.score_name
+    if not is_classifier(model):
+        per = f" / {data.per_row['exposure'].name}" if "exposure" in data.per_row else ""
+        return [f"{score}(mean({names[0]}){per})"]
     classes = [f"{names[0]}={label_text(label)}" for label in plain(model.classes_)]
     if len(classes) == 2:
-        return [f"log-odds({classes[1]})"]
+        return [f"{score}({classes[1]})"]
     return [f"score({label})" for label in classes]
 
 

@@ -9,18 +9,24 @@ import itertools
 import math
 
 from .. import __version__
-from ..models.base import Fitted, Model
-from ..models.logistic import LogisticRegression, as_list
+from ..models.base import Model
 from ..models.parametric import Parametric
-from ..models.poisson import PoissonRegression
 from ..numerics.core.double_double import Pair
 from ..numerics.core.records import Record
 from ..numerics.design.basis import Basis, exponents
 from ..numerics.design.coefficients import Predictor
-from ..tables.features import Feature, features_of
+from ..results.glm import GLMResult
+from ..tables.categories import as_list
+from ..tables.features import Feature
 from ..tables.layout import Factor, Layout, meanings_of
 
-IDENTITY, EXP, SIGMOID, SOFTMAX = "identity", "exp", "sigmoid", "softmax"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..results.parametric import ParametricResult
+
+
+#: What turns the scores into predictions. For a family with one score, it is the name of its link.
+IDENTITY, EXP, SIGMOID, SOFTMAX = "identity", "log", "logit", "softmax"
 
 
 class Shifted(Record):
@@ -56,43 +62,44 @@ def prediction_of(model: Model, targets: list[str] | None = None) -> Prediction:
             "all its rows to predict. Fit a LinearRegression with a degree, or take the algorithm "
             "along with `purefit source`"
         )
-    fitted = model._state
-    features = features_of(fitted.schema, fitted.names, fitted.width)
-    f = fitted.result.fit.predictor
+    result = model._result
+    features, f = result.training.features(), result.fit.predictor
     f = without_scales(f) if is_moderate(f) else f
     b = [list(zip(*parts)) for parts in zip(f.b, f.low or [[0.0] * len(f.b[0])] * len(f.b))]
-    link, outputs, result = outputs_of(model, fitted, len(b), targets or [])
+    link, outputs, in_words = outputs_of(result, targets or [])
+    rows = result.training.rows
     about = [
-        f"Predicts {result}.",
-        f"Fitted to {fitted.rows:,} rows as {model!r}, and exported by purefit {__version__}.",
+        f"Predicts {in_words}.",
+        f"Fitted to {rows:,} rows as {model!r}, and exported by purefit {__version__}.",
     ]
     if f.low:
         about.append(
             "The terms cancel, so each step carries its rounding error along as a low part. "
             "Do not rearrange the arithmetic."
         )
-    terms = terms_of(f.basis, fitted.result.layout, features)
+    terms = terms_of(f.basis, result.layout, features)
     return Prediction(features, terms, b, bool(f.low), link, outputs, about)
 
 
-def outputs_of(
-    model: Model, fitted: Fitted, count: int, targets: list[str]
-) -> tuple[str, list[str], str]:
-    """The link, a name for each of the `count` outputs, and what they are in words."""
+def outputs_of(result: ParametricResult, targets: list[str]) -> tuple[str, list[str], str]:
+    """The link, a name for each output, and what the outputs are in words."""
+    count = result.fit.output_count
     if len(targets) != count:
-        targets = fitted.target_names or (
-            [f"y{t + 1}" for t in range(count)] if count > 1 else ["y"]
-        )
+        numbered = [f"y{t + 1}" for t in range(count)] if count > 1 else ["y"]
+        targets = result.training.target_names or numbered
     names = ", ".join(map(repr, targets))
-    if isinstance(model, PoissonRegression):
-        return EXP, targets, f"the mean of {names}, for an exposure of 1"
-    if not isinstance(model, LogisticRegression):
+    if not isinstance(result, GLMResult):
         return IDENTITY, targets, names
-    classes = as_list(fitted.result.classes)
-    if count == 1:
-        return SIGMOID, targets, f"the probability that {names} is {classes[1]!r}"
+    link = SOFTMAX if result.family.score_count > 1 else result.family.link.name
+    if link not in (EXP, SIGMOID, SOFTMAX):
+        raise ValueError(f"a model with the {link} link cannot be exported")
+    if result.classes is None:
+        return link, targets, f"the mean of {names}, for an exposure of 1"
+    classes = as_list(result.classes)
+    if link != SOFTMAX:
+        return link, targets, f"the probability that {names} is {classes[1]!r}"
     each = ", ".join(map(repr, classes))
-    return SOFTMAX, list(map(str, classes)), f"the probability of each class: {each}"
+    return link, list(map(str, classes)), f"the probability of each class: {each}"
 
 
 def is_moderate(f: Predictor) -> bool:

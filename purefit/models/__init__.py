@@ -1,1 +1,17 @@
-"""The public classes: check the input, call the reference, hold the result."""
+"""The public classes: each checks its parameters, reads its rows, and keeps a record of `results/`.
+
+    base.py            what every model does alike
+    parametric.py      the terms and the attributes of the models with coefficients
+    least_squares.py   what linear.py's LinearRegression and Ridge share: the fit, and more rows
+    lasso.py           ElasticNet and Lasso;  descent.py, GradientDescentRegressor
+    glm.py             what logistic.py's and poisson.py's classes share, for any family
+    smoother.py        what local.py's LocallyWeightedRegression and Lowess share
+
+The others are functions that the classes call:
+
+    outputs.py         predictions, checked and put into lists or arrays;  labels.py, classes
+    intervals.py       `predict_interval`;  diagnostics.py, `diagnostics`
+    statistics.py      the figures of a summary;  summary.py, how it is shown
+    covariances.py     what a summary works out only when asked: covariances, VIFs and tests
+    scikit_learn.py    what scikit-learn needs of an estimator
+"""

@@ -8,26 +8,20 @@ from ..numerics.design.coefficients import predict
 from ..numerics.design.moments import centred_r_squared
 from ..numerics.linear.far_targets import BY_DESCENT, check_not_hidden
 from ..reference.descent import MOST_DESCENT_STEPS
+from ..results.base import Training
+from ..results.parametric import DescentResult, Trace, rescaled
 from ..tables.parameters import is_auto, number, number_or_auto, numbers, whole
-from .fields import nullable
-from .parametric import Iterative, Result, Trace, for_weights
+from .outputs import one_or_each
+from .parametric import Iterative, rows_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any, Literal
 
-    from ..tables.inputs import Input
-    from ..tables.weights import Weighted
-    from .base import Fitted
-    from .fields import Document, Fields
+    from ..tables.frame import Frame
+    from ..tables.layout import Layout
     from .summary import Summary
-
-
-class Descent(Result):
-    traces: list[Trace]
-    r_squared: list[float]
-    decorrelated: bool
 
 
 class GradientDescentRegressor(Iterative):
@@ -44,6 +38,9 @@ class GradientDescentRegressor(Iterative):
     >>> model.fit(x, [a / 2 + 2 for a in x]).learning_rate_, round(model.intercept_, 3)
     (0.01, 1.952)
     """
+
+    _kind = DescentResult.kind
+    _result: DescentResult
 
     def __init__(
         self,
@@ -68,50 +65,57 @@ class GradientDescentRegressor(Iterative):
     @property
     def learning_rate_(self) -> Any:
         """The rate that worked."""
-        return self._traced(trace.rate for trace in self._result.traces)
+        return one_or_each([trace.rate for trace in self._result.traces])
 
     @property
     def rank_(self) -> int:
-        return self._result.fit.rank  # type: ignore[no-any-return]
+        return self._result.fit.rank
 
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients, R², and how the descent went."""
-        result, parts = self._result, []
-        for r2, trace in zip(result.r_squared, result.traces):
-            figures = {"r_squared": r2, "alpha": result.penalty, "n_iter": trace.steps}
-            figures.update({"learning_rate": trace.rate} if trace.rate else {})
-            figures.update({"decorrelated": True} if result.decorrelated else {})
-            parts.append(figures)
-        return self._summary(level, [({}, figures) for figures in parts])
+        from .statistics import coefficient_summary, iteration_figures
 
-    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Descent:
-        alpha = number("alpha", self.alpha)
-        settings = DescentSettings(
-            number_or_auto("learning_rate", self.learning_rate, True),
-            number("tol", self.tol, True),
-            None if self.eps is None else number("eps", self.eps, True),
-            MOST_DESCENT_STEPS if self.max_iter is None else whole("max_iter", self.max_iter, 1),
-        )
-        layout, data = self._laid_out(X, weighted)
-        penalty, count = for_weights(alpha, weighted.doublings), len(layout.names) + 2
+        result = self._result
+        figures = [
+            {"r_squared": r2, "alpha": result.penalty}
+            | iteration_figures(trace, result.decorrelated)
+            for r2, trace in zip(result.r_squared, result.traces)
+        ]
+        return coefficient_summary(type(self).__name__, result, level, figures)
+
+    def _learn(self, frame: Frame) -> DescentResult:
+        alpha, settings = number("alpha", self.alpha), self._descent_settings()
+        training = Training.of(frame)
+        layout = self._layout(training)
+        data, penalty = rows_for(layout, frame.data), rescaled(alpha, 1 / frame.weight_unit)
         if is_auto(self.scale):
-            fit, runs, decorrelated = standardised(data, layout.terms, penalty, settings)
+            found = standardised(data, layout.terms, penalty, settings)
         else:
-            meaning = 'for the constant, each term and the target; or "auto", or None'
-            given = [1.0] * count if self.scale is None else self.scale
-            factors = numbers("scale", given, count, meaning)
-            fit, runs, decorrelated = scaled_by(data, layout.terms, penalty, factors, settings)
-        traces = [Trace.of(run.history, run.rate) for run in runs]
-        r2 = centred_r_squared(data, predict(fit.predictor, data.X, data.n))
-        check_not_hidden(data, [1 - share for share in r2], BY_DESCENT)
-        return Descent(layout, fit, alpha, [], traces, r2, decorrelated)
+            found = scaled_by(data, layout.terms, penalty, self._factors(layout), settings)
+        shares = centred_r_squared(data, predict(found.fit.predictor, data.X, data.n))
+        check_not_hidden(data, [1 - share for share in shares], BY_DESCENT)
+        return DescentResult(
+            training=training,
+            layout=layout,
+            fit=found.fit,
+            penalty=alpha,
+            path=[],
+            traces=[Trace.of(run.history, run.rate) for run in found.runs],
+            r_squared=shares,
+            decorrelated=found.decorrelated,
+        )
 
-    def _to_document(self, result: Any) -> Document:
-        own = {"r_squared": nullable(result.r_squared), "decorrelated": result.decorrelated}
-        return {**super()._to_document(result), **own}
+    def _descent_settings(self) -> DescentSettings:
+        most = MOST_DESCENT_STEPS if self.max_iter is None else self.max_iter
+        return DescentSettings(
+            rate=number_or_auto("learning_rate", self.learning_rate, positive=True),
+            tol=number("tol", self.tol, positive=True),
+            eps=None if self.eps is None else number("eps", self.eps, positive=True),
+            max_iter=whole("max_iter", most, 1),
+        )
 
-    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Descent, int]:
-        common = self._result_from_document(fields, fitted)
-        count = len(common.fit.predictor.b)
-        own = self._traces_from_document(fields, count), fields.with_gaps("r_squared", count)
-        return Descent(*common, *own, fields.get("decorrelated", bool)), count  # type: ignore[call-arg]
+    def _factors(self, layout: Layout) -> list[float]:
+        """What `scale` multiplies the constant, each term and the target by."""
+        count = len(layout.names) + 2
+        meaning = 'for the constant, each term and the target; or "auto", or None'
+        return numbers("scale", [1.0] * count if self.scale is None else self.scale, count, meaning)

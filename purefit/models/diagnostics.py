@@ -1,19 +1,23 @@
-"""The result of `diagnostics`."""
+"""`diagnostics`: how far each row lies from the fit, and how much the fit depends on it."""
 
 from __future__ import annotations
 
 import math
 
+from ..numerics.core.algebra import weighted_sum
+from ..numerics.core.columns import take
+from ..numerics.design.moments import sums_of
 from ..reference.errors import DataError
-from .base import as_rows
+from ..results.with_errors import RowFigures, check_as_in_training
+from ..tables.inputs import locate
+from ..tables.layout import with_functions
+from .outputs import as_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..numerics.core.records import Matrix
-
-#: Within this share, the training rows give the fit's own loss, and their leverages add up to the
-#: number of parameters. It leaves room for an iteration with a loose `tol`.
-NEAR = 1e-3
+    from ..numerics.core.records import Data, Vector
+    from ..results.with_errors import ResultWithErrors
+    from ..tables.frame import Frame
 
 
 class Diagnostics:
@@ -25,7 +29,7 @@ class Diagnostics:
     `cooks_distance`. A row of weight 0 has no leverage and no distance, and NaN for the rest.
     """
 
-    def __init__(self, targets: list[Matrix], flat: bool, array: bool) -> None:
+    def __init__(self, targets: list[RowFigures], flat: bool, array: bool) -> None:
         fitted, residuals, leverage, studentized, distances = zip(*targets)
         self.leverage = as_rows(leverage, True, array)
         self.fitted, self.residuals, self.studentized, self.cooks_distance = (
@@ -37,20 +41,51 @@ class Diagnostics:
         return f"<diagnostics of {len(self.leverage):,} rows: {names}>"
 
 
-def among_all_rows(columns: Matrix, kept: list[int], rows: int) -> Matrix:
-    """One target's columns for the `kept` rows, with the rows of weight 0 put back."""
-    weightless = math.nan, math.nan, 0.0, math.nan, 0.0  # In the order of `Diagnostics.__init__`.
-    longer = [[value] * rows for value in weightless]
-    for whole, column in zip(longer, columns):
+def diagnostics_of(result: ResultWithErrors, frame: Frame) -> Diagnostics:
+    """The diagnostics of a result, for rows that must be those that it was fitted to."""
+    result.uncertainties()  # It raises an error for a fit that has no diagnostics.
+    locate(frame.features, "X")
+    locate(frame.targets, "y")
+    figures = result.row_figures(as_in_fit(result, frame))
+    total_leverage, _ = sums_of(figures[0].leverage)
+    check_as_in_training(total_leverage, result.fit.parameter_count)
+    if frame.kept:
+        figures = [among_all_rows(each, frame.kept, frame.features.rows) for each in figures]
+    is_flat = result.training.flat or frame.targets.classes is not None
+    return Diagnostics(figures, is_flat, frame.features.array)
+
+
+def as_in_fit(result: ResultWithErrors, frame: Frame) -> Data:
+    """The rows as the fit had them: with any functions of X, and its own unit of weight."""
+    data = frame.data
+    if len(data.Y) != result.fit.output_count:
+        raise DataError("y has another number of targets than the model was fitted to")
+    if data.w is not None:
+        data = data.replace(w=weighted_sum([frame.weight_unit / result.weight_unit], [data.w]))
+    elif result.was_weighted():
+        raise DataError("after a weighted fit, diagnostics need the same sample_weight")
+    if data.n != result.training.rows:
+        raise DataError(
+            f"diagnostics need the {result.training.rows:,} rows that the model was fitted to, "
+            f"but X has {data.n:,}"
+        )
+    columns = with_functions(result.layout, frame.features.columns, frame.features.rows)
+    return data.replace(X=take(columns, frame.kept) if frame.kept else columns)
+
+
+def among_all_rows(figures: RowFigures, kept: list[int], rows: int) -> RowFigures:
+    """The figures of the `kept` rows, with the rows of weight 0 put back between them."""
+
+    def spread(column: Vector, of_weightless: float) -> Vector:
+        whole = [of_weightless] * rows
         for row, value in zip(kept, column):
             whole[row] = value
-    return longer
+        return whole
 
-
-def check_as_in_training(found: float, expected: float, rounding: float = 0.0) -> None:
-    """Of other rows, the same formulas would give numbers that mean nothing."""
-    if not math.isclose(found, expected, rel_tol=NEAR, abs_tol=rounding):
-        raise DataError(
-            "diagnostics need the X and y that the model was fitted to, with the same "
-            "sample_weight and any exposure, and these are others"
-        )
+    return RowFigures(
+        fitted=spread(figures.fitted, math.nan),
+        residuals=spread(figures.residuals, math.nan),
+        leverage=spread(figures.leverage, 0.0),
+        studentized=spread(figures.studentized, math.nan),
+        cooks_distance=spread(figures.cooks_distance, 0.0),
+    )

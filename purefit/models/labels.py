@@ -1,31 +1,27 @@
-"""Class labels of any sortable kind, as the numbers 0 … K - 1."""
+"""The labels of K classes, of any sortable kind, read as the numbers 0 … K - 1, and back."""
 
 from __future__ import annotations
 
 from ..reference.errors import DataError
-from ..tables.categories import Categorical, occurring
+from ..tables.categories import Categorical, as_list, occurring
 from ..tables.cells import describe, is_missing, is_row
 from ..tables.containers import Labelled, open_table
 from ..tables.inputs import Input, read
 from ..tables.libraries import as_array, plain_column, recognise
 from ..tables.rows import is_c_array
 from . import scikit_learn
-from .base import to_numpy
+from .outputs import to_numpy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from ..backends import Backend
+    from ..numerics.core.records import Vector
 
 #: Each class adds a set of coefficients, and the curvature grows with the square of their number.
 MOST_CLASSES = 1000
-
-
-class Labels(Input):
-    """Its column holds the class number of each row."""
-
-    classes: Any  # Sorted: a list, or an array if the labels were an array of numbers.
 
 
 def only_column(y: Any) -> Any:
@@ -68,23 +64,26 @@ def as_labels(y: Any) -> Any:
     return [label[0] if isinstance(label, list) and len(label) == 1 else label for label in y]
 
 
-def check_label(label: Any) -> str:
+def fault_of(label: Any) -> str:
     """What is wrong with a label, if anything."""
     if is_missing(label) or label != label:
         return f"y is missing or NaN ({label})"
-    kind = label.dtype.kind if hasattr(label, "dtype") else "f" * hasattr(label, "__float__")
+    kind = "f" if hasattr(label, "__float__") else ""  # As NumPy names the kinds of its types.
+    if hasattr(label, "dtype"):
+        kind = label.dtype.kind
     if isinstance(label, complex) or kind == "c" or (kind == "f" and label % 1 != 0):
         return f"y is {label}, but a class cannot be continuous or infinite"
     return ""
 
 
-def encode(backend: Backend, y: Any) -> Labels:
+def read_labels(backend: Backend, y: Any) -> Input:
+    """A column with the class number of each row, and the classes in sorted order."""
     y = only_column(y)
     labels = as_labels(y)
     classes, codes = of_categories(labels) if isinstance(labels, Categorical) else of_cells(labels)
     given = read(backend, codes, "y")
     index = y.index if recognise(y) == "pandas series" else None
-    return Labels(given.columns, given.rows, None, False, given.array, index, None, classes)
+    return given.replace(names=None, flat=False, labels=index, classes=classes)
 
 
 def check_count(count: int) -> None:
@@ -98,8 +97,8 @@ def of_categories(column: Categorical) -> tuple[Any, Any]:
     values = [column.categories[code] for code in codes]
     check_count(len(values))
     for code, value in zip(codes, values):
-        if check_label(value):
-            raise DataError(check_label(value), column.first_row(code))
+        if fault_of(value):
+            raise DataError(fault_of(value), column.first_row(code))
     classes = of_cells(values)[0]
     numbers = dict(zip(codes, map(classes.index, values)))
     if hasattr(column.codes, "dtype"):
@@ -109,7 +108,7 @@ def of_categories(column: Categorical) -> tuple[Any, Any]:
 
 
 def of_cells(labels: Any) -> tuple[Any, Any]:
-    """The same for a list, or an array of numbers."""
+    """The classes that occur in a list or an array of numbers, sorted, and each row's number."""
     if isinstance(labels, list):
         try:
             distinct = list(set(labels))
@@ -122,9 +121,9 @@ def of_cells(labels: Any) -> tuple[Any, Any]:
         two = low < high and ((labels == low) | (labels == high)).all()  # Far quicker than sorting.
         classes = to_numpy().array([low, high]) if two else to_numpy().unique(labels)
         distinct = classes.tolist()
-    if any(map(check_label, distinct)):
+    if any(map(fault_of, distinct)):
         values = labels if isinstance(labels, list) else labels.tolist()
-        raise next(DataError(check_label(x), i) for i, x in enumerate(values) if check_label(x))
+        raise next(DataError(fault_of(x), i) for i, x in enumerate(values) if fault_of(x))
     check_count(len(distinct))
     if not isinstance(labels, list):
         return classes, labels == high if two else classes.searchsorted(labels)
@@ -139,7 +138,15 @@ def of_cells(labels: Any) -> tuple[Any, Any]:
     return distinct, list(map(numbers.__getitem__, labels))
 
 
+def labels_of(numbers: Vector, classes: Sequence[object], as_array: bool) -> Any:
+    """The label for each class number, in an array or a list."""
+    if as_array:
+        return as_label_array(classes)[to_numpy().asarray(numbers).astype(int)]
+    return list(map(as_list(classes).__getitem__, map(int, numbers)))
+
+
 def as_label_array(classes: Any) -> Any:
+    """A new NumPy array of the classes, which are a list or an array."""
     numpy = to_numpy()
     if not isinstance(classes, list):
         return classes.copy()

@@ -4,33 +4,28 @@ from __future__ import annotations
 
 import math
 
-from ..numerics import ridge
 from ..numerics.design.coefficients import predict
 from ..numerics.design.moments import centred_r_squared, column_moments, squared_deviations
+from ..numerics.least_squares import LeastSquaresProblem, fit_rows, fit_tuned
 from ..numerics.linear.far_targets import BY_ACTIVE_SET, check_not_hidden
 from ..numerics.penalised.lasso import compressed_rows, elastic_net
 from ..numerics.penalised.penalty import Penalty
 from ..reference.inference import r_squared
+from ..results.base import Training
+from ..results.parametric import ElasticNetResult, Trace
 from ..tables.parameters import flag, number, number_or_auto
-from .fields import nullable
-from .parametric import Iterative, Result, Trace
+from .parametric import Iterative, rows_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any, Literal
 
+    from ..numerics.core.records import Data
     from ..numerics.penalised.tuning import Trial
-    from ..tables.inputs import Input
-    from ..tables.weights import Weighted
-    from .base import Fitted
-    from .fields import Document, Fields
+    from ..tables.frame import Frame
+    from ..tables.layout import Layout
     from .summary import Summary
-
-
-class Sparse(Result):
-    traces: list[Trace]
-    r_squared: list[float]
 
 
 class ElasticNet(Iterative):
@@ -44,6 +39,8 @@ class ElasticNet(Iterative):
     [1.5, 0.0]
     """
 
+    _kind = ElasticNetResult.kind
+    _result: ElasticNetResult
     _poor_score = True  # The default alpha is large for standardised data.
 
     def __init__(
@@ -66,67 +63,84 @@ class ElasticNet(Iterative):
 
     @property
     def alpha_(self) -> float:
-        return self._result.penalty  # type: ignore[no-any-return]
+        return self._result.penalty
 
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients and R². A penalty leaves no valid p-values."""
+        from .statistics import coefficient_summary
+
         result = self._result
         figures = [
             {"r_squared": r2, "alpha": result.penalty, "n_iter": trace.steps}
             for r2, trace in zip(result.r_squared, result.traces)
         ]
-        return self._summary(level, [({}, each) for each in figures])
+        return coefficient_summary(type(self).__name__, result, level, figures)
 
-    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Sparse:
-        alpha, ratio = number_or_auto("alpha", self.alpha), share("l1_ratio", self.l1_ratio)
+    def _learn(self, frame: Frame) -> ElasticNetResult:
+        alpha, ratio = number_or_auto("alpha", self.alpha), checked_ratio(self.l1_ratio)
         standardize = flag("standardize", self.standardize)
         positive = flag("positive", self.positive)
-        layout, data = self._laid_out(X, weighted)
-        terms, count, path = layout.terms, len(layout.names), list["Trial"]()
-        if alpha == 0 or not ratio:  # Without an L1 penalty it is ridge.
-            total = data.total_weight()
-            model = ridge.RidgeModel(terms, (alpha or 0.0) * total, standardize, positive)
-            if alpha is None:
-                from ..numerics.penalised.ridge_path import tuned_ridge
-
-                best, trials = tuned_ridge(data, model)
-                model, alpha = model.replace(alpha=best), best / total
-                path = [each.replace(strength=each.strength / total) for each in trials]
-            fit = ridge.fit_rows(data, model)[0]
-            r2 = centred_r_squared(data, predict(fit.predictor, data.X, data.n))
-            return Sparse(layout, fit, alpha, path, [Trace(1, None, [], [])] * len(r2), r2)
-        sizes = column_moments(data, terms).deviations[:count] if standardize else [1.0] * count
-        l1 = [ratio * size for size in sizes]
+        training = Training.of(frame)
+        layout = self._layout(training)
+        data = rows_for(layout, frame.data, stores_terms=standardize)
+        if alpha == 0 or ratio == 0:
+            problem = LeastSquaresProblem(layout.terms, 0.0, standardize, positive)
+            return without_l1(training, layout, data, problem, alpha)
+        sizes = [1.0] * len(layout.names)
+        if standardize:
+            sizes = column_moments(data, layout.terms).deviations[: len(sizes)]
         l2 = [(1 - ratio) * x for x in squared_deviations(sizes)] if ratio < 1 else []
-        unit = Penalty(l1, l2, positive)
-        if alpha is None:
-            from ..numerics.penalised.lasso_path import tuned
-
-            alpha, path = tuned(data, compressed_rows(data, terms), unit)
-        penalty = unit.times(alpha * data.total_weight())
-        fit, histories, *sizes_of_y = elastic_net(compressed_rows(data, terms, penalty.l2), penalty)
-        if terms.intercept:
-            r2 = [r_squared((x / sd) ** 2, 1.0) if sd else math.nan for x, sd in zip(*sizes_of_y)]
-        else:
-            r2 = centred_r_squared(data, predict(fit.predictor, data.X, data.n))
-        check_not_hidden(data, [1 - share for share in r2], BY_ACTIVE_SET)
-        traces = [Trace.of(list(enumerate(history, 1))) for history in histories]
-        return Sparse(layout, fit, alpha, path, traces, r2)
-
-    def _to_document(self, result: Any) -> Document:
-        return {**super()._to_document(result), "r_squared": nullable(result.r_squared)}
-
-    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Sparse, int]:
-        common = self._result_from_document(fields, fitted)
-        count = len(common.fit.predictor.b)
-        own = self._traces_from_document(fields, count), fields.with_gaps("r_squared", count)
-        return Sparse(*common, *own), count  # type: ignore[call-arg]
+        unit = Penalty([ratio * size for size in sizes], l2, positive)
+        return with_l1(training, layout, data, unit, alpha)
 
 
-def share(name: str, value: Any) -> float:
-    if (isinstance(value, (int, float)) and not 0 <= value <= 1) or number(name, value) > 1:
-        raise ValueError(f"{name} must be from 0 (ridge) to 1 (the lasso), not {value!r}")
+def checked_ratio(value: Any) -> float:
+    is_outside = isinstance(value, (int, float)) and not 0 <= value <= 1
+    if is_outside or number("l1_ratio", value) > 1:
+        raise ValueError(f"l1_ratio must be from 0 (ridge) to 1 (the lasso), not {value!r}")
     return float(value)
+
+
+def with_l1(
+    training: Training, layout: Layout, data: Data, unit: Penalty, alpha: float | None
+) -> ElasticNetResult:
+    """The fit under alpha times the `unit` penalty, for each unit of weight. None is "auto"."""
+    terms = layout.terms
+    path: list[Trial] = []
+    if alpha is None:
+        from ..numerics.penalised.lasso_path import tuned
+
+        alpha, path = tuned(data, compressed_rows(data, terms), unit)
+    penalty = unit.times(alpha * data.total_weight())
+    found = elastic_net(compressed_rows(data, terms, penalty.l2), penalty)
+    if terms.intercept:  # The solver's own sums then give R², without a pass over the rows.
+        sizes = zip(found.residuals, found.spreads)
+        shares = [r_squared((rms / sd) ** 2, 1.0) if sd else math.nan for rms, sd in sizes]
+    else:
+        shares = centred_r_squared(data, predict(found.fit.predictor, data.X, data.n))
+    check_not_hidden(data, [1 - share for share in shares], BY_ACTIVE_SET)
+    traces = [Trace.of(list(enumerate(history, 1))) for history in found.histories]
+    return ElasticNetResult(training, layout, found.fit, alpha, path, traces, shares)
+
+
+def without_l1(
+    training: Training,
+    layout: Layout,
+    data: Data,
+    problem: LeastSquaresProblem,
+    alpha: float | None,
+) -> ElasticNetResult:
+    """The fit as ridge, whose penalty is this alpha times the total weight. None is "auto"."""
+    weight = data.total_weight()
+    if alpha is None:
+        found, best, trials = fit_tuned(data, problem)
+        alpha = best / weight
+        path = [each.replace(strength=each.strength / weight) for each in trials]
+    else:
+        found, path = fit_rows(data, problem.replace(alpha=alpha * weight)), []
+    shares = centred_r_squared(data, predict(found.fit.predictor, data.X, data.n))
+    traces = [Trace(steps=1, rate=None, loss_steps=[], losses=[])] * len(shares)
+    return ElasticNetResult(training, layout, found.fit, alpha, path, traces, shares)
 
 
 class Lasso(ElasticNet):

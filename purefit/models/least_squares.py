@@ -1,298 +1,221 @@
-"""What LinearRegression and Ridge share: the fit, more rows, and the saved form."""
+"""What LinearRegression and Ridge share: the fit, and the adding of more rows to it."""
 
 from __future__ import annotations
 
 import math
 
 from ..backends import run
-from ..numerics import ridge
 from ..numerics.core.columns import sum_of_logs
-from ..numerics.core.double_double import ldexp
-from ..numerics.core.records import Data, Record
-from ..numerics.design.coefficients import predict
-from ..numerics.design.moments import centred_r_squared
-from ..numerics.streaming import single_rows as updating
-from ..numerics.streaming.forgetting import faded_rows, fading
-from ..numerics.streaming.pieces import Reduced
-from ..reference import inference
+from ..numerics.core.records import LEAST_WEIGHT_UNIT, Record
+from ..numerics.least_squares import LeastSquaresProblem, fit_rows, fit_tuned
+from ..numerics.streaming.forgetting import faded_rows
+from ..numerics.streaming.pieces import statistics_of
 from ..reference.errors import DataError
-from ..tables.layout import with_functions
-from ..tables.one_row import plain_row
-from ..tables.parameters import flag, number
-from .fields import of_data
-from .parametric import Parametric, Result, for_user_weights, for_weights
+from ..results.base import Training
+from ..results.least_squares import LeastSquaresResult
+from ..results.parametric import rescaled, rescaled_path
+from ..results.streams import Piece, extended, last_solved, with_bare_row, with_single_row
+from ..results.with_errors import ROBUST_KINDS
+from ..tables.containers import NoRows
+from ..tables.frame import Arguments, check_errors
+from ..tables.parameters import number
+from ..tables.weightless import ignoring_weightless_rows
+from ..tables.weights import NoWeight
+from .parametric import Parametric, rows_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from typing_extensions import Self
 
-    from ..backends import Progress
-    from ..numerics.core.records import Matrix
-    from ..numerics.penalised.tuning import Trial
-    from ..tables.inputs import Input
-    from ..tables.layout import Layout
-    from ..tables.weights import Weighted
-    from .base import Fitted
-    from .fields import Document, Fields
-
-#: Of the weights' common power of two. Below this they are all as good as 0.
-FEWEST_DOUBLINGS = -1000
-#: Up to so many rows, each goes to the solver, which gives every coefficient digits of its own.
-FIRST_ROWS = 25
+    from ..backends import Backend, Progress
+    from ..numerics.core.records import Data
+    from ..results.base import Result
+    from ..results.streams import StreamResult
+    from ..tables.frame import Frame
 
 
-class Squares(Result):
+class Settings(Record):
+    """The parameters of least squares or ridge, checked."""
+
+    alpha: float | None  # None stands for "auto".
     standardize: bool
     positive: bool
     forgetting: float
-    kept: ridge.Kept
-    doublings: int  # As in `Weighted`.
-    log_weights: float  # Σ log w, of the user's weights.
-    stream: updating.Stream | None  # Single rows that `fit` and `kept` lack as yet: see `solved`.
+    errors: str = "classical"
 
-
-class Piece(Record):
-    """Rows to be added to a fit. The fields are as in `Squares`."""
-
-    kept: ridge.Kept
-    doublings: int
-    log_weights: float
+    def check_for_streams(self, method: str, *results: Result | None) -> None:
+        """Refuse what needs all the rows at once, in these settings or in these earlier fits."""
+        were_robust = any(isinstance(x, LeastSquaresResult) and x.robust for x in results)
+        if self.errors != "classical" or were_robust:
+            raise ValueError(
+                f"{method} keeps no rows, and robust errors need the residual of each: fit all the "
+                'rows at once, or use errors="classical" throughout'
+            )
+        if self.alpha is None:
+            raise ValueError('alpha="auto" needs all the rows at once: give alpha a number')
 
 
 class LeastSquares(Parametric):
-    positive: bool
-    forgetting: float
-    standardize = False
+    """A subclass supplies `_settings`."""
+
+    _kind = LeastSquaresResult.kind
+    _fitted: LeastSquaresResult | StreamResult | None
+    _result: LeastSquaresResult
 
     def partial_fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
     ) -> Self:
         """Add these rows to all that the model has seen, and fit them together."""
-        self._fixed_alpha()
-        return self._add_rows(X, y, sample_weight, progress)
+        given = Arguments(X, y, sample_weight)
+        with self._lock():  # Threads take turns, so that none overwrites the rows of another.
+            try:
+                return self._keep(run(ignoring_weightless_rows(self._add_rows), progress, given))
+            except NoWeight as error:
+                self._age(error.rows)
+            except NoRows:  # A piece of a table may well be empty.
+                pass
+            return self
 
     def merge(self, other: Self) -> Self:
         """A new model, fitted to the rows of both. Neither is changed."""
         if type(other) is not type(self):
             raise TypeError(f"cannot merge a {type(self).__name__} with a {type(other).__name__}")
-        merged, a, b = type(self)(**self.get_params()), self._fitted, other._fitted
-        self._fixed_alpha()
-        if min(self._forgetting(), other._forgetting()) < 1:
+        merged, first, second = type(self)(**self.get_params()), self._fitted, other._fitted
+        settings, other_settings = self._settings(), other._settings()
+        settings.check_for_streams("merge", first)
+        other_settings.check_for_streams("merge", second)
+        if min(settings.forgetting, other_settings.forgetting) < 1:
             raise ValueError("cannot merge with forgetting below 1: the order of the rows matters")
-        if a is None or b is None:
-            merged._fitted = only = a or b
+        if first is None or second is None:
+            merged._fitted = only = first or second
             if only:
-                self._check_alike(only.result, self._layout_of(only))
+                self._check_unchanged(last_solved(only), only.training, settings)
             return merged
-        both, more = a.merged(b), solved(b.result)
-        self._check_alike(more, more.layout)
-        self._check_alike(a.result, more.layout)
-        check_targets(a.result, len(more.fit.predictor.b))
-        piece = Piece(more.kept, more.doublings, more.log_weights)
-        result = run(lambda _: extended(a.result, 0, [piece]), None)
-        return merged._keep(both.replace(result=result))
+        training, more = first.training.merged(second.training), second.solved()
+        for result in last_solved(first), more:
+            self._check_unchanged(result, training, settings)
+        check_target_count(last_solved(first), more.fit.output_count)
+        piece = Piece(more.statistics, more.weight_unit, more.log_weights)
+        return merged._keep(run(lambda _: extended(first, training, 0, [piece]), None))
 
     @property
     def rank_(self) -> int:
         """How many terms are independent, the intercept not counted. A penalty makes all so."""
-        return self._result.fit.rank  # type: ignore[no-any-return]
+        return self._result.fit.rank
 
-    def _alpha(self) -> float | None:
-        """None stands for "auto"."""
-        return 0.0
+    def _settings(self) -> Settings:
+        raise NotImplementedError
 
-    def _fixed_alpha(self) -> float:
-        alpha = self._alpha()
-        if alpha is None:
-            raise ValueError('alpha="auto" needs all the rows at once: give alpha a number')
-        return alpha
-
-    def _forgetting(self) -> float:
-        forgetting = number("forgetting", self.forgetting, True)
-        if forgetting > 1:
-            raise ValueError(f"forgetting must be above 0 and at most 1, not {self.forgetting!r}")
-        return forgetting
-
-    def _model(self, layout: Layout, alpha: float) -> ridge.RidgeModel:
-        standardize, positive = (
-            flag("standardize", self.standardize),
-            flag("positive", self.positive),
+    def _learn(self, frame: Frame) -> LeastSquaresResult:
+        settings, training = self._settings(), Training.of(frame)
+        check_errors(settings.errors, frame, ROBUST_KINDS)
+        layout = self._layout(training)
+        rows = rows_for(layout, frame.data, stores_terms=settings.standardize)
+        data, unit = faded(rows, frame, settings.forgetting)
+        problem = LeastSquaresProblem(layout.terms, 0.0, settings.standardize, settings.positive)
+        if settings.alpha is None:
+            found, best, trials = fit_tuned(data, problem)
+            alpha, path = rescaled(best, unit), rescaled_path(trials, unit)
+        else:
+            alpha, path = settings.alpha, []
+            found = fit_rows(data, problem.replace(alpha=rescaled(alpha, 1 / unit)))
+        result = LeastSquaresResult(
+            training=training,
+            layout=layout,
+            fit=found.fit,
+            penalty=alpha,
+            path=path,
+            weight_unit=unit,
+            robust=None,
+            standardize=settings.standardize,
+            positive=settings.positive,
+            forgetting=settings.forgetting,
+            statistics=found.statistics,
+            log_weights=sum_of_log_weights(frame),
         )
-        return ridge.RidgeModel(layout.terms, alpha, standardize, positive)
+        if settings.errors == "classical":
+            return result
+        return result.with_robust_errors(settings.errors, data, frame.clusters)
 
-    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Squares:
-        (layout, data), doublings = self._laid_out(X, weighted, before), weighted.doublings
-        logs = 0.0 if data.w is None else sum_of_logs(data.w) + data.n * doublings * math.log(2)
-        if before is not None:
-            self._check_alike(before.result, layout)
-            check_targets(before.result, len(data.Y))
-            if X.rows == 1:
-                row = [x for (x,) in (*data.X, *data.Y)]
-                weight = ldexp(data.total_weight(), doublings - before.result.doublings)
-                if result := with_row(before, row, weight):
-                    return result.replace(log_weights=result.log_weights + logs)
-        forgetting = self._forgetting()
-        if forgetting < 1:
-            ages = range(X.rows)[::-1]
-            of_kept = [ages[i] for i in weighted.kept or ()]
-            data, more_doublings = faded_rows(data, of_kept or ages, forgetting)
-            doublings = max(doublings + more_doublings, FEWEST_DOUBLINGS)
-        if before is not None:
-            piece = Piece(ridge.as_kept(data, self._model(layout, 0.0)), doublings, logs)
-            return extended(before.result, X.rows, [piece])
-        alpha, path = self._alpha(), list["Trial"]()
-        if alpha is None:
-            alpha, path = tuned(data, self._model(layout, 0.0), doublings)
-        model = self._model(layout, for_weights(alpha, doublings))
-        fit, kept = ridge.fit_rows(data, model)
-        options = model.standardise, model.positive, forgetting
-        return Squares(layout, fit, alpha, path, *options, kept, doublings, logs, None)
+    def _add_rows(self, backend: Backend, given: Arguments) -> Result:
+        """The result of `partial_fit`."""
+        before, settings = self._fitted, self._settings()
+        settings.check_for_streams("partial_fit", before)
+        if before is None:
+            return self._read_and_learn(backend, given, stream=True)
+        if given.sample_weight is None and (result := with_bare_row(before, given.X, given.y)):
+            self._check_unchanged(result.start, before.training, settings)
+            return result
+        frame = self._read_like(backend, given, before.training, growing=True)
+        try:
+            return self._add_frame(before, frame, settings)
+        except DataError as error:
+            raise frame.explained(error) from None
 
-    def _learn_row(self, before: Fitted, X: Any, y: Any) -> Squares | None:
-        old = before.result
-        row, targets = before.plain_row(X), plain_row(y, len(old.fit.predictor.b))
-        if not (row and targets) or old.layout.functions or len(before.target_names or ()) > 1:
-            return None
-        self._check_alike(old, self._layout_of(before))
-        return with_row(before, row + targets, ldexp(1, -old.doublings))
+    def _add_frame(
+        self, before: LeastSquaresResult | StreamResult, frame: Frame, settings: Settings
+    ) -> Result:
+        start = last_solved(before)
+        self._check_unchanged(start, before.training, settings)
+        data = rows_for(start.layout, frame.data, stores_terms=settings.standardize)
+        check_target_count(start, len(data.Y))
+        count, age = before.training.rows + data.n, frame.features.rows
+        training = before.training.replace(schema=frame.features.schema, rows=count)
+        if age == 1:
+            row, weight = (
+                [x for (x,) in (*data.X, *data.Y)],
+                data.total_weight() * frame.weight_unit,
+            )
+            if result := with_single_row(before, training, row, weight):
+                return result
+        data, unit = faded(data, frame, settings.forgetting)
+        problem = LeastSquaresProblem(start.layout.terms, standardize=settings.standardize)
+        piece = Piece(statistics_of(data, problem), unit, sum_of_log_weights(frame))
+        return extended(before, training, age, [piece])
 
-    def _solved(self, fitted: Fitted) -> Fitted:
-        return fitted.replace(result=solved(fitted.result)) if fitted.result.stream else fitted
+    def _age(self, rows: int) -> None:
+        """Let the rows so far fade, since so many rows without weight have followed them."""
+        before = self._fitted
+        if before is not None and last_solved(before).forgetting < 1:
+            self._fitted = run(lambda _: extended(before, before.training, rows, []), None)
 
-    def _evaluate(self, result: Any, X: Matrix, n: int) -> Matrix:
-        if n == 1 and follows(result):
-            row = [x for (x,) in with_functions(result.layout, X, n)]
-            if values := updating.prediction(result.stream, row):
-                return [[value] for value in values]
-        return super()._evaluate(solved(result), X, n)
-
-    def _evaluate_row(self, result: Any, row: list[float]) -> list[float]:
-        if not result.stream:
-            return super()._evaluate_row(result, row)
-        quick = follows(result) and not result.layout.functions
-        return updating.prediction(result.stream, row) if quick else []
-
-    def _aged(self, result: Squares, rows: int) -> Squares:
-        return run(lambda _: extended(result, rows, []), None) if result.forgetting < 1 else result
-
-    def _check_alike(self, result: Squares, layout: Layout) -> None:
-        had = result.layout.names, result.layout.terms.intercept, result.penalty
-        has = layout.names, layout.terms.intercept, self._fixed_alpha()
-        options = result.standardize, result.positive, result.forgetting
-        if (*had, *options) != (*has, self.standardize, self.positive, self._forgetting()):
+    def _check_unchanged(
+        self, result: LeastSquaresResult, training: Training, settings: Settings
+    ) -> None:
+        """Refuse to add to a result that other parameters gave, or that has other terms."""
+        old, new = result.layout, self._layout(training, result.layout.baseline_products)
+        had = Settings(result.penalty, result.standardize, result.positive, result.forgetting)
+        if (old.names, old.terms.intercept, had) != (new.names, new.terms.intercept, settings):
             raise ValueError("the rows so far were fitted with other parameters: fit afresh")
 
-    def _r_squared(self) -> list[float]:
-        """The centred R² of each target."""
-        result = self._result
-        rows = result.kept.rows
-        if isinstance(rows, Reduced):
-            return [
-                inference.r_squared(*sums)
-                for sums in ridge.sums_of_squares(result.kept, result.fit)
-            ]
-        f = result.fit.predictor
-        return run(lambda _: centred_r_squared(rows, predict(f, rows.X, rows.n)), None)
 
-    def _to_document(self, result: Any) -> Document:
-        from .saved import of_moments, of_reduced, of_stream
-
-        rows, moments, residuals = result.kept
-        return {
-            **super()._to_document(result.replace(fit=solved(result).fit)),
-            "standardize": result.standardize,
-            "positive": result.positive,
-            "forgetting": result.forgetting,
-            "data": of_data(rows) if isinstance(rows, Data) else None,
-            "reduced": None if isinstance(rows, Data) else of_reduced(rows),
-            "moments": of_moments(moments),
-            "residuals": residuals,
-            "weight_doublings": result.doublings,
-            "log_weights": result.log_weights,
-            "stream": result.stream and of_stream(result.stream),
-        }
-
-    def _from_document(self, fields: Fields, fitted: Fitted) -> tuple[Squares, int]:
-        from .saved import to_moments, to_reduced, to_stream
-
-        common = self._result_from_document(fields, fitted)
-        terms, targets = common.layout.terms, len(common.fit.predictor.b)
-        standardize, positive = fields.get("standardize", bool), fields.get("positive", bool)
-        forgetting = fields.number("forgetting")
-        fields.require("forgetting", 0 < forgetting <= 1)
-        rows: Data | Reduced
-        if fields.has("reduced"):
-            rows = to_reduced(fields.part("reduced"), terms, targets + (not terms.intercept))
-        else:
-            n = fitted.rows if forgetting == 1 else len(fields.part("data").get("w", list))
-            rows = fields.data(terms.width, targets, n)
-        moments = None
-        if standardize or not terms.intercept:
-            count = standardize * len(terms.products) + targets
-            moments = to_moments(fields.part("moments"), count)
-        stream = None
-        if isinstance(rows, Reduced) and fields.has("stream"):
-            stream = to_stream(fields.part("stream"), rows, moments)
-        residuals = fields.vector("residuals", targets * (positive and fields.has("reduced")))
-        weights = fields.whole("weight_doublings", -1024, 1024), fields.number("log_weights")
-        kept, options = ridge.Kept(rows, moments, residuals), (standardize, positive, forgetting)
-        return Squares(*common, *options, kept, *weights, stream), targets  # type: ignore[call-arg]
+def checked_forgetting(value: object) -> float:
+    forgetting = number("forgetting", value, True)
+    if forgetting > 1:
+        raise ValueError(f"forgetting must be above 0 and at most 1, not {value!r}")
+    return forgetting
 
 
-def check_targets(result: Squares, has: int) -> None:
-    had = len(result.fit.predictor.b)
-    if had != has:
-        raise DataError(f"y has {has} targets, but the rows so far had {had}")
+def check_target_count(result: LeastSquaresResult, count: int) -> None:
+    if count != result.fit.output_count:
+        raise DataError(f"y has {count} targets, but the rows so far had {result.fit.output_count}")
 
 
-def with_row(before: Fitted, row: list[float], weight: float) -> Squares | None:
-    """The result with one more row of features and targets. None if that needs the solver."""
-    old: Squares = before.result
-    if before.rows < FIRST_ROWS or not isinstance(old.kept.rows, Reduced) or old.kept.rows.finer:
-        return None
-    stream = old.stream or updating.started(old.kept.rows, old.kept.moments)
-    longer = updating.with_row(stream, row, weight, old.forgetting)
-    return old.replace(stream=longer, path=[]) if longer else None
+def faded(data: Data, frame: Frame, forgetting: float) -> tuple[Data, float]:
+    """The rows of a frame, each faded by the rows after it; and the unit of their new weights."""
+    if forgetting == 1:
+        return data, frame.weight_unit
+    ages: Sequence[int] = range(frame.features.rows)[::-1]  # Rows of weight 0 count too.
+    if frame.kept:
+        ages = [ages[i] for i in frame.kept]
+    data, unit = faded_rows(data, ages, forgetting)
+    return data, max(frame.weight_unit * unit, LEAST_WEIGHT_UNIT)
 
 
-def follows(result: Squares) -> bool:
-    """Whether there is a stream whose triangle alone gives the fit. A bound needs the solver, and
-    so does a penalty that changes beside the rows: with their spread, or as they fade."""
-    changes = result.penalty and (result.standardize or result.forgetting < 1)
-    return bool(result.stream) and not (result.positive or changes)
-
-
-def solved(result: Squares) -> Squares:
-    """The fit to all the rows. The stream is left as it is, so asking changes no later answer."""
-    if not result.stream:
-        return result
-    known: dict[str, Squares] = result.__dict__
-    if "solved" not in known:
-        known["solved"] = run(lambda _: extended(result, 0, []), None)
-    return known["solved"]
-
-
-def extended(old: Squares, age: int, pieces: list[Piece]) -> Squares:
-    """The fit to the rows of `old`, which `age` rows have followed, and to the pieces."""
-    if old.stream:
-        kept = updating.as_kept(old.stream)
-        age, old = age + old.stream.rows, old.replace(kept=kept, stream=None)
-    fade, more_doublings = fading(old.forgetting, age, old.kept.weight())
-    doublings = max(old.doublings + more_doublings, FEWEST_DOUBLINGS)
-    common = max([doublings, *(piece.doublings for piece in pieces)])
-    parts = [(old.kept.after_fading(old.forgetting**age), ldexp(fade, doublings - common))]
-    parts += [(piece.kept, ldexp(1, piece.doublings - common)) for piece in pieces]
-    alpha = for_weights(old.penalty, common)
-    model = ridge.RidgeModel(old.layout.terms, alpha, old.standardize, old.positive)
-    fit, kept = ridge.fit_together(parts, model, old.forgetting < 1)
-    logs = old.log_weights + sum(piece.log_weights for piece in pieces)
-    return old.replace(fit=fit, path=[], kept=kept, doublings=common, log_weights=logs)
-
-
-def tuned(data: Data, model: ridge.RidgeModel, doublings: int) -> tuple[float, list[Trial]]:
-    from ..numerics.penalised.ridge_path import tuned_ridge
-
-    alpha, path = tuned_ridge(data, model)
-    return for_weights(alpha, -doublings), for_user_weights(path, doublings)
+def sum_of_log_weights(frame: Frame) -> float:
+    """Σ log w, of the user's weights."""
+    w = frame.data.w
+    return 0.0 if w is None else sum_of_logs(w) + len(w) * math.log(frame.weight_unit)

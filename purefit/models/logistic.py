@@ -7,34 +7,37 @@ from collections import Counter
 
 from ..backends import run
 from ..numerics.core.dummies import dummy_columns
-from ..numerics.glm.probabilities import most_likely, softmax
+from ..numerics.descent.run import DescentSettings
+from ..numerics.glm.probabilities import log_odds, most_likely, softmax
 from ..reference.errors import DataError
 from ..reference.logistic import Logistic
 from ..reference.softmax import Softmax
-from ..tables.inputs import Input, read
-from ..tables.parameters import choice, number_or_auto
-from ..tables.weightless import ignoring_weightless_rows
+from ..tables.categories import as_list
+from ..tables.frame import Arguments
+from ..tables.parameters import choice, is_auto, number_or_auto
 from . import scikit_learn
-from .base import Fitted, as_rows, to_numpy
-from .glm import Generalised, GeneralisedLinear, trace_of
-from .labels import Labels, as_label_array, encode
-from .parametric import Trace
+from .glm import GeneralisedLinear
+from .labels import as_label_array, labels_of, read_labels
+from .outputs import as_rows, finite_outputs, predicted_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any, Literal
 
+    from typing_extensions import Self
+
     from ..backends import Backend, Progress
-    from ..numerics.core.records import Data, Matrix
-    from ..numerics.glm.problem import GLM, Optimum
-    from ..tables.layout import Layout
-    from ..tables.weights import Weighted
-    from .fields import Fields
-    from .summary import Summary
+    from ..numerics.core.records import Matrix
+    from ..reference.families import Family
+    from ..results.glm import GLMResult
+    from ..tables.frame import Frame
+    from ..tables.inputs import Input
+    from .diagnostics import Diagnostics
 
 
-MOST_DESCENT_STEPS = 1_000_000
+#: What `max_iter=None` allows gradient descent. The logistic loss can be far flatter than squares.
+MOST_LOGISTIC_STEPS = 1_000_000
 
 
 class LogisticRegression(GeneralisedLinear):
@@ -50,7 +53,6 @@ class LogisticRegression(GeneralisedLinear):
     """
 
     _estimator_type = "classifier"
-    _ratios = "odds_ratios"
 
     def __init__(
         self,
@@ -75,29 +77,46 @@ class LogisticRegression(GeneralisedLinear):
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
 
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Fit the model. For `errors="cluster"`, `groups` labels the cluster of each row."""
+        return self._keep(self._fit(Arguments(X, y, sample_weight, groups=groups), progress))
+
+    def predict(self, X: Any, *, progress: Progress | None = None) -> Any:
+        """The likeliest class of each row. Once scikit-learn is imported, always in an array."""
+        result = self._result
+
+        def labels(backend: Backend) -> Any:
+            scores, as_array = self._scores(backend, result, X)
+            return labels_of(
+                most_likely(log_odds(result.family, scores)), classes_of(result), as_array
+            )
+
+        return run(labels, progress)
+
     def decision_function(self, X: Any, *, progress: Progress | None = None) -> Any:
         """The log-odds of the second class; for more classes, a score for each."""
-        return run(self._scores, progress, X, None)
+        scores, as_array = run(self._scores, progress, self._result, X)
+        return as_rows(scores, len(scores) == 1, as_array)
 
     def predict_proba(self, X: Any, *, progress: Progress | None = None) -> Any:
         """For each row, the probability of each of `classes_`."""
-        return run(self._scores, progress, X, False)
+        return run(self._probabilities, progress, X, False)
 
     def predict_log_proba(self, X: Any, *, progress: Progress | None = None) -> Any:
-        """Their logarithms, which stay accurate where a probability rounds to 0 or 1."""
-        return run(self._scores, progress, X, True)
+        """The logarithms of the probabilities, which keep their digits near 0 and 1."""
+        return run(self._probabilities, progress, X, True)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose class is predicted."""
-        return super().score(X, y, sample_weight)
-
-    def summary(self, level: float = 0.95) -> Summary:
-        """The coefficients; for two classes and no penalty, with their inference."""
-        model = self._copy()
-        classes = [str(x).removesuffix(".0" * isinstance(x, float)) for x in model.classes_]
-        if len(classes) == 2:
-            return model._described(level, [f"log-odds of {classes[1]} against {classes[0]}"])
-        return model._described(level, [f"class {label}" for label in classes])
+        return self._on_rows(accuracy, self._result, Arguments(X, y, sample_weight))
 
     def predict_interval(
         self,
@@ -109,10 +128,14 @@ class LogisticRegression(GeneralisedLinear):
         """(low, high) for the probability of the second class. It does not depend on weights."""
         return run(self._mean_intervals, None, X, level, kind)
 
+    def diagnostics(self, X: Any, y: Any, sample_weight: Any = None) -> Diagnostics:
+        """The residuals, leverage and influence of the rows that the model was fitted to."""
+        return self._on_rows(class_diagnostics, self._result, Arguments(X, y, sample_weight))
+
     @property
     def classes_(self) -> Any:
-        classes = self._result.classes
-        return as_label_array(classes) if self._wants_arrays() else as_list(classes)
+        classes = classes_of(self._result)
+        return as_label_array(classes) if self._wants_arrays() else list(as_list(classes))
 
     @property
     def n_iter_(self) -> Any:
@@ -121,105 +144,67 @@ class LogisticRegression(GeneralisedLinear):
     @property
     def learning_rate_(self) -> float | None:
         """The rate that worked, or None for Newton's method."""
-        return self._result.traces[0].rate  # type: ignore[no-any-return]
+        return self._result.traces[0].rate
 
-    def _wants_arrays(self) -> bool:
-        return self._state.arrays or scikit_learn.is_loaded()  # Its scorers need arrays.
+    def _read_targets(self, backend: Backend, y: Any, names: list[str] | None) -> Input:
+        """The labels y, as the number of each row's class."""
+        self._check_given(y)
+        return read_labels(backend, y)
 
-    def _read_target(self, backend: Backend, y: Any, fitted: Fitted | None) -> Input:
-        return encode(backend, y)
-
-    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Generalised:
-        layout, data = self._laid_out(X, weighted)
-        assert isinstance(y, Labels)
-        classes = y.classes
+    def _family(self, frame: Frame) -> Family:
+        classes = as_list(frame.targets.classes)
         if len(classes) < 2:
-            raise DataError(
-                f"y has only one class, {as_list(classes)[0]!r}: a classifier needs two or more"
-            )
-        if self.gamma == "auto" and 1 in Counter(data.Y[0]).values():
+            raise DataError(f"y has only one class, {classes[0]!r}: a classifier needs two or more")
+        if is_auto(self.gamma) and 1 in Counter(frame.data.Y[0]).values():
             raise DataError('gamma="auto" needs two rows of each class, to hold one of them out')
-        family = Logistic() if len(classes) == 2 else Softmax(len(classes))
-        return self._fitted_to(layout, data, family, weighted, classes)
+        return Logistic() if len(classes) == 2 else Softmax(len(classes))
 
-    def _stores_terms(self, data: Data, layout: Layout) -> bool:
-        return self.solver != "newton" or super()._stores_terms(data, layout)
-
-    def _responses(
-        self, backend: Backend, X: Input, y: Input, result: Any, exposure: Any
-    ) -> Matrix:
-        assert isinstance(y, Labels)
-        known, labels = as_list(result.classes), as_list(y.classes)
-        for label in labels:
-            if label not in known:
-                raise DataError(f"y has the class {label!r}, which the model was not fitted to")
-        second = labels.index(known[1]) if known[1] in labels else -1
-        return dummy_columns(y.columns[0], [float(second)])
-
-    def _optimum(self, data: Data, model: GLM, gamma: float) -> tuple[Optimum, Trace, bool]:
-        rate = number_or_auto("learning_rate", self.learning_rate, True)
+    def _descent_settings(self) -> DescentSettings | None:
+        rate = number_or_auto("learning_rate", self.learning_rate, positive=True)
         if choice("solver", self.solver, "newton", "gradient-descent") == "newton":
-            return super()._optimum(data, model, gamma)
-        from ..numerics.descent.logistic import descended
+            return None
         from ..numerics.descent.run import DescentSettings
 
-        tol, max_iter = self._limits(MOST_DESCENT_STEPS)
-        found, run, decorrelated = descended(
-            data, model, gamma, DescentSettings(rate, tol, None, max_iter)
-        )
-        return (
-            found,
-            Trace.of(run.history, run.rate) if run else trace_of(found, data),
-            decorrelated,
-        )
+        stopping = self._stopping(MOST_LOGISTIC_STEPS)
+        return DescentSettings(rate=rate, tol=stopping.tol, eps=None, max_iter=stopping.max_iter)
 
-    def _no_optimum(self, columns: str, rows: str, scores: int) -> str:
-        certain = (
-            f"the class of {rows} follows without error from {columns}"
-            if scores == 1
-            else f"for each of {rows}, some class is ruled out without error by {columns}"
-        )
-        return (
-            f"the classes are separated: {certain}, "
-            "so a coefficient would grow without end. Merge a rare category with another, leave "
-            "out a column that gives the class away"
-        )
+    def _scores(self, backend: Backend, result: GLMResult, X: Any) -> tuple[Matrix, bool]:
+        """The columns of scores for X, and whether the answer is to be an array."""
+        given = self._read_features(backend, X, result.training)
+        return finite_outputs(given, result.predict), given.array or scikit_learn.is_loaded()
 
-    def _classes_from_document(self, fields: Fields, outputs: int) -> Any:
-        classes = fields.document.get("classes")
-        sized = hasattr(classes, "__len__") and not isinstance(classes, (str, dict))
-        fields.require("classes", sized and outputs != 2 and len(classes) == max(outputs, 2))
-        return classes
-
-    def _scores(self, backend: Backend, X: Any, logarithm: bool | None) -> Any:
-        """The probabilities, their logarithms, or for None the scores."""
-        given = self._features(backend, X, self._state)
-        scores = self._outputs(given, self._evaluate)
-        columns = scores if logarithm is None else softmax(scores, logarithm)
-        return as_rows(columns, len(columns) == 1, given.array or scikit_learn.is_loaded())
-
-    def _predict(self, backend: Backend, X: Any) -> Any:
-        given = self._features(backend, X, self._state)
-        classes = given.fitted.result.classes
-        numbers = most_likely(self._outputs(given, self._evaluate))
-        if given.array or scikit_learn.is_loaded():
-            return as_label_array(classes)[to_numpy().asarray(numbers).astype(int)]
-        return list(map(as_list(classes).__getitem__, map(int, numbers)))
-
-    @ignoring_weightless_rows
-    def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
-        features = self._features(backend, X, self._state)
-        labels = self._targets(backend, y, features.rows, None)
-        assert isinstance(labels, Labels)
-        known = {label: k for k, label in enumerate(as_list(features.fitted.result.classes))}
-        numbers = [known.get(label) for label in as_list(labels.classes)]
-        chosen = most_likely(self._outputs(features, self._evaluate))
-        right = [float(k == numbers[int(label)]) for k, label in zip(chosen, labels.columns[0])]
-        hits = labels.replace(columns=read(backend, right, "y").columns)
-        data = self._weighted(backend, features, hits, w).data
-        weights = data.weights()
-        return math.fsum(a * b for a, b in zip(weights, data.Y[0])) / math.fsum(weights)
+    def _probabilities(self, backend: Backend, X: Any, logarithm: bool) -> Any:
+        result = self._result
+        scores, as_array = self._scores(backend, result, X)
+        return as_rows(softmax(log_odds(result.family, scores), logarithm), False, as_array)
 
 
-def as_list(classes: Any) -> list[Any]:
-    return list(classes) if isinstance(classes, list) else classes.tolist()
+def classes_of(result: GLMResult) -> Sequence[object]:
+    assert result.classes is not None  # A classifier's result has them.
+    return result.classes
+
+
+def class_numbers(result: GLMResult, frame: Frame) -> list[int | None]:
+    """For each class in the frame, its number in the result; or None, if it has no such class."""
+    known = {label: k for k, label in enumerate(as_list(classes_of(result)))}
+    return [known.get(label) for label in as_list(frame.targets.classes)]
+
+
+def accuracy(result: GLMResult, frame: Frame) -> float:
+    """The share of the weight that is in rows whose class is predicted."""
+    data, numbers = predicted_rows(result, frame), class_numbers(result, frame)
+    rows = zip(data.weights(), most_likely(log_odds(result.family, data.X)), data.Y[0])
+    return math.fsum(w for w, chosen, y in rows if chosen == numbers[int(y)]) / data.total_weight()
+
+
+def class_diagnostics(result: GLMResult, frame: Frame) -> Diagnostics:
+    """The diagnostics of two classes, for which y is 1 in the result's second class, and else 0."""
+    from .diagnostics import diagnostics_of
+
+    numbers = class_numbers(result, frame)
+    if None in numbers:
+        label = as_list(frame.targets.classes)[numbers.index(None)]
+        raise DataError(f"y has the class {label!r}, which the model was not fitted to")
+    second = numbers.index(1) if 1 in numbers else -1
+    data = frame.data.replace(Y=dummy_columns(frame.data.Y[0], [float(second)]))
+    return diagnostics_of(result, frame.replace(data=data))

@@ -1,34 +1,24 @@
-"""What the models with coefficients share."""
+"""What the models with coefficients share: their terms, and the attributes of their fit."""
 
 from __future__ import annotations
 
-from ..numerics.core.double_double import ldexp
-from ..numerics.core.records import Record
-from ..numerics.design.coefficients import predict
-from ..numerics.streaming.one_row import predict_row
-from ..tables.layout import with_functions
-from .terms import WithTerms, layout_to_document
+from ..tables.discovery import Choices, check_baseline, check_categorical
+from ..tables.layout import check_cells, check_terms, factors_of, lay_out, with_functions
+from ..tables.parameters import flag, whole
+from ..tables.terms import HIGHEST_POWER, names_in
+from .base import Model
+from .outputs import one_or_each
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
-    from ..numerics.core.records import Matrix
-    from ..numerics.design.coefficients import Fit
-    from ..numerics.penalised.tuning import Trial
-    from ..tables.layout import Layout
-    from .base import Fitted
-    from .fields import Document, Fields
-    from .summary import Summary
-
-
-class Result(Record):
-    """Each model's own result adds to this."""
-
-    layout: Layout
-    fit: Fit
-    penalty: float  # The alpha or gamma that was used.
-    path: list[Trial]  # Empty unless that was "auto".
+    from ..numerics.core.records import Data
+    from ..results.base import Training
+    from ..results.glm import GLMResult
+    from ..results.parametric import DescentResult, ElasticNetResult, ParametricResult
+    from ..tables.layout import Factor, Layout
 
 
 class Path:
@@ -48,152 +38,92 @@ class Path:
         return f"<path of {len(self.strengths)} strengths, from {first:.3g} to {last:.3g}>"
 
 
-class Parametric(WithTerms):
+class Parametric(Model):
+    """A model that is a sum of terms, each with a coefficient."""
+
+    fit_intercept: bool
+    degree: int
+    terms: Sequence[str]
+
+    _result: ParametricResult
+
     @property
     def coef_(self) -> Any:
         """The coefficient of each term, in the units of the data; a row for each target."""
-        rows = [c[1:] for c in self._result.fit.predictor.coefficients]
-        return self._attribute(rows[0] if self._state.flat else rows)
+        result = self._result
+        rows = [c[1:] for c in result.fit.predictor.coefficients]
+        return self._attribute(rows[0] if result.training.flat else rows)
 
     @property
     def intercept_(self) -> Any:
-        values = [c[0] for c in self._result.fit.predictor.coefficients]
-        return values[0] if self._state.flat else self._attribute(values)
+        result = self._result
+        values = [c[0] for c in result.fit.predictor.coefficients]
+        return values[0] if result.training.flat else self._attribute(values)
 
     @property
     def term_names_(self) -> list[str]:
         return list(self._result.layout.names)
 
     @property
-    def path_(self) -> Path:
-        """The penalties that "auto" tried, with their coefficients and held-out errors."""
-        if not self._result.path:
-            raise AttributeError('there is no path_: the penalty was not "auto"')
-        strengths, C, errors, std_errors = map(list, zip(*self._result.path))
-        C = [list(c[0]) if self._state.flat else list(map(list, c)) for c in C]
-        return Path(*map(self._attribute, (strengths, C, errors, std_errors)))
+    def factors_(self) -> list[list[Factor]]:
+        """For each of `term_names_`, the factors whose product it is."""
+        result = self._result
+        return factors_of(result.layout, result.training.features())
 
     @property
-    def _result(self) -> Any:
-        return self._state.result
+    def path_(self) -> Path:
+        """The penalties that "auto" tried, with their coefficients and held-out errors."""
+        result = self._result
+        if not result.path:
+            raise AttributeError('there is no path_: the penalty was not "auto"')
+        strengths, C, errors, std_errors = map(list, zip(*result.path))
+        C = [list(c[0]) if result.training.flat else list(map(list, c)) for c in C]
+        return Path(*map(self._attribute, (strengths, C, errors, std_errors)))
 
-    def _evaluate(self, result: Result, X: Matrix, n: int) -> Matrix:
-        return predict(result.fit.predictor, with_functions(result.layout, X, n), n)
+    def _choices(self) -> Choices:
+        categorical, baseline = check_categorical(self.categorical), check_baseline(self.baseline)
+        degree, only = whole("degree", self.degree, 0, HIGHEST_POWER), None
+        if degree == 0:
+            only = [name for term in check_terms(self.terms) for name in names_in(term)]
+            if not only:
+                raise ValueError("degree=0 leaves only the terms, and there are none")
+        intercept = flag("fit_intercept", self.fit_intercept)
+        return Choices(categorical, baseline, intercept, powers=degree > 1, only=only)
 
-    def _evaluate_row(self, result: Result, row: list[float]) -> list[float]:
-        f = result.fit.predictor
-        return [] if f.low or result.layout.functions else predict_row(f, row)
-
-    def _warning(self, result: Result) -> str:
-        names = [repr(result.layout.names[j - 1]) for j in result.fit.unidentified if j]
-        if not names:
-            return ""
-        return (
-            f"the data do not fix the coefficients of {listed(names)}: they are constant or "
-            f"collinear (rank {result.fit.rank} of {len(result.layout.names)}). "
-            "These are one of many sets that fit equally well"
-        )
-
-    def _summary(
-        self,
-        level: float,
-        parts: list[tuple[dict[str, Any], dict[str, Any]]],
-        statistic: str = "",
-        titles: list[str] | None = None,
-    ) -> Summary:
-        """The coefficients, with the further (columns, figures) of each target or class."""
-        from .summary import Section, Summary, checked
-
-        state, sections = self._state, []
-        result, first = state.result, not state.result.layout.terms.intercept
-        if titles is None:
-            names = state.target_names or [f"y{t + 1}" for t in range(len(parts))]
-            titles = [f"target {name}" for name in names] if len(parts) > 1 else [""]
-        for c, (columns, figures), title in zip(result.fit.predictor.coefficients, parts, titles):
-            columns = {"coefficients": c[first:], **columns}
-            sections.append(Section(title, columns, {"n_rows": state.rows, **figures}))
-        names = ["intercept", *result.layout.names][first:]
-        return Summary(type(self).__name__, names, sections, checked(level), statistic)
-
-    def _to_document(self, result: Result) -> Document:
-        from .saved import of_fit, of_path
-
-        common = {"penalty": result.penalty, "path": of_path(result.path)}
-        return {**layout_to_document(result.layout), **of_fit(result.fit), **common}
-
-    def _result_from_document(self, fields: Fields, fitted: Fitted) -> Result:
-        from .saved import to_fit, to_path
-
-        layout = self._layout_from_document(fields, fitted)
-        fit = to_fit(fields, layout.terms)
-        path = to_path(fields, len(fit.predictor.b), len(layout.names))
-        return Result(layout, fit, fields.number("penalty"), path)
-
-
-class Trace(Record):
-    """How an iteration went, for one target."""
-
-    steps: int
-    rate: float | None
-    loss_steps: list[int]
-    losses: list[float]
-
-    @staticmethod
-    def of(history: list[tuple[int, float]], rate: float | None = None) -> Trace:
-        """From the pairs of a step and the loss after it."""
-        steps, losses = zip(*history)
-        return Trace(steps[-1], rate, list(steps), list(losses))
+    def _layout(self, training: Training, baseline_products: bool = True) -> Layout:
+        """The terms that the model's parameters make of the columns of this table."""
+        parameters = self.degree, self.terms, self.fit_intercept
+        names, width, schema = training.names, training.width, training.schema
+        return lay_out(names, width, *parameters, schema, baseline_products)
 
 
 class Iterative(Parametric):
-    """Its result has `traces`. With several targets, each attribute has an entry for each."""
+    """A model that is fitted in steps. With several targets, an attribute has an entry for each."""
+
+    _result: ElasticNetResult | DescentResult | GLMResult
 
     @property
     def n_iter_(self) -> Any:
-        return self._traced(trace.steps for trace in self._result.traces)
+        return one_or_each([trace.steps for trace in self._result.traces])
 
     @property
     def loss_history_(self) -> Any:
         """The objective, per unit of weight, after the steps `loss_steps_`."""
-        return self._traced(list(trace.losses) for trace in self._result.traces)
+        return one_or_each([list(trace.losses) for trace in self._result.traces])
 
     @property
     def loss_steps_(self) -> Any:
-        return self._traced(list(trace.loss_steps) for trace in self._result.traces)
-
-    def _traced(self, each: Any) -> Any:
-        values = list(each)
-        return values if len(values) > 1 else values[0]
-
-    def _to_document(self, result: Any) -> Document:
-        from .fields import nullable
-
-        traces = [
-            {"steps": steps, "rate": rate, "loss_steps": loss_steps, "losses": nullable(losses)}
-            for steps, rate, loss_steps, losses in result.traces
-        ]
-        return {**super()._to_document(result), "traces": traces}
-
-    def _traces_from_document(self, fields: Fields, count: int) -> list[Trace]:
-        traces = []
-        for part in fields.parts("traces", count):
-            steps = part.items("loss_steps", None, int)
-            rate = part.number("rate") if part.has("rate") else None
-            losses = part.with_gaps("losses", len(steps))
-            traces.append(Trace(part.whole("steps", 0), rate, steps, losses))
-        return traces
+        return one_or_each([list(trace.loss_steps) for trace in self._result.traces])
 
 
-def listed(names: list[str]) -> str:
-    return ", ".join(names[:20]) + f" and {len(names) - 20:,} more" * (len(names) > 20)
+def rows_for(layout: Layout, data: Data, stores_terms: bool = False) -> Data:
+    """The rows, with a further column for each function in the terms, such as log(x).
 
-
-def for_weights(penalty: float, doublings: int) -> float:
-    """The penalty that goes with weights that were halved so many times."""
-    return min(ldexp(penalty, -doublings), 1e300) if doublings else penalty
-
-
-def for_user_weights(path: list[Trial], doublings: int) -> list[Trial]:
-    if not doublings:
-        return path
-    return [each.replace(strength=for_weights(each.strength, -doublings)) for each in path]
+    Most fits make their terms a few rows at a time. One that `stores_terms`, or that has more terms
+    than rows, holds them all at once, and is refused if they would take too much memory.
+    """
+    if layout.functions:
+        data = data.replace(X=with_functions(layout, data.X, data.n))
+    if not layout.terms.linear and (stores_terms or len(layout.names) > data.n):
+        check_cells(data.n, len(layout.names))
+    return data

@@ -5,18 +5,16 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics.core.algebra import weighted_sum
 from ..numerics.core.columns import apply_function, ranges
 from ..numerics.core.records import Data
 from ..numerics.glm.deviance import explained_deviance
+from ..numerics.glm.likelihood import with_offset
 from ..reference.errors import DataError, SeparationError
 from ..reference.poisson import Poisson
-from ..tables.inputs import locate, read_beside
-from ..tables.weightless import ignoring_weightless_rows
-from ..tables.weights import WithWeights
-from .base import as_rows
-from .glm import Generalised, GeneralisedLinear
-from .inference import grouped
+from ..tables.frame import Arguments, check_at_least, read_offset
+from ..tables.parameters import is_auto
+from .glm import GeneralisedLinear
+from .outputs import as_rows, finite_outputs, predicted_rows
 from .scikit_learn import is_calling, is_scoring, warn_of_column_target
 
 TYPE_CHECKING = False
@@ -27,25 +25,20 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..numerics.core.records import Matrix, Vector
+    from ..reference.families import Family
+    from ..results.glm import GLMResult
+    from ..tables.frame import Frame
     from ..tables.inputs import Input
-    from ..tables.weights import Weighted
-    from .base import Fitted
     from .diagnostics import Diagnostics
-    from .summary import Summary
 
+
+#: The greatest score whose mean, exp(score), is a float.
 GREATEST_SCORE = math.log(1e308)
 NO_EXPOSURE_TO_PREDICT = (
     "Pass it, or exposure=1 for rates. cross_val_predict cannot: get rates from it with "
     "set_predict_request(exposure=False), and multiply them by the exposure. Nor can a named "
     "scorer: use the model's own score, with set_score_request(exposure=True)"
 )
-
-
-class Beside(WithWeights):
-    """What may be given for each row, beside X and y."""
-
-    exposure: Any
 
 
 class PoissonRegression(GeneralisedLinear):
@@ -58,8 +51,6 @@ class PoissonRegression(GeneralisedLinear):
     >>> [round(rate, 9) for rate in model.predict([0, 1])]
     [2.0, 6.0]
     """
-
-    _ratios = "rate_ratios"
 
     def __init__(
         self,
@@ -81,20 +72,6 @@ class PoissonRegression(GeneralisedLinear):
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = True
-        return tags
-
-    def _more_tags(self) -> dict[str, bool]:
-        return {**super()._more_tags(), "requires_positive_y": True}
-
-    def _read_target(self, backend: Backend, y: Any, fitted: Fitted | None) -> Input:
-        counts = super()._read_target(backend, y, fitted)
-        if hasattr(y, "__array__") and getattr(y, "ndim", 1) == 2:
-            warn_of_column_target()
-        return counts
-
     def fit(
         self,
         X: Any,
@@ -110,8 +87,7 @@ class PoissonRegression(GeneralisedLinear):
         For `errors="cluster"`, `groups` labels the cluster of each row.
         """
         self._check_requested("fit", exposure)
-        beside = Beside(grouped(sample_weight, groups), exposure)
-        return self._keep(run(self._fit, progress, X, y, beside, None))
+        return self._keep(self._fit(Arguments(X, y, sample_weight, exposure, groups), progress))
 
     def predict(self, X: Any, exposure: Any = None, *, progress: Progress | None = None) -> Any:
         """The mean count of each row. Without `exposure` it is the rate, for an exposure of 1."""
@@ -121,11 +97,13 @@ class PoissonRegression(GeneralisedLinear):
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
         """The share of the deviance that is explained, beside one rate for all rows."""
         self._check_requested("score", exposure)
-        return run(self._score, None, X, y, Beside(sample_weight, exposure))
-
-    def summary(self, level: float = 0.95) -> Summary:
-        """The coefficients of the log of the mean; without a penalty, with their inference."""
-        return self._copy()._described(level, [""])
+        result = self._result
+        if exposure is None and result.has_exposure:
+            raise DataError(
+                "after a fit with an exposure, score needs that of each row: pass the exposure "
+                "behind these counts, or in scikit-learn use set_score_request(exposure=True)"
+            )
+        return self._on_rows(deviance_share, result, Arguments(X, y, sample_weight, exposure))
 
     def predict_interval(
         self,
@@ -143,7 +121,40 @@ class PoissonRegression(GeneralisedLinear):
         self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
     ) -> Diagnostics:
         """The residuals, leverage and influence of the rows that the model was fitted to."""
-        return run(self._diagnostics, None, X, y, Beside(sample_weight, exposure))
+        from .diagnostics import diagnostics_of
+
+        return self._on_rows(diagnostics_of, self._result, Arguments(X, y, sample_weight, exposure))
+
+    def _read_targets(self, backend: Backend, y: Any, names: list[str] | None) -> Input:
+        counts = super()._read_targets(backend, y, names)
+        if hasattr(y, "__array__") and getattr(y, "ndim", 1) == 2:
+            warn_of_column_target()
+        check_at_least(counts, "y", 0.0, "a count cannot be negative")
+        return counts
+
+    def _family(self, frame: Frame) -> Family:
+        (counts,) = frame.data.Y
+        if not any(counts):
+            raise SeparationError("every count is 0, so the rate would fall without end")
+        if is_auto(self.gamma) and sum(count > 0 for count in counts) < 2:
+            raise DataError('gamma="auto" needs two counts above 0, to hold one of them out')
+        return Poisson()
+
+    def _means(self, backend: Backend, X: Any, exposure: Any) -> Any:
+        result = self._result
+        given = self._read_features(backend, X, result.training)
+        if exposure is None and result.has_exposure and is_scoring():
+            raise DataError(
+                "a named scorer passes no exposure to predict, and would take rates for counts: "
+                "leave out `scoring`, and use set_score_request(exposure=True)"
+            )
+        (scores,) = finite_outputs(given, result.predict)
+        scores = with_offset(scores, read_offset(backend, exposure, given.rows, given.labels))
+        _, _, (greatest,) = ranges(Data([scores], [], None, given.rows), 1)
+        if greatest > GREATEST_SCORE:
+            row = next(i for i, score in enumerate(scores) if score > GREATEST_SCORE)
+            raise DataError("the prediction is too large for floating point", row)
+        return as_rows([apply_function("exp", scores)], True, given.array or is_calling())
 
     def _check_requested(self, method: str, exposure: Any) -> None:
         """Refuse to go on without an exposure that scikit-learn was asked to pass."""
@@ -153,77 +164,16 @@ class PoissonRegression(GeneralisedLinear):
                 f"set_{method}_request asked for the exposure, but {method} got none. {advice}"
             )
 
-    def _weighted(self, backend: Backend, X: Input, y: Input, w: Any) -> Weighted:
-        y = y.replace(columns=self._responses(backend, X, y, None, w.exposure))
-        found = super()._weighted(backend, X, y, w.sample_weight)
-        Y = found.data.Y
-        return found.replace(data=found.data.replace(Y=Y[:1], offset=Y[1] if len(Y) > 1 else None))
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
 
-    def _responses(
-        self, backend: Backend, X: Input, y: Input, result: Any, exposure: Any
-    ) -> Matrix:
-        """The logarithm of the exposure goes along as a second target."""
-        check_least(y, "y", 0.0, "a count cannot be negative")
-        if exposure is None:
-            return y.columns
-        logs = log_exposure(backend, exposure, X.rows, y.labels if X.labels is None else X.labels)
-        return backend.of_columns([y.columns[0], logs])
-
-    def _learn(self, X: Input, y: Input, weighted: Weighted, before: Fitted | None) -> Generalised:
-        layout, data = self._laid_out(X, weighted)
-        if not any(data.Y[0]):
-            raise SeparationError("every count is 0, so the rate would fall without end")
-        if self.gamma == "auto" and sum(map(bool, data.Y[0])) < 2:
-            raise DataError('gamma="auto" needs two counts above 0, to hold one of them out')
-        return self._fitted_to(layout, data, Poisson(), weighted, None)
-
-    def _no_optimum(self, columns: str, rows: str, scores: int) -> str:
-        return (
-            f"a group of {rows}, set apart by {columns}, has only counts of 0, so its rate would "
-            "fall without end: merge it with another group"
-        )
-
-    def _means(self, backend: Backend, X: Any, exposure: Any) -> Any:
-        given = self._features(backend, X, self._state)
-        if exposure is None and given.fitted.result.exposed and is_scoring():
-            raise DataError(
-                "a named scorer passes no exposure to predict, and would take rates for counts: "
-                "leave out `scoring`, and use set_score_request(exposure=True)"
-            )
-        (scores,) = self._outputs(given, self._evaluate)
-        scores = self._with_exposure(backend, given, scores, exposure)
-        if ranges(Data([scores], [], None, given.rows), 1)[2][0] > GREATEST_SCORE:
-            row = next(i for i, score in enumerate(scores) if score > GREATEST_SCORE)
-            raise DataError("the prediction is too large for floating point", row)
-        return as_rows([apply_function("exp", scores)], True, given.array or is_calling())
-
-    def _with_exposure(self, backend: Backend, X: Input, scores: Vector, exposure: Any) -> Vector:
-        if exposure is None:
-            return scores
-        return weighted_sum([1.0, 1.0], [scores, log_exposure(backend, exposure, X.rows, X.labels)])
-
-    @ignoring_weightless_rows
-    def _score(self, backend: Backend, X: Any, y: Any, w: Any) -> float:
-        if w.exposure is None and self._result.exposed:
-            raise DataError(
-                "after a fit with an exposure, score needs that of each row: pass the exposure "
-                "behind these counts, or in scikit-learn use set_score_request(exposure=True)"
-            )
-        features = self._features(backend, X, self._state)
-        counts = self._targets(backend, y, features.rows, features.fitted)
-        scores = features.replace(columns=self._outputs(features, self._evaluate))
-        data = self._weighted(backend, scores, counts, w).data
-        return explained_deviance(data, Poisson(), data.X)
+    def _more_tags(self) -> dict[str, bool]:
+        return {**super()._more_tags(), "requires_positive_y": True}
 
 
-def check_least(given: Input, name: str, least: float, reason: str) -> None:
-    if not ranges(Data(given.columns, [], None, given.rows), 1)[0][0] >= least:
-        locate(given, name)
-        row, value = next((i, x) for i, x in enumerate(given.columns[0]) if x < least)
-        raise DataError(f"{name} is {value:g}, but {reason}", row)
-
-
-def log_exposure(backend: Backend, exposure: Any, rows: int, labels: Any) -> Vector:
-    given = read_beside(backend, exposure, "exposure", rows, labels)
-    check_least(given, "exposure", 5e-324, "must be above 0")
-    return apply_function("log", given.columns[0])
+def deviance_share(result: GLMResult, frame: Frame) -> float:
+    """The share of the deviance of these rows that a result's predictions explain."""
+    data = predicted_rows(result, frame)
+    return explained_deviance(data, result.family, data.X)

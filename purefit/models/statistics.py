@@ -1,53 +1,98 @@
-"""The columns and the figures of inference in a summary, as statsmodels defines them."""
+"""The figures in the summary of a model with coefficients, as statsmodels defines them.
+
+A summary has a section for each target or class. Its "columns" have an entry for each coefficient,
+such as a standard error. Its "figures" are single numbers, such as R².
+"""
 
 from __future__ import annotations
 
 import math
 
-from ..backends import run
 from ..numerics.core.algebra import squared_lengths
-from ..numerics.inference.hypotheses import Untestable, inflation_factors, wald, wald_of_all_terms
-from ..numerics.inference.tails import interval_multiplier, p_values
-from ..numerics.inference.uncertainty import covariance_matrix, standard_errors
-from ..reference.inference import aic, bic, likelihood_ratio_test, wald_test
-from ..tables.cells import listed
-from ..tables.products import Columns
-from ..tables.terms import is_same_term
-from .fields import lists
-from .inference import SAVED_WITHOUT, lacks_null_vectors
-from .summary import checked
+from ..numerics.core.double_double import ldexp
+from ..numerics.core.records import Data
+from ..numerics.inference.hypotheses import Untestable, wald, wald_of_all_terms
+from ..numerics.inference.tails import f_tails, interval_multiplier, p_values
+from ..numerics.inference.uncertainty import standard_errors
+from ..numerics.least_squares import sums_of_squares
+from ..reference.arithmetic import GREATEST_EXPONENT
+from ..reference.inference import (
+    adjusted_r_squared,
+    aic,
+    bic,
+    f_statistic,
+    likelihood_ratio_test,
+    normal_log_likelihood,
+    r_squared,
+    wald_test,
+)
+from ..results.with_errors import degrees_of_freedom
+from ..tables.parameters import confidence_level
+from .covariances import Inference, coefficient_names, places_of_nan, unidentified
+from .summary import Section, Summary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
 
-    from ..numerics.core.records import Floats, Matrix
     from ..numerics.design.coefficients import Fit
     from ..numerics.glm.deviance import Likelihood
     from ..numerics.inference.uncertainty import Uncertainty
-    from ..numerics.streaming.pieces import Reduced
-    from .inference import Robust, WithInference
+    from ..results.glm import GLMResult
+    from ..results.least_squares import LeastSquaresResult
+    from ..results.parametric import ParametricResult, Trace
+    from .summary import ColumnsByName, Figures
 
+#: What a summary calls the exponential of a coefficient, for the links under which it is a ratio.
+RATIOS = {"logit": "odds_ratios", "log": "rate_ratios"}
 NO_ROBUST_ERROR = (
     "A robust error that is only rounding is left out: the fit is exact, or a term picks out whole "
     "clusters, or rows that it fits exactly."
 )
 
 
-def inferred(
+def coefficient_summary(
+    model: str,
+    result: ParametricResult,
+    level: float,
+    figures: Sequence[Figures],
+    columns: Sequence[ColumnsByName] = (),
+    statistic: str = "",
+    titles: Sequence[str] = (),
+) -> Summary:
+    """The coefficients, with the further figures and columns of each target or class.
+
+    `model` is the name of the class, and `statistic` that of its test: "t" or "z".
+    """
+    count, training = result.fit.output_count, result.training
+    if not titles:
+        names = training.target_names or [f"y{t + 1}" for t in range(count)]
+        titles = [f"target {name}" for name in names] if count > 1 else [""]
+    sections = [
+        Section(
+            title=titles[t],
+            columns={"coefficients": list(result.fit.predictor.of_columns(t)), **more_columns},
+            figures={"n_rows": training.rows, **figures[t]},
+        )
+        for t, more_columns in enumerate(columns or [{}] * count)
+    ]
+    names = coefficient_names(result.layout)
+    return Summary(model, names, sections, confidence_level(level), statistic)
+
+
+def error_columns(
     fit: Fit, t: int, uncertainty: Uncertainty | None, level: float, notes: list[str]
-) -> dict[str, Any]:
-    """The columns for target t. A coefficient that the data do not fix has no standard error."""
-    c = fit.predictor.coefficients[t][not fit.predictor.basis.terms.intercept :]
+) -> ColumnsByName:
+    """The standard errors, tests and intervals of target t. Notes say why any of them is NaN."""
+    c = fit.predictor.of_columns(t)
     errors, df = [math.nan] * len(c), 0.0
     if uncertainty:
         errors, df = standard_errors(uncertainty), uncertainty.df
-        if uncertainty.robust is not None and only_rounding(errors) - unidentified(fit):
+        if uncertainty.robust is not None and places_of_nan(errors) - unidentified(fit):
             notes.append(NO_ROBUST_ERROR)
     for j in unidentified(fit):
         errors[j] = math.nan
-    critical = interval_multiplier(checked(level), df)
+    critical = interval_multiplier(confidence_level(level), df)
     statistics = [x / error if error else x * math.inf for x, error in zip(c, errors)]
     if uncertainty and uncertainty.robust is None and uncertainty.s_is_rounding():
         statistics = [math.nan] * len(c)
@@ -60,18 +105,8 @@ def inferred(
     }
 
 
-def only_rounding(errors: list[float]) -> set[int]:
-    """The places of the coefficients whose standard error was too small to tell."""
-    return {j for j, error in enumerate(errors) if math.isnan(error)}
-
-
-def unidentified(fit: Fit) -> set[int]:
-    """By their place among the coefficients that the model has."""
-    first = not fit.predictor.basis.terms.intercept
-    return {j - first for j in fit.unidentified if j >= first}
-
-
 def criteria(log_likelihood: float, parameters: int, n: float) -> dict[str, float]:
+    """The log-likelihood, and the information criteria of Akaike and of Schwarz."""
     return {
         "log_likelihood": log_likelihood,
         "aic": aic(log_likelihood, parameters),
@@ -79,123 +114,130 @@ def criteria(log_likelihood: float, parameters: int, n: float) -> dict[str, floa
     }
 
 
-def likelihood_figures(fit: Fit, likelihood: Likelihood, constant: bool) -> dict[str, Any]:
-    """Of a logistic or Poisson fit without a penalty."""
-    log_likelihood, deviance, null_deviance, weight = likelihood
-    scores = max(len(fit.predictor.b) - 1, 1)
-    parameters = (fit.rank + fit.predictor.basis.terms.intercept) * scores
-    df_model, statistic, p_value = parameters - constant * scores, math.nan, math.nan
-    if constant and df_model > 0:
-        statistic, p_value = likelihood_ratio_test(deviance, null_deviance, df_model)
-    df = weight - parameters
+def least_squares_summary(model: str, result: LeastSquaresResult, level: float) -> Summary:
+    targets = range(result.fit.output_count)
+    if result.positive or result.forgetting < 1:  # Neither leaves valid p-values.
+        figures: list[Figures] = [{"r_squared": share} for share in result.r_squared()]
+        return coefficient_summary(model, result, level, figures)
+    if isinstance(result.statistics.rows, Data):  # With more terms than rows, no noise is left.
+        unknown = dict.fromkeys(("residual_sd", "log_likelihood", "aic", "bic"), math.nan)
+        figures = [{**unknown, "r_squared": share} for share in result.r_squared()]
+        columns = [error_columns(result.fit, t, None, level, []) for t in targets]
+        return coefficient_summary(model, result, level, figures, columns, "t")
+    inference, figures, columns = Inference(result), [], []
+    sums = sums_of_squares(result.statistics, result.triangle(), result.fit)
+    for t, uncertainty, (rss, tss) in zip(targets, result.uncertainties(), sums):
+        figures.append(analysis_of_variance(result, t, uncertainty, rss, tss, inference.notes))
+        columns.append(error_columns(result.fit, t, uncertainty, level, inference.notes))
+    return coefficient_summary(model, result, level, figures, columns, "t").including(inference)
+
+
+def analysis_of_variance(
+    result: LeastSquaresResult,
+    t: int,
+    uncertainty: Uncertainty,
+    rss: float,
+    tss: float,
+    notes: list[str],
+) -> Figures:
+    """The figures of target t, from its residual and total sums of squares.
+
+    Those are in the fit's own units of y and of weight, and the figures in the user's.
+    """
+    df, n = result.degrees_of_freedom(), result.training.rows
+    if df.model == df.parameters:  # Without a constant, R² and F are measured against 0.
+        tss = result.triangle().total_squares[t]
+    share, f = r_squared(rss, tss), f_statistic(rss, tss, df.model, df.residual)
+    if math.isnan(f) or uncertainty.s_is_rounding():
+        f = p_value = math.nan
+    elif uncertainty.robust is None:
+        (p_value,) = f_tails([f], df.model, df.residual)
+    else:
+        f, p_value = robust_f_test(result, t, uncertainty, notes)
+    # The user's RSS is this one times the unit of weight and the square of the unit of y.
+    log_of_units = math.log(result.weight_unit) + 2 * uncertainty.exponent * math.log(2)
+    log_likelihood = normal_log_likelihood(rss, n, result.log_weights - n * log_of_units)
     return {
-        "df_residual": int(df) if df % 1 == 0 and df < 1e15 else df,
-        "df_model": df_model,
-        "deviance": deviance,
-        "null_deviance": null_deviance,
-        "lr_statistic": statistic,
-        "lr_p_value": p_value,
-        **criteria(log_likelihood, parameters, weight),
+        "df_residual": df.residual,
+        "df_model": df.model,
+        "r_squared": share,
+        "adjusted_r_squared": adjusted_r_squared(share, df.model, df.residual),
+        "residual_sd": ldexp(uncertainty.s * math.sqrt(result.weight_unit), uncertainty.exponent),
+        "f_statistic": f,
+        "f_p_value": p_value,
+        **criteria(log_likelihood, df.parameters, n),
     }
 
 
-def ratios(fit: Fit, intervals: Matrix) -> tuple[list[float], Floats]:
-    """What one more unit of each term multiplies the odds or the rate by, and its interval."""
-
-    def exp(x: float) -> float:
-        return math.inf if x > 709 else math.exp(x)
-
-    c = fit.predictor.coefficients[0][not fit.predictor.basis.terms.intercept :]
-    return list(map(exp, c)), [list(map(exp, ends)) for ends in intervals]
-
-
 def robust_f_test(
-    fit: Fit, rows: Reduced, t: int, uncertainty: Uncertainty, constant: Matrix, notes: list[str]
+    result: LeastSquaresResult, t: int, uncertainty: Uncertainty, notes: list[str]
 ) -> tuple[float, float]:
-    """Of least squares against a constant, which the terms may imply. Or a note says why not."""
-    terms = fit.predictor.basis.terms
+    """F and its p-value for target t, by robust errors. If there are none, a note says why."""
+    rows, terms = result.triangle(), result.layout.terms
     try:
         if terms.intercept:
             diagonal = squared_lengths(rows.triangle)[: terms.size]
             found = wald_of_all_terms(uncertainty, rows.u.high[t], diagonal)
         else:
-            found = wald(uncertainty, fit.predictor, t, list(range(terms.size)), constant)
+            every = list(range(terms.size))
+            found = wald(uncertainty, result.fit.predictor, t, every, result.implied_constant())
     except Untestable as error:
         notes.append(f"There is no F, as {error}.")
         return math.nan, math.nan
     return wald_test(*found, uncertainty.df)
 
 
-class Inference:
-    """What a summary says of all targets, and what it works out only when it is asked."""
+def glm_summary(model: str, result: GLMResult, level: float, titles: Sequence[str]) -> Summary:
+    """The summary of a generalised linear model: for one score and no penalty, with its errors."""
+    figures = likelihood_figures(result, result.likelihood) if result.likelihood else {}
+    figures |= {"gamma": result.penalty, **iteration_figures(result.traces[0], result.decorrelated)}
+    each = [figures] * result.fit.output_count
+    if not result.covariance:
+        return coefficient_summary(model, result, level, each, (), "z", titles)
+    (uncertainty,), inference = result.uncertainties(), Inference(result)
+    columns = error_columns(result.fit, 0, uncertainty, level, inference.notes)
+    if ratios := RATIOS.get(result.family.link.name):
+        columns[ratios] = list(map(exp, result.fit.predictor.of_columns(0)))
+        columns["ratio_conf_int"] = [list(map(exp, ends)) for ends in columns["conf_int"]]
+    if result.likelihood and math.isnan(result.likelihood.null_deviance):
+        inference.notes.append("The model was saved without its null deviance: fit it again.")
+    elif not result.has_constant:
+        inference.notes.append("Without a constant there is no likelihood-ratio test.")
+    elif result.robust:
+        inference.notes.append("The likelihood-ratio test is not robust.")
+    summary = coefficient_summary(model, result, level, each, [columns], "z", titles)
+    return summary.including(inference)
 
-    def __init__(self, model: WithInference, robust: Robust | None) -> None:
-        """The model must be a copy, which nobody will fit again."""
-        self.model, self.notes = model, list[str]()
-        self.errors, self.n_clusters = (
-            (robust.kind, robust.clusters) if robust else ("classical", None)
-        )
-        if self.n_clusters:
-            self.notes.append(f"Standard errors: clustered, in {self.n_clusters:,} groups.")
-        else:
-            self.notes.append(f"Standard errors: {self.errors}{', robust' * bool(robust)}.")
-        if model._result.fit.unidentified:
-            self.notes.append("A coefficient that the data do not fix has no standard error.")
 
-    def covariances(self) -> list[Floats]:
-        def matrix(one: Uncertainty) -> Floats:
-            unknown = unidentified(self.model._result.fit) | only_rounding(standard_errors(one))
-            return lists(covariance_matrix(one, unknown))
+def likelihood_figures(result: GLMResult, likelihood: Likelihood) -> Figures:
+    """The figures of a generalised linear fit without a penalty. A weight counts as rows."""
+    n, has_constant = likelihood.weight, result.has_constant
+    df = degrees_of_freedom(result.fit, n, has_constant, result.family.score_count)
+    test = math.nan, math.nan
+    if has_constant and df.model > 0:
+        test = likelihood_ratio_test(likelihood.deviance, likelihood.null_deviance, df.model)
+    is_whole = df.residual % 1 == 0 and df.residual < 1e15
+    return {
+        "df_residual": int(df.residual) if is_whole else df.residual,
+        "df_model": df.model,
+        "deviance": likelihood.deviance,
+        "null_deviance": likelihood.null_deviance,
+        "lr_statistic": test[0],
+        "lr_p_value": test[1],
+        **criteria(likelihood.log_likelihood, df.parameters, n),
+    }
 
-        return run(lambda _: list(map(matrix, self.each())), None)
 
-    def inflation_factors(self) -> list[list[float]]:
-        def factors(_: object) -> list[list[float]]:
-            each, constant = self.each(), self.model._constant(self.model._state)
-            found = inflation_factors(each[0].covariance, constant)
-            if lacks_null_vectors(self.model._result.fit, each[0]):
-                found = [math.nan] * len(found)
-            return [list(found) for _ in each]
+def iteration_figures(trace: Trace, decorrelated: bool = False) -> Figures:
+    """How many steps a fit took; and for gradient descent, at what rate, and on which terms."""
+    figures: Figures = {"n_iter": trace.steps}
+    if trace.rate:
+        figures["learning_rate"] = trace.rate
+    if decorrelated:
+        figures["decorrelated"] = True
+    return figures
 
-        return run(factors, None)
 
-    def tests(self, names: Sequence[str]) -> list[tuple[float, float]]:
-        if not names:
-            raise ValueError('test needs the names of one or more terms, as in test("age", "city")')
-        fit, chosen = self.model._result.fit, sorted({j for x in names for j in self.places(x)})
-
-        def tested(_: object) -> list[tuple[float, float]]:
-            each = self.each()
-            if not each[0].df:
-                raise Untestable("there are no more rows than coefficients")
-            if unidentified(fit).intersection(chosen) and lacks_null_vectors(fit, each[0]):
-                raise Untestable(SAVED_WITHOUT)
-            found = [wald(one, fit.predictor, t, chosen) for t, one in enumerate(each)]
-            return [wald_test(*pair, each[0].df) for pair in found]
-
-        try:
-            return run(tested, None)
-        except Untestable as error:
-            raise Untestable(f"cannot test {listed(names)}: {error}") from None
-
-    def each(self) -> list[Uncertainty]:
-        return self.model._uncertainties(self.model._state)
-
-    def places(self, name: str) -> list[int]:
-        """Of the coefficients that a name stands for: a term, or one that names categories."""
-        if not isinstance(name, str):
-            raise TypeError(f'test takes names, as in test("age", "city"), not {name!r}')
-        layout = self.model._result.layout
-        columns = Columns(self.model.features_, layout.baseline_products)
-        known = ["intercept"] * layout.terms.intercept + layout.names
-        places = {term: j for j, term in enumerate(known)}
-        if name in places:
-            return [places[name]]
-        if name in columns.categories:
-            meant = [f"{name}={category}" for category in columns.categories[name].categories]
-        else:
-            same = [term for term in layout.extra if is_same_term(term, name)]
-            meant = [part.name for term in same for part in columns.parts(term)]
-        if not places.keys() & meant:
-            raise ValueError(f"the model has no term {name!r}: it has {listed(known)}")
-        return [places[term] for term in meant if term in places]
+def exp(x: float) -> float:
+    """eˣ, which is infinite where `math.exp` raises an error."""
+    return math.inf if x > GREATEST_EXPONENT else math.exp(x)

@@ -1,4 +1,4 @@
-"""A summary, and how it is shown: as text within 80 columns, as HTML, or as plain data."""
+"""A summary, and how it is shown: as text within 80 columns, as HTML, or as a dict."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import math
 import unicodedata
 
 from ..numerics.core.records import Record
-from ..tables.parameters import number
+from .outputs import one_or_each
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .statistics import Inference
+    from .covariances import Inference
+
+    ColumnsByName = dict[str, list[Any]]  # Each has a number or an interval for each term.
+    Figures = dict[str, float]
 
 WIDTH = 80
 #: How the figures of a section are labelled. Others go by their own names.
@@ -35,15 +38,15 @@ LABELS = {
     "n_iter": "steps",
     "learning_rate": "learning rate",
 }
-RATIOS = {"odds_ratios": "odds ratio", "rate_ratios": "rate ratio"}
+RATIO_LABELS = {"odds_ratios": "odds ratio", "rate_ratios": "rate ratio"}
 
 
 class Section(Record):
     """The part of a summary about one target, or one class."""
 
     title: str
-    columns: dict[str, list[Any]]  # Each with an entry for each term.
-    figures: dict[str, Any]
+    columns: ColumnsByName
+    figures: Figures
 
 
 class Summary:
@@ -88,9 +91,11 @@ class Summary:
     ) -> None:
         self.title, self.names, self.level = title, names, level
         self._sections, self._statistic = sections, statistic
+        self._known: dict[str, object] = {}  # See `_lazily`.
         self.__dict__.update(dict.fromkeys(Summary.__annotations__), **self._values())
 
     def including(self, inference: Inference) -> Summary:
+        """The summary, given the means to work out covariances and tests."""
         self._inference = inference
         self.errors, self.n_clusters = inference.errors, inference.n_clusters
         return self
@@ -115,11 +120,10 @@ class Summary:
         return one_or_each(self._inference.tests(names))
 
     def _lazily(self, method: str) -> Any:
-        """A matrix grows with the square of the terms, so it waits until it is asked for."""
-        known = self.__dict__.setdefault("_known", {})
-        if self._inference and method not in known:
-            known[method] = one_or_each(getattr(self._inference, method)())
-        return known.get(method)
+        """What this method of `Inference` gives, worked out when it is first asked for."""
+        if self._inference and method not in self._known:
+            self._known[method] = one_or_each(getattr(self._inference, method)())
+        return self._known.get(method)
 
     def _values(self) -> dict[str, Any]:
         each = [{**section.columns, **section.figures} for section in self._sections]
@@ -131,16 +135,18 @@ class Summary:
     def as_dict(self) -> dict[str, Any]:
         """The statistics as strict JSON can hold them: None in place of NaN and infinity."""
         values = {"names": self.names, **self._values()}
-        for key in ("errors", "n_clusters", "covariance", "vif") if self._inference else ():
-            values[key] = getattr(self, key)
+        if self._inference:
+            values |= {
+                key: getattr(self, key) for key in ("errors", "n_clusters", "covariance", "vif")
+            }
         return {key: finite(value) for key, value in values.items()}
 
     def _tables(self, section: Section) -> list[list[list[str]]]:
-        """Each is a heading and the rows, as cells of text."""
+        """The tables of a section. Each is its heading and its rows, as cells of text."""
         columns, tail = section.columns, 50 * (1 - self.level)
 
         def table(first: str, *shown: tuple[str, Any, int]) -> list[list[str]]:
-            """From the heading, the values and the digits of each column."""
+            """A table of the names, and of columns given by their heading, values and digits."""
             cells = [[heading, *(figure(x, n) for x in values)] for heading, values, n in shown]
             return list(map(list, zip([first, *map(printable, self.names)], *cells)))
 
@@ -160,7 +166,7 @@ class Summary:
             ("p", columns["p_values"], 2),
             *ends("conf_int"),
         )
-        ratios = [(label, columns[key], 6) for key, label in RATIOS.items() if key in columns]
+        ratios = [(label, columns[key], 6) for key, label in RATIO_LABELS.items() if key in columns]
         return [main, *(table("term", each, *ends("ratio_conf_int")) for each in ratios)]
 
     def __str__(self) -> str:
@@ -207,31 +213,22 @@ class Summary:
         return "".join(parts + [f"<p>{escape(note)}</p>" for note in self._notes()])
 
 
-def one_or_each(values: list[Any]) -> Any:
-    """For the only target, or else a list with an entry for each."""
-    return values[0] if len(values) == 1 else values
-
-
-def checked(level: object) -> float:
-    share = number("level", level, True)
-    if share >= 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}")
-    return share
-
-
 def finite(value: Any) -> Any:
+    """The value, with None for each NaN or infinity in it."""
     if isinstance(value, (list, tuple)):
         return [finite(x) for x in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def figure(x: Any, digits: int) -> str:
+def figure(x: float | None, digits: int) -> str:
+    """A number as text, to so many digits. One that is not known is a dash."""
     if x is None or x != x:
         return "-"
     return str(x) if isinstance(x, int) else f"{x + 0.0:.{digits}g}"
 
 
 def figures(section: Section) -> list[list[str]]:
+    """The label and the text of each single figure of a section."""
     digits = {"f_p_value": 2, "lr_p_value": 2}
     return [
         [LABELS.get(key, key), figure(x, digits.get(key, 6))] for key, x in section.figures.items()
@@ -244,9 +241,10 @@ def printable(text: str) -> str:
 
 
 def width_of(text: str) -> int:
-    """In a terminal, where a Chinese character takes two cells and an accent none."""
+    """The width of a text in a terminal: a Chinese character takes two cells, an accent none."""
     return sum(
-        2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text
+        2 if unicodedata.east_asian_width(c) in "WF" else 0 if unicodedata.combining(c) else 1
+        for c in text
     )
 
 

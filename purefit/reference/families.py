@@ -23,6 +23,7 @@ class Link:
     """A rising function from the mean of y to the score."""
 
     name = ""
+    score_name = ""  # What a report calls the score.
 
     def score(self, mean: float) -> float:
         raise NotImplementedError
@@ -44,6 +45,9 @@ class Family:
     bounds = (-INFINITY, INFINITY)  # Of the mean. No finite score reaches them.
     dispersion = 1  # The variance of y is this times V(μ).
     score_count = 1  # Of each row. Only softmax has more.
+
+    def __repr__(self) -> str:
+        return "<" + self.name + " family>"
 
     def variance(self, mean: float) -> float:
         raise NotImplementedError

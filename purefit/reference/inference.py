@@ -20,7 +20,7 @@ def r_squared(rss: float, tss: float) -> float:
     return 1 - rss / tss if tss > 0 else NAN
 
 
-def adjusted_r_squared(r2: float, df_model: int, df: int) -> float:
+def adjusted_r_squared(r2: float, df_model: int, df: float) -> float:
     return 1 - (1 - r2) * (df + df_model) / df if df else NAN
 
 
@@ -38,7 +38,7 @@ def standard_error(s: float, unscaled_variance: float) -> float:
     return s * math.sqrt(unscaled_variance)
 
 
-def f_statistic(rss: float, tss: float, df_model: int, df: int) -> float:
+def f_statistic(rss: float, tss: float, df_model: int, df: float) -> float:
     """The variance that the terms explain over that which they leave. Near 1 if they are noise."""
     if not (df and df_model and tss > 0):
         return NAN

@@ -27,6 +27,7 @@ def sigmoid(score: float) -> float:
 
 class Logit(Link):
     name = "logit"
+    score_name = "log-odds"
 
     def score(self, mean: float) -> float:
         return math.log(mean / (1 - mean))

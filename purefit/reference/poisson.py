@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class Log(Link):
     name = "log"
+    score_name = "log"
 
     def score(self, mean: float) -> float:
         return math.log(mean)

@@ -34,9 +34,9 @@ class Choices(Record):
 
     categorical: list[str]
     baseline: dict[str, Any]
-    intercept: bool
-    powers: bool  # Whether `degree` is above 1.
-    only: list[str] | None  # If `degree` is 0, the names in the terms.
+    intercept: bool = True
+    powers: bool = False  # Whether `degree` is above 1.
+    only: list[str] | None = None  # If `degree` is 0, the names in the terms.
 
     def names_columns(self) -> bool:
         return bool(self.categorical or self.baseline or self.only)

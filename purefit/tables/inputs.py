@@ -42,6 +42,7 @@ class Input(Record):
     array: bool  # Whether it came from NumPy or a frame.
     labels: Any  # Of the rows: the index, if it came from pandas.
     schema: Schema | None  # Of the raw columns, if they were more than numbers.
+    classes: Sequence[object] | None = None  # Of labels, sorted. The column has their numbers.
 
 
 def read(backend: Backend, value: Any, what: str, wanted: list[str] | None = None) -> Input:

@@ -1,7 +1,7 @@
-"""A short cut for one row of plain numbers. All else, errors too, is left to `open_table`.
+"""A short cut for one row that holds only numbers. All else, errors too, is left to `open_table`.
 
->>> plain_row([[1, 2.5]], 2), plain_row([3], 1), plain_row([[1, "Oslo"]], 2)
-([1.0, 2.5], [3.0], [])
+>>> row_of_numbers([[1, 2.5]], 2), row_of_numbers([[1, "Oslo"]], 2)
+([1.0, 2.5], [])
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def plain_row(value: Any, width: int) -> list[float]:
+def row_of_numbers(value: Any, width: int) -> list[float]:
     """The numbers in a list or a NumPy array that has one row of this width. Else empty."""
     if type(value) is list and len(value) == 1:
         cells = value[0] if type(value[0]) in (list, tuple) else value

@@ -62,3 +62,10 @@ def choice(name: str, value: object, *options: str) -> str:
     if isinstance(value, str) and value in options:
         return value
     raise ValueError(f"{name} must be {' or '.join(map(repr, options))}, not {value!r}")
+
+
+def confidence_level(level: object) -> float:
+    share = number("level", level, True)
+    if share >= 1:
+        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}")
+    return share

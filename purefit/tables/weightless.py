@@ -2,7 +2,7 @@
 
 So the weights are read first. In a copy of each other argument, such a row is overwritten with the
 first row that has weight. It then holds no NaN, no text among numbers and no category of its own,
-and the other rows keep their numbers and their labels. `weights.weigh` leaves it out.
+and the other rows keep their numbers and their labels. `frame.read_frame` leaves it out.
 
 >>> rows_from([0, 0, 2], {"area": [80, None, 95], "city": ("Oslo", "?", "Bern")})
 {'area': [80, 80, 95], 'city': ['Oslo', 'Oslo', 'Bern']}
@@ -17,9 +17,10 @@ from ..reference.errors import DataError
 from .categories import Categorical
 from .containers import Block, Labelled, has_columns, open_table
 from .dates import Dates
+from .frame import Arguments
 from .inputs import is_single, read
 from .libraries import arrow_rows, as_array, recognise
-from .weights import NoWeight, Weights, WithWeights, checked_weights
+from .weights import NoWeight, Weights, checked_weights
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,52 +29,52 @@ if TYPE_CHECKING:
 
     from ..backends import Backend
 
-    Result = TypeVar("Result")
+    Answer = TypeVar("Answer")
 
 
-def ignoring_weightless_rows(method: Callable[..., Result]) -> Callable[..., Result]:
-    """Decorate a model's `method(backend, X, y, w, ...)`, which is to read its arguments."""
+def ignoring_weightless_rows(
+    work: Callable[[Backend, Arguments], Answer],
+) -> Callable[[Backend, Arguments], Answer]:
+    """A function that reads some arguments, made to overwrite their rows of weight 0 first."""
 
-    def decorated(model: object, backend: Backend, X: Any, y: Any, w: Any, *more: Any) -> Result:
-        if w is None:
-            return method(model, backend, X, y, w, *more)
-        first, (w, X, y) = overwritten(backend, w, X, y)
+    def without_them(backend: Backend, given: Arguments) -> Answer:
+        if given.sample_weight is None:
+            return work(backend, given)
+        first, given = overwritten(backend, given)
         try:
-            return method(model, backend, X, y, w, *more)
+            return work(backend, given)
         except DataError as error:
-            if error.row is not None and error.row < first:  # The fault is in the original.
+            if error.row is not None and error.row < first:  # That row is a copy of the first.
                 raise DataError(error.reason, first) from None
             raise
 
-    return decorated
+    return without_them
 
 
-def overwritten(backend: Backend, w: Any, *others: Any) -> tuple[int, list[Any]]:
-    """The first row that has weight, and all the arguments again. The last of them must be y."""
-    if isinstance(w, WithWeights):
-        first, arguments = overwritten(backend, *w, *others)
-        bundled, rest = arguments[: len(w)], arguments[len(w) :]
-        return first, [type(w)(*bundled), *rest]
+def overwritten(backend: Backend, given: Arguments) -> tuple[int, Arguments]:
+    """The first row that has weight, and the arguments with it copied over those that have none."""
+    w = given.sample_weight
     if isinstance(w, Iterator):
         w = list(w)
     weights = None if w is None or is_single(w) else readable_weights(backend, w)
     if weights is None:
-        if is_single(w) and w == 0 and (rows := count_rows(others[-1])):
+        if is_single(w) and w == 0 and (rows := count_rows(given.y)):
             raise NoWeight(rows)
-        return 0, [w, *others]
+        return 0, given.replace(sample_weight=w)
     rows, kept = weights.given.rows, weights.kept
-    if kept == [] and count_rows(others[-1]) == rows:
+    if kept == [] and count_rows(given.y) == rows:
         raise NoWeight(rows)
     if not kept:
-        return 0, [weights, *others]
+        return 0, given.replace(sample_weight=weights)
     sources = array("q", kept[:1]) * rows  # NumPy reads this without a copy.
     for row in kept:
         sources[row] = row
-    return kept[0], [weights, *(rows_from(sources, value) for value in others)]
+    others = (rows_from(sources, value) for value in given.replace(sample_weight=None))
+    return kept[0], Arguments(*others).replace(sample_weight=weights)
 
 
 def readable_weights(backend: Backend, w: Any) -> Weights | None:
-    """Or None, which leaves them to be judged after X. An empty piece of a stream is no fault."""
+    """The weights; or None, to judge them after X. An empty piece of a stream is no fault."""
     try:
         return checked_weights(read(backend, w, "sample_weight"))
     except DataError:
@@ -81,7 +82,7 @@ def readable_weights(backend: Backend, w: Any) -> Weights | None:
 
 
 def count_rows(y: Any) -> int:
-    """Or 0, if y is no table."""
+    """The number of rows of y, or 0 if it is no table."""
     try:
         return len(open_table(y, "y").columns([0])[0])
     except (DataError, TypeError):
@@ -100,7 +101,7 @@ def rows_from(sources: Sequence[int], value: Any) -> Any:
         return Categorical(rows_from(sources, value.codes), value.categories, value.ordered)
     if isinstance(value, Dates):
         return Dates(rows_from(sources, value.days), value.kind, value.text_format)
-    if library == "query" or is_single(value):
+    if value is None or library == "query" or is_single(value):
         return value
     if not library and hasattr(type(value), "__array__") and not has_columns(value):
         cells = as_array(value)

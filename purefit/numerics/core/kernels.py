@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     Item = TypeVar("Item")
-    Result = TypeVar("Result")
+    Answer = TypeVar("Answer")
     Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 
@@ -54,7 +54,7 @@ def watched(items: Sequence[Item], share: float = 0.8, typical: int = 0) -> Iter
 
 @kernel
 def side_by_side(
-    task: Callable[[Item], Result], items: Sequence[Item], cost: float
-) -> list[Result]:
+    task: Callable[[Item], Answer], items: Sequence[Item], cost: float
+) -> list[Answer]:
     """The task's result for each item. Threads may share them, at `cost` nanoseconds an item."""
     return list(map(task, items))

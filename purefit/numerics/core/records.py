@@ -31,6 +31,8 @@ else:  # Importing `typing` would take longer than importing all of purefit.
 ROUNDING = 2.0**-53
 #: Numbers this close, relatively, are ties: a few operations on equal values part them so far.
 TIE = 4 * ROUNDING
+#: Weights are measured in a unit that keeps them near 1. Below this one they are as good as 0.
+LEAST_WEIGHT_UNIT = 4.0**-500
 
 #: Its attributes read an item of any tuple, and several times as quickly as a property does.
 PLACES = namedtuple("PLACES", ["_"] * 20, rename=True)  # type: ignore[misc]
@@ -70,6 +72,9 @@ class Record(tuple["Any", ...]):
     def __repr__(self) -> str:
         shown = (f"{name}={value!r}" for name, value in zip(self.fields, self))
         return f"{type(self).__name__}({', '.join(shown)})"
+
+    def as_dict(self) -> dict[str, Any]:
+        return dict(zip(self.fields, self))
 
     def replace(self, **changes: object) -> Self:
         """A copy with other values in these fields."""

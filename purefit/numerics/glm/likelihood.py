@@ -104,6 +104,11 @@ def responses(family: Family, y: Vector, scores: Vector) -> Matrix:
     return [list(map(family.link.mean, scores)), list(residuals), list(information)]
 
 
+def means_of(family: Family, scores: Vector) -> Vector:
+    """The mean of y at each score."""
+    return responses(family, scores, scores)[0]  # It does not depend on y.
+
+
 def with_offset(scores: Vector, offset: Vector | None) -> Vector:
     return scores if offset is None else weighted_sum([1.0, 1.0], [scores, offset])
 

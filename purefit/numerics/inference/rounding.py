@@ -4,7 +4,7 @@ The residuals of an exact fit are not quite 0. Nor are their totals in a cluster
 coefficient of its own. A standard error that is made of them is tiny, and means nothing.
 
 >>> from ..linear.refinement import least_squares
->>> from ..streaming.pieces import reduced
+>>> from ..linear.reduced_rows import reduced
 >>> from ..design.terms import linear_terms
 >>> data = Data([[1.0, 2.0, 3.0]], [[0.1, 0.2, 0.3], [0.1, 0.2, 0.3000001]], None, 3)
 >>> rows = reduced(least_squares(data, linear_terms(1, True)), (), 3.0)
@@ -23,7 +23,7 @@ from ..design.moments import sums_of
 from ..design.replacements import before_replacements, unreplaced_columns
 from ..linear.covariance import Covariance
 from ..linear.dependence import PRINTED, rank_tolerances
-from ..streaming.pieces import Reduced
+from ..linear.reduced_rows import ReducedRows
 from .robust import cluster_scores
 
 #: A robust error below this share of the classical one is no more than the error of the fit.
@@ -35,7 +35,7 @@ MEAN_ERROR = 1e-12
 SMALL_RESIDUAL = 1e-9
 
 
-def is_exact(rows: Reduced, t: int) -> bool:
+def is_exact(rows: ReducedRows, t: int) -> bool:
     """Whether the rounding of the data could explain all the residuals of least squares."""
     basis, rss = rows.covariance.basis, rows.minimum[t]
     column, (shift, scale) = basis.terms.width + t, basis.targets()[t]

@@ -20,11 +20,10 @@ from ...reference.arithmetic import dot
 from ..core.algebra import weighted_sum
 from ..core.double_double import Pair, two_sum
 from ..core.records import ROUNDING, Data, DesignRows, Record, Vector
-from ..design.basis import identity_basis
+from ..design.basis import identity_basis, shifted_in_original
 from ..design.coefficients import penalty_rows, uncancelled_coefficients
 from ..design.loops import Precise, precise_combine, residual_products
 from ..design.terms import Terms
-from .basis import shifted_in_plain
 from .normal_equation import NormalEquation, normal_equation, orthogonalised, summed
 
 #: The error allowed in any effect, as a share of the largest.
@@ -99,7 +98,7 @@ def is_accurate(solution: Solution) -> bool:
 
 def of_original_terms(equation: NormalEquation, u: Vector, error: float) -> tuple[float, float]:
     """The greatest error of an effect, and the greatest effect, in the user's own terms."""
-    expansion, first = shifted_in_plain(equation.basis), equation.basis.terms.intercept
+    expansion, first = shifted_in_original(equation.basis), equation.basis.terms.intercept
     lengths = equation.lengths[: len(u)]
     # Under a penalty, a column of zeros has a pivot too.
     own_errors = [error / length if length else 0.0 for length in lengths]

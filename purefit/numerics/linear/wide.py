@@ -91,15 +91,8 @@ def is_wide(data: Data, terms: Terms) -> bool:
 
 
 def dual_problem(data: Data, terms: Terms, deviations: Vector = ()) -> Dual:
-    """With `deviations`, of the terms divided by them. The data keep it, from tuning to the fit."""
+    """The narrow problem for these terms; with `deviations`, for the terms divided by them."""
     units = [1 / sd if sd else 0.0 for sd in deviations]
-    dual: Dual | None = data.__dict__.get("dual")
-    if not (dual and dual.original is terms and dual.units == units):
-        dual = data.__dict__["dual"] = dual_in_units(data, terms, units)
-    return dual
-
-
-def dual_in_units(data: Data, terms: Terms, units: Vector) -> Dual:
     check_size(data.n)
     table, p = written_out(data, terms)[0].without_targets(), len(terms.products)
     low, _, high = finite_ranges(table)

@@ -29,15 +29,10 @@ from ..core.records import Data, Matrix, Vector
 from ..core.singular_values import singular_vectors
 from ..design.basis import exponents, identity_basis
 from ..design.loops import chunks, combine
-from ..design.moments import column_moments, squared_deviations
 from ..design.terms import Terms
 from ..linear.normal_equation import normal_equation
 from ..linear.refinement import Solution, first_solution
-from ..linear.wide import dual_problem, is_wide
-from ..ridge import RidgeModel
-from .lasso import compressed_rows
 from .original_terms import original_columns
-from .penalty import Penalty
 from .tuning import OUT_OF_RANGE, Trial, best
 
 #: The path has so many alphas in each decade, and then ten to a decade around the best.
@@ -70,23 +65,6 @@ def leave_one_out(
             sums[k] += dot(w, errors)
             squares[k] += dot(multiply(w, errors), errors)
     return sums, squares
-
-
-def tuned_ridge(data: Data, model: RidgeModel) -> tuple[float, list[Trial]]:
-    """The best alpha, and the path."""
-    terms, count = model.terms, len(model.terms.products)
-    deviations = column_moments(data, terms).deviations[:count] if model.standardise else []
-    if model.positive:  # The fit is then not linear in y, and leave-one-out has no formula.
-        from .lasso_path import tuned
-
-        unit = [x / data.total_weight() for x in squared_deviations(deviations) or [1.0] * count]
-        return tuned(data, compressed_rows(data, terms), Penalty([], unit, True))
-    if not is_wide(data, terms):
-        return best_alpha(data, terms, deviations or [1.0] * count)
-    dual = dual_problem(data, terms, deviations)
-    alpha, path = best_alpha(dual.data, dual.terms, [1.0] * len(dual.terms.products))
-    slopes = iter(dual.slopes([c for each in path for c in each.coefficients]))
-    return alpha, [each.replace(coefficients=[next(slopes) for _ in data.Y]) for each in path]
 
 
 def best_alpha(data: Data, terms: Terms, deviations: Vector) -> tuple[float, list[Trial]]:

@@ -1,12 +1,12 @@
 """Exponential forgetting: each row multiplies the weights of the rows before it by a factor.
 
 A row's age is the number of rows after it, and its weight is multiplied by factor^age. Such weights
-fall without end, and two things keep them within floating point. A common power of two is taken out
-of them, and a row that the others outweigh beyond all effect is left out.
+fall without end, and two things keep them within floating point. They are measured in a unit that
+falls with them, and a row that the others outweigh beyond all effect is left out.
 
->>> data, exponent = faded_rows(Data([[1.0, 2.0, 3.0]], [], None, 3), range(2, -1, -1), 0.5)
->>> data.w, exponent
-([0.25, 0.5, 1.0], 0)
+>>> data, unit = faded_rows(Data([[1.0, 2.0, 3.0]], [], None, 3), range(2, -1, -1), 0.5)
+>>> data.w, unit
+([0.25, 0.5, 1.0], 1.0)
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from __future__ import annotations
 import math
 
 from ..core.columns import finite_ranges, select
-from ..core.records import Data
+from ..core.records import LEAST_WEIGHT_UNIT, Data
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,31 +26,31 @@ FORGOTTEN = 1e-100
 SMALL_WEIGHT = 1e-6
 
 
-def fading(factor: float, age: int, weight: float) -> tuple[float, int]:
-    """factor^age as (m, e), meaning m·2ᵉ, where m keeps m·`weight` near 1.
+def fading(factor: float, age: int, weight: float) -> tuple[float, float]:
+    """factor^age as the product of a multiplier and a unit. The multiplier keeps `weight` near 1.
 
-    The exponent is even, so that square roots of weights are rescaled without rounding.
+    The unit is a power of four, so that square roots of weights are rescaled without rounding.
 
-    >>> fading(0.5, 3, 1.0), fading(0.5, 100, 1.0)
-    ((0.125, 0), (0.25, -98))
+    >>> fading(0.5, 3, 1.0), fading(0.5, 100, 1.0) == (0.25, 4.0**-49)
+    ((0.125, 1.0), True)
     """
     fade = max(factor**age, FORGOTTEN**2)  # Forgotten whatever its weight, but never 0.
     if factor == 1 or fade * weight > SMALL_WEIGHT:
-        return fade, 0
-    exponent = (math.frexp(fade)[1] + math.frexp(weight)[1]) // 2 * 2
-    return math.ldexp(fade, -exponent), exponent
+        return fade, 1.0
+    unit = max(4.0 ** ((math.frexp(fade)[1] + math.frexp(weight)[1]) // 2), LEAST_WEIGHT_UNIT)
+    return fade / unit, unit
 
 
-def faded_rows(data: Data, ages: Sequence[int], factor: float) -> tuple[Data, int]:
-    """The rows with their weights times factor^age / 2ᵉ, and that e. The oldest row comes first."""
+def faded_rows(data: Data, ages: Sequence[int], factor: float) -> tuple[Data, float]:
+    """The rows, oldest first, with their weights times factor^age / unit; and that unit."""
     # At this age a row has faded to FORGOTTEN², and no weight of its own could make up for that.
     oldest = 1 + int(2 * math.log(FORGOTTEN) / math.log(factor))
     if data.n > oldest:
         data, ages = only_rows(data, range(data.n - oldest, data.n)), ages[-oldest:]
     youngest = ages[-1]
     w = [weight * factor ** (age - youngest) for weight, age in zip(data.weights(), ages)]
-    fade, exponent = fading(factor, youngest, max(w))
-    return remembered_rows(data.replace(w=[weight * fade for weight in w])), exponent
+    fade, unit = fading(factor, youngest, max(w))
+    return remembered_rows(data.replace(w=[weight * fade for weight in w])), unit
 
 
 def remembered_rows(data: Data) -> Data:

@@ -11,12 +11,12 @@ to it, and rounding touches nothing else.
 With a forgetting factor, R is not faded. Each new row is made heavier instead, which gives the same
 weights but for a common factor.
 
->>> from ..ridge import RidgeModel, fit_rows
+>>> from ..least_squares import LeastSquaresProblem, fit_rows
 >>> from ..design.terms import linear_terms
->>> model = RidgeModel(linear_terms(1, True), 0.0, False, False)
->>> _, kept = fit_rows(Data([[1.0, 2.0, 3.0]], [[2.0, 3.0, 5.0]], None, 3), model)
->>> stream = with_row(started(kept.rows, None), [4.0, 6.0], 1.0, 1.0)
->>> round(prediction(stream, [10.0])[0], 12)
+>>> model = LeastSquaresProblem(linear_terms(1, True))
+>>> kept = fit_rows(Data([[1.0, 2.0, 3.0]], [[2.0, 3.0, 5.0]], None, 3), model).statistics
+>>> stream = with_row(stream_from(kept.rows, None), [4.0, 6.0], 1.0, 1.0)
+>>> round(predict_from_stream(stream, [10.0])[0], 12)
 14.5
 """
 
@@ -33,9 +33,9 @@ from ..core.records import Data, Matrix, Record, Vector
 from ..design.loops import Precise, combine
 from ..design.moments import Moments, pooled
 from ..design.terms import Terms
-from ..ridge import Kept
+from ..least_squares import SufficientStatistics
+from ..linear.reduced_rows import ReducedRows
 from .one_row import Baseline, add_row, corrected_prediction
-from .pieces import Reduced
 
 #: The most rows between two full solutions. So many rotations lose under two digits to rounding,
 #: and take far longer than one solution does.
@@ -49,7 +49,7 @@ LEAST_FADE = 0.05
 class Stream(Record):
     """A full solution, and the single rows that have been rotated into its triangle since."""
 
-    start: Reduced  # That solution.
+    start: ReducedRows  # That solution.
     baseline: Baseline  # Its basis and coefficients, and the limits on a row's entries.
     rows: int  # How many rows have come since. The fields below cover the earlier rows too.
     R: Matrix  # The triangle's rows, each with its targets; then a row with each RSS's growth.
@@ -59,7 +59,7 @@ class Stream(Record):
     moments: Moments | None  # Means and standard deviations, if the model needs them.
 
 
-def started(start: Reduced, moments: Moments | None) -> Stream:
+def stream_from(start: ReducedRows, moments: Moments | None) -> Stream:
     """A stream that goes on from a full solution, and has no rows of its own yet."""
     basis, targets = start.covariance.basis, len(start.minimum)
     p = basis.terms.size
@@ -74,7 +74,16 @@ def started(start: Reduced, moments: Moments | None) -> Stream:
     if moments is not None:
         origin = moments.means
         moments = moments.replace(means=[0.0] * len(origin))
-    return Stream(start, baseline, 0, R, start.ranges, start.weight, origin, moments)
+    return Stream(
+        start=start,
+        baseline=baseline,
+        rows=0,
+        R=R,
+        ranges=start.ranges,
+        weight=start.weight,
+        origin=origin,
+        moments=moments,
+    )
 
 
 def with_row(stream: Stream, row: list[float], weight: float, forgetting: float) -> Stream | None:
@@ -105,7 +114,7 @@ def moments_of_row(row: list[float], weight: float, terms: Terms, origin: Vector
     return Moments(weight, list(map(sub, values, origin)), [0.0] * len(values))
 
 
-def keeps_dependence(start: Reduced, row: Vector, weight: float) -> bool:
+def keeps_dependence(start: ReducedRows, row: Vector, weight: float) -> bool:
     """Whether the columns that were dependent are so in this row too, but for rounding."""
     basis, _, null = start.covariance
     if not null:
@@ -119,7 +128,7 @@ def keeps_dependence(start: Reduced, row: Vector, weight: float) -> bool:
     )
 
 
-def prediction(stream: Stream, row: Vector) -> list[float]:
+def predict_from_stream(stream: Stream, row: Vector) -> list[float]:
     """The prediction of each target for one row of features.
 
     It is empty if the row breaks a dependence among the columns. The answer then depends on which
@@ -131,7 +140,7 @@ def prediction(stream: Stream, row: Vector) -> list[float]:
     return values if stream.baseline.basis.terms.intercept else values[:-1]  # Not the constant's.
 
 
-def as_kept(stream: Stream) -> Kept:
+def statistics_of_stream(stream: Stream) -> SufficientStatistics:
     """All the rows of a stream as one triangle, for the full solver.
 
     Its covariance and total sums of squares are still those of the start: the solver makes its own.
@@ -149,4 +158,4 @@ def as_kept(stream: Stream) -> Kept:
     moments = stream.moments
     if moments is not None:
         moments = moments.replace(means=list(map(add, stream.origin, moments.means)))
-    return Kept(rows, moments, [])
+    return SufficientStatistics(rows, moments)

@@ -1,10 +1,12 @@
-"""The fields of a saved model: written as plain lists, and read back with their types checked."""
+"""The fields of a saved model: written as lists, and read back with their types checked."""
 
 from __future__ import annotations
 
 import math
+import sys
 from array import array
 
+from ..numerics.core.double_double import ldexp
 from ..numerics.core.records import Data
 
 TYPE_CHECKING = False
@@ -26,7 +28,13 @@ def lists(columns: Matrix) -> list[list[float]]:
 
 
 def nullable(values: Vector) -> list[float | None]:
+    """The values, with None for each that JSON cannot hold."""
     return [x if math.isfinite(x) else None for x in values]
+
+
+def doublings_of(weight_unit: float) -> int:
+    """The field `weight_doublings`, which holds the unit of the weights as a power of two."""
+    return round(math.log2(weight_unit))
 
 
 def of_data(data: Data) -> Document:
@@ -42,7 +50,8 @@ class Fields:
 
     def require(self, key: str, holds: object) -> None:
         if not holds:
-            raise ValueError(f"the field {self.name}{key and '.'}{key} is missing or wrong")
+            place = f"{self.name}.{key}" if key else self.name
+            raise ValueError(f"the field {place} is missing or wrong")
 
     def get(self, key: str, *kinds: type) -> Any:
         self.require(key, key in self.document and type(self.document[key]) in kinds)
@@ -75,7 +84,7 @@ class Fields:
 
     def numbers(self, key: str, values: Any, length: int | None) -> list[float]:
         values = self.each(key, values, length, int, float)
-        self.require(key, all(abs(x) <= 1.7976931348623157e308 for x in values))
+        self.require(key, all(abs(x) <= sys.float_info.max for x in values))
         return list(map(float, values))
 
     def vector(self, key: str, length: int | None) -> list[float]:
@@ -95,9 +104,9 @@ class Fields:
         self.require("weight", LEAST_WEIGHT <= self.number("weight") <= GREATEST_WEIGHT)
         return self.number("weight")
 
-    def doublings(self) -> int:
-        """The power of two by which the weights were divided. Its inverse must be a float."""
-        return self.whole("weight_doublings", -1023, 1024)
+    def weight_unit(self) -> float:
+        """The power of two by which the weights were divided, or the float nearest to it."""
+        return min(ldexp(1.0, self.whole("weight_doublings", -1023, 1024)), sys.float_info.max)
 
     def with_gaps(self, key: str, length: int | None) -> list[float]:
         return self.gapped(key, self.get(key, list), length)
@@ -135,4 +144,5 @@ class Fields:
 
 
 def compact(column: list[float]) -> Vector:
+    """The column in 8 bytes for each number, where a list takes 32."""
     return memoryview(array("d", column))

@@ -14,12 +14,14 @@ from ..numerics.design.terms import linear_terms
 from ..numerics.inference.rounding import LEAST_SHARE
 from ..numerics.linear.dependence import rank_tolerances
 from ..numerics.linear.normal_equation import orthogonalised, summed
+from ..numerics.linear.reduced_rows import reduced
 from ..numerics.linear.refinement import solve
-from ..numerics.streaming.pieces import reduced
 from ..tables.layout import MOST_TERMS, lay_out
 from .fields import Fields
+from .least_squares import of_reduced
 from .migration_of_smoothers import smoother_from_format_1
-from .saved import of_reduced, to_basis
+from .migration_of_tables import with_raw_features
+from .parts import to_basis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,12 +32,29 @@ if TYPE_CHECKING:
 ONE = 2**256
 
 
+def migrated(fit: Document, version: int, table: object) -> Document:
+    """The field `fit` of an earlier format, in today's. `table` is that field of the same file."""
+    if version == 1:
+        fit = with_raw_features(from_format_1(fit), table)
+    return from_format_2(fit)
+
+
 def from_format_2(fit: Document) -> Document:
     """The field `fit` of format 2, in format 3."""
     fields, new = Fields(fit, "fit"), {**fit, "baseline_products": False}
+    if "reduced" in fit:  # Ridge had no such field.
+        new.setdefault("robust", None)
     if "likelihood" in fit:
+        new["family"] = family_of_format_2(fields)
         new.update(robust_from_format_2(fields) if fields.has("robust") else {"rounding": 0.0})
     return new
+
+
+def family_of_format_2(fields: Fields) -> str:
+    """The name of the family, which was told by the classes and the rows of coefficients."""
+    if not fields.has("classes"):
+        return "poisson"
+    return "softmax" if len(fields.get("coefficients", list)) > 1 else "logistic"
 
 
 def robust_from_format_2(fields: Fields) -> Document:
@@ -60,7 +79,7 @@ def from_format_1(fit: Document) -> Document:
 
     def vectors(part: Fields, key: str) -> list[list[float]]:
         """They had an entry for the constant even without an intercept."""
-        return [vector[not intercept :] for vector in part.matrix(key, None, p)]
+        return [vector if intercept else vector[1:] for vector in part.matrix(key, None, p)]
 
     basis = {"shift": old.get("shift", list), "scale": old.get("scale", list), "replacements": []}
     predictor = {**basis, "b": vectors(old, "b"), "low": vectors(old, "rest")}
@@ -92,7 +111,7 @@ def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> D
     if "data" in seen.document:
         data = seen.data(width, targets, n).replace(X=[])
         moments = run(lambda _: column_moments(data, linear_terms(0, True)), None)
-        return {**new, "data": seen.document["data"], "moments": dict(zip(moments.fields, moments))}
+        return {**new, "data": seen.document["data"], "moments": moments.as_dict()}
     key, q = "cross_products", len(terms.products) + 1 + targets
     S = [seen.each(key, row, q, int) for row in seen.items(key, q, list)]
     seen.require(key, S[0][0] > 0 and all(abs(s) < ONE**5 for row in S for s in row))
@@ -110,15 +129,15 @@ def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> D
         basis = Basis(terms, [*basis.shift, 0.0], [*basis.scale, 1.0], [])
         extent = [[*part, 1.0] for part in extent]
     ridge = [min(ldexp(alpha, -doublings), 1e300)] * len(terms.products) if alpha else []
-    margin = 1e-32 if seen.get("literal", bool) else 1.0  # It had found that noise hid some rows.
+    margin = 1e-32 if seen.get("literal", bool) else 1.0  # Rounding had hidden some rows.
 
     def solved(_: object) -> Document:
         rows = rows_with(S, terms.size)
         sums = summed([rows], basis)
         lengths = [math.sqrt(square) for square in sums.squares[: terms.size]]
-        noise = [margin * x for x in rank_tolerances(basis, lengths, not ridge)]
+        tolerances = [margin * x for x in rank_tolerances(basis, lengths, not ridge)]
         equation = orthogonalised(
-            [rows], (extent[0], extent[1], extent[2]), ridge, basis, sums, noise
+            [rows], (extent[0], extent[1], extent[2]), ridge, basis, sums, tolerances
         )
         return of_reduced(reduced(solve(equation), ridge, weight))
 

@@ -5,14 +5,14 @@ So it holds wherever the model goes: after `load`, in a pickle, saved again, and
 
 from __future__ import annotations
 
-from ..tables.features import NUMBER, Schema, features_of
+from ..tables.features import NUMBER, Schema
 from .fields import Fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from .base import Model
+    from ..results.base import Result
 
 
 def reading_in(table: object) -> tuple[list[str], bool]:
@@ -27,14 +27,14 @@ def reading_in(table: object) -> tuple[list[str], bool]:
         raise ValueError(f"it is damaged: {error}") from None
 
 
-def set_reading(model: Model, missing: Sequence[str], decimal_comma: bool) -> None:
-    """Tell every feature which words stand for a missing value, and which mark its numbers have."""
-    fitted = model._latest
+def with_reading(result: Result, missing: Sequence[str], decimal_comma: bool) -> Result:
+    """The result with every feature told the words for a missing value, and the decimal mark."""
+    training = result.training
     features = tuple(
         feature.replace(missing=tuple(missing), decimal_comma=decimal_comma)
-        for feature in features_of(fitted.schema, fitted.names, fitted.width)
+        for feature in training.features()
     )
     schema = None
     if missing or decimal_comma or any(feature.kind != NUMBER for feature in features):
-        schema = Schema(features, fitted.feature_names() is not None)
-    model._fitted = fitted.replace(schema=schema)
+        schema = Schema(features, training.feature_names() is not None)
+    return result.with_training(training.replace(schema=schema))

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from ..tables import dates
 from ..tables.features import CATEGORY, Feature, Schema, simple
+from .features import of_feature
 from .fields import Fields
-from .schemas import of_feature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,0 +1,37 @@
+"""The prediction for a single row, which is given as a list. A table would cost more than the work.
+
+A row of the design has the value of each term: the features shifted, scaled and multiplied out.
+
+>>> from .basis import Basis
+>>> from .terms import linear_terms
+>>> design_row(Basis(linear_terms(1, True), [10.0, 0.0], [0.5, 1.0], []), [12.0, 7.0])
+[1.0, 1.0, 7.0]
+"""
+
+from __future__ import annotations
+
+from ...reference.arithmetic import dot
+from ..core.kernels import kernel
+from ..core.records import Data
+from .loops import columns_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..core.records import Vector
+    from .basis import Basis
+    from .coefficients import Predictor
+
+
+def design_row(basis: Basis, row: Vector) -> list[float]:
+    """A row of the design, from the features and any targets."""
+    if basis.terms.linear and basis.terms.intercept and not basis.replacements:  # A short cut.
+        return [1.0] + [x * s - shift * s for x, shift, s in zip(row, basis.shift, basis.scale)]
+    width, columns = basis.terms.width, [[x] for x in row]
+    return [z for (z,) in columns_of(Data(columns[:width], columns[width:], None, 1), basis)]
+
+
+@kernel
+def predict_row(f: Predictor, row: Vector) -> list[float]:
+    """The prediction of each target. The terms of f must not cancel: its `low` is empty."""
+    z = design_row(f.basis, row)
+    return [dot(b, z) for b in f.b]

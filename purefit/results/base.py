@@ -1,0 +1,99 @@
+"""What the result of every fit has: the table that it was fitted to, and its predictions."""
+
+from __future__ import annotations
+
+from ..numerics.core.records import Record
+from ..tables.features import features_of, joined
+from ..tables.one_row import row_of_numbers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from ..numerics.core.records import Matrix
+    from ..tables.features import Feature, Schema
+    from ..tables.frame import Frame
+
+
+class Training(Record):
+    """The shape of the table that a model was fitted to. Later tables are read to match it."""
+
+    names: list[str] | None  # Of the columns of numbers, in which a category is its 0/1 columns.
+    width: int  # The number of those columns.
+    schema: Schema | None  # The kind of each raw column, if they were more than numbers.
+    target_names: list[str] | None
+    flat: bool  # Whether y had one dimension.
+    arrays: bool  # Whether X came from NumPy or a frame. If so, the attributes are arrays.
+    rows: int  # How many had a weight above 0.
+
+    @staticmethod
+    def of(frame: Frame) -> Training:
+        X, y = frame.features, frame.targets
+        return Training(
+            names=X.names,
+            width=len(X.columns),
+            schema=X.schema,
+            target_names=y.names,
+            flat=y.flat,
+            arrays=X.array,
+            rows=frame.data.n,
+        )
+
+    def features(self) -> tuple[Feature, ...]:
+        """The raw columns, in which a category counts once."""
+        return features_of(self.schema, self.names, self.width)
+
+    def feature_count(self) -> int:
+        return len(self.schema.features) if self.schema else self.width
+
+    def feature_names(self) -> list[str] | None:
+        if self.schema:
+            return self.schema.names() if self.schema.named else None
+        return self.names
+
+    def single_row(self, X: object) -> list[float]:
+        """The numbers of X, if it is one row that needs no reading. Else the list is empty."""
+        schema = self.schema
+        if schema and (schema.features[0].missing or not schema.holds_only_numbers()):
+            return []
+        if self.names and self.names[0].isdigit():  # Such names can reorder a row: `Table.find`.
+            return []
+        return row_of_numbers(X, self.width)
+
+    def merged(self, other: Training) -> Training:
+        """The shape of both tables together, which must have the same columns."""
+        schema = joined(self.schema, other.schema)
+        if (self.names, self.width) != (other.names, other.width):
+            raise ValueError(
+                "cannot merge models with other features, or features in another order"
+            )
+        if self.target_names and other.target_names not in (None, self.target_names):
+            raise ValueError("cannot merge models with other targets, or targets in another order")
+        return self.replace(schema=schema, rows=self.rows + other.rows)
+
+
+class Result(Record):
+    """All that a fit leaves behind. A model replaces it whole, so a failed fit changes nothing."""
+
+    kind = ""  # Of a subclass: the name of its saved form. It is no field.
+
+    training: Training
+
+    def predict(self, X: Matrix, n: int) -> Matrix:
+        """For n rows of the columns X: a column for each target, or for each score."""
+        raise NotImplementedError
+
+    def predict_row(self, row: list[float]) -> list[float]:
+        """The prediction of each target for one row, by a short cut. Empty if there is none."""
+        return []
+
+    def solved(self) -> Result:
+        """The result with any work done that a stream has put off until it is needed."""
+        return self
+
+    def with_training(self, training: Training) -> Self:
+        return self.replace(training=training)
+
+    def rank_warning(self) -> str:
+        """What to tell the user about coefficients that the data do not fix, if there are any."""
+        return ""
