@@ -47,6 +47,11 @@ typedef struct {
     const double *y, *origin, *l1, *l2, *positive, *noise;
 } pf_problem;
 
+typedef struct { /* reference.descent.Position */
+    double *theta, *landed;
+    double t;
+} pf_position;
+
 typedef struct {
     const pf_data *points; /* with weights */
     const int64_t *terms;  /* p pairs */
@@ -147,8 +152,8 @@ typedef struct {
     double (*worst_miss)(const pf_problem *problem, const double *c, const double *residuals,
                          const double *scales, double move);
     ptrdiff_t (*descend)(const pf_table *X, const double *y, const double *w, double n,
-                         const double *ridge, double *theta, double rate, double eps,
-                         ptrdiff_t limit, double *room, double *losses);
+                         const double *ridge, pf_position *at, double rate, int momentum,
+                         double eps, ptrdiff_t limit, double *room, double *losses, int *arrived);
 
     /* families.c, likelihood.c: Y, P and the scores are packed, and `offset` may be NULL */
     int (*family_number)(const char *name, ptrdiff_t scores);

@@ -4,9 +4,25 @@ import random
 
 import oracles
 import pytest
-from oracles import coefficients, digits, distance, dot, powers, table, weights
+from oracles import coefficients, digits, distance, dot, labelled, powers, table, weights
 
-from purefit import ConvergenceError, GradientDescentRegressor, RankWarning, Ridge
+from purefit import (
+    ConvergenceError,
+    GradientDescentRegressor,
+    LogisticRegression,
+    RankWarning,
+    Ridge,
+)
+from purefit.backends import current
+from purefit.numerics.core.records import Data
+from purefit.numerics.descent.logistic import descended
+from purefit.numerics.descent.run import DescentSettings
+from purefit.numerics.design.terms import linear_terms
+from purefit.numerics.glm.problem import GLM
+from purefit.numerics.glm.solver import optimum
+from purefit.numerics.linear import wide
+from purefit.reference.descent import descend
+from purefit.reference.logistic import Logistic
 
 pytestmark = pytest.mark.usefixtures("backend")
 LINE = list(range(1, 11)), [x / 2 + 2 for x in range(1, 11)]
@@ -138,3 +154,48 @@ def test_a_constant_target():
 def test_the_rank_is_known_under_any_scale():
     with pytest.warns(RankWarning, match="rank 1 of 2"):
         GradientDescentRegressor(scale=None).fit([[1, 1], [2, 2], [4, 4]], [1, 2, 3])
+
+
+def test_a_default_fit_takes_its_steps_in_a_few_calls_of_the_kernel(monkeypatch):
+    twins, taken = current().twins, []
+    loop = twins.get("descend", descend)
+
+    def counted(*arguments):
+        position, losses, arrived = loop(*arguments)
+        taken.append(len(losses))
+        return position, losses, arrived
+
+    monkeypatch.setitem(twins, "descend", counted)
+    X, y = table(0, 40, 3)
+    model = GradientDescentRegressor().fit([[a, a + b / 20, c] for a, b, c in X], y)
+    assert model.n_iter_ > 300
+    assert sum(taken) == model.n_iter_ + 1  # The last step is too small to be taken.
+    assert len(taken) <= 8
+
+
+def test_a_link_that_is_not_canonical_goes_to_newton():
+    class OtherLink(Logistic):
+        is_canonical = False
+
+    data = Data([[1.0, 2.0, 3.0, 4.0]], [[0.0, 1.0, 0.0, 1.0]], None, 4)
+    model = GLM(linear_terms(1, True), OtherLink())
+    found = descended(data, model, 0.0, DescentSettings(None, 1e-9, None, 1000))
+    assert found.run is None
+    assert found.optimum.fit == optimum(data, model, 0.0).fit
+
+
+@pytest.mark.parametrize("gamma", [1.0, 1e-7], ids=["descent", "too flat"])
+def test_wide_classes_are_made_narrow_once(monkeypatch, gamma):
+    made, orthonormal_basis = [], wide.orthonormal_basis
+
+    def counted(*arguments):
+        made.append(arguments)
+        return orthonormal_basis(*arguments)
+
+    X, y = labelled(0, 8, 70)
+    newton = LogisticRegression(gamma=gamma).fit(X, y)
+    monkeypatch.setattr(wide, "orthonormal_basis", counted)
+    model = LogisticRegression(gamma=gamma, solver="gradient-descent").fit(X, y)
+    assert len(made) == 1
+    assert (model.learning_rate_ is None) == (gamma < 1)
+    assert distance(coefficients(model), coefficients(newton)) < 1e-8

@@ -28,7 +28,7 @@ from purefit.numerics.core.dummies import dummy_columns
 from purefit.numerics.core.elimination import gauss_jordan
 from purefit.numerics.core.records import Data, DesignRows, Record
 from purefit.numerics.core.singular_values import jacobi
-from purefit.numerics.descent.least_squares import descend
+from purefit.numerics.descent.squared_loss import descend
 from purefit.numerics.design import loops as design
 from purefit.numerics.design.basis import identity_basis, scaled_basis
 from purefit.numerics.design.coefficients import Predictor
@@ -54,6 +54,7 @@ from purefit.numerics.penalised.active_set import (
 from purefit.numerics.penalised.ridge_path import complement_of_leverage, leave_one_out
 from purefit.numerics.penalised.wide_elastic_net import coefficients_for
 from purefit.numerics.streaming.one_row import Baseline, add_row, corrected_prediction, predict_row
+from purefit.reference.descent import Position, at_rest
 from purefit.reference.logistic import Logistic
 from purefit.reference.poisson import Poisson
 from purefit.reference.softmax import Softmax
@@ -282,7 +283,7 @@ def test_the_error_of_cross_products_does_not_grow_with_the_rows(monkeypatch):
 
 def matrix_calls(n, m):
     rng, data, _, _ = problem(n, m)
-    A, y, ones = data.X, data.Y[0], [1.0] * m
+    A, y = data.X, data.Y[0]
     shares = [[rng.random() for _ in range(m)] for _ in range(5)]
     small = data.replace(X=[[x / 40 for x in column] for column in A])
     return [
@@ -293,8 +294,6 @@ def matrix_calls(n, m):
         (algebra.matrix_sum, A, -0.3, A[: m // 2 + 1]),
         (algebra.scaled_columns, A, weights(2, m)),
         (algebra.matrix_of_entries, n, m, [(n - 1, 0, 2.0), (0, m - 1, 3.0)]),
-        (descend, A, y, data.weights(), 2.0 * n, ones, ones, 1e-4, 0.0, 6),
-        (descend, A, y, data.weights(), 2.0 * n, ones, ones, 1e-4, 10.0, 6),
         (complement_of_leverage, small, 0.01),
         (leave_one_out, small, weights(3, n), shares, shares[: len(data.Y)]),
     ]
@@ -304,6 +303,62 @@ def matrix_calls(n, m):
 def test_matrices(n, m):
     for function, *arguments in matrix_calls(n, m):
         agree(function, *arguments)
+
+
+def descent_problem(n, m):
+    """The arguments of `descend` before the position, and a rate that is safe for them."""
+    rng, data, _, _ = problem(n, m)
+    X = [[rng.gauss(0.3, 1) for _ in range(n)] for _ in range(m)]
+    w, ridge = data.weights(), [0.0, *weights(1, m - 1)]
+    trace = sum(w_i * x * x for column in X for w_i, x in zip(w, column)) + sum(ridge)
+    return (X, data.Y[0], w, sum(w), ridge), sum(w) / trace
+
+
+def assert_same_descent(found, expected):
+    (position, losses, arrived), (expected_position, expected_losses, has_arrived) = found, expected
+    assert (len(losses), arrived) == (len(expected_losses), has_arrived)
+    assert losses == pytest.approx(expected_losses, rel=1e-12, abs=1e-15)
+    assert distance(position.theta, expected_position.theta) < 1e-12
+    assert distance(position.landed, expected_position.landed) < 1e-12
+    assert position.t == pytest.approx(expected_position.t, rel=1e-14)
+
+
+@shapes
+@pytest.mark.parametrize("momentum", [False, True])
+@pytest.mark.parametrize("limit", [0, 1, 7, 60])
+def test_descent_takes_the_same_steps(n, m, momentum, limit):
+    fixed, rate = descent_problem(n, m)
+    moving = Position([1.0] * m, [0.9] * m, 3.0) if momentum else at_rest([1.0] * m)
+    for eps in (1e-7, 1e-2, 10.0):
+        arguments = *fixed, moving, rate, momentum, eps, limit
+        assert_same_descent(in_c(descend, *arguments), descend(*arguments))
+    assert moving.theta == [1.0] * m
+
+
+def test_momentum_restarts_alike_and_survives_a_pause(monkeypatch):
+    fixed, rate = descent_problem(33, 5)
+    arguments = *fixed, at_rest([0.0] * 5), rate, True, 1e-8, 500
+    position, losses, arrived = expected = descend(*arguments)
+    assert arrived
+    assert position.t < len(losses) / 2  # It would be more, had it never restarted.
+    assert_same_descent(in_c(descend, *arguments), expected)
+    monkeypatch.setattr(fast("solvers"), "LONGEST", 100)  # C returns after every few steps.
+    assert_same_descent(in_c(descend, *arguments), expected)
+
+
+@pytest.mark.parametrize("momentum", [False, True])
+def test_descent_ends_at_a_loss_that_overflows(momentum):
+    fixed, _ = descent_problem(33, 5)
+    arguments = *fixed, at_rest([0.0] * 5), 1e60, momentum, 1e-8, 500
+    for _, losses, arrived in (in_c(descend, *arguments), descend(*arguments)):
+        assert (len(losses), losses[-1], arrived) == (4, math.inf, False)
+
+
+@pytest.mark.parametrize(("theta", "landed"), [(4, 5), (5, 4), (6, 6)])
+def test_a_position_of_another_size_is_refused(theta, landed):
+    fixed, rate = descent_problem(33, 5)
+    with pytest.raises(fast("checks").Mismatch, match="its size m"):
+        in_c(descend, *fixed, Position([0.0] * theta, [0.0] * landed, 1.0), rate, True, 0.0, 3)
 
 
 def solver_calls(m):
@@ -430,6 +485,8 @@ def test_no_mistake_in_the_arguments_reaches_c():
     calls += [(ranges, data, 2), (sort_order, data.X), (take, data.X, [8, 0]), (transpose, data.X)]
     calls += [(apply_function, FUNCTIONS[0], data.Y[0]), (sum_of_logs, data.w)]
     calls += [(dummy_columns, [0.0, 1.0, 2.0], [1.0, 2.0])]
+    fixed, rate = descent_problem(9, 3)
+    calls += [(descend, *fixed, at_rest([1.0] * 3), rate, True, 0.0, 6)]
     refused = 0
     for function, *arguments in calls:
         for _ in range(60):

@@ -5,7 +5,18 @@ from __future__ import annotations
 from ..numerics.core.backend import Backend
 
 # These add their twins to TWINS.
-from . import algebra, columns, design, dummies, inference, likelihood, one_row, smoothers, solvers  # noqa: F401
+from . import (  # noqa: F401
+    algebra,
+    columns,
+    descent,
+    design,
+    dummies,
+    inference,
+    likelihood,
+    one_row,
+    smoothers,
+    solvers,
+)
 from .buffers import Table, borrowed, is_aligned, table
 from .checks import TWINS
 from .library import ffi

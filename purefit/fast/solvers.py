@@ -1,8 +1,6 @@
-"""The twins of the loops that work on a matrix: elimination, the lasso, descent, ridge's path."""
+"""The twins of the loops that work on a matrix: elimination, the lasso, ridge's path."""
 
 from __future__ import annotations
-
-import math
 
 from ..numerics.core.elimination import Elimination
 from ..numerics.core.kernels import watched
@@ -146,30 +144,6 @@ def worst_miss(
     size: Sizes, problem: Any, x: Any, residuals: Any, scales: Any, move: float
 ) -> float:
     return float(c.worst_miss(problem, x, residuals, scales, move))
-
-
-@twin(
-    X=packed("rows", "m"),
-    y=vector("rows"),
-    w=vector("rows"),
-    n=number,
-    ridge=vector("m"),
-    theta=vector("m"),
-    rate=number,
-    eps=number,
-    limit=whole(0),
-)
-def descend(
-    size: Sizes, X: Table, y: Any, w: Any, n: float, ridge: Any, start: Any, *rest: Any
-) -> tuple[Vector, list[float], bool]:
-    (rate, eps, limit), m, losses = rest, X.width, []
-    theta, room, out = copy(start, m), new(DOUBLES, X.rows + m), new(DOUBLES, limit)
-    for first, last in spans(limit, X.rows * m / 4):
-        count = c.descend(X.c, y, w, n, ridge, theta, rate, eps, last - first, room, out)
-        losses += unpack(out, abs(count))
-        if count <= 0 or not losses[-1] < math.inf:
-            break
-    return unpack(theta, m), losses, count < 0
 
 
 @twin(

@@ -3,6 +3,10 @@
 The hypothesis is h(x) = θ·x, where x₀ = 1. n is Σ wᵢ, and λⱼ is alpha but for λ₀ = 0. Then
 
     stepⱼ = rate · (Σᵢ wᵢ·(h(xᵢ) - yᵢ)·xᵢⱼ + λⱼ·θⱼ) / n,    θ ← θ - step.
+
+With Nesterov's momentum, θ does not stay where a step lands. It is carried on by a share of the
+way from the landing before. If that turns out to have led uphill, θ goes back to where it landed,
+and the share starts again from 0 (the adaptive restart of O'Donoghue and Candès).
 """
 
 from __future__ import annotations
@@ -16,11 +20,40 @@ from .matrices import add_multiple, check_not_negative, columns_and_weights, tim
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
     from .arithmetic import Matrix, Vector
 
 MOST_DESCENT_STEPS = 100_000
+
+
+class Position:
+    """θ, with what momentum remembers: where the last step landed, and Nesterov's number t."""
+
+    def __init__(self, theta: Vector, landed: Vector, t: float) -> None:
+        self.theta = theta
+        self.landed = landed
+        self.t = t  # 1 at rest. It grows by about 1/2 in each step.
+
+
+def at_rest(theta: Vector) -> Position:
+    """The position θ, without any momentum."""
+    return Position(theta, theta, 1.0)
+
+
+def has_overshot(position: Position, landing: Vector) -> bool:
+    """Whether the step from θ to `landing` points back, against the way from the last landing."""
+    step = add_multiple(landing, -1, position.theta)
+    move = add_multiple(landing, -1, position.landed)
+    return dot(step, move) < 0
+
+
+def carried_on(position: Position, landing: Vector) -> Position:
+    """The position beyond `landing` to which momentum carries θ."""
+    t = position.t
+    next_t = (1 + math.sqrt(1 + 4 * t * t)) / 2
+    move = add_multiple(landing, -1, position.landed)
+    return Position(add_multiple(landing, (t - 1) / next_t, move), landing, next_t)
 
 
 def descend(
@@ -29,28 +62,39 @@ def descend(
     w: Vector,
     n: float,
     ridge: Vector,
-    theta: Vector,
+    position: Position,
     rate: float,
+    momentum: bool,
     eps: float,
     limit: int,
-) -> tuple[Vector, list[float], bool]:
-    """Take up to `limit` steps from θ. X is a list of columns, and `ridge` is λ.
+) -> tuple[Position, list[float], bool]:
+    """Take up to `limit` steps down J. X is a list of columns, and `ridge` is λ.
 
-    Returns the last θ, J before each step, and whether it stopped because a step was below eps.
+    Returns the last position, J before each step, and whether it has arrived: every component of a
+    step was below eps. That step is not taken, so the last J is then that of the last position.
     """
-    losses = []
-    for _ in range(limit):
-        errors = [h - y_i for h, y_i in zip(times(X, theta), y)]
-        weighted, shrinkage = multiply(w, errors), multiply(ridge, theta)
-        losses.append((dot(weighted, errors) + dot(shrinkage, theta)) / (2 * n))
-        if not losses[-1] < INFINITY:
-            break
+    losses: list[float] = []
+    while len(losses) < limit:
+        theta = position.theta
+        errors = add_multiple(times(X, theta), -1, y)
+        weighted = multiply(w, errors)
+        shrinkage = multiply(ridge, theta)
+        loss = (dot(weighted, errors) + dot(shrinkage, theta)) / (2 * n)
+        if not loss < INFINITY:
+            return position, losses + [loss], False
+
         sums = transposed_times(X, weighted)
         step = [rate * (sum_j + shrinkage_j) / n for sum_j, shrinkage_j in zip(sums, shrinkage)]
+        landing = add_multiple(theta, -1, step)
+        if momentum and has_overshot(position, landing):
+            position = at_rest(position.landed)
+            continue
+
+        losses.append(loss)
         if all(abs(step_j) < eps for step_j in step):
-            return theta, losses, True
-        theta = add_multiple(theta, -1, step)
-    return theta, losses, False
+            return position, losses, True
+        position = carried_on(position, landing) if momentum else at_rest(landing)
+    return position, losses, False
 
 
 def gradient_descent(
@@ -69,12 +113,15 @@ def gradient_descent(
     if not (rate > 0 and eps > 0):
         raise ValueError("rate and eps must be above 0")
     columns, w = columns_and_weights(X, y, weights)
-    design, ridge = [[1.0] * len(y)] + columns, [0.0] + [alpha] * len(columns)
-    theta: Vector = [0.0] * len(design)
+    design = [[1.0] * len(y)] + columns
+    ridge = [0.0] + [alpha] * len(columns)
+    position = at_rest([0.0] * len(design))
     for _ in range(MOST_DESCENT_STEPS // 100):  # A hundred at a time, to keep few losses in memory.
-        theta, losses, arrived = descend(design, y, w, sum(w), ridge, theta, rate, eps, 100)
+        position, losses, arrived = descend(
+            design, y, w, sum(w), ridge, position, rate, momentum=False, eps=eps, limit=100
+        )
         if arrived:
-            return list(theta)
+            return list(position.theta)
         if not losses[-1] < INFINITY:
             break
     raise ConvergenceError(
@@ -83,24 +130,40 @@ def gradient_descent(
     )
 
 
-def descent_steps(
-    gradient_at: Callable[[Vector], Vector], l1: Vector, rate: float, momentum: bool
-) -> Iterator[tuple[Vector, Vector]]:
-    """Descend from zero on any smooth loss plus Σ l1ⱼ·|θⱼ|. Yields each θ, and the step to it.
+def proximal_descent(
+    loss_and_gradient: Callable[[Vector], tuple[float, Vector]],
+    l1: Vector,
+    position: Position,
+    rate: float,
+    momentum: bool,
+    eps: float,
+    limit: int,
+) -> tuple[Position, list[float], bool]:
+    """Take up to `limit` steps down any smooth loss plus Σ l1ⱼ·|θⱼ|: the proximal gradient method.
 
-    After each step down the gradient, the L1 penalty shrinks θ: the proximal gradient method.
-    Nesterov's momentum takes the gradient a little further on, in the direction of the last move.
-    It starts afresh whenever it leads uphill (the adaptive restart of O'Donoghue and Candès).
+    After each step down the gradient, the L1 penalty shrinks θ, and can make a coefficient exactly
+    0. So the step that is below eps is taken too, and no momentum is added to it.
+
+    Returns the last position, the penalised loss before each step, and whether it has arrived.
+    If so, the penalised loss of the last position follows the others.
     """
-    theta = ahead = [0.0] * len(l1)
-    t = 1.0
-    while True:
-        downhill = add_multiple(ahead, -rate, gradient_at(ahead))
-        new = [soft_threshold(value, rate * l1_j) for value, l1_j in zip(downhill, l1)]
-        step, move = add_multiple(new, -1, ahead), add_multiple(new, -1, theta)
-        if dot(step, move) < 0:
-            t, ahead = 1.0, theta
+
+    def penalty(theta: Vector) -> float:
+        return dot(l1, list(map(abs, theta)))
+
+    losses: list[float] = []
+    while len(losses) < limit:
+        theta = position.theta
+        loss, gradient = loss_and_gradient(theta)
+        downhill = add_multiple(theta, -rate, gradient)
+        landing = [soft_threshold(value, rate * l1_j) for value, l1_j in zip(downhill, l1)]
+        if momentum and has_overshot(position, landing):
+            position = at_rest(position.landed)
             continue
-        next_t = (1 + math.sqrt(1 + 4 * t * t)) / 2 if momentum else 1.0
-        theta, ahead, t = new, add_multiple(new, (t - 1) / next_t, move), next_t
-        yield theta, step
+
+        losses.append(loss + penalty(theta))
+        if all(abs(new - old) < eps for new, old in zip(landing, theta)):
+            loss, _ = loss_and_gradient(landing)
+            return at_rest(landing), losses + [loss + penalty(landing)], True
+        position = carried_on(position, landing) if momentum else at_rest(landing)
+    return position, losses, False

@@ -1,177 +1,173 @@
-"""Logistic regression by gradient descent, on a standardised copy of the design.
+"""Logistic regression by gradient descent, on a standardised copy of the design matrix Z.
 
-Its curvature is at most that of least squares, times 1/4 for two classes and 1/2 for more. Near the
-optimum it may be far less, so the least curvature is measured again as descent goes on. Where the
-two are too far apart to finish, the terms are decorrelated by the curvature itself. Each step is
-then a step of Newton's method, which also finds out whether there is an optimum at all.
+The copy is Z·B, so its coefficients θ give B·θ as those of Z. `gamma` is the strength of the
+penalty, which is L2 or L1. A score is a linear predictor: two classes have one, and more have more.
+
+The loss can be too flat in some direction for descent to finish, as when the classes are all but
+separated. Newton's method then takes over. It is descent on terms that are decorrelated by the
+Hessian at each step, and it also finds out whether there is an optimum at all.
 
 >>> from ...reference.logistic import Logistic
 >>> from ..design.terms import linear_terms
->>> data = Data([[1.0, 2.0, 3.0, 4.0]], [[0.0, 0.0, 1.0, 1.0]], None, 4)
->>> model = GLM(linear_terms(1, True), Logistic(), False)
->>> found, run, decorrelated = descended(data, model, 1.0, DescentSettings(None, 1e-9, None, 1000))
->>> [round(c, 9) for c in found.fit.predictor.coefficients[0]], decorrelated
+>>> data = Data(X=[[1.0, 2.0, 3.0, 4.0]], Y=[[0.0, 0.0, 1.0, 1.0]], w=None, n=4)
+>>> model = GLM(linear_terms(1, intercept=True), Logistic())
+>>> settings = DescentSettings(rate=None, tol=1e-9, eps=None, max_iter=1000)
+>>> found = descended(data, model, 1.0, settings)
+>>> [round(c, 9) for c in found.optimum.fit.predictor.coefficients[0]], found.decorrelated
 ([-2.395714875, 0.95828595], False)
 """
 
 from __future__ import annotations
 
 import math
-from operator import sub
 
-from ...reference.arithmetic import dot
-from ...reference.families import Family
 from ..core.algebra import matrix_of_entries, product, weighted_sum
 from ..core.columns import ranges, transpose
-from ..core.elimination import RESOLUTION, check_size, gauss_jordan
-from ..core.records import Data, Floats, Matrix, Vector
-from ..design.basis import identity_basis, scaled_basis
+from ..core.records import Data, Matrix, Record
+from ..design.basis import scaled_basis
 from ..design.coefficients import penalty_matrix, scaled_penalties
-from ..design.loops import Precise, combine, cross_products, moments
+from ..design.loops import Precise, combine, moments
 from ..design.moments import written_out
-from ..glm.likelihood import likelihood
 from ..glm.newton import summing_to_zero
-from ..glm.objective import penalty_on_differences
 from ..glm.problem import GLM, Optimum
-from ..glm.solver import optimum
+from ..glm.solver import optimum, tall_solver
 from ..glm.sparse_newton import sparse_fit
 from ..linear.covariance import Covariance
 from ..linear.least_norm import fit_of
 from ..linear.normal_equation import normal_equation
 from ..linear.wide import dual_problem, is_wide
 from ..penalised.penalty import FORBIDDEN
-from .least_squares import standardising
-from .run import MOST_CONDITION, DescentProblem, DescentSettings, Run, eigenvalue_bound, minimise
+from .log_loss import LogLoss, greatest_information
+from .run import DescentSettings, Run, minimise
+from .standardising import standardising
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from ..design.basis import Basis
+
+
+class LogisticDescent(Record):
+    """A logistic fit, and how gradient descent got there."""
+
+    optimum: Optimum
+    run: Run | None  # None if Newton's method took over.
+    decorrelated: bool  # Whether the columns were mixed, as well as centred and scaled.
 
 
 class TooFlat(Exception):
-    """Descent would not finish."""
+    """The loss is so flat in some direction that descent would not finish."""
 
 
-class LogLoss(DescentProblem):
-    """`l1` is empty, or has an entry for each column. Under it, each class has its coefficients."""
+def descended(data: Data, model: GLM, gamma: float, settings: DescentSettings) -> LogisticDescent:
+    """The optimum of a classifier, by gradient descent wherever that can finish.
 
-    def __init__(
-        self, data: Data, family: Family, P: Matrix, l1: Vector, on_flat: Callable[[], object]
-    ) -> None:
-        check_size(len(data.X) * family.score_count)
-        self.data, self.family, self.on_flat, self.n = data, family, on_flat, data.total_weight()
-        self.basis, self.p = identity_basis(len(data.X)), len(data.X)
-        self.all_classes = bool(l1) and family.score_count > 1
-        blocks = family.score_count + 1 if self.all_classes else family.score_count
-        self.l1 = [x / self.n for x in l1 or [0.0] * self.p] * blocks
-        self.P = (
-            penalty_on_differences(P, family.score_count) if P and family.score_count > 1 else P
-        )
-        squares = eigenvalue_bound(cross_products(data.without_targets(), self.basis)[0])
-        most = squares / (4 if family.score_count == 1 else 2) + (eigenvalue_bound(P) if P else 0.0)
-        self.greatest, self.least, self.measured = most / self.n, 0.0, -1
-
-    def by_class(self, theta: Vector) -> Floats:
-        return [list(theta[k : k + self.p]) for k in range(0, len(theta), self.p)]
-
-    def derivatives(self, theta: Vector, hessian: bool) -> tuple[float, Vector, Matrix]:
-        if self.all_classes:
-            first, *rest = self.by_class(theta)
-            theta = [x for own in rest for x in map(sub, own, first)]
-        return likelihood(self.data, self.basis, self.family, theta, self.P, hessian)
-
-    def loss(self, theta: Vector) -> float:
-        return self.derivatives(theta, False)[0] / self.n + dot(self.l1, list(map(abs, theta)))
-
-    def gradient(self, theta: Vector) -> Vector:
-        gradient = [slope / self.n for slope in self.derivatives(theta, False)[1]]
-        if self.all_classes:
-            return [-sum(each) for each in zip(*self.by_class(gradient))] + gradient
-        return gradient
-
-    def greatest_curvature(self) -> float:
-        return self.greatest
-
-    def least_curvature(self, theta: Vector, steps: int) -> float:
-        # A Hessian costs many steps. So it is measured after each 20% more, or in a new attempt.
-        if steps > self.measured * 1.2 or steps < self.measured:
-            self.root, self.least = self.measure(theta)
-            self.measured = steps
-            if self.greatest > MOST_CONDITION * self.least:
-                self.on_flat()
-        return self.least
-
-    def measure(self, theta: Vector) -> tuple[Matrix, float]:
-        """A root of the inverse Hessian, and the least curvature. L1 allows dependent columns."""
-        equation = self.derivatives(theta, True)[2]
-        elimination = gauss_jordan(equation, [0.0] * (len(equation) - 1), RESOLUTION)
-        flat = not (all(elimination.pivots) or any(self.l1))
-        least = 0.0 if flat else 1 / self.n / (eigenvalue_bound(elimination.inverse) or 1)
-        return elimination.root, least
+    With more terms than rows and no L1 penalty, the coefficients lie in the span of the rows. The
+    dual problem is the same fit in an orthonormal basis of that span. It is used unless its answer
+    loses digits on the way back.
+    """
+    # The rate rests on a bound on the Hessian, which is known only for the logit link.
+    if not model.family.is_canonical:
+        return by_newton(optimum(data, model, gamma))
+    if model.l1 and gamma:
+        return under_l1(data, model, gamma, settings)
+    if is_wide(data, model.terms):
+        dual = dual_problem(data, model.terms, model.deviations if gamma else ())
+        narrow_model = model.replace(terms=dual.terms, deviations=[])
+        narrow = under_l2(dual.data, narrow_model, gamma, settings)
+        if dual.holds(narrow.optimum.fit):
+            fit = dual.widened(narrow.optimum.fit, penalised=gamma > 0)
+            widened = Optimum(fit, narrow.optimum.history)
+            return LogisticDescent(widened, narrow.run, decorrelated=True)
+    return under_l2(data, model, gamma, settings)
 
 
-def descended(
-    data: Data, model: GLM, gamma: float, settings: DescentSettings
-) -> tuple[Optimum, Run | None, bool]:
-    """The optimum; the run, unless Newton's method took over; and whether it was decorrelated."""
-    checked: list[Optimum] = []
+def by_newton(found: Optimum) -> LogisticDescent:
+    """The result of a fit in which Newton's method took over, and found this optimum."""
+    return LogisticDescent(found, run=None, decorrelated=True)
+
+
+def under_l2(data: Data, model: GLM, gamma: float, settings: DescentSettings) -> LogisticDescent:
+    """The fit under an L2 penalty, or under none if gamma is 0."""
+
+    def newtons_optimum() -> Optimum:
+        solve = tall_solver(data, model, gamma)  # On these columns, with no dual problem.
+        return solve(gamma)
 
     def on_flat() -> None:
         if settings.rate is None:
             raise TooFlat
-        if not (gamma or checked):  # A given rate is kept to. But there must be an optimum.
-            checked.append(optimum(data, model, gamma))
+        if not gamma:  # A given rate is kept to. But this raises an error if there is no optimum.
+            newtons_optimum()
 
-    try:
-        if model.l1 and gamma:
-            return under_l1(data, model, gamma, settings, on_flat)
-        if is_wide(data, model.terms):
-            dual = dual_problem(data, model.terms, model.deviations if gamma else ())
-            narrow = model.replace(terms=dual.terms, deviations=[])
-            found, run, _ = under_l2(dual.data, narrow, gamma, settings, on_flat)
-            if dual.holds(found.fit):
-                return Optimum(dual.widened(found.fit, gamma > 0), found.history, None), run, True
-        return under_l2(data, model, gamma, settings, on_flat)
-    except TooFlat:
-        return optimum(data, model, gamma), None, True
-
-
-def under_l2(
-    data: Data, model: GLM, gamma: float, settings: DescentSettings, on_flat: Callable[[], object]
-) -> tuple[Optimum, Run, bool]:
-    features, ridge, family = data.without_targets(), model.penalty(gamma).l2, model.family
-    # At the start the Hessian is ZᵀWZ/4 + P. Four times that is a normal equation.
-    equation = normal_equation(features, model.terms, [4 * x for x in ridge])
-    basis, (B, decorrelated) = equation.basis, standardising(equation, data.total_weight())
+    family = model.family
+    features = data.without_targets()
+    ridge = model.penalty(gamma).l2
+    # At even odds the Hessian is information·ZᵀWZ + P, where W holds the weights and P the penalty.
+    # Divided by the information, that is the matrix of a ridge regression.
+    information = greatest_information(family)
+    equation = normal_equation(features, model.terms, [x / information for x in ridge])
+    basis = equation.basis  # How the columns of Z are made from the features.
+    B, decorrelated = standardising(equation, data.total_weight())
     P = product(transpose(B), product(penalty_matrix(basis, ridge), B)) if ridge else []
-    problem = LogLoss(data.replace(X=combine(features, basis, B)), family, P, [], on_flat)
-    run = minimise(problem, settings)
-    scores = Precise.of([weighted_sum(theta, B) for theta in problem.by_class(run.theta)])
+    standardised = data.replace(X=combine(features, basis, B))
+    problem = LogLoss(standardised, family, P=P, l1=[], on_flat=on_flat)
+    try:
+        run = minimise(problem, settings)
+    except TooFlat:
+        return by_newton(newtons_optimum())
+
+    coefficients = Precise.of([weighted_sum(theta, B) for theta in problem.by_class(run.theta)])
     covariance = None
     if family.score_count > 1:
-        scores = summing_to_zero(scores)
+        coefficients = summing_to_zero(coefficients)  # θ held the differences from class 0.
     elif not ridge:
-        covariance = Covariance(basis, product(B, problem.measure(run.theta)[0]), equation.null)
-    history = [run.history[-1][1] * problem.n]
-    return Optimum(fit_of(equation, scores), history, covariance), run, decorrelated
+        root = problem.inverted_hessian(run.theta).root  # F, where F·Fᵀ is the inverse Hessian.
+        covariance = Covariance(basis, product(B, root), equation.null)
+    found = Optimum(fit_of(equation, coefficients), [final_objective(run, data)], covariance)
+    return LogisticDescent(found, run, decorrelated)
 
 
-def under_l1(
-    data: Data, model: GLM, gamma: float, settings: DescentSettings, on_flat: Callable[[], object]
-) -> tuple[Optimum, Run, bool]:
-    """The penalty is on the user's own terms, so they can be centred and scaled, but not mixed."""
-    plain, terms = written_out(data.without_targets(), model.terms)
-    basis, n, entries = scaled_basis(terms, ranges(plain, 1)), data.total_weight(), []
-    l1 = scaled_penalties(basis, model.penalty(gamma).l1, 1)
-    for j, (total, square) in enumerate(zip(*moments(plain, basis))):
-        mean = total / n if terms.intercept and j else 0.0
-        scale = 1 / (math.sqrt(max(square / n - mean * mean, 0.0)) or 1.0)
+def under_l1(data: Data, model: GLM, gamma: float, settings: DescentSettings) -> LogisticDescent:
+    """The fit under an L1 penalty. That is on each term alone, so the columns cannot be mixed."""
+
+    def on_flat() -> None:
+        if settings.rate is None:  # A given rate is kept to.
+            raise TooFlat
+
+    features, terms = written_out(data.without_targets(), model.terms)  # A column for each term.
+    every_row = 1
+    basis = scaled_basis(terms, ranges(features, every_row))  # Z has each column within [-1, 1].
+    B = centring_and_scaling(features, basis)
+    l1_on_Z = scaled_penalties(basis, model.penalty(gamma).l1, power=1)
+    # A penalty of FORBIDDEN keeps its coefficient at 0 as surely as a greater, and cannot overflow.
+    l1 = [min(penalty * B[j][j], FORBIDDEN) for j, penalty in enumerate(l1_on_Z)]
+    standardised = data.replace(X=combine(features, basis, B))
+    problem = LogLoss(standardised, model.family, P=[], l1=l1, on_flat=on_flat)
+    try:
+        run = minimise(problem, settings)
+    except TooFlat:
+        return by_newton(optimum(data, model, gamma))
+
+    coefficients = [weighted_sum(theta, B) for theta in problem.by_class(run.theta)]
+    fit = sparse_fit(basis, coefficients, None, model.terms)
+    return LogisticDescent(Optimum(fit, [final_objective(run, data)]), run, decorrelated=False)
+
+
+def centring_and_scaling(features: Data, basis: Basis) -> Matrix:
+    """The B that standardises each column of Z alone. It centres them only beside an intercept."""
+    terms = basis.terms
+    n = features.total_weight()
+    totals, squares = moments(features, basis)
+    entries = []
+    for j, (total, square) in enumerate(zip(totals, squares)):
+        mean = total / n if terms.intercept and j > 0 else 0.0
+        sd = math.sqrt(max(square / n - mean * mean, 0.0))
+        scale = 1 / sd if sd else 1.0
         entries += [(0, j, -mean * scale), (j, j, scale)]
-        l1[j] = min(l1[j] * scale, FORBIDDEN)
-    B = matrix_of_entries(terms.size, terms.size, entries)
-    problem = LogLoss(data.replace(X=combine(plain, basis, B)), model.family, [], l1, on_flat)
-    run = minimise(problem, settings)
-    fit = sparse_fit(
-        basis, [weighted_sum(c, B) for c in problem.by_class(run.theta)], None, model.terms
-    )
-    return Optimum(fit, [run.history[-1][1] * n], None), run, False
+    return matrix_of_entries(terms.size, terms.size, entries)
+
+
+def final_objective(run: Run, data: Data) -> float:
+    """The penalised loss at the end of the run, as a sum over the rows and not as their mean."""
+    _, mean_loss = run.history[-1]
+    return mean_loss * data.total_weight()

@@ -1,141 +1,191 @@
-"""Running gradient descent: its rate, when it has arrived, and the history of its loss.
+"""Running gradient descent on the coefficients θ: the rate, when to stop, the history of the loss.
 
-A small step does not show that the optimum is near: in a flat valley every step is small. But if
-the curvature is at least μ in every direction, the distance left is at most ‖gradient‖ / μ. So
-descent stops by that bound, unless `eps` asks for the classic test of the step.
+With no rate given, it takes 1 / L and uses momentum. L is the greatest curvature of the loss, that
+is, the greatest eigenvalue of its Hessian, and μ is the least. Some 25·√(L/μ) steps are then
+needed. A given rate is used without momentum, and if it fails a tenth of it is tried.
 
-With no rate given it takes 1 / L, where L is the greatest curvature, and uses momentum. It then
-needs some 25·√(L/μ) steps.
+A small step does not show that the optimum is near: in a flat valley every step is small. But the
+distance left is at most ‖gradient‖ / μ. So descent stops by that bound, unless the user's `eps`
+asks for the classic test, that every component of the step is below it.
 
->>> back_off(1.0)
-[1.0, 0.1, 0.01, 0.001]
+The steps are taken in batches. Between two, the size of step at which to stop is worked out anew,
+some of the losses are kept for the history, and progress is reported.
 """
 
 from __future__ import annotations
 
 import math
 
-from ...reference.descent import descent_steps
+from ...reference.descent import at_rest
 from ...reference.errors import ConvergenceError
-from ..core.algebra import product, scaled_columns, squared_lengths
 from ..core.kernels import watched
-from ..core.records import Matrix, Record, Vector
+from ..core.records import Record, Vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-#: With a rate that works the loss falls from the start. This far above it, the run is lost.
+    from ...reference.descent import Position
+
+#: With a rate that works the loss falls from the start. At this many times that, the run is lost.
 DIVERGED = 1e3
-#: Beyond this L/μ, the rounding of the gradient hides an error of 1e-9, and steps run to 10,000.
-MOST_CONDITION = 1e5
+#: The classic procedure cuts its rate no further than this. A little is allowed for rounding.
+LEAST_RATE = 0.001 * (1 - 1e-9)
+#: `tol` is for θ as a whole. Two digits more serve the smaller coefficients too.
+MARGIN = 100
+#: How far rounding may move the gradient, as a share of L·‖θ‖.
+GRADIENT_ROUNDING = 1e-15
+#: On standardised data, a θ shorter than this has no size of its own for `tol` to be a share of.
+LEAST_STANDARDISED_SIZE = 1e-4
+#: A batch holds the loss of each of its steps, and progress waits for its end.
+LONGEST_BATCH = 5000
 
 
 class DescentSettings(Record):
+    """What the user asks of gradient descent."""
+
     rate: float | None  # None: a safe one, with momentum.
-    tol: float
-    eps: float | None  # None: stop by `tol`.
-    max_iter: int
+    tol: float  # The distance to the optimum at which to stop, as a share of ‖θ‖.
+    eps: float | None  # Stop once every component of the step is below this. None: stop by `tol`.
+    max_iter: int  # The most steps at any one rate.
 
 
 class Run(Record):
+    """A descent that has arrived."""
+
     theta: Vector
     rate: float
-    history: list[tuple[int, float]]  # Steps taken, and the mean loss then. The last is θ's.
+    history: list[tuple[int, float]]  # Steps taken, and the loss then. The last loss is θ's.
 
 
 class DescentProblem:
-    """What to descend. Loss, gradient and curvatures are for each unit of weight."""
+    """A loss to descend. It includes any penalty, and is divided by the rows' total weight."""
 
-    l1: Vector  # The L1 penalty on each coefficient.
+    size: int  # The number of coefficients.
+    least_size = LEAST_STANDARDISED_SIZE  # `tol` is a share of ‖θ‖, or of this if that is more.
 
-    def loss(self, theta: Vector) -> float:
-        """With the penalties."""
+    def take_steps(
+        self, position: Position, rate: float, momentum: bool, eps: float, limit: int
+    ) -> tuple[Position, list[float], bool]:
+        """Take up to `limit` steps, or fewer if every component of one is below `eps`.
+
+        Returns the position reached, the losses after 0, 1, 2... steps, and whether `eps` stopped
+        it. If so the losses end with that of the position reached, and else one step before it.
+        """
         raise NotImplementedError
 
-    def gradient(self, theta: Vector) -> Vector:
-        """Without the L1 penalty."""
+    def batch_length(self, steps: int) -> int:
+        """How many steps to take at once, after so many have been taken."""
         raise NotImplementedError
 
     def greatest_curvature(self) -> float:
+        """L, for any θ."""
         raise NotImplementedError
 
     def least_curvature(self, theta: Vector, steps: int) -> float:
-        """Near θ, which descent has reached after so many steps."""
+        """μ near θ, which descent has reached after so many steps."""
         raise NotImplementedError
 
-    def small_step(
-        self, theta: Vector, steps: int, rate: float, settings: DescentSettings
-    ) -> float:
-        """Descent has arrived once every component of its step is below this."""
-        if settings.eps is not None:
-            return settings.eps
-        # Two digits more, where rounding allows, serve the smaller coefficients too.
-        bound = settings.tol * self.least_curvature(theta, steps)
-        slope = min(bound, max(bound / 100, 1e-15 * self.greatest_curvature()))
-        return rate * slope * max(math.hypot(*theta), self.least_size) / math.sqrt(len(theta))
 
-    least_size = 1e-4  # Standardised, an optimum below this has no size of its own.
-
-    def attempt(
-        self, rate: float, settings: DescentSettings
-    ) -> Iterator[tuple[int, Vector, float, bool]]:
-        """Descend from zero. At each checkpoint: the steps, θ, the loss, whether it is there."""
-        theta: Vector = [0.0] * len(self.l1)
-        yield 0, theta, self.loss(theta), False
-        iterates, steps = descent_steps(self.gradient, self.l1, rate, settings.rate is None), 0
-        for checkpoint in checkpoints(settings.max_iter):
-            small, arrived = self.small_step(theta, steps, rate, settings), False
-            while steps < checkpoint and not arrived:
-                (theta, step), steps = next(iterates), steps + 1
-                arrived = max(map(abs, step)) <= small
-            yield steps, theta, self.loss(theta), arrived
-
-
-def checkpoints(limit: int) -> Iterator[int]:
-    """Each of the first 50 steps, and then 2% further each time: under 1,000 in all."""
-    steps, growth = 0, 50 if limit <= 10**9 else 10
-    for _ in watched(range(limit), 0.9, 100):
-        steps = min(steps + 1 + steps // growth, limit)
-        yield steps
-        if steps == limit:
-            return
-
-
-def back_off(rate: float) -> list[float]:
-    """The rate and its tenths, down to 0.001 or what is 0.001 but for rounding."""
-    rates = [rate]
-    while rates[-1] / 10 > 0.001 * (1 - 1e-9):
-        rates.append(rates[-1] / 10)
-    return rates
+class RateFailed(Exception):
+    """Descent did not arrive at one rate. The message says what it did instead."""
 
 
 def minimise(problem: DescentProblem, settings: DescentSettings) -> Run:
-    """A given rate that diverges, or runs out of steps, is followed by a tenth of it."""
-    given = settings.rate
-    for rate in [1 / (problem.greatest_curvature() or 1)] if given is None else back_off(given):
-        history: list[tuple[int, float]] = []
-        outcome = f"ran out of its {settings.max_iter:,} steps"
-        for steps, theta, loss, arrived in problem.attempt(rate, settings):
-            if history and history[-1][0] == steps:
-                history.pop()
-            history.append((steps, loss))
-            if not loss <= DIVERGED * history[0][1] < math.inf:
-                outcome = "diverged"
-                break
-            if arrived:
-                return Run(theta, rate, history)
+    """Descend to the optimum, at the first rate that gets there."""
+    if settings.rate is None:
+        rates = [1 / (problem.greatest_curvature() or 1.0)]  # A flat loss allows any rate.
+    else:
+        rates = back_off(settings.rate)
+    for rate in rates:
+        try:
+            return attempt(problem, rate, settings)
+        except RateFailed as failure:
+            outcome = str(failure)
     raise ConvergenceError(
         f"gradient descent {outcome} at learning rate {rate:g}: leave the learning rate and the "
         'scale at "auto", raise max_iter (--max-iter) or tol, or use a direct solver'
     )
 
 
-def eigenvalue_bound(A: Matrix) -> float:
-    """A little above the greatest eigenvalue of a symmetric matrix: ‖A⁴‖^¼, in Frobenius' norm."""
-    size = max(column[j] for j, column in enumerate(A))
-    if not 0 < size < math.inf:
-        return size
-    scaled = scaled_columns(A, [1 / size] * len(A))
-    square = product(scaled, scaled)
-    return size * math.sqrt(math.sqrt(math.sqrt(sum(squared_lengths(product(square, square))))))
+def back_off(rate: float) -> list[float]:
+    """The rates to try in turn: the given one, and its tenths down to 0.001.
+
+    >>> back_off(1.0)
+    [1.0, 0.1, 0.01, 0.001]
+    """
+    rates = [rate]
+    while rates[-1] / 10 > LEAST_RATE:
+        rates.append(rates[-1] / 10)
+    return rates
+
+
+def attempt(problem: DescentProblem, rate: float, settings: DescentSettings) -> Run:
+    """Descend from zero at one rate. Raises `RateFailed` if that diverges or runs out of steps."""
+    momentum = settings.rate is None
+    position = at_rest([0.0] * problem.size)
+    steps = 0
+    history = LossHistory(settings.max_iter)
+    while steps < settings.max_iter:
+        eps = settings.eps or small_step(problem, position.landed, steps, rate, settings.tol)
+        limit = min(problem.batch_length(steps), LONGEST_BATCH, settings.max_iter - steps)
+        position, losses, arrived = problem.take_steps(position, rate, momentum, eps, limit)
+        history.add(steps, losses)
+        if history.has_diverged(losses[-1]):
+            raise RateFailed("diverged")
+        if arrived:
+            return Run(position.theta, rate, history.ending(steps + len(losses) - 1, losses[-1]))
+        steps += limit
+    raise RateFailed(f"ran out of its {settings.max_iter:,} steps")
+
+
+def small_step(
+    problem: DescentProblem, theta: Vector, steps: int, rate: float, tol: float
+) -> float:
+    """The size of step that shows the optimum to be within tol·‖θ‖, if no component reaches it."""
+    # Each of these three is a length of the gradient, as a share of ‖θ‖.
+    enough = tol * problem.least_curvature(theta, steps)
+    rounding = GRADIENT_ROUNDING * problem.greatest_curvature()
+    wanted = min(enough, max(enough / MARGIN, rounding))
+    size = max(math.hypot(*theta), problem.least_size)
+    component = rate * wanted * size / math.sqrt(len(theta))
+    return max(component, math.ulp(0.0))  # A step of exactly 0 is always small enough.
+
+
+class LossHistory:
+    """The losses that are kept of one descent: those at its `checkpoints`."""
+
+    def __init__(self, max_iter: int) -> None:
+        self.kept: list[tuple[int, float]] = []  # Steps taken, and the loss then.
+        self.checkpoints = checkpoints(max_iter)
+        self.due: int | None = 0  # The next checkpoint, if any is left.
+
+    def add(self, steps: int, losses: list[float]) -> None:
+        """Take in the losses of a batch, which began after so many steps."""
+        while self.due is not None and self.due < steps + len(losses):
+            self.kept.append((self.due, losses[self.due - steps]))
+            self.due = next(self.checkpoints, None)
+
+    def has_diverged(self, loss: float) -> bool:
+        """Whether this loss is far above the first, or either is not finite."""
+        _, first_loss = self.kept[0]
+        return not loss <= DIVERGED * first_loss < math.inf
+
+    def ending(self, steps: int, loss: float) -> list[tuple[int, float]]:
+        """The whole history of a descent that ended with this loss, after so many steps."""
+        earlier = [(taken, kept) for taken, kept in self.kept if taken < steps]
+        return [*earlier, (steps, loss)]
+
+
+def checkpoints(max_iter: int) -> Iterator[int]:
+    """The steps whose loss is kept: the first 50, then each 2% further. Each reports progress.
+
+    Beyond a billion steps they are 10% apart, so that there are under 1,000 in all.
+    """
+    divisor = 50 if max_iter <= 10**9 else 10
+    steps = 0
+    for _ in watched(range(max_iter), share=0.9, typical=100):
+        steps = min(steps + 1 + steps // divisor, max_iter)
+        yield steps
+        if steps == max_iter:
+            return
