@@ -199,3 +199,12 @@ def test_wide_classes_are_made_narrow_once(monkeypatch, gamma):
     assert len(made) == 1
     assert (model.learning_rate_ is None) == (gamma < 1)
     assert distance(coefficients(model), coefficients(newton)) < 1e-8
+
+
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_logistic_loss_never_rises(penalty, seed):
+    X, y = labelled(seed, 40, 4)
+    X = [[x + 3 * row[0] for x in row] for row in X]
+    losses = LogisticRegression(penalty, gamma=1, solver="gradient-descent").fit(X, y).loss_history_
+    assert all(b <= a + 1e-12 for a, b in zip(losses, losses[1:]))

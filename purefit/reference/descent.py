@@ -43,17 +43,19 @@ def at_rest(theta: Vector) -> Position:
 
 def has_overshot(position: Position, landing: Vector) -> bool:
     """Whether the step from θ to `landing` points back, against the way from the last landing."""
-    step = add_multiple(landing, -1, position.theta)
-    move = add_multiple(landing, -1, position.landed)
-    return dot(step, move) < 0
+    along = 0.0
+    for new, theta_j, old in zip(landing, position.theta, position.landed):
+        along += (new - theta_j) * (new - old)
+    return along < 0
 
 
 def carried_on(position: Position, landing: Vector) -> Position:
     """The position beyond `landing` to which momentum carries θ."""
     t = position.t
     next_t = (1 + math.sqrt(1 + 4 * t * t)) / 2
-    move = add_multiple(landing, -1, position.landed)
-    return Position(add_multiple(landing, (t - 1) / next_t, move), landing, next_t)
+    share = (t - 1) / next_t
+    theta = [new + share * (new - old) for new, old in zip(landing, position.landed)]
+    return Position(theta, landing, next_t)
 
 
 def descend(
@@ -130,6 +132,11 @@ def gradient_descent(
     )
 
 
+def l1_penalty(l1: Vector, theta: Vector) -> float:
+    """Σ l1ⱼ·|θⱼ|."""
+    return dot(l1, list(map(abs, theta)))
+
+
 def proximal_descent(
     loss_and_gradient: Callable[[Vector], tuple[float, Vector]],
     l1: Vector,
@@ -147,23 +154,21 @@ def proximal_descent(
     Returns the last position, the penalised loss before each step, and whether it has arrived.
     If so, the penalised loss of the last position follows the others.
     """
-
-    def penalty(theta: Vector) -> float:
-        return dot(l1, list(map(abs, theta)))
-
     losses: list[float] = []
     while len(losses) < limit:
         theta = position.theta
         loss, gradient = loss_and_gradient(theta)
-        downhill = add_multiple(theta, -rate, gradient)
-        landing = [soft_threshold(value, rate * l1_j) for value, l1_j in zip(downhill, l1)]
+        landing = [
+            soft_threshold(theta_j - rate * slope, rate * l1_j)
+            for theta_j, slope, l1_j in zip(theta, gradient, l1)
+        ]
         if momentum and has_overshot(position, landing):
             position = at_rest(position.landed)
             continue
 
-        losses.append(loss + penalty(theta))
+        losses.append(loss + l1_penalty(l1, theta))
         if all(abs(new - old) < eps for new, old in zip(landing, theta)):
             loss, _ = loss_and_gradient(landing)
-            return at_rest(landing), losses + [loss + penalty(landing)], True
+            return at_rest(landing), losses + [loss + l1_penalty(l1, landing)], True
         position = carried_on(position, landing) if momentum else at_rest(landing)
     return position, losses, False

@@ -13,14 +13,14 @@ may be far less, so the least curvature is measured again as descent goes on.
 
 from __future__ import annotations
 
-from ...reference.descent import proximal_descent
+from ...reference.descent import l1_penalty, proximal_descent
 from ..core.elimination import RESOLUTION, check_size, gauss_jordan
 from ..design.basis import identity_basis
 from ..design.loops import cross_products
 from ..glm.likelihood import likelihood, split, theta_of_classes
 from ..glm.objective import penalty_on_differences
 from .curvature import Curvature, eigenvalue_bound, least_eigenvalue_bound
-from .run import DescentProblem
+from .run import DescentProblem, checkpoint_gap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
 
 #: A Hessian costs many steps. So it is measured again once the steps have grown by this factor.
 GROWTH_BETWEEN_HESSIANS = 1.2
-#: A batch has a step for every so many already taken, so that no Hessian is long overdue.
-BATCH_DIVISOR = 50
 #: Of more than two classes, one with the probability p has the information p·(1 - p) in its score.
 GREATEST_SOFTMAX_INFORMATION = 1 / 4
 
@@ -86,12 +84,19 @@ class LogLoss(DescentProblem):
     def take_steps(
         self, position: Position, rate: float, momentum: bool, eps: float, limit: int
     ) -> tuple[Position, list[float], bool]:
-        return proximal_descent(
+        reached, losses, arrived = proximal_descent(
             self.loss_and_gradient, self.l1, position, rate, momentum, eps, limit
         )
+        if momentum and any(self.l1):
+            # Momentum can carry a coefficient past 0, which the next step undoes. So the loss
+            # for the history, which is a batch's first, is taken where the last step landed.
+            loss, _ = self.loss_and_gradient(position.landed)
+            losses[0] = loss + l1_penalty(self.l1, position.landed)
+        return reached, losses, arrived
 
-    def batch_length(self, steps: int) -> int:
-        return 1 + steps // BATCH_DIVISOR
+    def batch_length(self, steps: int, max_iter: int) -> int:
+        """Up to the next step whose loss the history keeps. So no Hessian is long overdue."""
+        return checkpoint_gap(steps, max_iter)
 
     def greatest_curvature(self) -> float:
         return self.curvature.greatest

@@ -37,8 +37,6 @@ MARGIN = 100
 GRADIENT_ROUNDING = 1e-15
 #: On standardised data, a θ shorter than this has no size of its own for `tol` to be a share of.
 LEAST_STANDARDISED_SIZE = 1e-4
-#: A batch holds the loss of each of its steps, and progress waits for its end.
-LONGEST_BATCH = 5000
 
 
 class DescentSettings(Record):
@@ -74,7 +72,7 @@ class DescentProblem:
         """
         raise NotImplementedError
 
-    def batch_length(self, steps: int) -> int:
+    def batch_length(self, steps: int, max_iter: int) -> int:
         """How many steps to take at once, after so many have been taken."""
         raise NotImplementedError
 
@@ -128,7 +126,7 @@ def attempt(problem: DescentProblem, rate: float, settings: DescentSettings) -> 
     history = LossHistory(settings.max_iter)
     while steps < settings.max_iter:
         eps = settings.eps or small_step(problem, position.landed, steps, rate, settings.tol)
-        limit = min(problem.batch_length(steps), LONGEST_BATCH, settings.max_iter - steps)
+        limit = min(problem.batch_length(steps, settings.max_iter), settings.max_iter - steps)
         position, losses, arrived = problem.take_steps(position, rate, momentum, eps, limit)
         history.add(steps, losses)
         if history.has_diverged(losses[-1]):
@@ -178,14 +176,19 @@ class LossHistory:
 
 
 def checkpoints(max_iter: int) -> Iterator[int]:
-    """The steps whose loss is kept: the first 50, then each 2% further. Each reports progress.
-
-    Beyond a billion steps they are 10% apart, so that there are under 1,000 in all.
-    """
-    divisor = 50 if max_iter <= 10**9 else 10
+    """The numbers of the steps after which the loss is kept, and progress is reported."""
     steps = 0
     for _ in watched(range(max_iter), share=0.9, typical=100):
-        steps = min(steps + 1 + steps // divisor, max_iter)
+        steps = min(steps + checkpoint_gap(steps, max_iter), max_iter)
         yield steps
         if steps == max_iter:
             return
+
+
+def checkpoint_gap(steps: int, max_iter: int) -> int:
+    """How many steps lie between this checkpoint and the next: 1 at first, and then 2% more.
+
+    If over a billion steps are allowed it is 10%, so that there are under 1,000 checkpoints.
+    """
+    divisor = 50 if max_iter <= 10**9 else 10
+    return 1 + steps // divisor

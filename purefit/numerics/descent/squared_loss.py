@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 descend = kernel(descent.descend)
 #: To start a batch of steps costs more than to take this many on a small problem.
 SHORTEST_BATCH = 16
+#: A batch holds the loss of each of its steps, and progress waits for its end.
+LONGEST_BATCH = 5000
 
 
 class PenalisedDesign:
@@ -72,9 +74,9 @@ class SquaredLoss(DescentProblem):
         constant = self.unexplained / (2 * design.n)
         return position, [loss + constant for loss in losses], arrived
 
-    def batch_length(self, steps: int) -> int:
+    def batch_length(self, steps: int, max_iter: int) -> int:
         """As many steps again. The size at which to stop goes with ‖θ‖, which soon settles."""
-        return max(steps, SHORTEST_BATCH)
+        return min(max(steps, SHORTEST_BATCH), LONGEST_BATCH)
 
     def greatest_curvature(self) -> float:
         return self.design.curvature().greatest
