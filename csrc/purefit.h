@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     ptrdiff_t count;
-    int intercept, plain; /* plain terms need none of the following */
+    int intercept, linear; /* linear terms need none of the following */
     const int *starts, *factors; /* product k is factors[starts[k]] .. factors[starts[k + 1] - 1] */
     const int *unshifted;
 } pf_terms;
@@ -128,9 +128,9 @@ typedef struct {
     void (*dots)(const pf_table *vectors, const double *other, double *out);
     void (*matrix_sum)(const pf_table *A, double factor, const pf_table *B, double *out);
     void (*scaled_columns)(const pf_table *A, const double *factors, double *out);
-    int (*gauss_jordan)(const pf_table *S, const double *noise, double resolution, ptrdiff_t start,
-                        ptrdiff_t stop, double *out);
-    void (*pivoted_dependence)(double *columns, ptrdiff_t m, ptrdiff_t p, const double *noise,
+    int (*gauss_jordan)(const pf_table *S, const double *tolerances, double resolution,
+                        ptrdiff_t start, ptrdiff_t stop, double *out);
+    void (*pivoted_dependence)(double *columns, ptrdiff_t m, ptrdiff_t p, const double *tolerances,
                                double equal_share, ptrdiff_t steps, double *states, double *left);
     ptrdiff_t (*coordinate_descent)(const pf_problem *problem, double l1_strength,
                                     double l2_strength, double negligible, ptrdiff_t limit,
@@ -170,17 +170,17 @@ typedef struct {
     void (*f_tails)(const double *values, ptrdiff_t n, double d1, double d2, double log_beta,
                     double epsilon, double *out);
     void (*interval_ends)(const double *centres, const double *variances, const double *w,
-                          double noise, double reach, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,
-                          double *out);
+                          double noise, double multiplier, ptrdiff_t n, ptrdiff_t start,
+                          ptrdiff_t stop, double *out);
     void (*influence)(const double *residuals, const double *variances, const double *norms,
                       const double *w, double s, double df, double parameters,
                       double leverage_error, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,
                       double *out);
     void (*hc_weights)(const double *residuals, const double *norms, const double *w, int power,
                        double leverage_error, ptrdiff_t start, ptrdiff_t stop, double *out);
-    int (*cluster_scores)(const pf_data *data, const pf_basis *basis, const double *residuals,
-                          const double *numbers, ptrdiff_t count, ptrdiff_t start, ptrdiff_t stop,
-                          double *out);
+    int (*cluster_gradients)(const pf_data *data, const pf_basis *basis, const double *residuals,
+                             const double *numbers, ptrdiff_t count, ptrdiff_t start,
+                             ptrdiff_t stop, double *out);
 
     /* ridge_path.c: all tables are packed */
     int (*leave_one_out)(const pf_data *data, const double *one_less_leverage,

@@ -39,7 +39,7 @@ from purefit.numerics.glm.likelihood import family_totals, likelihood, responses
 from purefit.numerics.glm.probabilities import most_likely, softmax
 from purefit.numerics.glm.separation import margins
 from purefit.numerics.inference.influence import influence
-from purefit.numerics.inference.robust import cluster_scores, hc_weights
+from purefit.numerics.inference.robust import cluster_gradients, hc_weights
 from purefit.numerics.inference.tails import f_tails
 from purefit.numerics.inference.uncertainty import interval_ends
 from purefit.numerics.linear.pivoting import EQUAL_SHARE, pivoted_dependence
@@ -379,7 +379,7 @@ def inference_calls(n, m, kind):
     numbers, y = [float(i % 5) for i in range(n)], [float(i % 2) for i in range(n)]
     rows = data.without_targets()
     return [
-        (cluster_scores, rows, basis, r, numbers, min(n, 5)),
+        (cluster_gradients, rows, basis, r, numbers, min(n, 5)),
         *((hc_weights, r, norms, data.w, power) for power in (1, 2)),
         (hc_weights, r, None, data.w, 0),
         *((responses, f, y, [9 * s for s in scores]) for f in FAMILIES if f.score_count == 1),

@@ -29,7 +29,7 @@ INLINE elimination lay_out(double *out, idx p, idx q)
 }
 
 /* Record the regression that row j holds, and say whether its pivot is large enough. */
-static int examine(const elimination *e, idx j, const double *row, const double *noise,
+static int examine(const elimination *e, idx j, const double *row, const double *tolerances,
                    double resolution)
 {
     double *t = e->regressions + j * e->p, uncancelled = e->diagonal[j];
@@ -39,7 +39,7 @@ static int examine(const elimination *e, idx j, const double *row, const double 
     }
     t[j] = 1;
     e->uncancelled[j] = uncancelled, e->left[j] = row[j];
-    const int kept = row[j] > noise[j] + resolution * uncancelled;
+    const int kept = row[j] > tolerances[j] + resolution * uncancelled;
     e->pivots[j] = kept ? row[j] : 0;
     return kept;
 }
@@ -96,7 +96,7 @@ INLINE void eliminate_in_block(const panel *some, idx i, idx k, idx width, doubl
             store_some(rows[u] + k + v * LANES, width - v * LANES, sums[u][v]);
 }
 
-static void eliminate_panel(const elimination *e, const panel *some, const double *noise,
+static void eliminate_panel(const elimination *e, const panel *some, const double *tolerances,
                             double resolution)
 {
     const idx p = e->p, q = e->q, first = some->first, count = some->count, pitch = some->pitch;
@@ -108,7 +108,7 @@ static void eliminate_panel(const elimination *e, const panel *some, const doubl
         for (idx b = 0; b < least(count, i - first + 1); b++)
             some->rows[b * pitch + i] = e->M[i * p + first + b];
     for (idx b = 0; b < count; b++)
-        if (examine(e, first + b, some->rows + b * pitch, noise, resolution))
+        if (examine(e, first + b, some->rows + b * pitch, tolerances, resolution))
             eliminate_in_panel(e, some, b);
     for (idx i = 0; count < p && i < q; i += BLOCK) {
         double *rows[BLOCK]; /* A spare row stands in for those past the end. */
@@ -149,7 +149,7 @@ static void finish_elimination(const elimination *e)
 }
 
 /* `out` comes zeroed, and is laid out as above. The pieces must be done in order. */
-static int gauss_jordan(const pf_table *S, const double *noise, double resolution, idx start,
+static int gauss_jordan(const pf_table *S, const double *tolerances, double resolution, idx start,
                         idx stop, double *out)
 {
     void *block;
@@ -167,7 +167,7 @@ static int gauss_jordan(const pf_table *S, const double *noise, double resolutio
     for (idx first = start; first < stop; first += PIVOTS) {
         const panel some = {first, least(PIVOTS, stop - first), pitch, room, room + part,
                             room + 2 * part};
-        eliminate_panel(&e, &some, noise, resolution);
+        eliminate_panel(&e, &some, tolerances, resolution);
     }
     if (stop == e.p)
         finish_elimination(&e);

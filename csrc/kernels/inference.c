@@ -101,8 +101,8 @@ static void hc_weights(const double *residuals, const double *norms, const doubl
 }
 
 /* Adds to `out`, which has a row for each cluster. Returns 2 for a number that is no cluster's. */
-static int cluster_scores(const pf_data *data, const pf_basis *basis, const double *residuals,
-                          const double *numbers, idx count, idx start, idx stop, double *out)
+static int cluster_gradients(const pf_data *data, const pf_basis *basis, const double *residuals,
+                             const double *numbers, idx count, idx start, idx stop, double *out)
 {
     tile t;
     if (open_tile(&t, data, basis, 0, 0))

@@ -1,4 +1,4 @@
-/* The twin of numerics/pivoting.py. */
+/* The twin of numerics/linear/pivoting.py. */
 
 #define WAITING 0
 #define TAKEN 1
@@ -6,14 +6,14 @@
 
 /* Takes up to `steps` more columns. Each of the p `columns` is m entries of its residual, and then
  * p of its t. `states` come as WAITING, and `left` is room. */
-static void pivoted_dependence(double *columns, idx m, idx p, const double *noise,
+static void pivoted_dependence(double *columns, idx m, idx p, const double *tolerances,
                                double equal_share, idx steps, double *states, double *left)
 {
     for (idx step = 0; step < steps; step++) {
         double most = 0;
         for (idx j = 0; j < p; j++) {
             const double *z = columns + j * (m + p);
-            left[j] = states[j] == WAITING ? dot(z, z, m) / noise[j] : 0;
+            left[j] = states[j] == WAITING ? dot(z, z, m) / tolerances[j] : 0;
             if (states[j] == WAITING && !(left[j] > 1))
                 states[j] = DEPENDENT;
             most = fmax(most, left[j]);

@@ -129,7 +129,7 @@ static int open_tile(tile *t, const pf_data *data, const pf_basis *basis, int pr
     t->p = basis->terms->intercept + basis->terms->count;
     t->q = t->p + data->Y->width;
     t->count = -1;
-    idx columns = round_up(t->q, BLOCK), factors = basis->terms->plain ? 0 : data->X->width;
+    idx columns = round_up(t->q, BLOCK), factors = basis->terms->linear ? 0 : data->X->width;
     t->z =
         scratch(&t->block, ((1 + precise) * columns + 2 + factors) * PITCH + spare + 2 * columns);
     if (!t->z)
@@ -302,7 +302,7 @@ static void fill_tile(tile *t, idx start, idx stop)
     } else {
         memcpy(t->z, t->ones, (size_t)(first * t->rows) * sizeof(double));
         clear_low(t, 0, first);
-        if (basis->terms->plain) {
+        if (basis->terms->linear) {
             read_shifted(t, data->X, start, 0, first);
         } else {
             read_rows(data->X, start, count, NULL, basis->scale, t->factors);

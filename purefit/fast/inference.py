@@ -1,4 +1,4 @@
-"""The twins of the loops in numerics/inference.py, influence.py, robust.py and tails.py."""
+"""The twins of the loops in numerics/inference/."""
 
 from __future__ import annotations
 
@@ -56,13 +56,13 @@ def hc_weights(size: Sizes, residuals: Any, norms: Any, w: Any, power: int) -> V
 
 
 @twin(data=rows, basis=checks.basis, residuals=column, numbers=column, count=whole(1, "n"))
-def cluster_scores(
+def cluster_gradients(
     size: Sizes, data: Any, basis: Any, residuals: Any, numbers: Any, count: int
 ) -> Matrix:
     p = size["p"]
     out = new(DOUBLES, count * p)
     for span in watched(pieces(size["n"], p)):  # In turn, as any two may add to the same total.
-        status = c.cluster_scores(data, basis, residuals, numbers, count, *span, out)
+        status = c.cluster_gradients(data, basis, residuals, numbers, count, *span, out)
         require(status != 2, "the number of a cluster")
         check(status)
     return Table(out, (out, count, p, 8 * p, 8), p == 1)

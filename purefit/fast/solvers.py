@@ -42,14 +42,14 @@ def copy(numbers: Any, count: int) -> Any:
     return out
 
 
-@twin(S=packed("p", "q"), noise=vector("p"), resolution=number)
-def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimination:
+@twin(S=packed("p", "q"), tolerances=vector("p"), resolution=number)
+def gauss_jordan(size: Sizes, S: Table, tolerances: Any, resolution: float) -> Elimination:
     p, q = size["p"], size["q"]
     require(q >= p > 0, "the columns")
     matrices, length = 2 * (q + p) * p, 3 * p + q  # As `lay_out` has them.
     out = new(DOUBLES, matrices + length)
     for start, stop in spans(p, q * p / 16, 8):
-        check(c.gauss_jordan(S.c, noise, resolution, start, stop, out))
+        check(c.gauss_jordan(S.c, tolerances, resolution, start, stop, out))
     v = unpack(out + matrices, length)
     pivots = v[p : 2 * p]
     return Elimination(
@@ -63,19 +63,21 @@ def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimin
         pivots,
         v[2 * p : 3 * p],
         v[3 * p : 4 * p],
-        unpack(noise, p),
+        unpack(tolerances, p),
     )
 
 
-@twin(M=packed("m", "p"), noise=vector("p"), equal_share=number)
-def pivoted_dependence(size: Sizes, M: Table, noise: Any, equal_share: float) -> list[Replacement]:
+@twin(M=packed("m", "p"), tolerances=vector("p"), equal_share=number)
+def pivoted_dependence(
+    size: Sizes, M: Table, tolerances: Any, equal_share: float
+) -> list[Replacement]:
     m, p = size["m"], size["p"]
     columns, states, room = new(DOUBLES, p * (m + p)), new(DOUBLES, p), new(DOUBLES, p)
     for j, column in enumerate(M):
         ffi.memmove(columns + j * (m + p), column, 8 * m)
         columns[j * (m + p) + m + j] = 1.0
     for start, stop in spans(p, p * (m + p) / 2):
-        c.pivoted_dependence(columns, m, p, noise, equal_share, stop - start, states, room)
+        c.pivoted_dependence(columns, m, p, tolerances, equal_share, stop - start, states, room)
     return [(j, unpack(columns + j * (m + p) + m, p)) for j in range(p) if states[j] != TAKEN]
 
 

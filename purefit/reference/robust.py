@@ -1,12 +1,12 @@
 """Robust standard errors, which do not assume that the noise is the same in every row.
 
-Row i pulls on the coefficients b with its score wᵢ·rᵢ·zᵢ, where rᵢ is its residual. With A the
-matrix of the normal equation, or the Hessian,
+Row i, with the terms zᵢ, the weight wᵢ and the residual rᵢ, contributes gᵢ = wᵢ·rᵢ·zᵢ to the
+gradient. With A the matrix of the normal equation, or the Hessian, the coefficients b have
 
-    cov b = A⁻¹·M·A⁻¹,    M = Σ score·scoreᵀ.
+    cov b = A⁻¹·M·A⁻¹,    M = Σ gᵢ·gᵢᵀ.
 
 HC0 to HC3 sum over the rows (White, 1980; MacKinnon and White, 1985). Clustered errors first add
-up the scores of each cluster, so its rows may be correlated in any way (Liang and Zeger, 1986).
+up the gᵢ of each cluster, so its rows may be correlated in any way (Liang and Zeger, 1986).
 A row counts once whatever its weight, so multiplying all the weights by a number changes nothing.
 
 >>> from .matrices import cross_products
@@ -49,7 +49,7 @@ def hc1_correction(n: float, parameters: int) -> float:
 
 
 def cluster_totals(Z: Matrix, wr: Vector, clusters: Vector, count: int) -> list[list[float]]:
-    """The columns of a table with the total score of each cluster. They are numbered from 0."""
+    """Σ wᵢ·rᵢ·zᵢ in each cluster, as a column for each term. Clusters are numbered from 0."""
     totals: list[list[float]] = [[0] * count for _ in Z]
     numbers = [int(cluster) for cluster in clusters]
     for total, z in zip(totals, Z):

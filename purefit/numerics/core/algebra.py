@@ -1,4 +1,7 @@
-"""Matrices that are stored whole, as lists of columns, and that C can take without a copy.
+"""Sums and products of vectors and matrices. A matrix is a sequence of its columns.
+
+A function marked `@kernel` has a twin in C, which runs in its place where it is built. The C
+matrices stay in C's memory from one such call to the next, so even simple steps are done here.
 
 >>> weighted_sum([1.0, 2.0], matrix_of_entries(2, 2, [(0, 0, 3.0), (1, 1, 4.0)]))
 [3.0, 8.0]
@@ -19,18 +22,19 @@ def weighted_sum(shares: Vector, vectors: Matrix) -> Vector:
 
 @kernel
 def dots(vectors: Matrix, other: Vector) -> list[float]:
-    """The dot product of each vector with the other: a transposed matrix times a vector."""
+    """The dot product of each of the vectors with `other`: a transposed matrix times a vector."""
     return transposed_times(vectors, other)
 
 
 @kernel
 def squared_lengths(vectors: Matrix) -> list[float]:
+    """The sum of the squares of each vector."""
     return [sum(x * x for x in vector) for vector in vectors]
 
 
 @kernel
 def product(A: Matrix, B: Matrix) -> Matrix:
-    """A·B."""
+    """The matrix product A·B."""
     return [times(A, b) for b in B]
 
 
@@ -42,6 +46,7 @@ def matrix_sum(A: Matrix, factor: float, B: Matrix) -> Matrix:
 
 @kernel
 def scaled_columns(A: Matrix, factors: Vector) -> Matrix:
+    """A, with each column multiplied by its own factor."""
     return [[factor * x for x in column] for column, factor in zip(A, factors)]
 
 
@@ -55,17 +60,18 @@ def matrix_of_entries(rows: int, width: int, entries: list[tuple[int, int, float
 
 
 def diagonal_matrix(diagonal: Vector) -> Matrix:
+    """The square matrix with this diagonal, and zeros elsewhere."""
     entries = [(j, j, value) for j, value in enumerate(diagonal)]
     return matrix_of_entries(len(diagonal), len(diagonal), entries)
 
 
 def centred(vector: Vector, constant: Vector) -> Vector:
-    """The vector less its part along the column of the constant."""
+    """The vector less its projection on `constant`, which is the intercept's column."""
     pair = [list(vector), list(constant)]
     along, square = dots(pair, pair[1])
     return weighted_sum([1.0, -along / square], pair)
 
 
 def as_rows(X: Matrix, Y: Matrix = ()) -> DesignRows:
-    """A matrix, for the loops of `design` to run over."""
-    return DesignRows(X, Y, None, len(X[0]))
+    """The matrices X and Y as a design matrix and its targets, without weights."""
+    return DesignRows(X=X, Y=Y, w=None, n=len(X[0]))

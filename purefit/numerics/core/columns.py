@@ -1,4 +1,7 @@
-"""Loops over whole columns that several algorithms share.
+"""Operations on the columns of a table: their ranges, sorting, and the selection of rows.
+
+A matrix is a sequence of columns. `Data` holds n rows: the features X, the targets Y, and the
+weights w, which may be None. A function marked `@kernel` has a twin in C.
 
 >>> data = Data([[3.0, 1.0, 2.0]], [[30.0, 10.0, 20.0]], None, 3)
 >>> ranges(data, 1)
@@ -19,23 +22,27 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+#: The least value of each column, a middle value of each, and the greatest of each.
 Ranges = tuple[list[float], list[float], list[float]]
 
 #: The median of this many rows is near enough to the middle of a column, and costs nothing.
 SAMPLE = 15
+#: What `apply_function` can apply.
 FUNCTIONS = ("sin", "cos", "exp", "log", "sqrt", "reciprocal")
 
 
 @kernel
 def ranges(data: Data, step: int) -> Ranges:
-    """For each column of X and Y: the least, a middle and the greatest of every `step`th value.
+    """The least, a middle and the greatest value of each column of X, and then of Y.
 
-    The least is NaN if one of these values is not finite.
+    The least and the greatest are those of every `step`th row, and the least is NaN if one of these
+    values is not finite. The middle is the median of about SAMPLE rows, whatever the step.
     """
     low, middle, high = [], [], []
+    sample_step = math.ceil(data.n / SAMPLE)
     for column in [*data.X, *data.Y]:
         values = column[::step]
-        sample = sorted(column[:: -(-data.n // SAMPLE)])
+        sample = sorted(column[::sample_step])
         low.append(min(values) if all(map(math.isfinite, values)) else math.nan)
         middle.append(sample[len(sample) // 2])
         high.append(max(values))
@@ -43,16 +50,25 @@ def ranges(data: Data, step: int) -> Ranges:
 
 
 def sampled_ranges(data: Data) -> Ranges:
-    return ranges(data, -(-data.n // SAMPLE))
+    """The ranges of the columns in about SAMPLE evenly spaced rows."""
+    return ranges(data, math.ceil(data.n / SAMPLE))
 
 
 def finite_ranges(data: Data) -> Ranges:
-    whole = ranges(data, 1)
-    check_finite(whole[0])
-    return whole
+    """The ranges of the columns in all the rows. NaN or infinity is an error."""
+    low, middle, high = ranges(data, 1)
+    check_finite(low)
+    return low, middle, high
+
+
+def least_of(column: Vector) -> float:
+    """The least value of a column; or NaN, if any value is not finite."""
+    low, _, _ = ranges(Data([column], [], None, len(column)), 1)
+    return low[0]
 
 
 def check_finite(low: Vector) -> None:
+    """Raise an error if `low`, the least values from `ranges`, shows NaN or infinity."""
     if not all(map(math.isfinite, low)):
         raise DataError("the data hold NaN or infinity")
 
@@ -77,8 +93,10 @@ def transpose(columns: Matrix) -> Matrix:
 
 @kernel
 def apply_function(name: str, column: Vector) -> Vector:
-    """One of FUNCTIONS of each value, all of which must lie in its domain."""
-    return list(map((1.0).__truediv__ if name == "reciprocal" else getattr(math, name), column))
+    """The named function of each value. All the values must lie in its domain."""
+    if name == "reciprocal":
+        return [1.0 / x for x in column]
+    return list(map(getattr(math, name), column))
 
 
 @kernel
@@ -87,12 +105,14 @@ def sum_of_logs(column: Vector) -> float:
 
 
 def select(data: Data, rows: Sequence[int]) -> Data:
+    """A copy of the given rows of the data, with their weights and offsets."""
     w = None if data.w is None else take([data.w], rows)[0]
     offset = None if data.offset is None else take([data.offset], rows)[0]
-    return Data(take(data.X, rows), take(data.Y, rows), w, len(rows), offset)
+    return Data(X=take(data.X, rows), Y=take(data.Y, rows), w=w, n=len(rows), offset=offset)
 
 
 def copy_of(data: Data) -> Data:
+    """A copy of the data that shares no memory with the user's arrays."""
     return select(data, range(data.n))
 
 
@@ -101,5 +121,8 @@ def count_below(x: Vector, limit: float) -> int:
     start, stop = 0, len(x)
     while start < stop:
         middle = (start + stop) // 2
-        start, stop = (middle + 1, stop) if x[middle] < limit else (start, middle)
+        if x[middle] < limit:
+            start = middle + 1
+        else:
+            stop = middle
     return start

@@ -1,4 +1,13 @@
-"""Numbers of about 32 digits, each held as the unevaluated sum of two doubles, high + low.
+"""Double-double arithmetic: a number of about 32 digits is a pair of doubles, high + low.
+
+`high` is the number rounded to a double, and `low` is what that rounding left out.
+
+For a dot product, each high is cut into a top and a bottom half, whose products are exact:
+
+    a·b ≈ a_top·b_top + a_top·b_bottom + a_bottom·b_top + a_bottom·b_bottom
+          + a_high·b_low + a_low·b_high.
+
+`left_operand` lists the six left factors of each entry, and `right_operand` the six right ones.
 
 >>> two_sum(1.0, 1e-20)
 (1.0, 1e-20)
@@ -28,11 +37,13 @@ def two_sum(a: float, b: float) -> Pair:
 
 
 def add(a: Pair, b: Pair) -> Pair:
+    """The sum of two double-double numbers."""
     total, error = two_sum(a[0], b[0])
     return two_sum(total, error + (a[1] + b[1]))
 
 
 def multiply(a: Pair, b: Pair) -> Pair:
+    """The product of two double-double numbers (Dekker)."""
     (a_top, b_top), (a_bottom, b_bottom) = halves((a[0], b[0]))
     product = a[0] * b[0]
     error = ((a_top * b_top - product) + a_top * b_bottom + a_bottom * b_top) + a_bottom * b_bottom
@@ -40,23 +51,25 @@ def multiply(a: Pair, b: Pair) -> Pair:
 
 
 def halves(values: Vector) -> tuple[list[float], list[float]]:
-    """Each value as the sum of two of 26 bits. The product of two such halves is exact."""
-    tops = [(large := SPLITTER * x) - (large - x) for x in values]
+    """The top and the bottom 26 bits of each value. The product of two such halves is exact."""
+    tops = [SPLITTER * x - (SPLITTER * x - x) for x in values]
     return tops, list(map(sub, values, tops))
 
 
 def left_operand(high: Vector, low: Vector) -> list[float]:
-    """A vector laid out for `precise_dot`, in which each of its halves meets each of the other."""
+    """The vector high + low, laid out as the first argument of `precise_dot`."""
     top, bottom = halves(high)
     return interleaved(top, top, bottom, bottom, high, low)
 
 
 def right_operand(high: Vector, low: Vector) -> list[float]:
+    """The vector high + low, laid out as the second argument of `precise_dot`."""
     top, bottom = halves(high)
     return interleaved(top, bottom, top, bottom, low, high)
 
 
 def interleaved(*parts: Vector) -> list[float]:
+    """The first entry of each of the PARTS vectors, then the second of each, and so on."""
     merged = [0.0] * (PARTS * len(parts[0]))
     for place, part in enumerate(parts):
         merged[place::PARTS] = part
@@ -64,7 +77,10 @@ def interleaved(*parts: Vector) -> list[float]:
 
 
 def precise_dot(left: Vector, right: Vector) -> Pair:
-    """Σ aᵢ·bᵢ. The products of the halves are exact, and `fsum` adds them without error."""
+    """The dot product of a `left_operand` and a `right_operand`, in double-double.
+
+    `fsum` adds the products without error. Where the left is longer, the rest of it is ignored.
+    """
     products = list(map(mul, left, right))
     try:
         high = math.fsum(products)

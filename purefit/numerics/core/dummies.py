@@ -1,4 +1,6 @@
-"""The 0/1 columns that stand for a column of categories.
+"""The dummy (0/1) columns that stand for a column of categories.
+
+Each category comes as a number, its code. `@kernel` marks a loop that has a twin in C.
 
 >>> dummy_columns([2.0, 0.0, 1.0, 2.0], [1.0, 2.0])
 [[0.0, 0.0, 1.0, 0.0], [1.0, 0.0, 0.0, 1.0]]

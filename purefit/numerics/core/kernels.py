@@ -1,4 +1,8 @@
-"""Hot loops, for which a compiled twin may stand in, and loops that report their progress.
+"""How C stands in for a Python loop, and how a long loop reports its progress.
+
+A kernel is a Python function that has a twin: a function of the same name and arguments in
+`purefit.fast`, which calls C. The current `Context` says which twins there are. The default one
+has none, so that the Python runs, and reports no progress.
 
 >>> list(watched(range(3)))
 [0, 1, 2]
@@ -25,6 +29,7 @@ class Context:
         self.twins = twins
 
     def watch(self, items: Sequence[Item], share: float, typical: int) -> Iterable[Item]:
+        """Iterate over the items of a `watched` loop. A subclass reports the progress."""
         return items
 
 
@@ -33,21 +38,26 @@ context: ContextVar[Context] = ContextVar("context", default=Context({}))  # noq
 
 
 def kernel(loop: Loop) -> Loop:
-    """The loop, or its twin of the same name and arguments where the backend has one."""
+    """Decorate a function so that a call goes to its twin, if the current context has one."""
+
+    name = loop.__name__
 
     def call(*arguments: object) -> object:
         return context.get().twins.get(name, loop)(*arguments)
 
-    name = call.__name__ = loop.__name__
-    call.__doc__, call.__module__ = loop.__doc__, loop.__module__
+    # As `functools.wraps` does, without the time that it takes to import.
+    call.__name__ = name
+    call.__doc__ = loop.__doc__
+    call.__module__ = loop.__module__
     call.__dict__["__wrapped__"] = loop
     return call  # type: ignore[return-value]
 
 
 def watched(items: Sequence[Item], share: float = 0.8, typical: int = 0) -> Iterable[Item]:
-    """The items, whose loop is about `share` of the work that remains.
+    """Iterate over the items, and report the progress to the current context.
 
-    A loop that mostly ends early says how many turns are `typical`.
+    The loop is about `share` of the work that remains. One that mostly ends early says how many
+    turns are `typical`.
     """
     return context.get().watch(items, share, typical)
 

@@ -1,11 +1,19 @@
-"""From the coefficients u of a basis to a predictor, and to the coefficients in the user's units.
+"""From the coefficients that a solver finds to a fitted function, and to those that the user reads.
 
-    f(x) = Σ bₖ·(shifted term k)   for predicting: b is u with the replacements undone
-         = Σ cⱼ·(plain term j)     for reading: c is b with the shifts multiplied out
+One function has three sets of coefficients:
 
-The second form can cancel ruinously however well c is rounded, so it never predicts. Each cⱼ is a
-linear function of u, just as a fitted value is. So it is computed as fitted values are, from a row
-that stands for it, and so are its standard error and its penalty.
+    c  of the original terms, which are the user's own, such as x and x²;
+    b  of the shifted terms, in which each x has become (x - shift)·scale, near 0;
+    u  of the basis: the shifted terms, with any nearly collinear one replaced by its residual.
+
+Solvers find u. Undoing the replacements gives b, and multiplying out the shifts gives c. Until the
+scales, which are powers of two, are taken out at the very end, c is called "scaled".
+
+Σ cⱼ·(original term j) can cancel ruinously however well c is rounded, so predictions use b. Each cⱼ
+is a linear function of u, just as a fitted value is. So it is computed as fitted values are, from a
+row that stands for it, and so are its standard error and its penalty.
+
+`Precise` holds vectors in double-double: each number is high + low, which gives it 32 digits.
 
 >>> from .terms import linear_terms
 >>> basis = Basis(linear_terms(1, True), [10.0], [0.5], [])
@@ -36,10 +44,10 @@ CANCELLATION = 1e3
 class Predictor(Record):
     """A fitted function, with a row of each matrix for each target or class."""
 
-    basis: Basis  # Of the features alone, and without replacements.
-    b: Floats  # In the target's own units.
+    basis: Basis  # The shifts and scales of the features. It has no replacements.
+    b: Floats  # The coefficients of the shifted terms, in the target's own units.
     low: Floats  # What rounding took from b, if the terms cancel so far that it matters.
-    coefficients: Floats  # The intercept first, which is 0 if the model has none.
+    coefficients: Floats  # c, unscaled. The intercept comes first, and is 0 if the model has none.
 
     def of_columns(self, output: int) -> list[float]:
         """The coefficients of one target or class, without an intercept that the model lacks."""
@@ -48,8 +56,10 @@ class Predictor(Record):
 
 
 class Fit(Record):
+    """A fitted function, and how far the data determine its coefficients."""
+
     predictor: Predictor
-    rank: int  # The intercept is not counted.
+    rank: int  # How many terms are independent. The intercept is not counted.
     unidentified: list[int]  # The coefficients that the data do not fix; 0 is the intercept.
 
     @property
@@ -64,6 +74,7 @@ class Fit(Record):
 
 
 def predict(f: Predictor, X: Matrix, n: int) -> Matrix:
+    """The values of f at the n rows of X, with a column for each target or class."""
     data = Data(X, [], None, n)
     if f.low:
         return precise_combine(data, f.basis, Precise(f.b, f.low)).high
@@ -71,91 +82,106 @@ def predict(f: Predictor, X: Matrix, n: int) -> Matrix:
 
 
 def expansion_matrix(size: int, expansion: Expansion) -> Precise:
-    """Column k holds what term k is made of: itself, and its lower terms."""
+    """The matrix that turns b into c: column k is shifted term k, in the original terms."""
     high = [(j, j, 1.0) for j in range(size)] + [(j, k, t[0]) for j, k, t in expansion]
     low = [(j, k, t[1]) for j, k, t in expansion if t[1]]
     return Precise(
-        matrix_of_entries(size, size, high), matrix_of_entries(size, size, low) if low else []
+        high=matrix_of_entries(size, size, high),
+        low=matrix_of_entries(size, size, low) if low else [],
     )
 
 
 def coefficient_rows(basis: Basis) -> DesignRows:
-    """The rows whose fitted values are the coefficients c, still scaled."""
-    terms, p = basis.terms, basis.terms.size
+    """A design matrix whose fitted values are the scaled c: row j stands for cⱼ."""
+    terms = basis.terms
+    p = terms.size
     if terms.linear and terms.intercept:  # The shifts change only the intercept, and are exact.
         origin = [(0, j, -a * s) for j, a, s in zip(range(1, p), basis.shift, basis.scale)]
         return as_rows(matrix_of_entries(p, p, origin + [(j, j, 1.0) for j in range(p)]))
-    high, low = expansion_matrix(p, shifted_in_original(basis))
-    return DesignRows(high, [], None, p, low=low)
+    matrix = expansion_matrix(p, shifted_in_original(basis))
+    return DesignRows(X=matrix.high, Y=[], w=None, n=p, low=matrix.low)
 
 
 def scaled_penalties(basis: Basis, penalties: Vector, power: int) -> list[float]:
-    """Σ penaltiesⱼ·|cⱼ|^power, restated for the scaled c. The intercept is not penalised."""
-    first = basis.terms.intercept
-    if basis.scale.count(1.0) == len(basis.scale):
-        return [0.0] * first + list(penalties)
-    return [0.0] * first + [
-        ldexp(x, power * e) for x, e in zip(penalties, exponents(basis)[first:])
-    ]
+    """The factors that give Σ penaltiesⱼ·|cⱼ|^power from the scaled c. An intercept gets a 0."""
+    if is_scaled(basis):
+        of_terms = exponents(basis)[basis.terms.first :]
+        penalties = [ldexp(x, power * e) for x, e in zip(penalties, of_terms)]
+    return [0.0, *penalties] if basis.terms.intercept else list(penalties)
+
+
+def is_scaled(basis: Basis) -> bool:
+    """Whether any column has a scale other than 1."""
+    return basis.scale.count(1.0) < len(basis.scale)
 
 
 def penalty_rows(basis: Basis, ridge: Vector, targets: int) -> DesignRows:
-    """Σ ridgeⱼ·cⱼ² is the weighted sum of the squared residuals of these rows, whose y is 0."""
+    """Rows with y = 0 whose weighted sum of squared residuals is the penalty Σ ridgeⱼ·cⱼ²."""
     rows = coefficient_rows(basis)
-    return rows.replace(Y=[[0.0] * rows.n] * targets, w=scaled_penalties(basis, ridge, 2))
+    return rows.replace(Y=[[0.0] * rows.n] * targets, w=scaled_penalties(basis, ridge, power=2))
 
 
 def penalty_matrix(basis: Basis, ridge: Vector) -> Matrix:
-    """P, such that uᵀPu = Σ ridgeⱼ·cⱼ²."""
+    """The matrix P for which uᵀPu is the penalty Σ ridgeⱼ·cⱼ²."""
     if basis.terms.linear and not basis.replacements:
-        return diagonal_matrix(scaled_penalties(basis, ridge, 2))
-    return cross_products(penalty_rows(basis, ridge, 0), basis)[0]
+        return diagonal_matrix(scaled_penalties(basis, ridge, power=2))
+    P, _ = cross_products(penalty_rows(basis, ridge, targets=0), basis)
+    return P
 
 
 def unshifted(basis: Basis, u: Precise) -> tuple[Precise, Precise]:
-    """b and c for each u. c is still scaled, and the targets' shifts are not added back yet."""
+    """b and the scaled c for each u. The targets' shifts are not added back yet."""
     b = before_replacements(basis, u) if basis.replacements else u
     if not basis.terms.linear:
         return b, precise_combine(coefficient_rows(basis), basis, u)
     if not basis.terms.intercept:
         return b, b
-    # Of plain terms, the shifts change only the intercept: it is the fit at x = 0.
+    # Without products, the shifts change only the intercept: it is the fit at x = 0.
     origin = [1.0, *map(mul, map(neg, basis.shift[: basis.terms.width]), basis.scale)]
     if not any(map(any, b.low)):
         return b, Precise([[dot(origin, each), *each[1:]] for each in b.high], b.low)
     row = left_operand(origin, [0.0] * len(origin))
-    c = Precise([list(each) for each in b.high], [list(each) for each in b.low])
-    for high, low in zip(*c):
+    c_high = [list(each) for each in b.high]
+    c_low = [list(each) for each in b.low]
+    for high, low in zip(c_high, c_low):
         high[0], low[0] = precise_dot(row, right_operand(high, low))
-    return b, c
+    return b, Precise(c_high, c_low)
 
 
 def predictor(basis: Basis, b: Precise, c: Precise, cancels: bool) -> Predictor:
-    """The function in the targets' own units. A basis without targets leaves them as they are."""
-    terms, width, count = basis.terms, basis.terms.width, len(b.high)
-    scaled = basis.scale.count(1.0) < len(basis.scale)
+    """The fitted function for what `unshifted` gave, with the targets' shifts and scales undone.
+
+    If the shifted terms cancel, it keeps b in double-double.
+    """
+    terms = basis.terms
+    scaled = is_scaled(basis)
+    targets = basis.targets() or [(0.0, 1.0)] * len(b.high)  # Scores have no shift or scale.
     B, low, C = [], [], []
-    for t, (shift, scale) in enumerate(basis.targets() or [(0.0, 1.0)] * count):
-        b_high, c_high = list(b.high[t]), list(c.high[t])
+    for t, (shift, scale) in enumerate(targets):
+        b_high = list(b.high[t])
         b_low = list(b.low[t])
+        c_high = list(c.high[t])
         if terms.intercept:
             b_high[0], b_low[0] = add((b_high[0], b_low[0]), (shift * scale, 0.0))
             c_high[0] = (c_high[0] + shift * scale) + c.low[t][0]
         if scaled:
-            e = 1 - math.frexp(scale)[1]
-            b_high, b_low = ([ldexp(x, e) for x in part] if e else part for part in (b_high, b_low))
-            c_high = [ldexp(x, k + e) for x, k in zip(c_high, exponents(basis))]
+            undo = 1 - math.frexp(scale)[1]  # -log₂ of the target's scale.
+            if undo:
+                b_high = [ldexp(x, undo) for x in b_high]
+                b_low = [ldexp(x, undo) for x in b_low]
+            c_high = [ldexp(x, e + undo) for x, e in zip(c_high, exponents(basis))]
         if not all(map(math.isfinite, b_high + c_high)):
             raise DataError("a coefficient is too large for floating point: change the units")
         B.append(b_high)
         low.append(b_low)
         C.append(c_high if terms.intercept else [0.0, *c_high])
-    features = Basis(terms, basis.shift[:width], basis.scale[:width], [])
-    return Predictor(features, B, low if cancels else [], C)
+    width = terms.width
+    of_features = Basis(terms, basis.shift[:width], basis.scale[:width], [])
+    return Predictor(of_features, B, low if cancels else [], C)
 
 
 def uncancelled_coefficients(expansion: Expansion, b: Vector) -> list[float]:
-    """How large each c would be if nothing cancelled."""
+    """How large each c would be if the parts that it gets from b all had the same sign."""
     sizes = list(map(abs, b))
     uncancelled = sizes.copy()
     for j, k, (t, _) in expansion:

@@ -1,7 +1,13 @@
-"""The loops over the rows of a design matrix Z, which is never stored whole.
+"""The loops over the rows of a design matrix Z: cross-products, fitted values and residuals.
 
-Z has the columns of a `Basis`, and after them the targets. Each loop builds it a few rows at a
-time. The precise loops work in double-double, and so does every replacement of a column.
+The data are the features X, the targets Y, and the weights w, which are the diagonal of W. A
+`Basis` says how to make Z from them: shift and scale each column, multiply features into terms, and
+replace each nearly collinear column j by its residual Z·t. The shifted and scaled targets y follow
+as the last columns. zᵢ is row i, and B is a list of vectors of coefficients b.
+
+Each loop builds Z a chunk of rows at a time. The "precise" ones work in double-double, in which a
+number is a pair of doubles, high + low, with 32 digits. So does every replacement of a column.
+A function marked `@kernel` has a twin in C.
 
 >>> from .basis import unit_basis
 >>> from .terms import linear_terms
@@ -25,7 +31,7 @@ from ..core import double_double
 from ..core.double_double import PARTS, Pair, left_operand, precise_dot, right_operand, two_sum
 from ..core.kernels import kernel, watched
 from ..core.records import Data, DesignRows, Floats, Matrix, Record, Vector
-from .basis import Basis
+from .basis import Basis, Replacement
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,8 +40,10 @@ if TYPE_CHECKING:
 
     Number = TypeVar("Number")
 
-#: So many rows take little memory, and a plain sum of them has little rounding error.
+#: So many rows take little memory, and an ordinary sum of them has little rounding error.
 CHUNK = 500
+#: For the last argument of `design`, since a kernel takes no keywords.
+UNWEIGHTED = False
 
 
 class Precise(Record):
@@ -46,20 +54,27 @@ class Precise(Record):
 
     @staticmethod
     def of(matrix: Matrix) -> Precise:
+        """A matrix of doubles, with a `low` of zeros."""
         return Precise(matrix, [[0.0] * len(vector) for vector in matrix])
 
     @staticmethod
     def of_pairs(columns: list[list[Pair]]) -> Precise:
+        """The matrix whose entries are these pairs (high, low)."""
         high = [[pair[0] for pair in column] for column in columns]
         return Precise(high, [[pair[1] for pair in column] for column in columns])
 
 
 def chunks(data: Data) -> Iterator[Data]:
-    for start in watched(range(0, data.n, CHUNK), 0.5):
+    """The data, CHUNK rows at a time. It reports the progress."""
+    for start in watched(range(0, data.n, CHUNK), share=0.5):
         rows = slice(start, start + CHUNK)
-        X, Y = ([column[rows] for column in table] for table in (data.X, data.Y))
-        w, offset = (None if x is None else x[rows] for x in (data.w, data.offset))
-        chunk = data.replace(X=X, Y=Y, w=w, n=min(CHUNK, data.n - start), offset=offset)
+        chunk = data.replace(
+            X=[column[rows] for column in data.X],
+            Y=[column[rows] for column in data.Y],
+            w=None if data.w is None else data.w[rows],
+            n=min(CHUNK, data.n - start),
+            offset=None if data.offset is None else data.offset[rows],
+        )
         if isinstance(data, DesignRows):
             chunk = chunk.replace(low=[column[rows] for column in data.low])
         yield chunk
@@ -72,24 +87,35 @@ def multiply_out(
     factor: Callable[[Vector, float, float], list[Number]],
     times: Callable[[Number, Number], Number],
 ) -> list[list[Number]]:
-    """The design in either precision, given `factor(column, scale, shift·scale)`."""
-    columns, terms = [*data.X, *data.Y], basis.terms
+    """The columns of Z before any replacement, in doubles or in double-double.
+
+    `one` and `times` are those of that arithmetic. `factor(x, scale, shift)` is to give
+    x·scale - shift for a column x.
+    """
+    terms = basis.terms
+    columns = [*data.X, *data.Y]
 
     def scaled(c: int, shifted: bool) -> list[Number]:
-        return factor(columns[c], basis.scale[c], basis.shift[c] * basis.scale[c] * shifted)
+        shift = basis.shift[c] * basis.scale[c]
+        return factor(columns[c], basis.scale[c], shift if shifted else 0.0 * shift)
 
-    Z = [[one] * data.n] * terms.intercept
+    Z = [[one] * data.n] if terms.intercept else []
     for product, unshifted in zip(terms.products, terms.unshifted):
-        z, *others = (scaled(c, i >= unshifted) for i, c in enumerate(product))
+        z, *others = (scaled(c, shifted=i >= unshifted) for i, c in enumerate(product))
         for other in others:
             z = list(map(times, z, other))
         Z.append(z)
-    return Z + [scaled(c, True) for c in range(len(data.X), len(columns))]
+    return Z + [scaled(c, shifted=True) for c in range(len(data.X), len(columns))]
 
 
 def columns_of(data: Data, basis: Basis) -> Matrix:
-    def factor(x: Vector, scale: float, offset: float) -> list[float]:
-        return [a - offset for a in x] if scale == 1 else [a * scale - offset for a in x]
+    """The columns of Z for these rows, in doubles.
+
+    `DesignRows` hold their terms ready made, and need only the replacements.
+    """
+
+    def factor(x: Vector, scale: float, shift: float) -> list[float]:
+        return [a - shift for a in x] if scale == 1 else [a * scale - shift for a in x]
 
     if basis.replacements:
         return precise_columns_of(data, basis).high
@@ -99,8 +125,10 @@ def columns_of(data: Data, basis: Basis) -> Matrix:
 
 
 def precise_columns_of(data: Data, basis: Basis) -> Precise:
-    def factor(x: Vector, scale: float, offset: float) -> list[tuple[float, float]]:
-        return [two_sum(a * scale, -offset) for a in x]
+    """The columns of Z for these rows, in double-double."""
+
+    def factor(x: Vector, scale: float, shift: float) -> list[Pair]:
+        return [two_sum(a * scale, -shift) for a in x]
 
     if isinstance(data, DesignRows):
         high = [list(column) for column in (*data.X, *data.Y)]
@@ -108,21 +136,31 @@ def precise_columns_of(data: Data, basis: Basis) -> Precise:
         low += [[0.0] * data.n for _ in high[len(low) :]]
     else:
         pairs = multiply_out(data, basis, (1.0, 0.0), factor, double_double.multiply)
-        high, low = [[a for a, _ in z] for z in pairs], [[b for _, b in z] for z in pairs]
-    replacements = []
-    for j, t in basis.replacements:
-        length = 1 + max(compress(range(len(t)), t), default=0)  # Most end in zeros.
-        replacements.append((j, right_operand(t[:length], [0.0] * length)))
-    for i, row in enumerate(map(left_operand, zip(*high), zip(*low))) if replacements else ():
-        for j, t in replacements:
-            high[j][i], low[j][i] = precise_dot(row, t)
-            row[PARTS * j : PARTS * (j + 1)] = left_operand([high[j][i]], [low[j][i]])
+        high = [[pair[0] for pair in z] for z in pairs]
+        low = [[pair[1] for pair in z] for z in pairs]
+    if basis.replacements:
+        replace_columns(high, low, basis.replacements)
     return Precise(high, low)
 
 
+def replace_columns(high: Floats, low: Floats, replacements: list[Replacement]) -> None:
+    """For each (j, t) in turn, overwrite column j of Z = high + low with Z·t."""
+    operands = []
+    for j, t in replacements:
+        length = 1 + max(compress(range(len(t)), t), default=0)  # Without the zeros at its end.
+        operands.append((j, right_operand(t[:length], [0.0] * length)))
+    for i, row in enumerate(map(left_operand, zip(*high), zip(*low))):
+        for j, t in operands:
+            high[j][i], low[j][i] = precise_dot(row, t)
+            # The next replacement is to see the new entry, which takes PARTS places in the row.
+            row[PARTS * j : PARTS * (j + 1)] = left_operand([high[j][i]], [low[j][i]])
+
+
 def precise_times(Z: Precise, B: Precise) -> Precise:
+    """The column Z·b for each b in B, in double-double."""
     rows = list(map(left_operand, zip(*Z.high), zip(*Z.low)))
-    B = B if B.low else Precise.of(B.high)
+    if not B.low:
+        B = Precise.of(B.high)
     pairs = [[precise_dot(row, b) for row in rows] for b in map(right_operand, B.high, B.low)]
     return Precise.of_pairs(pairs)
 
@@ -137,30 +175,41 @@ def stacked(parts: Iterator[Matrix]) -> Floats:
 
 
 def stacked_precise(parts: Iterator[Precise]) -> Precise:
+    """The rows of each double-double matrix, one below the other."""
     both = stacked([*part.high, *part.low] for part in parts)
-    return Precise(both[: len(both) // 2], both[len(both) // 2 :])
+    width = len(both) // 2
+    return Precise(both[:width], both[width:])
 
 
 @kernel
 def design(data: Data, basis: Basis, weighted: bool) -> Matrix:
-    """Z itself. If `weighted`, row i is multiplied by √wᵢ."""
+    """The whole design matrix Z. If `weighted`, row i is multiplied by √wᵢ."""
     Z = stacked(columns_of(chunk, basis) for chunk in chunks(data))
-    roots = list(map(math.sqrt, data.w)) if weighted and data.w else None
-    return [multiply(roots, z) for z in Z] if roots else Z
+    if weighted and data.w:
+        factors = list(map(math.sqrt, data.w))
+        return [multiply(factors, z) for z in Z]
+    return Z
 
 
 @kernel
 def precise_design(data: Data, basis: Basis) -> Precise:
+    """The whole design matrix Z, in double-double."""
     return stacked_precise(precise_columns_of(chunk, basis) for chunk in chunks(data))
 
 
 @kernel
 def cross_products(data: Data, basis: Basis) -> tuple[Matrix, list[float]]:
-    """The columns of ZᵀWZ and then each ZᵀWy; and the diagonal of the first, and then each yᵀWy."""
+    """The sums of the normal equation, as a matrix and a list of sums of squares.
+
+    The matrix has the columns of ZᵀWZ, and then ZᵀWy for each target. The list has the diagonal of
+    ZᵀWZ, and then each yᵀWy.
+    """
     p = basis.terms.size
-    S, squares = [[0.0] * p] * (p + len(data.Y)), [0.0] * len(data.Y)
+    S = [[0.0] * p] * (p + len(data.Y))
+    squares = [0.0] * len(data.Y)
     for chunk in chunks(data):
-        columns, w = columns_of(chunk, basis), chunk.w
+        w = chunk.w
+        columns = columns_of(chunk, basis)
         Z, Y = columns[:p], columns[p:]
         weighted = [multiply(w, y) for y in Y] if w else Y
         part = matrices.cross_products(Z, w) + [transposed_times(Z, wy) for wy in weighted]
@@ -174,7 +223,8 @@ def moments(data: Data, basis: Basis) -> tuple[list[float], list[float]]:
     """Σ wᵢ·zᵢⱼ and Σ wᵢ·zᵢⱼ² for each column j."""
     sums = squares = [0.0] * (basis.terms.size + len(data.Y))
     for chunk in chunks(data):
-        Z, w = columns_of(chunk, basis), chunk.weights()
+        w = chunk.weights()
+        Z = columns_of(chunk, basis)
         sums = [total + dot(w, z) for total, z in zip(sums, Z)]
         squares = [total + dot(multiply(w, z), z) for total, z in zip(squares, Z)]
     return sums, squares
@@ -193,30 +243,45 @@ def combine(data: Data, basis: Basis, B: Matrix) -> Matrix:
 
 @kernel
 def precise_combine(data: Data, basis: Basis, B: Precise) -> Precise:
+    """The column Z·b for each b in B, with Z built from the data, all in double-double."""
     return stacked_precise(precise_times(precise_columns_of(x, basis), B) for x in chunks(data))
 
 
 @kernel
 def squared_norms(data: Data, basis: Basis, B: Matrix) -> Vector:
-    """Σ (zᵢ·b)² over the b in B, for each row i. For a root B of A⁻¹, that is zᵢᵀA⁻¹zᵢ."""
-    rows = (row for chunk in chunks(data) for row in zip(*columns_of(chunk, basis)))
-    return [dot(values, values) for values in ([dot(b, row) for b in B] for row in rows)]
+    """Σ (zᵢ·b)² over the b in B, for each row i.
+
+    If B·Bᵀ is the inverse of A = ZᵀWZ, that is zᵢᵀA⁻¹zᵢ: the leverage of the row, over its weight.
+    """
+    norms = []
+    for chunk in chunks(data):
+        for row in zip(*columns_of(chunk, basis)):
+            values = [dot(b, row) for b in B]
+            norms.append(dot(values, values))
+    return norms
 
 
 @kernel
 def residual_products(data: Data, basis: Basis, B: Precise) -> tuple[Precise, list[float]]:
     """For each target y and its b, with the residuals r = y - Z·b: ZᵀWr, and rᵀWr."""
     p = basis.terms.size
-    sums, squares = [[(0.0, 0.0)] * p for _ in data.Y], [0.0] * len(data.Y)
+    sums = [[(0.0, 0.0)] * p for _ in data.Y]
+    squares = [0.0] * len(data.Y)
     for chunk in chunks(data):
         Z = precise_columns_of(chunk, basis)
         columns = list(map(left_operand, Z.high[:p], Z.low[:p]))
-        for t, (high, low) in enumerate(zip(*precise_times(Z, B))):
-            fitted, y = zip(high, low), zip(Z.high[p + t], Z.low[p + t])
-            r = [double_double.add(y_i, (-a, -b)) for y_i, (a, b) in zip(y, fitted)]
-            wr = [double_double.multiply((w, 0.0), r_i) for w, r_i in zip(chunk.w or (), r)] or r
-            weighted = right_operand(*zip(*wr))
+        fitted = precise_times(Z, B)
+        for target in range(len(fitted.high)):
+            y = zip(Z.high[p + target], Z.low[p + target])
+            f = zip(fitted.high[target], fitted.low[target])
+            r = [double_double.add(y_i, (-high, -low)) for y_i, (high, low) in zip(y, f)]
+            if chunk.w:
+                wr = [double_double.multiply((w_i, 0.0), r_i) for w_i, r_i in zip(chunk.w, r)]
+            else:
+                wr = r
+            wr_high, wr_low = zip(*wr)
+            weighted = right_operand(wr_high, wr_low)
             more = [precise_dot(z, weighted) for z in columns]
-            sums[t] = list(map(double_double.add, sums[t], more))
-            squares[t] += sum(a[0] * b[0] for a, b in zip(wr, r))
+            sums[target] = list(map(double_double.add, sums[target], more))
+            squares[target] += sum(wr_i[0] * r_i[0] for wr_i, r_i in zip(wr, r))
     return Precise.of_pairs(sums), squares

@@ -1,7 +1,11 @@
-"""Coefficients and rows, carried across the replacements of a basis.
+"""Convert coefficients and rows between a basis and the same basis without its replacements.
 
-A replacement makes Z·t the new column j. A coefficient uⱼ of that column therefore stands for uⱼ·t
-of the old ones.
+A replacement (j, t) swaps column j of the design matrix Z, which is nearly a combination of other
+columns, for its residual Z·t, where tⱼ = 1. The fits stay the same, but lose fewer digits. u are
+the coefficients after the replacements, and b those before. The coefficient uⱼ of the new column
+stands for the coefficients uⱼ·t of the old ones.
+
+`Precise` holds vectors in double-double: each number is high + low, which gives it 32 digits.
 
 >>> basis = identity_basis(2).replace(replacements=[(1, [-3.0, 1.0])])
 >>> before_replacements(basis, Precise.of([[1.0, 2.0]])).high
@@ -20,25 +24,28 @@ from ..core.double_double import add, multiply
 from ..core.kernels import kernel
 from ..core.records import Matrix, Vector
 from .basis import Basis, Replacement, identity_basis
-from .loops import Precise, design
+from .loops import UNWEIGHTED, Precise, design
 
 
 def inverse_basis(basis: Basis) -> Basis:
     """The basis whose replacements undo those of this one."""
-    undoing = [
-        (j, [*map(neg, t[:j]), 1.0, *map(neg, t[j + 1 :])]) for j, t in reversed(basis.replacements)
-    ]
+    undoing: list[Replacement] = []
+    for j, t in reversed(basis.replacements):
+        opposite = list(map(neg, t))
+        opposite[j] = 1.0
+        undoing.append((j, opposite))
     return basis.replace(replacements=undoing)
 
 
 @kernel
 def before_replacements(basis: Basis, U: Precise) -> Precise:
-    """For each u, the coefficients b of the unreplaced columns that give the same fit."""
-    B = [list(zip(high, low)) for high, low in zip(*U)]
+    """For each u in U, the coefficients b of the unreplaced columns that give the same fit."""
+    B = [list(zip(high, low)) for high, low in zip(U.high, U.low)]
     for b in B:
         for j, t in reversed(basis.replacements):
-            u_j, b[j] = b[j], (0.0, 0.0)
-            for k in compress(range(len(t)), t):
+            u_j = b[j]
+            b[j] = (0.0, 0.0)
+            for k in compress(range(len(t)), t):  # Where t is not 0.
                 b[k] = add(b[k], multiply(u_j, (t[k], 0.0)))
     return Precise.of_pairs(B)
 
@@ -52,7 +59,7 @@ def after_replacements(b: Vector, replacements: list[Replacement]) -> list[float
 
 
 def unreplaced_columns(columns: Matrix, basis: Basis) -> Matrix:
-    """From rows in a basis to the same rows in its shifted terms."""
+    """The columns as they were before the basis's replacements were made in them."""
     if not basis.replacements:
         return columns
-    return design(as_rows(columns), inverse_basis(basis), False)
+    return design(as_rows(columns), inverse_basis(basis), UNWEIGHTED)

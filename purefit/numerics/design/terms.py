@@ -1,14 +1,15 @@
 """The terms of a model, and which of them can be shifted without changing the model.
 
-A term is a product of columns: (0, 0, 1) is x₀²x₁. Far from zero, x, x² and x³ look alike and
-their coefficients cancel, so each factor is better replaced by z = x + a, with z near zero.
+A term is a product of columns of the table of features X: (0, 0, 1) is x₀²x₁. Far from zero, x, x²
+and x³ look alike and their coefficients cancel. So a fit works on shifted terms, in which each
+factor x of the user's original term has become z = x + a, with z near zero.
 
 Multiplied out, z² = x² + 2a·x + a². So a term may be shifted only if all the lower terms that this
 produces are in the model too. Without an intercept the first factor stays as it is: x·z and x·z²
 span what x² and x³ do, beside x.
 
 >>> square = arrange([(0,), (0, 0)], 1, True)
->>> expansion(square, [(-3.0, 0.0)])  # (j, k, t): the shifted term k holds t times the plain term j
+>>> expansion(square, [(-3.0, 0.0)])  # z = x - 3, and z² = x² - 6x + 9.
 [(0, 1, (-3.0, 0.0)), (1, 2, (-6.0, 0.0)), (0, 2, (9.0, 0.0))]
 """
 
@@ -20,17 +21,20 @@ import math
 from ..core.double_double import Pair, multiply
 from ..core.records import Record
 
+#: The numbers of the columns that are multiplied, in order. The empty product is the constant 1.
 Product = tuple[int, ...]
+#: Each (j, k, t) says that shifted term k contains t times the lower original term j. The number
+#: t is a double-double: a double, and what rounding took from it.
 Expansion = list[tuple[int, int, Pair]]
 
 
 class Summand(Record):
-    """Shifted term `whole` contains plain term `lower`, multiplied by `times`·Π aᶜ."""
+    """A lower term that appears when a shifted term is multiplied out, such as 2a·x in z²."""
 
-    lower: int
-    whole: int
-    times: int
-    shifts: Product  # The columns c.
+    lower: int  # The number of the original term: that of x.
+    whole: int  # The number of the shifted term: that of z².
+    times: int  # The binomial factor: 2.
+    shifts: Product  # The columns whose shifts a are factors too.
 
 
 class Terms(Record):
@@ -38,7 +42,7 @@ class Terms(Record):
 
     products: list[Product]
     unshifted: list[int]  # How many of each product's first factors are not shifted.
-    summands: list[Summand]
+    summands: list[Summand]  # All the lower terms of all the shifted terms.
     is_shifted: list[bool]  # Whether each column of X is shifted in any term.
     intercept: bool
     linear: bool  # Whether the products are just the columns of X.
@@ -56,29 +60,41 @@ class Terms(Record):
     @property
     def size(self) -> int:
         """The number of columns of the design matrix."""
-        return self.intercept + len(self.products)
+        return len(self.products) + 1 if self.intercept else len(self.products)
 
 
 def arrange(products: list[Product], width: int, intercept: bool) -> Terms:
-    """Work out which of the sorted `products` of `width` columns can be shifted."""
-    number = {product: k for k, product in enumerate([()] * intercept + products)}
-    kept = 0 if intercept else 1
-    unshifted, summands, moved = [], [], set[int]()
+    """The terms for these sorted `products` of `width` columns, each shifted if it can be."""
+    columns: list[Product] = [(), *products] if intercept else products
+    number = {product: k for k, product in enumerate(columns)}
+    fixed_count = 0 if intercept else 1
+    unshifted, summands = [], []
+    shifted_columns: set[int] = set()
     for product in products:
-        fixed, parts = product[:kept], multiply_out(product[kept:], len(number))
+        fixed, others = product[:fixed_count], product[fixed_count:]
+        parts = multiply_out(others, most=len(number))
         if parts and all(fixed + rest in number for rest, _, _ in parts):
-            unshifted.append(kept)
-            for rest, times, shifts in parts[1:]:
+            unshifted.append(fixed_count)
+            for rest, times, shifts in parts[1:]:  # The first part is the term itself.
                 summands.append(Summand(number[fixed + rest], number[product], times, shifts))
-            moved.update(product[kept:])
+            shifted_columns.update(others)
         else:
             unshifted.append(len(product))
-    is_shifted, plain = [c in moved for c in range(width)], products == [(c,) for c in range(width)]
-    return Terms(products, unshifted, summands, is_shifted, intercept, plain)
+    return Terms(
+        products=products,
+        unshifted=unshifted,
+        summands=summands,
+        is_shifted=[c in shifted_columns for c in range(width)],
+        intercept=intercept,
+        linear=products == [(c,) for c in range(width)],
+    )
 
 
 def multiply_out(product: Product, most: int) -> list[tuple[Product, int, Product]]:
-    """Π(x + a) as summands (the x's, how often, the a's); none if they are more than `most`."""
+    """The summands of Π(x + a) over these columns; or none, if there are more than `most`.
+
+    Each is (the columns that give their x, the binomial factor, the columns that give their a).
+    """
     parts: list[tuple[Product, int, Product]] = [((), 1, ())]
     for c, run in itertools.groupby(product):
         power = len(list(run))
@@ -92,24 +108,37 @@ def multiply_out(product: Product, most: int) -> list[tuple[Product, int, Produc
     return parts
 
 
-known: dict[tuple[int, bool], Terms] = {}  # They are asked for again and again.
+#: The results of `linear_terms`, which every fit asks for. It is emptied when it has too many.
+known: dict[tuple[int, bool], Terms] = {}
+MOST_KNOWN = 16
 
 
 def linear_terms(width: int, intercept: bool) -> Terms:
-    """What `arrange` gives for the columns themselves, but quickly enough for wide data."""
+    """The terms that are just the `width` columns of X. It is quicker than `arrange`."""
     if terms := known.get((width, intercept)):
         return terms
-    if len(known) > 16:
+    if len(known) > MOST_KNOWN:
         known.clear()
     products: list[Product] = [(c,) for c in range(width)]
-    summands = [Summand(0, c + 1, 1, products[c]) for c in range(width * intercept)]
-    unshifted = [0 if intercept else 1] * width
-    terms = Terms(products, unshifted, summands, [intercept] * width, intercept, True)
+    if intercept:  # Each x + a contains the constant a times.
+        summands = [Summand(0, c + 1, 1, products[c]) for c in range(width)]
+        unshifted = [0] * width
+    else:
+        summands = []
+        unshifted = [1] * width
+    terms = Terms(
+        products=products,
+        unshifted=unshifted,
+        summands=summands,
+        is_shifted=[intercept] * width,
+        intercept=intercept,
+        linear=True,
+    )
     return known.setdefault((width, intercept), terms)
 
 
 def expansion(terms: Terms, a: list[Pair]) -> Expansion:
-    """The summands for these a, in double-double."""
+    """What each shifted term contains of the lower original terms, given the a of each x."""
     powers: dict[Product, Pair] = {}
 
     def power(shifts: Product) -> Pair:

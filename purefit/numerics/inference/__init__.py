@@ -1,1 +1,11 @@
-"""x"""
+"""How sure a fit is: its standard errors, intervals, tests and diagnostics.
+
+The formulas are in `purefit.reference`. Here they are arranged so that they keep their digits.
+
+uncertainty  standard errors, the covariance matrix, and intervals
+robust       heteroskedasticity-consistent (HC0 to HC3) and clustered covariances
+hypotheses   Wald's test, and variance inflation factors
+influence    residuals, leverage and Cook's distance
+rounding     when residuals are only rounding, so that no error can be estimated
+tails        p-values and critical values
+"""

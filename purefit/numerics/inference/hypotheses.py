@@ -1,8 +1,18 @@
-"""Wald's test that some coefficients c are all 0, and variance inflation.
+"""Wald's test that some chosen coefficients c are all 0, and variance inflation factors.
 
-Both need cᵀC⁻¹c, where C is the covariance of just these coefficients. Those of x, x² and x³ far
-from zero are so correlated that doubles cannot hold C. But C is the matrix of cross-products of
-what the vectors of the root do to c, so `normal_equation.gram_schmidt` can invert it.
+Both need C⁻¹, where C is the covariance of just these coefficients: the statistic is cᵀC⁻¹c. The
+coefficients of x, x² and x³ far from zero are so correlated that doubles cannot hold C. So C is
+never formed from an inverse. We find contrasts instead: combinations of c that are uncorrelated
+and have the variance 1. The statistic is the sum of their squares.
+
+The fit works in a basis, whose terms are shifted and scaled by powers of two, and have the
+coefficients u. With A its cross-products or its Hessian, it keeps a root: a matrix F with
+F·Fᵀ = A⁻¹. Turn each column of F from u into c, and take these as the rows of a table. Its
+cross-products are C, so Gram-Schmidt on its columns gives the contrasts.
+
+Where terms are collinear, c can move along a null vector without changing the fit. Only the
+combinations that no such move changes can be tested. `Precise` and `DesignRows` hold each number
+as the sum of two doubles, to 32 digits.
 
 >>> from ..design.basis import unit_basis
 >>> from ..design.terms import linear_terms
@@ -35,6 +45,8 @@ from .uncertainty import Uncertainty
 
 #: The entries of a null vector may be off by this share, as those of an inverse are.
 NULL_ERROR = 1e-9
+#: Coefficients that are computed to 32 digits may be off by this share.
+COEFFICIENT_ERROR = PRINTED**2
 
 
 class Untestable(DataError):
@@ -45,8 +57,8 @@ class Contrasts(Record):
     """Combinations of the chosen coefficients, each of variance 1 and independent under A⁻¹."""
 
     fixed: Matrix  # If the data leave the coefficients open: the combinations that they do fix.
-    basis: Basis
-    root: Matrix
+    basis: Basis  # What Gram-Schmidt made of those combinations, or of the coefficients.
+    root: Matrix  # Each contrast, as a combination of the columns of that basis.
 
     def of(self, c: DesignRows) -> Matrix:
         """A column for each contrast, with its value in each row of coefficients."""
@@ -54,103 +66,129 @@ class Contrasts(Record):
 
 
 def chosen_coefficients(basis: Basis, chosen: list[int], U: Precise) -> DesignRows:
-    """A row for each u, and a column for each of the chosen coefficients, still scaled."""
-    rows = coefficient_rows(basis)
-    rows = DesignRows(take(rows.X, chosen), [], None, len(chosen), low=take(rows.low, chosen))
-    high, low = precise_combine(rows, basis, U)
-    return DesignRows(transpose(high), [], None, len(U.high), low=transpose(low))
+    """A row for each u in U, and a column for each chosen c, still in the scale of the basis."""
+    every = coefficient_rows(basis)  # Row j of these gives cⱼ when it is multiplied by u.
+    rows = DesignRows(
+        X=take(every.X, chosen), Y=[], w=None, n=len(chosen), low=take(every.low, chosen)
+    )
+    c = precise_combine(rows, basis, U)
+    return DesignRows(X=transpose(c.high), Y=[], w=None, n=len(U.high), low=transpose(c.low))
 
 
 def combined(c: DesignRows, combinations: Matrix) -> DesignRows:
+    """These combinations of the columns of c; or c itself, if none are given."""
     if not combinations:
         return c
-    high, low = precise_combine(c, identity_basis(len(c.X)), Precise(combinations, []))
-    return DesignRows(high, [], None, c.n, low=low)
+    columns = precise_combine(c, identity_basis(len(c.X)), Precise(combinations, []))
+    return DesignRows(X=columns.high, Y=[], w=None, n=c.n, low=columns.low)
 
 
-def eliminated(rows: DesignRows, precision: float) -> tuple[Basis, Elimination]:
+def eliminated(rows: DesignRows, relative_error: float) -> tuple[Basis, Elimination]:
+    """Gram-Schmidt on the columns of a table. One whose residual is within its error is skipped."""
     basis = identity_basis(len(rows.X))
-    S, squares = summed([rows], basis)
-    return gram_schmidt([rows], (), basis, S, [precision**2 * x for x in squares], MOST_INFLATION)
+    sums = summed([rows], basis)
+    tolerances = [relative_error**2 * square for square in sums.squares]
+    return gram_schmidt([rows], (), basis, sums.S, tolerances, MOST_INFLATION)
 
 
 def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contrasts:
-    """`free` are more directions of c, besides the null vectors, that are not to count."""
-    basis, root, null = covariance
-    moves = [[v[j] for j in chosen] for v in (*null_coefficients(basis, null), *free)]
+    """The contrasts of the chosen coefficients.
+
+    `free` are more directions in which c may move without counting, besides the null vectors.
+    """
+    directions = [*null_coefficients(covariance.basis, covariance.null), *free]
+    moves = [[v[j] for j in chosen] for v in directions]
+    moves = list(filter(any, moves))
     fixed = []
-    if moves := list(filter(any, moves)):
+    if moves:  # The combinations that no move changes are the null vectors of the table of moves.
         columns = transpose(moves)
         lengths = list(map(math.sqrt, squared_lengths(columns)))
-        fixed = [v for v, _ in null_vectors(*eliminated(as_rows(columns), NULL_ERROR), lengths)]
+        basis, elimination = eliminated(as_rows(columns), NULL_ERROR)
+        fixed = [v.vector for v in null_vectors(basis, elimination, lengths)]
         if not fixed:
             raise Untestable("the data do not fix these coefficients: their terms are collinear")
-    rows = combined(chosen_coefficients(basis, chosen, Precise(root, [])), fixed)
-    better, elimination = eliminated(rows, PRINTED**2)
+    table = chosen_coefficients(covariance.basis, chosen, Precise(covariance.root, []))
+    basis, elimination = eliminated(combined(table, fixed), COEFFICIENT_ERROR)
     if not all(elimination.pivots):
         raise Untestable("the data cannot tell these coefficients apart")
-    return Contrasts(fixed, better, elimination.root)
+    return Contrasts(fixed, basis, elimination.root)
 
 
 def wald(
     uncertainty: Uncertainty, f: Predictor, t: int, chosen: list[int], free: Matrix = ()
 ) -> tuple[float, int]:
-    """cᵀC⁻¹c for target t, and the number of independent hypotheses."""
-    covariance, s, robust, exponent, _, rounding = uncertainty
-    independent, basis = contrasts(covariance, chosen, free), covariance.basis
+    """Wald's statistic cᵀC⁻¹c for target t of the fitted function f, and its degrees of freedom.
+
+    `free` are directions in which c may move without counting.
+    """
+    basis = uncertainty.covariance.basis
+    independent = contrasts(uncertainty.covariance, chosen, free)
     c = chosen_coefficients(f.basis, chosen, Precise(f.b[t : t + 1], f.low[t : t + 1]))
-    powers = [a - b - exponent for a, b in zip(exponents(f.basis), exponents(basis))]
+    # From the scales of f to those of the covariance.
+    powers = [a - b - uncertainty.exponent for a, b in zip(exponents(f.basis), exponents(basis))]
     units = [ldexp(1.0, powers[j]) for j in chosen]
     c = c.replace(X=scaled_columns(c.X, units), low=scaled_columns(c.low, units))
     values = [value for (value,) in independent.of(c)]
     count = len(values)
-    if robust is None:
+    if uncertainty.robust is None:
         if uncertainty.s_is_rounding():
             raise Untestable("the fit is exact, and its residuals are only rounding")
         length = math.hypot(*values)
-        ratio = length / s if s else length * math.inf
+        ratio = length / uncertainty.s if uncertainty.s else length * math.inf  # 0/0 is NaN.
         return ratio * ratio, count
-    changes = independent.of(chosen_coefficients(basis, chosen, Precise(robust, [])))
-    return robust_wald(changes, values, [rounding * rounding] * count, count), count
+    table = independent.of(chosen_coefficients(basis, chosen, Precise(uncertainty.robust, [])))
+    tolerances = [uncertainty.rounding * uncertainty.rounding] * count
+    return robust_wald(table, values, tolerances, count), count
 
 
 def wald_of_all_terms(uncertainty: Uncertainty, u: Vector, diagonal: Vector) -> tuple[float, int]:
-    """The same for a robust covariance and all but the intercept, in a fifth of the time.
+    """The robust Wald statistic of all the terms but the intercept, and its degrees of freedom.
 
-    Those c are 0 if those u are, which need no contrasts. `diagonal` is that of A.
+    Those c are all 0 if those u are. The u need no contrasts, so this takes a fifth of the time of
+    `wald`. `diagonal` is that of A.
     """
-    covariance, _, robust, _, _, rounding = uncertainty
-    noise = [math.inf] + [rounding * rounding / x if x else math.inf for x in diagonal[1:]]
-    count = len(covariance.root) - 1
-    return robust_wald(transpose(robust or []), u, noise, count), count
+    squared_rounding = uncertainty.rounding * uncertainty.rounding
+    tolerances = [squared_rounding / x if x else math.inf for x in diagonal]
+    tolerances[0] = math.inf  # This leaves out the intercept.
+    count = len(uncertainty.covariance.root) - 1
+    return robust_wald(transpose(uncertainty.robust or []), u, tolerances, count), count
 
 
-def robust_wald(changes: Matrix, values: Vector, noise: Vector, count: int) -> float:
-    """For `count` of the values: those whose `changes` by the root are more than their noise."""
-    C = cross_products(as_rows(changes), identity_basis(len(values)))[0]
-    elimination = gauss_jordan(C, noise, RESOLUTION)
-    scores = dots(elimination.root, values) if elimination.root else []
-    if len(scores) < count:
+def robust_wald(table: Matrix, values: Vector, tolerances: Vector, count: int) -> float:
+    """vᵀC⁻¹v for the values v, whose robust covariance C is the cross-products of the table.
+
+    A value is left out if its variance, given the earlier values, is within its tolerance. At
+    least `count` must remain.
+    """
+    C, _ = cross_products(as_rows(table), identity_basis(len(values)))
+    root = gauss_jordan(C, tolerances, RESOLUTION).root
+    standardised = dots(root, values) if root else []
+    if len(standardised) < count:
         raise Untestable(
             "the robust covariance of the coefficients is singular: the fit is exact, there are "
             "too few clusters, or some terms pick out single clusters or rows"
         )
-    return dot(scores, scores)
+    return dot(standardised, standardised)
 
 
 def inflation_factors(covariance: Covariance, free: Matrix) -> Vector:
-    """Cⱼⱼ·(C⁻¹)ⱼⱼ of each term, under A⁻¹. It is infinite for a combination of the others."""
-    basis, root, null = covariance
-    chosen = list(range(basis.terms.intercept, basis.terms.size))
+    """The variance inflation factor Cⱼⱼ·(C⁻¹)ⱼⱼ of each term but the intercept, under A⁻¹.
+
+    It is infinite for a term that is a combination of the others, or that has a part in one of the
+    `free` directions of c.
+    """
+    basis = covariance.basis
+    chosen = list(range(basis.terms.first, basis.terms.size))
     try:
         independent = contrasts(covariance, chosen, free)
     except Untestable:
         return [math.inf] * len(chosen)
-    units = as_rows(diagonal_matrix([1.0] * len(chosen)))
-    precisions = squared_lengths(transpose(independent.of(units)))
-    variances = squared_lengths(chosen_coefficients(basis, chosen, Precise(root, [])).X)
-    moves = [*null_coefficients(basis, null), *free]
+    unit_vectors = as_rows(diagonal_matrix([1.0] * len(chosen)))
+    precisions = squared_lengths(transpose(independent.of(unit_vectors)))  # Each (C⁻¹)ⱼⱼ.
+    table = chosen_coefficients(basis, chosen, Precise(covariance.root, []))
+    variances = squared_lengths(table.X)  # Each Cⱼⱼ.
+    directions = [*null_coefficients(basis, covariance.null), *free]
     return [
-        math.inf if any(v[j] for v in moves) else variance_inflation(variance, precision)
+        math.inf if any(v[j] for v in directions) else variance_inflation(variance, precision)
         for j, variance, precision in zip(chosen, variances, precisions)
     ]

@@ -1,7 +1,12 @@
-"""The sandwich of `reference.robust`, as a root like that of A⁻¹.
+"""Robust covariances of the coefficients: the sandwich A⁻¹·M·A⁻¹, for HC0 to HC3 and for clusters.
 
-M is a matrix of cross-products like any other, so `gram_schmidt` gives a triangle
-with RᵀR = M. The columns of A⁻¹·Rᵀ are then a root of A⁻¹·M·A⁻¹.
+Row i has the weight wᵢ, the residual rᵢ, and the terms zᵢ in the fit's basis, where they are
+shifted and scaled to lose fewer digits. It contributes gᵢ = wᵢ·rᵢ·zᵢ to the gradient. M is Σ g·gᵀ
+over the rows, or over the totals of the clusters. A is Σ wᵢ·zᵢ·zᵢᵀ, or the Hessian.
+
+A covariance is held as a root: a matrix F such that it is F·Fᵀ. M is a matrix of cross-products
+like any other, so `gram_schmidt` gives its Cholesky factor, the triangle R with RᵀR = M. Then
+A⁻¹·Rᵀ is a root of the sandwich. `reference.robust` has the textbook form.
 
 >>> mean, ones = Covariance(identity_basis(1), [[0.5]], []), Data([[1.0] * 4], [], None, 4)
 >>> cluster_root(mean, ones, [-3.0, -1.0, 1.0, 3.0], Clusters([0.0, 0.0, 1.0, 1.0], 2))
@@ -17,7 +22,7 @@ from ...reference.arithmetic import multiply
 from ...reference.errors import DataError
 from ...reference.robust import cluster_correction, cluster_totals, hc1_correction, hc_weight
 from ..core.algebra import as_rows, product, scaled_columns
-from ..core.columns import ranges, transpose
+from ..core.columns import least_of, transpose
 from ..core.kernels import kernel, watched
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import Basis, identity_basis
@@ -27,30 +32,35 @@ from ..linear.covariance import Covariance
 from ..linear.dependence import PRINTED
 from ..linear.normal_equation import MOST_INFLATION, gram_schmidt, summed
 
-#: The power of 1 - h that divides a squared score.
+#: A row's g·gᵀ is divided by 1 - leverage to this power.
 POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
+#: The rows are summed by cluster in pieces of at least this many, which take little memory.
+LEAST_PIECE = 5000
 
 
 class Clusters(Record):
-    numbers: Vector  # Of each row's cluster, from 0.
-    number: int  # How many there are.
+    """Which rows belong together."""
+
+    numbers: Vector  # The number of each row's cluster, from 0.
+    number: int  # How many clusters there are.
 
 
 @kernel
 def hc_weights(residuals: Vector, norms: Vector | None, w: Vector | None, power: int) -> Vector:
-    """The weight of each row in M. `norms` are zᵀA⁻¹z."""
+    """The weight of each z·zᵀ in M. `norms` are zᵀA⁻¹z, which w turns into the leverages."""
     w = w or [1.0] * len(residuals)
     leverages = multiply(w, norms) if norms else [0.0] * len(w)
     return [hc_weight(w_i, r, h, power) for w_i, r, h in zip(w, residuals, leverages)]
 
 
 @kernel
-def cluster_scores(
+def cluster_gradients(
     data: Data, basis: Basis, residuals: Vector, numbers: Vector, count: int
 ) -> Matrix:
     """Σ wᵢ·rᵢ·zᵢ over the rows of each cluster, with a column for each term."""
-    totals, wr = [[0.0] * count] * basis.terms.size, multiply(data.weights(), residuals)
-    step = max(count, 5000)  # Each piece of the rows has a total for every cluster.
+    totals = [[0.0] * count] * basis.terms.size
+    wr = multiply(data.weights(), residuals)
+    step = max(count, LEAST_PIECE)  # Each piece of the rows has a total for every cluster.
     for start in watched(range(0, data.n, step)):
         rows = slice(start, start + step)
         piece = data.replace(X=[x[rows] for x in data.X], n=len(wr[rows]))
@@ -60,10 +70,13 @@ def cluster_scores(
 
 
 def hc_root(covariance: Covariance, rows: Data, residuals: Vector, kind: str) -> Matrix:
-    basis, root, _ = covariance
-    norms = squared_norms(rows, basis, root) if POWERS[kind] else None
-    weights = hc_weights(residuals, norms, rows.w, POWERS[kind])
-    if norms and math.isnan(ranges(Data([weights], [], None, rows.n), 1)[0][0]):
+    """A root of the heteroskedasticity-consistent covariance of this kind, "HC0" to "HC3"."""
+    basis = covariance.basis
+    root = covariance.root  # A root of A⁻¹, with a column for each parameter.
+    power = POWERS[kind]
+    norms = squared_norms(rows, basis, root) if power else None
+    weights = hc_weights(residuals, norms, rows.w, power)
+    if power and math.isnan(least_of(weights)):
         raise DataError(
             f"this row has a leverage of 1, like the only row of a category, so {kind} would "
             "divide 0 by 0: use HC1, or leave the row out",
@@ -76,18 +89,21 @@ def hc_root(covariance: Covariance, rows: Data, residuals: Vector, kind: str) ->
 def cluster_root(
     covariance: Covariance, rows: Data, residuals: Vector, clusters: Clusters
 ) -> Matrix:
-    basis, root, _ = covariance
-    scores = as_rows(cluster_scores(rows, basis, residuals, *clusters))
-    correction = cluster_correction(rows.n, len(root), clusters.number)
-    return sandwich_root(root, scores, identity_basis(basis.terms.size), correction)
+    """A root of the covariance that allows any correlation within a cluster."""
+    basis = covariance.basis
+    totals = cluster_gradients(rows, basis, residuals, clusters.numbers, clusters.number)
+    correction = cluster_correction(rows.n, len(covariance.root), clusters.number)
+    as_they_are = identity_basis(basis.terms.size)  # The totals are in the fit's basis already.
+    return sandwich_root(covariance.root, as_rows(totals), as_they_are, correction)
 
 
-def sandwich_root(root: Matrix, scores: Data, basis: Basis, correction: float) -> Matrix:
-    """A root of correction·A⁻¹·M·A⁻¹, from one of A⁻¹ and the rows whose cross-products are M."""
-    M, squares = summed([scores], basis)
-    noise = [PRINTED**2 * square for square in squares]
-    better, elimination = gram_schmidt([scores], (), basis, M, noise, MOST_INFLATION)
-    added = better.replacements[len(basis.replacements) :]
-    triangle = unreplaced_columns(elimination.triangle, basis.replace(replacements=added))
+def sandwich_root(root: Matrix, rows: Data, basis: Basis, correction: float) -> Matrix:
+    """A root of correction·A⁻¹·M·A⁻¹, from one of A⁻¹ and rows whose cross-products are M."""
+    sums = summed([rows], basis)
+    tolerances = [PRINTED**2 * square for square in sums.squares]
+    final, elimination = gram_schmidt([rows], (), basis, sums.S, tolerances, MOST_INFLATION)
+    # Gram-Schmidt may have replaced columns by their residuals. R is wanted without that.
+    added = final.replacements[len(basis.replacements) :]
+    R = unreplaced_columns(elimination.triangle, basis.replace(replacements=added))
     inverse = product(scaled_columns(root, [math.sqrt(correction)] * len(root)), transpose(root))
-    return product(inverse, transpose(triangle))
+    return product(inverse, transpose(R))

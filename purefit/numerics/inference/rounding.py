@@ -1,7 +1,12 @@
-"""When an estimate of the noise is no more than the rounding of the fit.
+"""When the residuals of a fit are only rounding, and so say nothing about the noise in y.
 
 The residuals of an exact fit are not quite 0. Nor are their totals in a cluster that has a
 coefficient of its own. A standard error that is made of them is tiny, and means nothing.
+
+A fit works in a basis, which shifts and scales the terms and the targets, and may replace nearly
+collinear columns by their residuals. `Reduced` is what least squares keeps of its rows: their sums,
+and the Cholesky factor, or triangle, of their cross-products. A "classical" standard error is one
+that is not robust.
 
 >>> from ..linear.refinement import least_squares
 >>> from ..streaming.pieces import reduced
@@ -24,29 +29,36 @@ from ..design.replacements import before_replacements, unreplaced_columns
 from ..linear.covariance import Covariance
 from ..linear.dependence import PRINTED, rank_tolerances
 from ..streaming.pieces import Reduced
-from .robust import cluster_scores
+from .robust import cluster_gradients
 
 #: A robust error below this share of the classical one is no more than the error of the fit.
 LEAST_SHARE = 1e-7
-#: The relative error of a mean, exp(score), whose score may be in the hundreds.
+#: The relative rounding of a fitted mean, the exp of a linear predictor of up to some hundreds.
 MEAN_ERROR = 1e-12
 #: One far row can hide the residuals of all others in its rounding. So the residuals of an exact
 #: fit must also be below this share of an ordinary y.
 SMALL_RESIDUAL = 1e-9
+#: The correction of a standard error for few clusters is a factor below this.
+MOST_CORRECTION = 3
 
 
 def is_exact(rows: Reduced, t: int) -> bool:
-    """Whether the rounding of the data could explain all the residuals of least squares."""
-    basis, rss = rows.covariance.basis, rows.minimum[t]
-    column, (shift, scale) = basis.terms.width + t, basis.targets()[t]
+    """Whether the rounding of the data could explain all the residuals of target t."""
+    basis = rows.covariance.basis
+    rss = rows.minimum[t]
+    shift, scale = basis.targets()[t]
+    column = basis.terms.width + t
     low, middle, high = (values[column] * scale for values in rows.ranges)
-    ordinary = abs(middle) + min(middle - low, high - middle)
+    ordinary = abs(middle) + min(middle - low, high - middle)  # A size of y that no outlier sets.
     if ordinary and math.sqrt(rss / rows.weight) > SMALL_RESIDUAL * ordinary:
         return False
+    # The columns of the triangle are as long as those of the design matrix.
     columns = unreplaced_columns(rows.triangle[: basis.terms.size], basis)
     lengths = list(map(math.sqrt, squared_lengths(columns)))
-    b = before_replacements(basis, rows.u).high[t]
-    of_terms = dot(multiply(b, b), rank_tolerances(basis, lengths, True))
+    b = before_replacements(basis, rows.u).high[t]  # The coefficients of the shifted terms.
+    # The sum of squares that the rounding of the terms could leave.
+    of_terms = dot(multiply(b, b), rank_tolerances(basis, lengths, with_shifts=True))
+    # The length of the rounding of y: that of its variation, and the last bits of its level.
     of_target = PRINTED * math.sqrt(rows.total_squares[t])
     of_target += TIE * abs(shift * scale) * math.sqrt(rows.weight)
     return rss <= of_terms + of_target * of_target
@@ -55,18 +67,23 @@ def is_exact(rows: Reduced, t: int) -> bool:
 def rounding_of_likelihood(
     covariance: Covariance, rows: Data, residuals: Vector, variances: Vector
 ) -> float:
-    """`Uncertainty.rounding` for logistic and Poisson regression.
+    """The ratio of a robust to a classical error that mere rounding could give a likelihood fit.
 
-    It is the greatest of three: a share of the size of the scores, the rounding of the means, and
-    how far the iteration stopped from the optimum, in classical errors.
+    `variances` are those of y at each fitted mean. The ratio is the greatest of three: a share of
+    the size of the residuals, the rounding of the means, and how far the iteration stopped from
+    the optimum, in classical errors.
     """
-    basis, root, _ = covariance
     information, squared_variances = sums_of(variances, rows.w)
-    squared_residuals, weight = sums_of(residuals, rows.w)[1], rows.total_weight() / rows.n
-    one_cluster = weighted_sum([0.0], [residuals])
-    gradient = [total for (total,) in cluster_scores(rows, basis, residuals, one_cluster, 1)]
+    _, squared_residuals = sums_of(residuals, rows.w)
+    mean_weight = rows.total_weight() / rows.n
+    # The gradient is the total of one cluster, number 0, that has all the rows.
+    zeros = weighted_sum([0.0], [residuals])
+    totals = cluster_gradients(rows, covariance.basis, residuals, zeros, 1)
+    gradient = [total for (total,) in totals]
+    # With F·Fᵀ the inverse of the Hessian, ‖Fᵀ·gradient‖ is Newton's step in classical errors.
+    distance_to_optimum = math.hypot(*dots(covariance.root, gradient))
     return max(
-        LEAST_SHARE * math.sqrt(weight * squared_residuals / information),
-        MEAN_ERROR * math.sqrt(weight * squared_variances / information),
-        3 * math.hypot(*dots(root, gradient)),  # The corrections for few clusters are below 3.
+        LEAST_SHARE * math.sqrt(mean_weight * squared_residuals / information),
+        MEAN_ERROR * math.sqrt(mean_weight * squared_variances / information),
+        MOST_CORRECTION * distance_to_optimum,
     )

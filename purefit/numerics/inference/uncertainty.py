@@ -1,7 +1,12 @@
-"""The variance of a coefficient or of a fitted value g·u, which for noise of size 1 is gᵀA⁻¹g.
+"""Standard errors of the coefficients, and intervals for fitted values and new observations.
 
-With A⁻¹ = Σ r·rᵀ, that is Σ (g·r)², a sum in which nothing cancels. A robust covariance is held as
-such a root too.
+A fit works in a basis: the user's terms, shifted and scaled by powers of two to lose fewer digits.
+Z is its design matrix, u its coefficients, W the weights, and A = ZᵀWZ or the Hessian. A fitted
+value is z·u for a row z, and so is each of the user's coefficients, for a row made to pick it out.
+If the noise in y has the standard deviation s, then z·u has the variance s²·zᵀA⁻¹z.
+
+A⁻¹ is held as a root: a matrix F with F·Fᵀ = A⁻¹. Then zᵀA⁻¹z = ‖Fᵀz‖², a sum of squares in which
+nothing cancels. A robust covariance is held as such a root too.
 
 >>> from ..linear.covariance import covariance_of
 >>> from ..linear.normal_equation import normal_equation
@@ -19,7 +24,7 @@ from operator import add, sub
 
 from ...reference.inference import standard_error
 from ..core.algebra import as_rows, scaled_columns, weighted_sum
-from ..core.columns import ranges, transpose
+from ..core.columns import least_of, transpose
 from ..core.double_double import ldexp
 from ..core.kernels import kernel
 from ..core.records import Data, Matrix, Record, Vector
@@ -31,84 +36,110 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..linear.covariance import Covariance
 
+#: A collinearity that holds to within a tolerance is off in one row by about that times the square
+#: root of the row's leverage. A row that is off by this many times more does not share it.
+FAR_BEYOND = 1e3
+
 
 class Uncertainty(Record):
-    """Of the coefficients for one target."""
+    """What the standard errors for one target are computed from."""
 
     covariance: Covariance
-    s: float  # The size of the noise, in the scale of the basis.
-    robust: Matrix | None  # A root that takes the place of s times that of A⁻¹.
+    s: float  # The standard deviation of the noise, in the scale of the basis.
+    robust: Matrix | None  # A root of the robust covariance, which takes the place of s·F.
     exponent: int  # Errors in the scale of the basis are to be multiplied by 2 to this power.
-    df: float  # Of t and F. It is infinite for z and χ².
+    df: float  # The degrees of freedom of the tests. It is infinite for normal and χ² tests.
     rounding: float  # An s up to this is only rounding. Infinite for an exact fit.
 
     def root(self) -> tuple[Matrix, float]:
-        """A root of the covariance of u, and a factor of it."""
-        return (self.covariance.root, self.s) if self.robust is None else (self.robust, 1.0)
+        """A matrix and a factor, whose product is a root of the covariance of u."""
+        if self.robust is None:
+            return self.covariance.root, self.s
+        return self.robust, 1.0
 
     def s_is_rounding(self) -> bool:
-        """Whether the fit is exact but for rounding. If s is 0, it is exact indeed."""
+        """Whether s is above 0 only because of rounding."""
         return 0 < self.s <= self.rounding
 
 
 def variances_of(uncertainty: Uncertainty, rows: Data) -> tuple[Vector, Vector]:
-    """Σ (z·r)² for each row, by the root of the covariance, and by that of A⁻¹.
+    """For each row z: the variance of z·u, without the factor s² of a classical one; and zᵀA⁻¹z.
 
-    A robust variance is NaN if it is less than noise of the size `rounding` would give.
+    A robust variance is NaN if it is less than residuals of the size `rounding` would give.
     """
-    basis, root, _ = uncertainty.covariance
-    norms = squared_norms(rows, basis, root)
+    basis = uncertainty.covariance.basis
+    norms = squared_norms(rows, basis, uncertainty.covariance.root)
     if uncertainty.robust is None:
         return norms, norms
     variances = squared_norms(rows, basis, uncertainty.robust)
     margins = weighted_sum([1.0, -uncertainty.rounding * uncertainty.rounding], [variances, norms])
-    if ranges(Data([margins], [], None, rows.n), 1)[0][0] >= 0:
+    if least_of(margins) >= 0:
         return variances, norms
     return [math.nan if margin < 0 else x for x, margin in zip(variances, margins)], norms
 
 
 def standard_errors(uncertainty: Uncertainty) -> list[float]:
-    """Of each of the user's coefficients."""
-    basis, s = uncertainty.covariance.basis, uncertainty.root()[1]
-    variances = variances_of(uncertainty, coefficient_rows(basis))[0]
-    errors = [standard_error(s, variance) for variance in variances]
+    """The standard error of each of the user's coefficients."""
+    basis = uncertainty.covariance.basis
+    _, factor = uncertainty.root()
+    variances, _ = variances_of(uncertainty, coefficient_rows(basis))
+    errors = [standard_error(factor, variance) for variance in variances]
     return [ldexp(error, e + uncertainty.exponent) for error, e in zip(errors, exponents(basis))]
 
 
 def covariance_matrix(uncertainty: Uncertainty, unknown: set[int]) -> Matrix:
-    """Of the user's coefficients, with NaN for the `unknown` ones."""
-    basis, (root, s) = uncertainty.covariance.basis, uncertainty.root()
-    p, powers = basis.terms.size, [e + uncertainty.exponent for e in exponents(basis)]
-    units = [math.nan if j in unknown else ldexp(s, e) for j, e in enumerate(powers[:p])]
+    """The covariance matrix of the user's coefficients, with NaN for the `unknown` ones."""
+    basis = uncertainty.covariance.basis
+    p = basis.terms.size
+    root, factor = uncertainty.root()
+    powers = [e + uncertainty.exponent for e in exponents(basis)[:p]]
+    units = [math.nan if j in unknown else ldexp(factor, e) for j, e in enumerate(powers)]
+    # Each column of the root, turned from u into the user's coefficients, becomes a row here.
     changes = transpose(combine(coefficient_rows(basis), basis, root or [[0.0] * p]))
-    return cross_products(as_rows(scaled_columns(changes, units)), identity_basis(p))[0]
+    matrix, _ = cross_products(as_rows(scaled_columns(changes, units)), identity_basis(p))
+    return matrix
 
 
 def fitted_variances(uncertainty: Uncertainty, rows: Data) -> Vector:
-    """Σ (z·r)² for each row. It is infinite where a null vector would change the fit."""
-    basis, _, null = uncertainty.covariance
+    """The variance of each row's fitted value, without the factor s² of a classical one.
+
+    It is infinite in a row that breaks a collinearity of the training rows, since the data do not
+    fix the fit there.
+    """
+    covariance = uncertainty.covariance
     variances, norms = variances_of(uncertainty, rows)
-    for vector, noise in null:
-        (changes,) = combine(rows, basis.unreplaced(), [vector])
-        # A row's share of the noise is about the root of its leverage. This is far beyond it.
-        limits = (1e3 * noise * math.sqrt(norm) for norm in norms)
-        beyond = zip(variances, changes, limits)
-        variances = [math.inf if abs(change) > most else x for x, change, most in beyond]
+    for null in covariance.null:  # A combination of the terms that is 0 in the training rows.
+        (values,) = combine(rows, covariance.basis.unreplaced(), [null.vector])
+        limit = FAR_BEYOND * null.tolerance
+        variances = [
+            math.inf if abs(value) > limit * math.sqrt(norm) else variance
+            for variance, value, norm in zip(variances, values, norms)
+        ]
     return variances
 
 
 def intervals(uncertainty: Uncertainty, rows: Data, centres: Vector, t: float, new: bool) -> Matrix:
-    """The lows and the highs, t standard errors from the centres. If `new`, of observations."""
-    noise = new * (1.0 if uncertainty.robust is None else uncertainty.s**2)
-    multiplier = ldexp(t * uncertainty.root()[1], uncertainty.exponent)
-    return interval_ends(centres, fitted_variances(uncertainty, rows), rows.w, noise, multiplier)
+    """The lower and the upper ends of intervals, t standard errors from the fitted `centres`.
+
+    They are for new observations if `new`, and otherwise for the mean.
+    """
+    if not new:
+        noise_variance = 0.0
+    elif uncertainty.robust is None:
+        noise_variance = 1.0  # s is in the multiplier.
+    else:
+        noise_variance = uncertainty.s**2
+    _, factor = uncertainty.root()
+    multiplier = ldexp(t * factor, uncertainty.exponent)
+    variances = fitted_variances(uncertainty, rows)
+    return interval_ends(centres, variances, rows.w, noise_variance, multiplier)
 
 
 @kernel
 def interval_ends(
     centres: Vector, variances: Vector, w: Vector | None, noise: float, multiplier: float
 ) -> Matrix:
-    """Each centre ∓ reach·√(variance + noise/w)."""
+    """Each centre ∓ multiplier·√(variance + noise/w). `noise` is the variance of y at weight 1."""
     totals = [x + noise / w_i for x, w_i in zip(variances, w or [1.0] * len(centres))]
     halves = [x if x == math.inf else standard_error(multiplier, x) for x in totals]
     return [list(map(sub, centres, halves)), list(map(add, centres, halves))]

@@ -2,7 +2,12 @@
 
 °C and K are one quantity, although the doubles c and c + 273.15 are not exactly collinear. So a
 column counts as dependent if rounding could explain all that is left of it after regression on
-the other ones. That regression is then a null vector v of the design: Z·v = 0.
+the other ones. That regression is then a null vector v of the design matrix Z: Z·v = 0.
+
+Z holds the shifted terms, in which each feature x has become z = (x - shift)·scale. The length of
+a column is the square root of its weighted sum of squares. A `Basis` has the shifts and scales,
+and may also replace nearly collinear columns by their residuals. An `Elimination` is the record
+of inverting the basis's cross-products, in which the dependent columns are skipped, or "aliased".
 """
 
 from __future__ import annotations
@@ -16,62 +21,74 @@ from ..core.columns import select
 from ..core.elimination import Elimination
 from ..core.records import ROUNDING, TIE, Data, DesignRows, Record, Vector
 from ..design.basis import Basis, shifted_in_original
-from ..design.loops import Precise, design, squared_norms
+from ..design.loops import UNWEIGHTED, Precise, design, squared_norms
 from ..design.replacements import before_replacements
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-#: Numbers are often printed to 15 digits on their way here.
+#: The relative rounding of the data. Numbers are often printed to 15 digits on their way here.
 PRINTED = 1e-14
-#: A few far rows can fake a dependence, so it is checked on SAMPLED_ROWS rows. In each, Z·v counts
-#: as 0 within CANCELLED of its uncancelled size, plus ROUNDINGS times the rounding of x.
-SAMPLED_ROWS, CANCELLED, ROUNDINGS = 12, 1e-4, 100
+#: A few huge rows can fake a dependence, so it is checked in about this many rows, one by one.
+SAMPLED_ROWS = 12
+#: In such a row Z·v counts as 0 if it is within CANCELLED of the sum of the sizes of its summands,
+#: plus ROUNDINGS times what the rounding of x could do. Both are generous: a fake is far off.
+CANCELLED, ROUNDINGS = 1e-4, 100
 
 
 class NullVector(Record):
-    vector: list[float]  # The coefficients b of the shifted terms.
+    """A combination v of the shifted terms that is 0 in every row, but for rounding."""
+
+    vector: list[float]
     tolerance: float  # How long Z·v may be.
 
 
 def sensitivity(basis: Basis, sizes: Vector) -> list[float]:
-    """How far each column moves, given its size and those of the others, if x changes by 100%.
+    """How far the shifts let each column move, per unit of relative rounding in the features.
 
-    Rounding is relative to x, and not to x - shift. So it moves z² by 2·z·shift times as much.
+    Rounding is relative to x, and not to x - shift. So a relative error ε moves z by ε·shift more
+    than its own size suggests, and z² by ε·2·z·shift. `sizes` are those of the columns.
     """
     terms = basis.terms
-    if terms.linear and terms.intercept:  # The same in a tenth of the time.
-        offsets = map(abs, map(mul, basis.shift[: len(terms.products)], basis.scale))
-        return [0.0, *map(sizes[0].__mul__, offsets)]
+    if terms.linear and terms.intercept:  # What the loop below gives, in a tenth of the time.
+        of_constant = sizes[0]
+        shifts = map(mul, basis.shift[: len(terms.products)], basis.scale)
+        return [0.0] + [of_constant * abs(shift) for shift in shifts]
     moves = [0.0] * terms.size
-    for summand, (j, k, (t, _)) in zip(terms.summands, shifted_in_original(basis)):
-        if len(summand.shifts) == 1:
-            moves[k] += abs(t) * sizes[j]
+    for summand, (lower, whole, (multiple, _)) in zip(terms.summands, shifted_in_original(basis)):
+        if len(summand.shifts) == 1:  # These summands make up the first derivative.
+            moves[whole] += abs(multiple) * sizes[lower]
     return moves
 
 
-def rank_tolerances(basis: Basis, lengths: Vector, offsets: bool) -> list[float]:
+def rank_tolerances(basis: Basis, lengths: Vector, with_shifts: bool) -> list[float]:
     """The squared length that rounding of the data may leave of each column, if it is dependent.
 
-    That is its own rounding, and as much again for the columns that it is made from.
+    That is its own rounding, and as much again for the columns that it is made from. With
+    `with_shifts`, this includes the last bits of each x as it was before it was shifted.
     """
-    moves = sensitivity(basis, lengths) if offsets else [0.0] * len(lengths)
-    return [2 * (x := PRINTED * length + TIE * move) * x for length, move in zip(lengths, moves)]
+    moves = sensitivity(basis, lengths) if with_shifts else [0.0] * len(lengths)
+    roundings = [PRINTED * length + TIE * move for length, move in zip(lengths, moves)]
+    return [2 * rounding * rounding for rounding in roundings]
 
 
 def null_vectors(basis: Basis, elimination: Elimination, lengths: Vector) -> list[NullVector]:
-    """A term whose share of Z·v is within the noise takes no part in it."""
+    """A null vector for each aliased column, given the lengths of the shifted terms.
+
+    A term whose part in Z·v is within the tolerance gets the entry 0.
+    """
     if all(elimination.pivots):
         return []
-    aliased, null = elimination.aliased(), []
+    aliased = elimination.aliased()
     regressions = Precise.of([elimination.regressions[j] for j in aliased])
+    null = []
     for j, vector in zip(aliased, before_replacements(basis, regressions).high):
-        noise = math.sqrt(elimination.tolerances[j])
-        clean = [v if abs(v) * length > noise else 0.0 for v, length in zip(vector, lengths)]
+        tolerance = math.sqrt(elimination.tolerances[j])
+        clean = [v if abs(v) * length > tolerance else 0.0 for v, length in zip(vector, lengths)]
         clean[j] = vector[j]
-        rounding = ROUNDING * sum(map(abs, map(mul, clean, lengths)))  # Of the vector itself.
-        null.append(NullVector(clean, noise + rounding))
+        rounding_of_vector = ROUNDING * sum(map(abs, map(mul, clean, lengths)))
+        null.append(NullVector(clean, tolerance + rounding_of_vector))
     return null
 
 
@@ -81,41 +98,48 @@ def involved(vectors: Iterable[Vector]) -> list[int]:
 
 
 def significant(null: list[NullVector], basis: Basis, elimination: Elimination) -> list[NullVector]:
-    """The null vectors without the entries that are below their standard error under the noise."""
+    """The null vectors, with 0 for each entry that the rounding of the data could explain.
+
+    The entries are the coefficients of a regression, so they have standard errors. An entry goes if
+    it is within the standard error that residuals as large as the tolerance would give it.
+    """
     places = involved(v.vector for v in null)
-    picks = [(row, k, 1.0) for row, k in enumerate(places)]
+    picks = [(row, k, 1.0) for row, k in enumerate(places)]  # Each row picks one coefficient.
     rows = as_rows(matrix_of_entries(len(places), basis.terms.size, picks))
     variances = squared_norms(rows, basis, elimination.root)
-    errors, kept = dict(zip(places, map(math.sqrt, variances))), []
-    for vector, noise in null:
-        kept.append(NullVector(vector.copy(), noise))
-        for k in compress(range(len(vector)), vector):
-            if abs(vector[k]) <= noise * errors[k]:
-                kept[-1].vector[k] = 0.0
+    errors = dict(zip(places, map(math.sqrt, variances)))
+    kept = []
+    for v in null:
+        vector = v.vector.copy()
+        for k in compress(range(len(vector)), v.vector):
+            if abs(vector[k]) <= v.tolerance * errors[k]:
+                vector[k] = 0.0
+        kept.append(NullVector(vector, v.tolerance))
     return kept
 
 
 def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) -> bool:
-    """Whether each Z·v cancels in two thirds of a sample."""
+    """Whether each Z·v is 0 in two thirds of a sample from the last part of the rows."""
     data = parts[-1]
-    if isinstance(data, DesignRows):  # The rows themselves are gone.
+    if isinstance(data, DesignRows):  # These only sum up the user's rows, which are gone.
         return True
     sample = select(data.replace(Y=[], w=None), range(0, data.n, 1 + data.n // SAMPLED_ROWS))
-    rows = list(zip(*design(sample, basis, False)))
+    rows = list(zip(*design(sample, basis, UNWEIGHTED)))
     needed = len(rows) - len(rows) // 3
-    for vector, _ in null:
-        entries = list(filter(None, vector))
-        holding = (row for row in rows if holds_in_row(row, vector, entries, basis))
-        if len(list(islice(holding, needed))) < needed:
+    for v in null:
+        entries = list(filter(None, v.vector))
+        holding = (row for row in rows if holds_in_row(row, v.vector, entries, basis))
+        if len(list(islice(holding, needed))) < needed:  # It stops at the `needed`th.
             return False
     return True
 
 
 def holds_in_row(row: Vector, vector: Vector, entries: Vector, basis: Basis) -> bool:
     """Whether row·vector is 0 but for rounding. `entries` are the vector without its zeros."""
-    terms = list(map(mul, compress(row, vector), entries))
-    left = abs(sum(terms)) - CANCELLED * sum(map(abs, terms))
-    if not left > 0:
+    summands = list(map(mul, compress(row, vector), entries))
+    excess = abs(sum(summands)) - CANCELLED * sum(map(abs, summands))
+    if not excess > 0:
         return True
     moves = sensitivity(basis, list(map(abs, row)))
-    return not left > ROUNDINGS * TIE * sum(map(mul, compress(moves, vector), map(abs, entries)))
+    move_of_sum = sum(map(mul, compress(moves, vector), map(abs, entries)))
+    return not excess > ROUNDINGS * TIE * move_of_sum

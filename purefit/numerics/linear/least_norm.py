@@ -1,8 +1,13 @@
-"""The fit for the coefficients u of a basis; where columns are dependent, the one of least norm.
+"""Finish a fit. Where collinear columns allow many, choose the one with the least coefficients.
 
-u, b and c are the coefficients of the basis, of the shifted terms and of the plain terms.
-If Z·v = 0, then b + a·v fits as well as b does, for any a. The a that makes c shortest is
-itself a least-squares fit: of c, on the null vectors.
+One fit has three sets of coefficients: c of the user's original terms; b of the shifted terms, in
+which each x is moved near 0 and scaled; and u of the basis that the solver worked in, which may
+also have nearly collinear columns replaced by their residuals. They come as `Precise` vectors, one
+for each target, in which each number is the sum of two doubles, high + low.
+
+Z is the design matrix of the shifted terms. For a null vector v, Z·v = 0, so b + a·v fits as well
+as b does, for any a. The a that makes c shortest is itself a least-squares fit: of c, on the null
+vectors.
 
 But Z·v is zero only to the rounding of the data, and with high powers a may be huge. If the move
 would spoil the fit, it is not made: the dependent terms keep the coefficient 0, as they do in R.
@@ -34,7 +39,7 @@ from .dependence import PRINTED, NullVector, involved, significant
 from .normal_equation import NormalEquation
 from .refinement import solve_exact_rows
 
-#: Units more than 2²⁵⁰ apart are taken as that far apart, so that no square underflows.
+#: Scales more than 2²⁵⁰ apart are taken as that far apart, so that no square underflows.
 LEAST_EXPONENT = -250
 #: A move that removes nearly all of c leaves its rounding, some 1e-30 of it, for the next to
 #: remove. So moves go on while each shortens c by this factor; 20 of them span all doubles.
@@ -44,38 +49,54 @@ MOST_CHANGE = 1e-8
 
 
 def fit_of(equation: NormalEquation, u: Precise) -> Fit:
-    basis, terms = equation.basis, equation.basis.terms
+    """The fit in the user's terms, and its rank, for the coefficients u of the equation."""
+    basis = equation.basis
+    terms = basis.terms
     b, c = unshifted(basis, u)
-    # Without targets, the fit is a score, whose size is about 1.
-    sizes = equation.lengths[terms.size :] or [equation.lengths[0]] * len(b.high)
+    sizes = equation.lengths[terms.size :]  # The length of each target, as a vector.
+    if not sizes:  # The fit is a linear predictor, of about 1, so as long as the first column.
+        sizes = [equation.lengths[0]] * len(b.high)
     unidentified: list[int] = []
     if equation.null:
         null = null_coefficients(basis, equation.null)
         moved_b, moved_c = of_least_norm(equation, null, b, c)
         if fits_alike(equation, b, moved_b, sizes):
             b, c = moved_b, moved_c
-        # Rounding gives a part to terms that have none. Those are not to be named.
-        if (fewer := significant(equation.null, basis, equation.elimination)) != equation.null:
-            null = null_coefficients(basis, fewer)
-        first = 0 if terms.intercept else 1  # A fit numbers its terms from 1, after the intercept.
-        unidentified = [first + j for j in involved(null)]
+        unidentified = unidentified_terms(equation, null)
+    # How long Z·b would be if its terms did not cancel.
     uncancelled = [sum(map(abs, map(mul, each, equation.lengths))) for each in b.high]
-    f = predictor(basis, b, c, any(x > CANCELLATION * size for x, size in zip(uncancelled, sizes)))
-    if equation.ridge:
+    cancels = any(x > CANCELLATION * size for x, size in zip(uncancelled, sizes))
+    f = predictor(basis, b, c, cancels)
+    if equation.ridge:  # A penalty fixes every coefficient.
         return Fit(f, len(terms.products), [])
     return Fit(f, len(terms.products) - len(equation.null), unidentified)
 
 
+def unidentified_terms(equation: NormalEquation, null: Floats) -> list[int]:
+    """The terms that take part in a collinearity, given the null vectors as coefficients c.
+
+    The intercept has the number 0, and the others count from 1 even if there is none.
+    """
+    basis = equation.basis
+    without_rounding = significant(equation.null, basis, equation.elimination)
+    if without_rounding != equation.null:  # Rounding gave a part to terms that have none.
+        null = null_coefficients(basis, without_rounding)
+    columns = involved(null)
+    return columns if basis.terms.intercept else [j + 1 for j in columns]
+
+
 def null_coefficients(basis: Basis, vectors: list[NullVector]) -> Floats:
-    """Each null vector as coefficients c. One that cancels to the noise is 0."""
-    used, null = set(involved(v.vector for v in vectors)), []
+    """Each null vector as coefficients c. An entry that cancels to within rounding is 0."""
+    used = set(involved(v.vector for v in vectors))
     summands = [each for each in basis.terms.summands if each.whole in used]
+    # Each (j, k, t) says that shifted term k contains t times original term j.
     expansion = shifted_in_original(basis.replace(terms=basis.terms.replace(summands=summands)))
-    for v, _ in vectors:
+    null = []
+    for v in (each.vector for each in vectors):
         c = v.copy()
-        parts = [entry for entry in expansion if v[entry[1]]]
-        for j, k, (t, _) in parts:
-            c[j] += t * v[k]
+        parts = [(j, k, t) for j, k, t in expansion if v[k]]
+        for j, k, (t_high, _) in parts:
+            c[j] += t_high * v[k]
         uncancelled = uncancelled_coefficients(parts, v)
         for j, _, _ in parts:
             if abs(c[j]) <= PRINTED * uncancelled[j]:
@@ -88,54 +109,72 @@ def of_least_norm(
     equation: NormalEquation, null: Floats, b: Precise, c: Precise
 ) -> tuple[Precise, Precise]:
     """b and c, moved along the null vectors to the least ‖c‖. The intercept does not count."""
-    terms, powers = equation.basis.terms, exponents(equation.basis)
-    places = [j for j in involved(null) if j >= terms.intercept]
-    top, p = max(powers[j] for j in places), terms.size
+    terms = equation.basis.terms
+    places = [j for j in involved(null) if j >= terms.first]
+    # c still has the scales of the basis, which are powers of two. The norm is without them.
+    powers = exponents(equation.basis)
+    top = max(powers[j] for j in places)
     units = [2.0 ** max(powers[j] - top, LEAST_EXPONENT) for j in places]
 
     def in_user_units(vectors: Matrix) -> Floats:
         return [multiply([v[j] for j in places], units) for v in vectors]
 
-    X, y = in_user_units(null), in_user_units(c.high)
+    X = in_user_units(null)
+    y = in_user_units(c.high)
     # c and b move together, as one vector.
     directions = as_rows(end_to_end(null, [v.vector for v in equation.null]))
     both = Precise(end_to_end(c.high, b.high), end_to_end(c.low, b.low))
     for _ in range(MOST_MOVES):
         low = [[0.0] * len(places)] * len(X) + in_user_units(both.low)
-        solution = solve_exact_rows(DesignRows(X, y, None, len(places), low=low))
-        moves = unshifted(solution.equation.basis, solution.u)[0]
+        solution = solve_exact_rows(DesignRows(X=X, Y=y, w=None, n=len(places), low=low))
+        moves, _ = unshifted(solution.equation.basis, solution.u)  # The a of each null vector.
         both = difference(both, precise_combine(directions, identity_basis(len(null)), moves))
-        before, y = y, in_user_units(both.high)
+        before = y
+        y = in_user_units(both.high)
         lengths = [(math.hypot(*new), math.hypot(*old)) for new, old in zip(y, before)]
         if not any(0 < STILL_SHRINKING * new < old for new, old in lengths):
             break
-    return entries(both, slice(p, None)), entries(both, slice(p))
+    moved_c = entries(both, slice(terms.size))
+    moved_b = entries(both, slice(terms.size, None))
+    return moved_b, moved_c
 
 
 def end_to_end(first: Matrix, second: Matrix) -> Floats:
+    """Each vector of `first`, followed by the matching one of `second`."""
     return [[*x, *y] for x, y in zip(first, second)]
 
 
 def entries(vectors: Precise, which: slice) -> Precise:
+    """The same slice of each vector."""
     return Precise([x[which] for x in vectors.high], [x[which] for x in vectors.low])
 
 
 def difference(vectors: Precise, change: Precise) -> Precise:
-    result = Precise([list(x) for x in vectors.high], [list(x) for x in vectors.low])
-    for high, low, less, less_low in zip(*result, *change):
+    """Each vector less its change, to 32 digits."""
+    highs = [list(x) for x in vectors.high]
+    lows = [list(x) for x in vectors.low]
+    for high, low, less, less_low in zip(highs, lows, change.high, change.low):
         for j in compress(range(len(high)), less):  # Null vectors are mostly zeros.
             high[j], low[j] = add((high[j], low[j]), (-less[j], -less_low[j]))
-    return result
+    return Precise(highs, lows)
 
 
 def fits_alike(equation: NormalEquation, start: Precise, end: Precise, sizes: Vector) -> bool:
-    """Whether Z·start and Z·end are alike. The rows are read only if the noise leaves a doubt."""
-    aliased = equation.elimination.aliased()
-    noise = [v.tolerance / abs(v.vector[j]) for j, v in zip(aliased, equation.null)]
-    bounds = [dot([abs(b[j] - a[j]) for j in aliased], noise) for a, b in zip(start.high, end.high)]
+    """Whether each Z·start and Z·end differ by at most MOST_CHANGE of the size of their target.
+
+    The tolerances of the null vectors give a bound. The rows are read only if that is too large.
+    """
+    dependent = equation.elimination.aliased()
+    # How far the fit may move for each unit of change in a dependent term's coefficient.
+    rates = [v.tolerance / abs(v.vector[j]) for j, v in zip(dependent, equation.null)]
+    bounds = [
+        dot([abs(new[j] - old[j]) for j in dependent], rates)
+        for old, new in zip(start.high, end.high)
+    ]
     if all(bound <= MOST_CHANGE * size for bound, size in zip(bounds, sizes)):
         return True
-    change, squares = difference(end, start), [0.0] * len(sizes)
+    change = difference(end, start)
+    squares = [0.0] * len(sizes)
     for part in equation.parts:
         fitted = precise_combine(part, equation.basis.unreplaced(), change).high
         squares = [total + dot(multiply(part.weights(), z), z) for total, z in zip(squares, fitted)]

@@ -1,11 +1,18 @@
 """The normal equation (ZᵀWZ + P)·u = ZᵀWy, in a basis in which doubles can solve it.
 
-1. Form the cross-products, and invert them by Gauss-Jordan.
-2. A pivot far below its uncancelled size has lost digits to cancellation: that column is nearly a
-   combination of earlier ones. Replace it by its residual, computed from the rows in
-   double-double, and go back to step 1. This is Gram-Schmidt, on just the columns that need it.
-3. A residual that the column's own rounding could explain marks a dependent column. Gauss-Jordan
-   skips it, so that its coefficient is 0. `least_norm` then shares the fit out among such columns.
+y is a target, W the diagonal matrix of the weights, and P that of a ridge penalty, if any. Z is the
+design matrix in a basis: columns that span the same fits as the user's terms, and have the
+coefficients u. At first these are the terms with each x shifted to near 0.
+
+1. Form the cross-products, and invert them by Gauss-Jordan. The pivot of a column is the squared
+   length of its residual from the earlier columns.
+2. A pivot far below its "uncancelled" size, the sum of the squares that it is the difference of,
+   has lost digits: that column is nearly a combination of earlier ones. Replace it by its residual,
+   computed from the rows to 32 digits, and go back to step 1. This is Gram-Schmidt, on just the
+   columns that need it.
+3. A column's tolerance is the squared length that its own rounding could explain. A pivot within
+   that marks a dependent column. Gauss-Jordan skips it (it is "aliased"), so that its coefficient
+   is 0. `least_norm` then shares the fit out among such columns.
 4. If only the rounding of the earlier columns, times large multipliers, could explain a residual,
    one of those may be the one to go. `pivoting` decides, and the steps are taken once more.
 
@@ -37,52 +44,61 @@ from ..design.replacements import unreplaced_columns
 from ..design.terms import Terms
 from .dependence import NullVector, holds_in_most_rows, null_vectors, rank_tolerances
 
-#: An inverse loses digits by the variance inflation. Up to this much, it keeps the 9 that standard
-#: errors need, and refinement gains as many in each step.
+#: An inverse loses digits by the variance inflation, uncancelled / pivot. Up to this much, it keeps
+#: the 9 that standard errors need, and iterative refinement gains as many in each step.
 MOST_INFLATION = 1e5
 #: Each round removes seven digits of cancellation or more, and doubles span 600 decades.
 MOST_ROUNDS = 90
 #: Squared lengths in this range leave room for any product of them.
 SMALLEST, LARGEST = 1e-80, 1e80
-#: A share of the squared noise that allows eight digits more.
-LESS_NOISE = 1e-16
-#: A column whose pivot is this many times its noise is independent beyond doubt.
+#: A constant below this has a square below LARGEST.
+LARGEST_CONSTANT = 1e40
+#: A tolerance is a square, so this factor makes it trust eight more digits of the data.
+STRICTER = 1e-16
+#: A column whose pivot is this many times its tolerance is independent beyond doubt.
 SURE = 1e6
-#: Stands in for a noise of 0, where that would be a divisor.
-LEAST_NOISE = 1e-300
+#: Stands in for a tolerance of 0, where that would be a divisor.
+LEAST_TOLERANCE = 1e-300
 HIDDEN = (
     "some rows or weights are so large that they hide the others: remove them, or lower the degree"
 )
 
 
 class NormalEquation(Record):
+    """An equation whose matrix has been inverted, and what was found out on the way."""
+
     parts: list[Data]  # The rows, in one or more parts.
-    ranges: Ranges  # Of each column of X and Y, or of a sample of it.
+    ranges: Ranges  # The least, middle and greatest of each feature and target, or of a sample.
     ridge: Vector  # The penalty on each term's squared coefficient; empty if there is none.
     basis: Basis
-    lengths: list[float]  # Of the columns before any was replaced, the targets' last.
-    total_squares: list[float]  # Of each target, about its mean if there is an intercept.
+    lengths: list[float]  # √(zᵀWz) of each column before any was replaced, then of each target.
+    total_squares: list[float]  # Each target's TSS, about its mean if there is an intercept.
     elimination: Elimination
-    null: list[NullVector]  # One for each dependent column.
-    has_far_rows: bool  # Whether some so dwarf the others that less noise had to be allowed.
+    null: list[NullVector]  # For each dependent column, a combination of terms that is 0.
+    has_far_rows: bool  # Whether some so dwarf the others that the tolerances were lowered.
 
     def sure_rank(self) -> int:
         """How many columns are independent beyond doubt, so that more rows cannot lower it."""
         margin = 0.0 if self.has_far_rows else SURE
         pivots = zip(self.elimination.pivots, self.elimination.tolerances)
-        return sum(pivot > margin * noise for pivot, noise in pivots)
+        return sum(pivot > margin * tolerance for pivot, tolerance in pivots)
 
     def unexplained(self) -> list[float]:
-        """yᵀWy less what the terms explain: each RSS, with the penalty, but for rounding."""
+        """Each target's RSS with the penalty, but for rounding: yᵀWy less what is explained."""
         targets = zip(self.lengths[self.basis.terms.size :], self.elimination.explained)
         return [max(y * y - explained, 0.0) for y, explained in targets]
 
 
 def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> NormalEquation:
-    """A sample gives the shifts. Only extreme units need another pass, to scale the columns."""
+    """Form the normal equation of these data and terms, and invert its matrix.
+
+    `ridge` is the penalty on each term's squared coefficient. A sample of the rows gives the
+    shifts. Only extreme units need another pass, to scale the columns.
+    """
     check_size(terms.size + len(data.Y) - 1)
     extent = sampled_ranges(data)
-    basis = shifted_basis(terms, extent[1])
+    _, middle, _ = extent
+    basis = shifted_basis(terms, middle)
     sums = summed([data], basis)
     if not fit_doubles(sums.squares, data if terms.linear else None):
         extent = ranges(data, 1)
@@ -91,20 +107,22 @@ def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> NormalEquat
     return equation_in(basis, data, extent, ridge, MOST_INFLATION, sums)
 
 
-def fit_doubles(squares: Vector, plain: Data | None) -> bool:
-    """Whether columns of these squared lengths need no scaling.
+def fit_doubles(squares: Vector, data: Data | None) -> bool:
+    """Whether columns of these squared lengths are safe from overflow and underflow, unscaled.
 
-    Of `plain` columns, a square of 0 is no underflow if the column is constant.
+    A square of 0 is no underflow if the column is constant. To have that checked, give the `data`
+    whose features and targets are the last of these columns.
     """
     if min(squares) > SMALLEST and sum(squares) < LARGEST:
         return True
-    if plain is None:
+    if data is None:
         return False
-    low, _, high = ranges(plain, 1)
-    columns = zip(squares[-len(low) :], low, high)
-    return all(
-        SMALLEST < x < LARGEST or (x == 0 and a == b and abs(a) < 1e40) for x, a, b in columns
-    )
+    low, _, high = ranges(data, 1)
+    for square, least, greatest in zip(squares[-len(low) :], low, high):
+        is_constant = square == 0 and least == greatest and abs(least) < LARGEST_CONSTANT
+        if not (is_constant or SMALLEST < square < LARGEST):
+            return False
+    return True
 
 
 def equation_in(
@@ -115,24 +133,32 @@ def equation_in(
     most_inflation: float,
     sums: Sums | None = None,
 ) -> NormalEquation:
-    sums = sums or summed([data], basis)
-    # A penalty leaves one solution, however alike the columns are, unless it is itself noise.
-    noise = rank_tolerances(
-        basis, list(map(math.sqrt, sums.squares[: basis.terms.size])), not ridge
-    )
-    return orthogonalised([data], extent, ridge, basis, sums, noise, most_inflation)
+    """The normal equation, starting from a given basis, and from its `sums` if they are known.
+
+    `extent` holds the ranges of the columns, and is only passed on to the result.
+    """
+    if sums is None:
+        sums = summed([data], basis)
+    lengths = list(map(math.sqrt, sums.squares[: basis.terms.size]))
+    # A penalty leaves one solution, however alike the columns are, unless it is lost in rounding.
+    tolerances = rank_tolerances(basis, lengths, with_shifts=not ridge)
+    return orthogonalised([data], extent, ridge, basis, sums, tolerances, most_inflation)
 
 
 class Sums(Record):
+    """The cross-products of some rows."""
+
     S: Matrix  # ZᵀWZ, and ZᵀWy for each target.
-    squares: list[float]  # The diagonal of the first, and then each yᵀWy.
+    squares: list[float]  # The diagonal of ZᵀWZ, and then each yᵀWy.
 
     def plus(self, other: Sums) -> Sums:
+        """The cross-products of these rows and the other's together."""
         squares = list(map(add, self.squares, other.squares))
         return Sums(matrix_sum(self.S, 1.0, other.S), squares)
 
 
 def summed(parts: list[Data], basis: Basis) -> Sums:
+    """The cross-products, in this basis, of the rows of all the parts."""
     total = Sums(*cross_products(parts[0], basis))
     for part in parts[1:]:
         total = total.plus(Sums(*cross_products(part, basis)))
@@ -145,68 +171,94 @@ def orthogonalised(
     ridge: Vector,
     basis: Basis,
     sums: Sums,
-    noise: Vector,
+    tolerances: Vector,
     most_inflation: float = MOST_INFLATION,
     least_rank: int = 0,
 ) -> NormalEquation:
-    """The equation of these `sums`, after as many rounds as it needs.
+    """The normal equation after steps 1 to 4, starting from the cross-products `sums` of a basis.
 
     One far row can so dwarf the others that all their differences pass for its rounding. Columns
     then look dependent which in most rows are not, or which earlier rows of a stream had shown to
-    have the `least_rank`. They are tried again with less noise allowed.
+    have the `least_rank`. They are tried again with lower tolerances.
     """
-    p, lengths = basis.terms.size, list(map(math.sqrt, sums.squares))
+    p = basis.terms.size
+    lengths = list(map(math.sqrt, sums.squares))
     total_squares = sums.squares[p:]
     if basis.terms.intercept:
-        total_squares = [
-            max(square - sums.S[p + t][0] * sums.S[p + t][0] / sums.squares[0], 0.0)
-            for t, square in enumerate(total_squares)
-        ]
-    # With 14, 22 and then 30 digits allowed, which is all of double-double. A triangle has lost
-    # some of those on its way to this basis.
-    for attempt in range(3 if len(parts) == 1 else 2):
-        final, elimination = gram_schmidt(parts, ridge, basis, sums.S, noise, most_inflation)
+        weight = sums.squares[0]
+        for target, square in enumerate(total_squares):
+            total = sums.S[p + target][0]  # Σ w·y.
+            total_squares[target] = max(square - total * total / weight, 0.0)
+    # The attempts trust 14, 22 and 30 digits, and residuals are computed to 32. Where there are
+    # several parts, one sums up the earlier rows of a stream, and has lost some of those digits.
+    attempts = 3 if len(parts) == 1 else 2
+    for attempt in range(attempts):
+        final, elimination = gram_schmidt(parts, ridge, basis, sums.S, tolerances, most_inflation)
         null = null_vectors(final, elimination, lengths)
         if not null or (p - len(null) >= least_rank and holds_in_most_rows(null, parts, basis)):
             return NormalEquation(
-                parts, extent, ridge, final, lengths, total_squares, elimination, null, attempt > 0
+                parts=parts,
+                ranges=extent,
+                ridge=ridge,
+                basis=final,
+                lengths=lengths,
+                total_squares=total_squares,
+                elimination=elimination,
+                null=null,
+                has_far_rows=attempt > 0,
             )
-        noise = [LESS_NOISE * square for square in noise]
+        tolerances = [STRICTER * tolerance for tolerance in tolerances]
     raise DataError(HIDDEN)
 
 
 def gram_schmidt(
-    parts: list[Data], ridge: Vector, basis: Basis, S: Matrix, noise: Vector, most_inflation: float
+    parts: list[Data],
+    ridge: Vector,
+    basis: Basis,
+    S: Matrix,
+    tolerances: Vector,
+    most_inflation: float,
 ) -> tuple[Basis, Elimination]:
-    """A basis whose columns are either sound or dependent, and its elimination.
+    """A basis in which each column is either dependent or far from it, and its elimination.
 
-    The columns are taken in order. One may be kept although the rounding of the earlier ones,
-    times their multipliers, could explain its residual. Then pivoting finds which is to go.
+    S holds the cross-products in the given basis. The columns are taken in order. One may be kept
+    although the rounding of the earlier ones, times their multipliers, could explain its residual.
+    Then pivoting finds which is to go.
     """
-    final, elimination = in_order(parts, ridge, basis, S, noise, most_inflation)
-    pivots, made = elimination.pivots, final.replacements[len(basis.replacements) :]
+    final, elimination = in_order(parts, ridge, basis, S, tolerances, most_inflation)
+    pivots = elimination.pivots
+    made = final.replacements[len(basis.replacements) :]
     kept = [(j, t) for j, t in made if pivots[j]]
-    carried = tolerances_after(noise, kept) if kept else noise
+    carried = tolerances_after(tolerances, kept) if kept else tolerances
     if all(pivots[j] > carried[j] for j, _ in kept):
         return final, elimination
-    from .pivoting import EQUAL_SHARE, pivoted_dependence
+    from .pivoting import EQUAL_SHARE, pivoted_dependence  # Few fits need it loaded.
 
-    R = unreplaced_columns(elimination.triangle[: len(noise)], basis.replace(replacements=made))
-    dependent = pivoted_dependence(R, [x or LEAST_NOISE for x in noise], EQUAL_SHARE)
+    # The Cholesky factor R has the cross-products of Z, and far fewer rows.
+    R = unreplaced_columns(
+        elimination.triangle[: len(tolerances)], basis.replace(replacements=made)
+    )
+    dependent = pivoted_dependence(R, [x or LEAST_TOLERANCE for x in tolerances], EQUAL_SHARE)
     if not dependent:
         return final, elimination
     basis = basis.replace(replacements=basis.replacements + dependent)
-    S, noise = summed(parts, basis).S, tolerances_after(noise, dependent)
-    return in_order(parts, ridge, basis, S, noise, most_inflation)
+    S = summed(parts, basis).S
+    tolerances = tolerances_after(tolerances, dependent)
+    return in_order(parts, ridge, basis, S, tolerances, most_inflation)
 
 
 def in_order(
-    parts: list[Data], ridge: Vector, basis: Basis, S: Matrix, noise: Vector, most_inflation: float
+    parts: list[Data],
+    ridge: Vector,
+    basis: Basis,
+    S: Matrix,
+    tolerances: Vector,
+    most_inflation: float,
 ) -> tuple[Basis, Elimination]:
-    """Steps 1 and 2, until no column needs to be replaced."""
+    """Invert the cross-products S, and replace columns by their residuals until none needs it."""
     for _ in range(MOST_ROUNDS):
         penalised = matrix_sum(S, 1.0, penalty_matrix(basis, ridge)) if ridge else S
-        elimination = gauss_jordan(penalised, noise, RESOLUTION)
+        elimination = gauss_jordan(penalised, tolerances, RESOLUTION)
         if not math.isfinite(sum(elimination.diagonal)):
             raise DataError(TOO_LARGE)
         replacements = needed_replacements(elimination, most_inflation)
@@ -218,25 +270,31 @@ def in_order(
 
 
 def needed_replacements(elimination: Elimination, most_inflation: float) -> list[Replacement]:
-    """The residual of each column that has lost too many digits. The last column comes first,
-    so that each residual is made from the columns as they were."""
-    pivots, sizes = elimination.pivots, elimination.uncancelled
+    """(j, t) for each column j that has lost too many digits, where Z·t is its residual.
+
+    The last column comes first, so that each residual is made from the columns as they were.
+    """
+    pivots = elimination.pivots
+    sizes = elimination.uncancelled
     if all(pivots) and max(map(truediv, sizes, pivots)) <= most_inflation:
         return []
     poor = []
-    for j, (pivot, uncancelled, noise) in enumerate(zip(pivots, sizes, elimination.tolerances)):
-        lost_digits = pivot and uncancelled > most_inflation * pivot
-        # An aliased column is undecided while the rounding of A exceeds the noise of the data.
-        undecided = not pivot and RESOLUTION * uncancelled > noise
-        if lost_digits or undecided:
+    for j, (pivot, uncancelled) in enumerate(zip(pivots, sizes)):
+        if pivot:
+            is_poor = uncancelled > most_inflation * pivot
+        else:  # It may have been skipped for the rounding of ZᵀWZ, and not for that of the data.
+            is_poor = RESOLUTION * uncancelled > elimination.tolerances[j]
+        if is_poor:
             poor.append(j)
-    regressions = list(elimination.regressions) if poor else []
+    if not poor:
+        return []
+    regressions = list(elimination.regressions)
     return [(j, regressions[j]) for j in reversed(poor)]
 
 
-def tolerances_after(noise: Vector, replacements: list[Replacement]) -> list[float]:
-    """A residual has the noise of all the columns that it is made from."""
-    lengths = list(map(math.sqrt, noise))
+def tolerances_after(tolerances: Vector, replacements: list[Replacement]) -> list[float]:
+    """The tolerances after these replacements. A residual has the rounding of all its columns."""
+    lengths = list(map(math.sqrt, tolerances))
     for j, t in replacements:
         lengths[j] = math.hypot(*map(mul, t, lengths))
     return multiply(lengths, lengths)

@@ -30,8 +30,8 @@ from ..design.terms import expansion
 from ..linear.covariance import Covariance, covariance_of
 from ..linear.dependence import null_vectors, rank_tolerances
 from ..linear.normal_equation import (
-    LESS_NOISE,
     MOST_INFLATION,
+    STRICTER,
     NormalEquation,
     in_order,
     orthogonalised,
@@ -101,7 +101,7 @@ def may_need_rounding(equation: NormalEquation) -> bool:
 def with_rounding(equation: NormalEquation) -> NormalEquation:
     """The same equation, in which a column is dependent only if it is so to eight digits more."""
     parts, basis = equation.parts, equation.basis
-    noise = [LESS_NOISE * square for square in equation.elimination.tolerances]
+    noise = [STRICTER * square for square in equation.elimination.tolerances]
     S = summed(parts, basis).S
     basis, elimination = in_order(parts, equation.ridge, basis, S, noise, MOST_INFLATION)
     null = null_vectors(basis, elimination, equation.lengths)
