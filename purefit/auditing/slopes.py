@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..reference.arithmetic import Matrix, Vector
     from .coefficients import Output
     from .rows import Rows
-    from .terms import Shifted
+    from .terms import ShiftedTerm
 
 
 def penalties(model: Any, rows: Rows, Z: Matrix) -> tuple[float, float, Vector]:
@@ -44,7 +44,7 @@ def penalties(model: Any, rows: Rows, Z: Matrix) -> tuple[float, float, Vector]:
 
 
 def slope_misses(
-    model: Any, rows: Rows, Z: Matrix, shifted: list[Shifted], C: Matrix, outputs: list[Output]
+    model: Any, rows: Rows, Z: Matrix, shifted: list[ShiftedTerm], C: Matrix, outputs: list[Output]
 ) -> Iterator[tuple[float, str]]:
     """The miss of each coefficient, and of each shifted term."""
     names, penalty = ["the intercept", *map(repr, model.term_names_)], penalties(model, rows, Z)
@@ -86,7 +86,7 @@ class Slopes:
         left = unbalanced_slope(slope, self.c[j], self.l1 * factor, self.l2 * factor, positive)
         return slope_miss(left, size + self.l2 * factor * factor * self.move, rounding)
 
-    def miss_of_shifted(self, term: Shifted) -> float:
+    def miss_of_shifted(self, term: ShiftedTerm) -> float:
         """Its slope is a combination of those of the terms, and so is what opposes that."""
         z_size = power_of_two(term.z)
         slope, size, rounding = slope_and_sizes(divided(term.z, z_size), *self.weighted, False)

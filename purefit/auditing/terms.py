@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     Columns = dict[tuple[int, Any], Vector]
 
 
-class Shifted(Record):
+class ShiftedTerm(Record):
     """A term whose features are measured from their middles, in units of their ranges."""
 
     term: int  # Its number, where the intercept is 0.
@@ -68,7 +68,7 @@ def term_columns(model: Any, columns: Columns, n: int) -> Iterator[list[float]]:
         yield z
 
 
-def shifted_terms(model: Any, columns: Columns, n: int) -> Iterator[Shifted]:
+def shifted_terms(model: Any, columns: Columns, n: int) -> Iterator[ShiftedTerm]:
     """Those that are combinations of the model's terms, which hold all their lower powers."""
     places = {frozenset(factors): j for j, factors in enumerate(model.factors_, 1)}
     if model.fit_intercept:
@@ -90,7 +90,7 @@ def shifted_terms(model: Any, columns: Columns, n: int) -> Iterator[Shifted]:
 
 def shifted(
     term: int, plain: list[Factor], z: Vector, lower: dict[int, tuple[int, ...]], columns: Columns
-) -> Shifted:
+) -> ShiftedTerm:
     """z times each ((x - middle) / unit)^power. The binomial theorem gives the `lower` terms."""
     multiples, rounding = dict.fromkeys(lower, 1.0), 0.0
     for i, (feature, _, power, _) in enumerate(plain):
@@ -102,4 +102,4 @@ def shifted(
             k = powers[i]
             multiples[j] *= math.prod([-middle / unit] * (power - k) + [1 / unit] * k)
             multiples[j] *= math.comb(power, k)
-    return Shifted(term, z, multiples, rounding)
+    return ShiftedTerm(term, z, multiples, rounding)

@@ -14,7 +14,7 @@ from .messages import by_line, printable, quoted, tell
 from .plain import cells_of, join_rows, joined, parse_numbers
 from .recipe import Recipe
 from .report import interval_columns, is_classifier, is_generalised, label_text, predicted_columns
-from .table import Batch, Table
+from .table import Batch, TextTable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # A spreadsheet set to semicolons starts a cell after each one, whatever the quotes say.
@@ -31,7 +31,7 @@ class Intervals(NamedTuple):
 
 class Answers:
     def __init__(
-        self, model: Any, recipe: Recipe, table: Table, intervals: Intervals | None
+        self, model: Any, recipe: Recipe, table: TextTable, intervals: Intervals | None
     ) -> None:
         self.model, self.recipe, self.table, self.intervals = model, recipe, table, intervals
         self.converter = Converter(

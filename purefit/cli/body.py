@@ -13,7 +13,7 @@ from functools import cached_property
 from ..tables.number_text import is_number
 from .arguments import Options
 from .cells import MISSING, NUMBER, TEXT, kind_of, split_symbol, usual_kind
-from .source import WHITE_SPACE, Chunk, Row, split_rows
+from .source import WHITE_SPACE, Chunk, TextRow, split_rows
 
 # The first wins a tie. The comma is last because it also occurs inside numbers.
 SEPARATORS = (";", "\t", WHITE_SPACE, ",")
@@ -34,7 +34,9 @@ class Body:
         self.usual = _of_usual_width([row for row in self.sample if not self.is_marked(row)])
         self.rows = self.usual[len(self.usual) // 2 :]
         self.cells = len(self.rows[0].cells) if self.rows else 0
-        self.width = max(map(Row.extent, self.rows), default=0)  # without empty cells at the end
+        self.width = max(
+            map(TextRow.extent, self.rows), default=0
+        )  # without empty cells at the end
 
     def _are_marks_data(self) -> bool:
         """Whether rows such as "#1,5" hold all the numbers, but for any in a header."""
@@ -52,7 +54,7 @@ class Body:
         kinds = (usual_kind(cells, self.options.date_format) for cells in self.columns)
         return {place: kind for place, kind in enumerate(kinds) if kind[0] != TEXT}
 
-    def tally(self, row: Row) -> tuple[int, int]:
+    def tally(self, row: TextRow) -> tuple[int, int]:
         """How many cells of a row hold a value where the body has values, and how many a word."""
         values = words = 0
         for place, cell in enumerate(row.cells):
@@ -63,37 +65,37 @@ class Body:
                 values, words = values + is_value, words + (not is_value)
         return values, words
 
-    def opens_with_number(self, row: Row) -> bool:
+    def opens_with_number(self, row: TextRow) -> bool:
         """A quick sign of a row of data: its first column of numbers holds one."""
         place = next((p for p, (kind, _) in self.kinds.items() if kind == NUMBER), len(row.cells))
         return place < len(row.cells) and is_number(row.cells[place].strip())
 
-    def spans(self, row: Row) -> bool:
+    def spans(self, row: TextRow) -> bool:
         return self.width <= len(row.cells) and row.extent() <= self.cells and not row.is_broken
 
-    def is_data(self, row: Row) -> bool:
+    def is_data(self, row: TextRow) -> bool:
         if not self.spans(row):
             return False
         values, words = self.tally(row)
         return not words and bool(values or not self.kinds) and not self.is_title(row)
 
-    def is_names(self, row: Row) -> bool:
+    def is_names(self, row: TextRow) -> bool:
         """Whether a row has words above the values, and a cell above each column but the first."""
         is_full = all(cell for cell, below in zip(row.cells[1:], self.columns[1:]) if below)
         return self.spans(row) and is_full and self.tally(row)[0] == 0 < self.tally(row)[1]
 
-    def is_title(self, row: Row) -> bool:
+    def is_title(self, row: TextRow) -> bool:
         """Whether a row is one piece of text in a wider table, and no category of its column."""
         text, *others = filter(None, row.cells)
         is_known = text in self.missing or any(text in cells for cells in self.columns)
         return self.width > 1 and not others and not is_known and kind_of(text) == TEXT
 
-    def is_marked(self, row: Row) -> bool:
+    def is_marked(self, row: TextRow) -> bool:
         is_missing = row.cells[0].strip() in self.missing  # such as #N/A
         opens = row.text.lstrip(" ").startswith(COMMENT_MARKS) and row.end() == row.line
         return opens and not is_missing and self.comments is not False
 
-    def is_comment(self, row: Row) -> bool:
+    def is_comment(self, row: TextRow) -> bool:
         """A marked line is surely a comment if it opens with "# ", or cannot be a row of data."""
         if not self.is_marked(row):
             return False
@@ -101,15 +103,15 @@ class Body:
         return self.comments or not could_be_data or bool(self.kinds and not self.tally(row)[0])
 
 
-def _of_usual_width(rows: list[Row]) -> list[Row]:
+def _of_usual_width(rows: list[TextRow]) -> list[TextRow]:
     """The rows of one width. Those with numbers count most, and prose for no more than a few."""
 
-    def weight(group: list[Row]) -> tuple[int, int, int]:
+    def weight(group: list[TextRow]) -> tuple[int, int, int]:
         numbers = [[is_number(cell) for cell in row.cells if cell] for row in group]
         evidence = 4 * sum(map(any, numbers)) + 4 * sum(map(all, numbers)) + min(len(group), 20)
         return evidence, len(group), len(group[0].cells)
 
-    groups: dict[int, list[Row]] = {}
+    groups: dict[int, list[TextRow]] = {}
     for row in rows:
         groups.setdefault(len(row.cells), []).append(row)
     return max(groups.values(), key=weight) if len(groups) > 1 else rows

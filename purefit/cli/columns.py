@@ -19,8 +19,8 @@ from . import cells, dates
 from .cells import DATE, MISSING, NUMBER, TEXT, split_symbol, without_flag
 from .messages import InputError, flag, listed, quoted, skip
 from .plain import cells_of, look_up, parse_numbers
-from .source import WHITE_SPACE, Row
-from .table import Batch, Table
+from .source import WHITE_SPACE, TextRow
+from .table import Batch, TextTable
 
 _WITNESSES = 200  # so many different cells are asked for a column's kind, or the decimal mark
 
@@ -65,7 +65,7 @@ class Column:
         return Categorical(values, categories, ordered=False)
 
 
-def advice_on_flags(cell: str, column: Column, table: Table) -> str:
+def advice_on_flags(cell: str, column: Column, table: TextTable) -> str:
     numeric = table.flag("--numeric", column.position)
     return (
         f"To read it as {without_flag(cell)}, and others like it without their flags, use {numeric}"
@@ -73,7 +73,7 @@ def advice_on_flags(cell: str, column: Column, table: Table) -> str:
 
 
 class Converter:
-    def __init__(self, table: Table, columns: Sequence[Column]) -> None:
+    def __init__(self, table: TextTable, columns: Sequence[Column]) -> None:
         self.table, self.columns, self.options = table, columns, table.options
         self.decimal = self.options.decimal or ""  # empty until a cell shows it
         self.usual_decimal = ""  # what to assume if none does. Else the separator decides.
@@ -268,7 +268,7 @@ class Converter:
         """How to get past a cell that is missing, or unlike its column."""
         line, texts = batch.lines[row], batch.row(row)
         cell, this_row = texts[column.position], skip(line, line + "".join(texts).count("\n"))
-        values, words = self.table.body.tally(Row(line, "", texts))
+        values, words = self.table.body.tally(TextRow(line, "", texts))
         aside = f"If the line holds units, totals or a note, leave it out with {this_row}"
         if not values:
             self.table.check_for_second_table(line)

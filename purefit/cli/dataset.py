@@ -15,7 +15,7 @@ from .arguments import PER_ROW
 from .cells import NUMBER, TEXT, normal
 from .columns import Ambiguous, Column, Converter
 from .messages import InputError, counted, flag, listed, quoted
-from .table import Batch, Table
+from .table import Batch, TextTable
 
 
 def target_names(count: int) -> list[str]:
@@ -26,7 +26,7 @@ def target_names(count: int) -> list[str]:
 class Dataset:
     """By default the target is the last column with no other role, and the rest are features."""
 
-    def __init__(self, table: Table, arguments: Namespace) -> None:
+    def __init__(self, table: TextTable, arguments: Namespace) -> None:
         self.table = table
         self.term = _target_term(table, arguments.target)
         given = _given_roles(table, arguments, self.term)
@@ -149,14 +149,14 @@ class Dataset:
         return f"line {line}, {self.table.describe(column.position)}"
 
 
-def _target_term(table: Table, targets: list[str]) -> str:
+def _target_term(table: TextTable, targets: list[str]) -> str:
     """The one target, if it is a term such as log(price), and no list of columns."""
     term = targets[0].strip() if len(targets) == 1 else ""
     is_term = set(term) & set("(*^") and ("," not in term or "`" in term)
     return term if is_term and not table.named(term) else ""
 
 
-def _given_roles(table: Table, arguments: Namespace, term: str) -> dict[str, list[int]]:
+def _given_roles(table: TextTable, arguments: Namespace, term: str) -> dict[str, list[int]]:
     roles = ("features", "target", *PER_ROW, "ignore")
     names = {role: getattr(arguments, role) for role in roles}
     given = {role: table.find_all(names[role]) for role in roles if not (term and role == "target")}

@@ -21,7 +21,7 @@ from .logs import is_log, read_as_log
 from .messages import InputError, by_line, progress_bar, quoted, tell
 from .outputs import check_outputs, check_stdout, is_stdout, write
 from .source import open_bytes, read_chunks, take_sample
-from .table import Table
+from .table import TextTable
 
 AUDIT_FAILED = 3
 
@@ -72,7 +72,7 @@ def read_table(stream: io.BufferedReader, arguments: Namespace) -> Dataset:
         sample, chunks = take_sample(read_chunks(stream, options, progress))
         if joins := is_log(sample, options):
             sample, chunks = read_as_log(chunks)
-        table = Table(find_layout(sample, chunks, options), chunks, is_log=joins)
+        table = TextTable(find_layout(sample, chunks, options), chunks, is_log=joins)
         data = Dataset(table, arguments)
         data.read(table.batches())
     doubts.check(data, arguments.keep_totals)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from .body import Body
 from .cells import TEXT, kind_of
-from .source import Row
+from .source import TextRow
 
 #: Of titles and empty lines, above the header and the first row of a second table.
 MOST_LINES = 20
 
 
-def heading_in(rows: list[Row], body: Body, header: Row | None, *, after_gap: bool) -> Row | None:
+def heading_in(
+    rows: list[TextRow], body: Body, header: TextRow | None, *, after_gap: bool
+) -> TextRow | None:
     """The last row of the heading that these rows open with, if there are values below it.
 
     That is a row of names. After an empty line, a title alone will do.
@@ -30,21 +32,21 @@ def heading_in(rows: list[Row], body: Body, header: Row | None, *, after_gap: bo
     return None
 
 
-def repeats(row: Row, header: Row | None) -> bool:
+def repeats(row: TextRow, header: TextRow | None) -> bool:
     return header is not None and row.cells[: row.extent()] == header.cells[: header.extent()]
 
 
-def _values_in(row: Row, body: Body) -> int:
+def _values_in(row: TextRow, body: Body) -> int:
     return sum(kind_of(cell, body.options.date_format) != TEXT for cell in row.cells)
 
 
-def _are_names(row: Row, body: Body) -> bool:
+def _are_names(row: TextRow, body: Body) -> bool:
     names = [cell for cell in row.cells if cell]
     are_distinct = 1 < len(set(names) - body.missing) == len(names)
     return are_distinct and not _values_in(row, body)
 
 
-def _has_known_category(row: Row, body: Body) -> bool:
+def _has_known_category(row: TextRow, body: Body) -> bool:
     """Whether a row shares text with a row of data, and so is one with a fault in it."""
     texts = {(p, cell) for p, cell in enumerate(row.cells) if kind_of(cell) == TEXT}
     texts = {(p, cell) for p, cell in texts if cell not in body.missing}

@@ -15,7 +15,7 @@ from .arguments import Options
 from .body import COMMENT_MARKS, SEPARATORS, Body, find_body
 from .cells import loose
 from .messages import InputError, counted, skip
-from .source import WHITE_SPACE, Chunk, Chunks, Row, split_rows
+from .source import WHITE_SPACE, Chunk, Chunks, TextRow, split_rows
 
 MAX_COLUMNS = 20_000  # more than a spreadsheet holds (16,384)
 _HEADER_MARK = re.compile(r"\A *(?:#+(?= |\w)|%+(?= ))(?! of\b) *")  # as in "# x y", but not "%fat"
@@ -23,9 +23,9 @@ LABEL_NAMES = ("", "Unnamed: 0", "rownames")  # what R and pandas put above thei
 _YEARS = range(1800, 2101)
 
 
-class Layout(NamedTuple):
+class FileLayout(NamedTuple):
     body: Body
-    header: Row | None
+    header: TextRow | None
     first_line: int  # of the data. The other lines above it are a preamble.
 
 
@@ -36,7 +36,7 @@ def name_key(name: str) -> str:
 
 def find_layout(
     sample: Chunk, chunks: Chunks, options: Options, usual: bool | None = None
-) -> Layout:
+) -> FileLayout:
     """Work out what the user has not stated. If the header is in doubt, `usual` says."""
     body = find_body(sample, options)
     if not body.rows:
@@ -59,12 +59,12 @@ def find_layout(
             header = rows[start]
         elif not all(map(body.is_title, rows[:start])):
             raise _unfit(rows[start - 1], body)
-    return Layout(body, header, header.end() + 1 if header else rows[start].line)
+    return FileLayout(body, header, header.end() + 1 if header else rows[start].line)
 
 
 def find_named_layout(
     sample: Chunk, chunks: Chunks, options: Options, names: Sequence[str]
-) -> Layout | None:
+) -> FileLayout | None:
     """The layout of a table whose header holds all of `names`, if there is such a header."""
     for separator in [options.separator] if options.separator else [None, *SEPARATORS]:
         body = find_body(sample, options._replace(separator=separator))
@@ -79,13 +79,13 @@ def find_named_layout(
                 header = _over_labels(body, header, body.sample[top + 1 :]) or header
                 if len(header.cells) < body.width:
                     raise _unfit(header, body)
-                return Layout(body, header, header.end() + 1)
+                return FileLayout(body, header, header.end() + 1)
     return None
 
 
-def _clear_header(body: Body, rows: list[Row], start: int) -> Row | None:
+def _clear_header(body: Body, rows: list[TextRow], start: int) -> TextRow | None:
     """The last row of names above the data. Of several that touch, the others may be units."""
-    header: Row | None = None
+    header: TextRow | None = None
     for above, row in zip([None, *rows], rows[:start]):
         touches = above and row.line == above.end() + 1 and body.is_names(above)
         if body.is_names(row) and not touches and not (header and row.cells == header.cells):
@@ -102,14 +102,14 @@ def _clear_header(body: Body, rows: list[Row], start: int) -> Row | None:
     )
 
 
-def _uncommented(row: Row, body: Body) -> Row:
+def _uncommented(row: TextRow, body: Body) -> TextRow:
     text = _HEADER_MARK.sub("", row.text)
     if not text.strip() or (row.cells[0] in COMMENT_MARKS and len(row.cells) == body.cells):
         return row
     return next(split_rows(Chunk(row.line, text), body.separator)).stripped()
 
 
-def _over_labels(body: Body, row: Row, data: list[Row]) -> Row | None:
+def _over_labels(body: Body, row: TextRow, data: list[TextRow]) -> TextRow | None:
     """The header with a cell for the row labels, if it lacks one, as R's write.table has it."""
     labels = [below.cells[0] for below in data]
     if not (1 < len(row.cells) == body.width - 1 and 0 < len(set(labels)) == len(labels)):
@@ -121,7 +121,7 @@ def _over_labels(body: Body, row: Row, data: list[Row]) -> Row | None:
     return row._replace(cells=["", *row.cells]) if is_header else None
 
 
-def _is_header(body: Body, rows: list[Row], usual: bool | None) -> bool:
+def _is_header(body: Body, rows: list[TextRow], usual: bool | None) -> bool:
     """Judge a first row that is not plainly names. Signs of both names and data are a question."""
     first, below = rows[0], [row for row in rows if row.cells != rows[0].cells] or rows[1:]
     texts = [(place, cell) for place, cell in enumerate(first.cells) if place not in body.kinds]
@@ -142,7 +142,7 @@ def _is_header(body: Body, rows: list[Row], usual: bool | None) -> bool:
     )
 
 
-def _is_numbering(body: Body, first: Row, below: list[Row]) -> bool:
+def _is_numbering(body: Body, first: TextRow, below: list[TextRow]) -> bool:
     """Whether the numbers of a row are in order, and either a series or unlike those below them."""
     places = [p for p in body.kinds if is_number(first.cells[p])] if body.spans(first) else []
     table = ([row.cells[p] for p in places] for row in [first, *below])
@@ -169,7 +169,7 @@ def _is_series(numbers: list[float]) -> bool:
     )
 
 
-def _data_above(row: Row, body: Body, last_line: int) -> InputError:
+def _data_above(row: TextRow, body: Body, last_line: int) -> InputError:
     preamble = skip(1, row.line - 1 if body.spans(row) else row.end())
     start = row.line
     for above in reversed([other for other in body.sample if other.line < row.line]):
@@ -184,7 +184,7 @@ def _data_above(row: Row, body: Body, last_line: int) -> InputError:
     )
 
 
-def _unfit(row: Row, body: Body) -> InputError:
+def _unfit(row: TextRow, body: Body) -> InputError:
     count, is_text = row.extent(), not any(map(is_number, row.cells))
     found = f"names {counted(count, 'column')}" if is_text else f"has {counted(count, 'cell')}"
     return InputError(

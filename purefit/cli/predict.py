@@ -16,7 +16,7 @@ from .arguments import Options
 from .body import Body
 from .cells import NUMBER
 from .columns import Column
-from .layout import Layout, find_layout, find_named_layout
+from .layout import FileLayout, find_layout, find_named_layout
 from .logs import is_log, read_as_log, with_moments
 from .messages import InputError, counted, listed, progress_bar, tell
 from .outputs import check_stdout
@@ -26,13 +26,13 @@ from .source import (
     WHITE_SPACE,
     Chunk,
     Chunks,
-    Row,
+    TextRow,
     open_bytes,
     read_chunks,
     split_rows,
     take_sample,
 )
-from .table import Batch, Table
+from .table import Batch, TextTable
 
 # A person who mistypes tries again. So many bad lines in a row are the wrong file in a pipe.
 _MAX_FAULTS_IN_A_ROW = 10
@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> int:
         if is_typed and not (layout or options.header):
             return _answer_typed(model, recipe, options, chunks, arguments)
         layout = layout or find_layout(sample, chunks, options, recipe.flags.get("header"))
-        table = Table(layout, chunks)
+        table = TextTable(layout, chunks)
         _match_columns(table, recipe)
         answers = _answers(model, recipe, table, arguments)
         # Where no cell shows the decimal mark, a file of the same make has that of training.
@@ -80,7 +80,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _answers(model: Any, recipe: Recipe, table: Table, arguments: Namespace) -> Answers:
+def _answers(model: Any, recipe: Recipe, table: TextTable, arguments: Namespace) -> Answers:
     answers = Answers(model, recipe, table, _intervals(model, recipe, table, arguments))
     numeric = table.find_all(arguments.numeric)
     for column in answers.converter.columns:
@@ -88,7 +88,9 @@ def _answers(model: Any, recipe: Recipe, table: Table, arguments: Namespace) -> 
     return answers
 
 
-def _intervals(model: Any, recipe: Recipe, table: Table, arguments: Namespace) -> Intervals | None:
+def _intervals(
+    model: Any, recipe: Recipe, table: TextTable, arguments: Namespace
+) -> Intervals | None:
     """The weights are by default in the column that has the name of those of the fit."""
     if not arguments.interval:
         if arguments.level is not None or arguments.weights is not None:
@@ -108,14 +110,16 @@ def _intervals(model: Any, recipe: Recipe, table: Table, arguments: Namespace) -
     return Intervals(checked(0.95 if arguments.level is None else arguments.level), weights)
 
 
-def _named_layout(sample: Chunk, chunks: Chunks, recipe: Recipe, *tries: Options) -> Layout | None:
+def _named_layout(
+    sample: Chunk, chunks: Chunks, recipe: Recipe, *tries: Options
+) -> FileLayout | None:
     """By the first of these options that finds a header with the model's names."""
     with_header = (options for options in tries if options.header is not False)
     layouts = (find_named_layout(sample, chunks, each, recipe.names()) for each in with_header)
     return next(filter(None, layouts), None)
 
 
-def _match_columns(table: Table, recipe: Recipe) -> None:
+def _match_columns(table: TextTable, recipe: Recipe) -> None:
     """Point each feature at its column in this table: by name if both sides have names.
 
     Otherwise take the features alone in training order, or else the training table's own layout.
@@ -148,7 +152,7 @@ def _answer_typed(
     options = options._replace(decimal=options.decimal or recipe.decimal or ".")
     recipe.place(range(len(recipe.names())))
     body = Body(Chunk(1, ""), WHITE_SPACE, options)
-    table = Table(Layout(body, Row(0, "", recipe.names()), 1), chunks)
+    table = TextTable(FileLayout(body, TextRow(0, "", recipe.names()), 1), chunks)
     answers = _answers(model, recipe, table, arguments)
     status = faults = 0
     for chunk in chunks:
@@ -179,7 +183,7 @@ def _answer(answers: Answers, lines: list[Chunk]) -> Iterator[InputError | None]
             yield from _answer(answers, lines[len(lines) // 2 :])
 
 
-def _split_typed(line: Chunk, table: Table) -> Row:
+def _split_typed(line: Chunk, table: TextTable) -> TextRow:
     """Split a line in the first way that gives one cell per feature."""
     stated, commas = table.options.separator, "" if table.options.decimal == "," else ","
     ways = [(line, mark) for mark in stated or "\t;" + commas + WHITE_SPACE if mark in line.text]

@@ -35,7 +35,7 @@ class Chunk(NamedTuple):
         return Chunk(self.line + count, self.text.split("\n", count)[-1])
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     text: str  # as it is in the file
     cells: list[str]
@@ -45,7 +45,7 @@ class Row(NamedTuple):
         """Its last line. A quoted cell may hold line ends."""
         return self.line + self.text.count("\n") - 1
 
-    def stripped(self) -> Row:
+    def stripped(self) -> TextRow:
         return self._replace(cells=[cell.strip() for cell in self.cells])
 
     def extent(self) -> int:
@@ -153,7 +153,7 @@ def take_sample(chunks: Iterator[Chunk], *, wait: bool = True) -> tuple[Chunk, C
     return Chunk(1, text[:end]), Chunks(Chunk(1, text), chunks)
 
 
-def split_rows(chunk: Chunk, separator: str) -> Iterator[Row]:
+def split_rows(chunk: Chunk, separator: str) -> Iterator[TextRow]:
     """Every row, the empty ones too. Spaces before a cell, or around its quotes, are dropped."""
     text, line, start = chunk.text, chunk.line, 0
     while start < len(text):
@@ -165,7 +165,7 @@ def split_rows(chunk: Chunk, separator: str) -> Iterator[Row]:
             cells.append(found["bare"] or (found["quoted"] or "").replace('""', '"'))
             at, is_ended = found.end(), bool(found["end"])
         end = at if is_ended else line_end
-        row = Row(line, text[start:end], cells if is_ended else [*cells, '"'], not is_ended)
+        row = TextRow(line, text[start:end], cells if is_ended else [*cells, '"'], not is_ended)
         yield row
         line, start = row.end() + 1, end
 

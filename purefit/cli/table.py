@@ -13,10 +13,10 @@ from typing import NamedTuple
 from .body import COMMENT_MARKS
 from .cells import normal
 from .headings import MOST_LINES, heading_in, repeats
-from .layout import LABEL_NAMES, Layout, name_key
+from .layout import LABEL_NAMES, FileLayout, name_key
 from .messages import InputError, counted, flag, listed, quoted, skip
 from .plain import cells_of, joined, split_columns
-from .source import MAX_LINE, Chunk, Chunks, Row, split_rows
+from .source import MAX_LINE, Chunk, Chunks, TextRow, split_rows
 
 
 class Batch(NamedTuple):
@@ -26,7 +26,7 @@ class Batch(NamedTuple):
     columns: list[str]
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> Batch:
+    def of(cls, rows: Sequence[TextRow]) -> Batch:
         return cls([row.line for row in rows], list(map(joined, zip(*(r.cells for r in rows)))))
 
     def row(self, index: int) -> list[str]:
@@ -37,8 +37,8 @@ class Batch(NamedTuple):
         return Batch(list(itertools.compress(self.lines, wanted)), columns)
 
 
-class Table:
-    def __init__(self, layout: Layout, chunks: Chunks, *, is_log: bool = False) -> None:
+class TextTable:
+    def __init__(self, layout: FileLayout, chunks: Chunks, *, is_log: bool = False) -> None:
         self.is_log = is_log  # whether each date has been joined to its time
         self._chunks, self._latest = chunks, Chunk(1, "")  # the input, and the part being read
         self.body, self.header, self.first_line = layout
@@ -89,7 +89,7 @@ class Table:
             line.lstrip().startswith(COMMENT_MARKS) for line in text.split("\n")
         )
 
-    def _split(self, chunk: Chunk, *, is_last: bool) -> tuple[list[Row], Chunk]:
+    def _split(self, chunk: Chunk, *, is_last: bool) -> tuple[list[TextRow], Chunk]:
         """The rows of a chunk, and its last lines if they are empty or within an open quote."""
         rows = list(split_rows(chunk, self.separator))
         end = len(rows)
@@ -107,7 +107,7 @@ class Table:
         line = rows[end - 1].end() + 1 if end else chunk.line
         return rows[:end], chunk.from_line(line)
 
-    def _data_among(self, rows: list[Row], keep_empty: bool) -> list[Row]:
+    def _data_among(self, rows: list[TextRow], keep_empty: bool) -> list[TextRow]:
         data = []
         for index, row in enumerate(rows):
             if any(row.line in span for span in self.options.skip):
@@ -135,7 +135,7 @@ class Table:
             rows = split_rows(self._latest.from_line(line), self.separator)
             self._check_for_heading(list(itertools.islice(rows, MOST_LINES)), after_gap=False)
 
-    def _check_for_heading(self, rows: list[Row], *, after_gap: bool) -> None:
+    def _check_for_heading(self, rows: list[TextRow], *, after_gap: bool) -> None:
         first, body = rows[0], self.body
         if body.opens_with_number(first) or body.is_marked(first):
             return
@@ -162,7 +162,7 @@ class Table:
             f"skip only as far as line {heading.end()}"
         )
 
-    def _fault(self, row: Row) -> str:
+    def _fault(self, row: TextRow) -> str:
         """What keeps a row from being read, and a way to mend it."""
         if row.is_broken:
             return "has a quotation mark that is not closed at the end of its cell. Correct it"
@@ -182,15 +182,15 @@ class Table:
         del row.cells[self.width :]
         return ""
 
-    def _is_ragged(self, row: Row) -> bool:
+    def _is_ragged(self, row: TextRow) -> bool:
         return len(row.cells) < self.width or any(map(str.strip, row.cells[self.width :]))
 
-    def _swallows_rows(self, row: Row) -> bool:
+    def _swallows_rows(self, row: TextRow) -> bool:
         """Whether its first line and its last are rows, with quotation marks for missing values."""
         first, *_, last = split_rows(Chunk(row.line, row.text.replace('"', "NA")), self.separator)
         return self.width > 1 and all(self.body.is_data(end.stripped()) for end in (first, last))
 
-    def _leave_out(self, row: Row, reason: str) -> None:
+    def _leave_out(self, row: TextRow, reason: str) -> None:
         count, first = self.left_out.get(reason, (0, row.line))
         self.left_out[reason] = count + row.text.count("\n"), first
 

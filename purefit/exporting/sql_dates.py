@@ -15,7 +15,7 @@ def holds_number(column: str) -> str:
     return f"substr(lower(typeof({column})), 1, 4) NOT IN ({others})"
 
 
-class Fields:
+class DateParts:
     """The parts of a cell of ISO text, each as an expression that gives text."""
 
     def __init__(self, column: str, kind: str) -> None:
@@ -44,7 +44,7 @@ def matches(text: str, *patterns: str) -> str:
 
 def is_iso(column: str, kind: str) -> str:
     """Whether a cell spells a moment that exists. It casts nothing, so that it cannot fail."""
-    part = Fields(column, kind)
+    part = DateParts(column, kind)
     tests = [
         part.has_shape,
         f"{part.hour} < '24' AND {part.minute} < '60'",
@@ -75,7 +75,7 @@ def is_iso(column: str, kind: str) -> str:
 
 def days(column: str, kind: str) -> str:
     """The days in a cell that `is_iso`. A column of numbers holds the days themselves."""
-    part = Fields(column, kind)
+    part = DateParts(column, kind)
 
     def number(digits: str) -> str:
         return f"CAST('0' || {digits} AS DOUBLE)"  # What is left out is 0.
