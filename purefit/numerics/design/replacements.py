@@ -6,6 +6,7 @@ the coefficients after the replacements, and b those before. The coefficient u�
 stands for the coefficients uⱼ·t of the old ones.
 
 `Precise` holds vectors in double-double: each number is high + low, which gives it 32 digits.
+A function marked `@kernel` has a twin in C.
 
 >>> basis = identity_basis(2).replace(replacements=[(1, [-3.0, 1.0])])
 >>> before_replacements(basis, Precise.of([[1.0, 2.0]])).high

@@ -3,6 +3,7 @@
 Z is the design matrix in the fit's basis, which shifts and scales the terms and the targets y so
 that they lose fewer digits. z is one of its rows, and u are its coefficients. A is ZᵀWZ for the
 weights W, or the Hessian of a generalised linear model. The formulas are in `reference.influence`.
+A function marked `@kernel` has a twin in C.
 
 >>> import math
 >>> influence([0.5, -0.5], [0.25, 0.25], [2.0, 2.0], None, 1.0, math.inf, 1)[0]

@@ -7,6 +7,7 @@ over the rows, or over the totals of the clusters. A is Σ wᵢ·zᵢ·zᵢᵀ, 
 A covariance is held as a root: a matrix F such that it is F·Fᵀ. M is a matrix of cross-products
 like any other, so `gram_schmidt` gives its Cholesky factor, the triangle R with RᵀR = M. Then
 A⁻¹·Rᵀ is a root of the sandwich. `reference.robust` has the textbook form.
+A function marked `@kernel` has a twin in C.
 
 >>> mean, ones = Covariance(identity_basis(1), [[0.5]], []), Data([[1.0] * 4], [], None, 4)
 >>> cluster_root(mean, ones, [-3.0, -1.0, 1.0, 3.0], Clusters([0.0, 0.0, 1.0, 1.0], 2))

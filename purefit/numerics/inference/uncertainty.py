@@ -7,6 +7,7 @@ If the noise in y has the standard deviation s, then z·u has the variance s²·
 
 A⁻¹ is held as a root: a matrix F with F·Fᵀ = A⁻¹. Then zᵀA⁻¹z = ‖Fᵀz‖², a sum of squares in which
 nothing cancels. A robust covariance is held as such a root too.
+A function marked `@kernel` has a twin in C.
 
 >>> from ..linear.covariance import covariance_of
 >>> from ..linear.normal_equation import normal_equation

@@ -96,7 +96,7 @@ def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> NormalEquat
     shifts. Only extreme units need another pass, to scale the columns.
     """
     check_size(terms.size + len(data.Y) - 1)
-    extent = sampled_ranges(data)
+    extent = sampled_ranges(data)  # The least, a middle and the greatest value of each column.
     _, middle, _ = extent
     basis = shifted_basis(terms, middle)
     sums = summed([data], basis)
