@@ -136,7 +136,7 @@ def test_every_kernel_has_a_twin_with_its_arguments():
 
 
 def test_the_twins_are_what_runs():
-    assert type(in_c(transpose, [[1.0]])).__name__ == "Table"
+    assert type(in_c(transpose, [[1.0]])).__name__ == "CMatrix"
     assert transpose([[1.0]]) == [[1.0]]
 
 
@@ -155,7 +155,7 @@ def test_every_layout_is_read_alike(n, m, code, layout):
             memory[first + i * down + j * across] = x
     size, base = memory.itemsize, fast("library").ffi.from_buffer(memory)
     fields = (base + first * size, n, m, down * size, across * size, code == "f")
-    table = fast("buffers").Table(base, fields, False)
+    table = fast("buffers").CMatrix(base, fields, False)
     lent, listed = data.replace(X=table), data.replace(X=X)
     assert flat(in_c(design.design, lent, basis, False)) == flat(
         design.design(listed, basis, False)

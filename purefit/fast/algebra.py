@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..numerics.core.records import DesignRows
 from ..numerics.design.basis import identity_basis
-from .buffers import DOUBLES, NULL, Table, new, view, wrapped
+from .buffers import DOUBLES, NULL, CMatrix, new, view, wrapped
 from .checks import TWINS, number, packed, require, table, twin, unseen, vector, whole
 from .library import c, ffi
 
@@ -17,34 +17,34 @@ if TYPE_CHECKING:
 
 
 @twin(shares=vector("k"), vectors=packed("n", "k"))
-def weighted_sum(size: Sizes, shares: Any, vectors: Table) -> Vector:
+def weighted_sum(size: Sizes, shares: Any, vectors: CMatrix) -> Vector:
     out = new(DOUBLES, vectors.rows)
     c.weighted_sum(shares, vectors.c, out)
     return ffi.unpack(out, len(out)) if len(out) < 2000 else view(out)  # Lists index faster.
 
 
 @twin(vectors=packed("n", "k"), other=vector("n"))
-def dots(size: Sizes, vectors: Table, other: Any) -> list[float]:
+def dots(size: Sizes, vectors: CMatrix, other: Any) -> list[float]:
     out = new(DOUBLES, vectors.width)
     c.dots(vectors.c, other, out)
     return ffi.unpack(out, vectors.width)  # type: ignore[no-any-return]
 
 
 @twin(vectors=packed("n", "k"))
-def squared_lengths(size: Sizes, vectors: Table) -> list[float]:
+def squared_lengths(size: Sizes, vectors: CMatrix) -> list[float]:
     out = new(DOUBLES, vectors.width)
     c.dots(vectors.c, NULL, out)
     return ffi.unpack(out, vectors.width)  # type: ignore[no-any-return]
 
 
 @twin(A=table("n", "k"), B=packed("k", "width"))
-def product(size: Sizes, A: Table, B: Table) -> Matrix:
+def product(size: Sizes, A: CMatrix, B: CMatrix) -> Matrix:
     rows = DesignRows(A, [], None, A.rows, low=[])
     return TWINS["combine"](rows, identity_basis(A.width), B)  # type: ignore[no-any-return]
 
 
 @twin(A=packed("n", "k"), factor=number, B=packed("n", "fewer"))
-def matrix_sum(size: Sizes, A: Table, factor: float, B: Table) -> Matrix:
+def matrix_sum(size: Sizes, A: CMatrix, factor: float, B: CMatrix) -> Matrix:
     require(B.width <= A.width, "the columns")
     out = new(DOUBLES, A.rows * A.width)
     c.matrix_sum(A.c, factor, B.c, out)
@@ -52,7 +52,7 @@ def matrix_sum(size: Sizes, A: Table, factor: float, B: Table) -> Matrix:
 
 
 @twin(A=packed("n", "k"), factors=vector("k"))
-def scaled_columns(size: Sizes, A: Table, factors: Any) -> Matrix:
+def scaled_columns(size: Sizes, A: CMatrix, factors: Any) -> Matrix:
     out = new(DOUBLES, A.rows * A.width)
     c.scaled_columns(A.c, factors, out)
     return wrapped(out, A.rows, A.width)

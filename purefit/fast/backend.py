@@ -6,7 +6,7 @@ from ..numerics.core.backend import Backend
 
 # These add their twins to TWINS.
 from . import algebra, columns, design, dummies, inference, likelihood, one_row, smoothers, solvers  # noqa: F401
-from .buffers import Table, borrowed, is_aligned, table
+from .buffers import CMatrix, borrowed, is_aligned, table
 from .checks import TWINS
 from .library import ffi
 
@@ -31,13 +31,13 @@ class Compiled(Backend):
             base = ffi.cast("void *", array.__array_interface__["data"][0])
         rows, width = array.shape if array.ndim == 2 else (len(array), 1)
         layout = (base, rows, width, steps[0], steps[1], size == 4)
-        return Table((array, base), layout, size == steps[0] == 8)
+        return CMatrix((array, base), layout, size == steps[0] == 8)
 
     def of_rows(self, doubles: bytes | bytearray | memoryview, width: int) -> Matrix:
         base, rows = borrowed(doubles), memoryview(doubles).nbytes // (8 * width)
         if not is_aligned(base):
             base = borrowed(bytearray(doubles))
-        return Table(base, (base, rows, width, 8 * width, 8), width == 1)
+        return CMatrix(base, (base, rows, width, 8 * width, 8), width == 1)
 
     def of_columns(self, vectors: Sequence[Vector]) -> Matrix:
         return table(vectors)

@@ -23,7 +23,7 @@ ADDRESS = ffi.typeof("uintptr_t")
 DOUBLES, TABLE, DATA, BASIS = map(ffi.typeof, ("double[]", "pf_table *", "pf_data *", "pf_basis *"))
 
 
-class Table(Columns):
+class CMatrix(Columns):
     """Columns of numbers in memory that `owner` keeps alive. A column reads as a memoryview."""
 
     __slots__ = ("c", "flat", "owner", "packed", "rows", "width")
@@ -54,9 +54,9 @@ class Table(Columns):
         @overload
         def __getitem__(self, j: int) -> Vector: ...
         @overload
-        def __getitem__(self, j: slice) -> Table: ...
+        def __getitem__(self, j: slice) -> CMatrix: ...
 
-    def __getitem__(self, j: int | slice) -> Vector | Table:
+    def __getitem__(self, j: int | slice) -> Vector | CMatrix:
         return self.part(j) if isinstance(j, slice) else self.column(range(self.width)[j])
 
     def column(self, j: int) -> Vector:
@@ -69,7 +69,7 @@ class Table(Columns):
         start = t.columns[j] if t.columns else ffi.cast(BYTES, t.base) + j * t.column_step
         return memoryview(ffi.buffer(holding(start, self.owner), 8 * self.rows)).cast("d")
 
-    def part(self, which: slice) -> Table:
+    def part(self, which: slice) -> CMatrix:
         start, stop, step = which.indices(self.width)
         if step != 1:
             raise ValueError("a table's columns can be sliced only in order")
@@ -82,10 +82,10 @@ class Table(Columns):
         base = ffi.cast(BYTES, t.base) + start * t.column_step
         columns = t.columns + start if t.columns else NULL
         layout = (base, t.rows, max(stop - start, 0), t.row_step, t.column_step, t.single, columns)
-        return Table(self.owner, layout, self.packed)
+        return CMatrix(self.owner, layout, self.packed)
 
 
-NOTHING = Table(None, (NULL, 0, 0, 8, 0), True)
+NOTHING = CMatrix(None, (NULL, 0, 0, 8, 0), True)
 
 
 def holding(pointer: Any, owner: object) -> Any:
@@ -106,9 +106,9 @@ def borrowed(buffer: bytes | bytearray | memoryview) -> Any:
     return holding(ffi.cast(POINTER, ffi.from_buffer(own)), own)
 
 
-def wrapped(numbers: Any, rows: int, width: int, start: int = 0, pitch: int = 0) -> Table:
+def wrapped(numbers: Any, rows: int, width: int, start: int = 0, pitch: int = 0) -> CMatrix:
     """Columns in a cffi array, from `start` on: one after another, or `pitch` apart."""
-    return Table(numbers, (numbers + start, rows, width, 8, 8 * (pitch or rows)), True, start)
+    return CMatrix(numbers, (numbers + start, rows, width, 8, 8 * (pitch or rows)), True, start)
 
 
 def view(numbers: Any) -> Vector:
@@ -138,8 +138,8 @@ def row_numbers(rows: Sequence[int]) -> Any:
     return new("int64_t[]", list(rows))
 
 
-def table(columns: Matrix) -> Table:
-    if isinstance(columns, Table):
+def table(columns: Matrix) -> CMatrix:
+    if isinstance(columns, CMatrix):
         return columns
     if not columns:
         return NOTHING
@@ -156,15 +156,15 @@ def table(columns: Matrix) -> Table:
             return wrapped(numbers, rows, len(views))
     parts = list(map(doubles, columns))
     pointers = new("void *[]", parts)
-    return Table((parts, pointers), (NULL, rows, len(parts), 8, 0, 0, pointers), True)
+    return CMatrix((parts, pointers), (NULL, rows, len(parts), 8, 0, 0, pointers), True)
 
 
-def packed(columns: Matrix) -> Table:
+def packed(columns: Matrix) -> CMatrix:
     whole = table(columns)
     return whole if whole.packed else copied(whole)
 
 
-def copied(source: Table) -> Table:
+def copied(source: CMatrix) -> CMatrix:
     out = new(DOUBLES, source.rows * source.width)
     step = max(1_000_000 // max(source.width, 1), 1)  # Python can be interrupted between calls.
     for start in range(0, source.rows, step):

@@ -117,10 +117,10 @@ def indices(length: str, stop: str, least: int = 0) -> Kind:
     return check
 
 
-def table(rows: str, width: str, lend: Callable[[Matrix], buffers.Table] = buffers.table) -> Kind:
+def table(rows: str, width: str, lend: Callable[[Matrix], buffers.CMatrix] = buffers.table) -> Kind:
     """Columns in any layout. A table without columns says nothing about the number of rows."""
 
-    def check(size: Sizes, value: Matrix) -> buffers.Table:
+    def check(size: Sizes, value: Matrix) -> buffers.CMatrix:
         lent = lend(value)
         agree(size, width, lent.width)
         if lent.width:

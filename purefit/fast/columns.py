@@ -6,7 +6,7 @@ import math
 
 from ..numerics.core.columns import FUNCTIONS, SAMPLE
 from ..numerics.core.kernels import watched
-from .buffers import DOUBLES, NOTHING, Table, copied, new
+from .buffers import DOUBLES, NOTHING, CMatrix, copied, new
 from .checks import choice, indices, require, rows, table, twin, vector, whole
 from .library import c, ffi
 from .threads import pieces, share
@@ -40,7 +40,7 @@ def ranges(size: Sizes, data: Any, step: int) -> Ranges:
 
 
 @twin(keys=table("n", "m"))
-def sort_order(size: Sizes, keys: Table) -> Sequence[int]:
+def sort_order(size: Sizes, keys: CMatrix) -> Sequence[int]:
     require(size["m"], "the keys")
     n = size["n"]
     first_keys, order = new(DOUBLES, 2 * n), new("int64_t[]", 2 * n)
@@ -55,18 +55,18 @@ def rows_of_table(size: Sizes, value: Sequence[int]) -> Any:
 
 
 @twin(columns=table("n", "m"), rows=rows_of_table)
-def take(size: Sizes, columns: Table, rows: Any) -> Matrix:
+def take(size: Sizes, columns: CMatrix, rows: Any) -> Matrix:
     return fill(c.take, (columns.c, rows, size["k"]), size["k"], size["m"], size["m"])
 
 
 @twin(columns=table("n", "m"))
-def transpose(size: Sizes, columns: Table) -> Matrix:
+def transpose(size: Sizes, columns: CMatrix) -> Matrix:
     if not size["m"]:
         return NOTHING
     whole = copied(columns) if columns.c.columns else columns
     t = whole.c
     layout = t.base, t.width, t.rows, t.column_step, t.row_step, t.single
-    return copied(Table(whole, layout, False))
+    return copied(CMatrix(whole, layout, False))
 
 
 @twin(name=choice(*FUNCTIONS), column=vector("n"))

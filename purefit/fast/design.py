@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..numerics.design.loops import Precise
 from . import checks
-from .buffers import DOUBLES, Table, new, wrapped
+from .buffers import DOUBLES, CMatrix, new, wrapped
 from .checks import agree, number, packed, require, rows, twin
 from .library import c, ffi
 from .work import add_up, check, fill
@@ -23,20 +23,20 @@ def reading_cost(size: Sizes, basis: Any) -> float:
     return (size["p"] + size["t"]) * (0.5 + 0.7 * bool(basis.replaced) + 0.3 * basis.replaced)  # type: ignore[no-any-return]
 
 
-def coefficients(size: Sizes, B: Matrix) -> Table:
+def coefficients(size: Sizes, B: Matrix) -> CMatrix:
     """ "k" vectors, with an entry for each term and perhaps for each target."""
-    lent: Table = packed("length", "k")(size, B)
+    lent: CMatrix = packed("length", "k")(size, B)
     require(not lent.width or lent.rows in (size["p"], size["p"] + size["t"]), "the coefficients")
     return lent
 
 
-def precise_coefficients(size: Sizes, B: Precise) -> tuple[Table, Table]:
+def precise_coefficients(size: Sizes, B: Precise) -> tuple[CMatrix, CMatrix]:
     high, low = coefficients(size, B.high), packed("length", "lows")(size, B.low)
     require(low.width in (0, high.width), "the low parts")
     return high, low
 
 
-def halves(both: Table) -> Precise:
+def halves(both: CMatrix) -> Precise:
     return Precise(both[: both.width // 2], both[both.width // 2 :])
 
 
@@ -68,7 +68,7 @@ def moments(size: Sizes, data: Any, basis: Any) -> tuple[list[float], list[float
 
 
 @twin(data=rows, basis=checks.basis, B=coefficients)
-def combine(size: Sizes, data: Any, basis: Any, B: Table) -> Matrix:
+def combine(size: Sizes, data: Any, basis: Any, B: CMatrix) -> Matrix:
     if size["n"] == 1:  # One row is all overhead: read the result in the fewest steps.
         out = new(DOUBLES, B.width)
         check(c.combine(data, basis, B.c, 0, 1, out))
@@ -78,7 +78,7 @@ def combine(size: Sizes, data: Any, basis: Any, B: Table) -> Matrix:
 
 
 @twin(data=rows, basis=checks.basis, B=precise_coefficients)
-def precise_combine(size: Sizes, data: Any, basis: Any, B: tuple[Table, Table]) -> Precise:
+def precise_combine(size: Sizes, data: Any, basis: Any, B: tuple[CMatrix, CMatrix]) -> Precise:
     high, low = B
     cost = 2 * reading_cost(size, basis) + high.width * high.rows / 3
     arguments = data, basis, high.c, low.c
@@ -86,14 +86,14 @@ def precise_combine(size: Sizes, data: Any, basis: Any, B: tuple[Table, Table]) 
 
 
 @twin(data=rows, basis=checks.basis, B=coefficients)
-def squared_norms(size: Sizes, data: Any, basis: Any, B: Table) -> Vector:
+def squared_norms(size: Sizes, data: Any, basis: Any, B: CMatrix) -> Vector:
     cost = reading_cost(size, basis) + B.width * B.rows / 60
     return fill(c.squared_norms, (data, basis, B.c), size["n"], 1, cost, 64)[0]
 
 
 @twin(data=rows, basis=checks.basis, B=precise_coefficients)
 def residual_products(
-    size: Sizes, data: Any, basis: Any, B: tuple[Table, Table]
+    size: Sizes, data: Any, basis: Any, B: tuple[CMatrix, CMatrix]
 ) -> tuple[Precise, list[float]]:
     (high, low), p, t = B, size["p"], size["t"]
     agree(size, "k", t)
@@ -110,12 +110,12 @@ def basis_alone(size: Sizes, basis: Basis) -> Any:
     return lent
 
 
-def precise_vectors(size: Sizes, U: Precise) -> tuple[Table, Table]:
+def precise_vectors(size: Sizes, U: Precise) -> tuple[CMatrix, CMatrix]:
     return packed("p", "k")(size, U.high), packed("p", "k")(size, U.low)
 
 
 @twin(basis=basis_alone, U=precise_vectors)
-def before_replacements(size: Sizes, basis: Any, U: tuple[Table, Table]) -> Precise:
+def before_replacements(size: Sizes, basis: Any, U: tuple[CMatrix, CMatrix]) -> Precise:
     p, count = size["p"], size["k"]
     out = new(DOUBLES, 2 * count * p)
     c.before_replacements(basis, U[0].c, U[1].c, out)

@@ -7,7 +7,7 @@ from ..reference.arithmetic import EPSILON
 from ..reference.distributions import log_beta
 from ..reference.influence import LEVERAGE_ERROR
 from . import checks
-from .buffers import DOUBLES, Table, new
+from .buffers import DOUBLES, CMatrix, new
 from .checks import number, optional, require, rows, twin, vector, whole
 from .library import c
 from .threads import pieces
@@ -65,4 +65,4 @@ def cluster_gradients(
         status = c.cluster_gradients(data, basis, residuals, numbers, count, *span, out)
         require(status != 2, "the number of a cluster")
         check(status)
-    return Table(out, (out, count, p, 8 * p, 8), p == 1)
+    return CMatrix(out, (out, count, p, 8 * p, 8), p == 1)

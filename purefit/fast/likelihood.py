@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import buffers, checks
-from .buffers import DOUBLES, NULL, Table, doubles, new, remembered, wrapped
+from .buffers import DOUBLES, NULL, CMatrix, doubles, new, remembered, wrapped
 from .checks import agree, number, packed, require, rows, twin, vector, whole
 from .library import c, ffi
 from .work import add_up, fill
@@ -56,7 +56,7 @@ def family_number(size: Sizes, family: Family) -> int:
     hessian=number,
 )
 def likelihood(
-    size: Sizes, data: Any, basis: Any, family: int, theta: Any, P: Table, wanted: float
+    size: Sizes, data: Any, basis: Any, family: int, theta: Any, P: CMatrix, wanted: float
 ) -> tuple[float, Vector, Matrix]:
     m, p, scores, hessian = size["unknowns"], size["p"], size["scores"], bool(wanted)
     agree(size, "unknowns", p * scores)
@@ -84,17 +84,17 @@ def responses(size: Sizes, family: int, y: Any, scores: Any) -> Matrix:
 
 
 @twin(changes=packed("n", "k"), y=vector("n"), low=number, high=number)
-def margins(size: Sizes, changes: Table, y: Any, low: float, high: float) -> Matrix:
+def margins(size: Sizes, changes: CMatrix, y: Any, low: float, high: float) -> Matrix:
     return fill(c.margins, (changes.c, y, low, high), changes.rows, 2, 2 * changes.width)
 
 
 @twin(scores=packed("n", "k"), logarithm=number)
-def softmax(size: Sizes, scores: Table, logarithm: float) -> Matrix:
+def softmax(size: Sizes, scores: CMatrix, logarithm: float) -> Matrix:
     require(scores.width, "the scores")
     classes = max(scores.width, 2)
     return fill(c.softmax, (scores.c, bool(logarithm)), scores.rows, classes, 2 * classes)
 
 
 @twin(scores=packed("n", "k"))
-def most_likely(size: Sizes, scores: Table) -> Vector:
+def most_likely(size: Sizes, scores: CMatrix) -> Vector:
     return fill(c.most_likely, (scores.c,), scores.rows, 1, scores.width / 2)[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import buffers
-from .buffers import DOUBLES, Table, new, remembered, wrapped
+from .buffers import DOUBLES, CMatrix, new, remembered, wrapped
 from .checks import lend_basis, number, require, twin, vector
 from .library import c
 from .work import check
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 REFUSED = -1
 
 
-def predictor(size: Sizes, f: Predictor) -> tuple[Any, Table]:
+def predictor(size: Sizes, f: Predictor) -> tuple[Any, CMatrix]:
     """For "m" features."""
     basis, B, size["m"] = lend_predictor(f)
     return basis, B
@@ -48,13 +48,13 @@ def lend_baseline(value: Baseline) -> tuple[Any, ...]:
     return ((basis, u.c, limits), p, width, t), u
 
 
-def triangle(size: Sizes, R: Matrix) -> Table:
+def triangle(size: Sizes, R: Matrix) -> CMatrix:
     lent = buffers.packed(R)
     require(lent.width == size["p"] + 1 and lent.rows == size["p"] + size["t"], "the triangle")
     return lent
 
 
-def extent(size: Sizes, ranges: Matrix) -> Table:
+def extent(size: Sizes, ranges: Matrix) -> CMatrix:
     """Of as many "columns" as there are features and targets."""
     lent, size["columns"] = buffers.packed(ranges), size["m"] + size["t"]
     require(lent.width == 3 and lent.rows == size["columns"], "the ranges")
@@ -62,7 +62,7 @@ def extent(size: Sizes, ranges: Matrix) -> Table:
 
 
 @twin(f=predictor, row=vector("m"))
-def predict_row(size: Sizes, f: tuple[Any, Table], row: Any) -> list[float]:
+def predict_row(size: Sizes, f: tuple[Any, CMatrix], row: Any) -> list[float]:
     basis, B = f
     out = new(DOUBLES, B.width)
     check(c.predict_row(basis, B.c, row, size["m"], out))
@@ -73,7 +73,7 @@ def predict_row(size: Sizes, f: tuple[Any, Table], row: Any) -> list[float]:
     baseline=baseline, R=triangle, ranges=extent, row=vector("columns"), weight=number, share=number
 )
 def add_row(
-    size: Sizes, baseline: Any, R: Table, ranges: Table, row: Any, weight: float, share: float
+    size: Sizes, baseline: Any, R: CMatrix, ranges: CMatrix, row: Any, weight: float, share: float
 ) -> tuple[Matrix, Matrix] | None:
     new_R, new_ranges = new(DOUBLES, R.rows * R.width), new(DOUBLES, 3 * ranges.rows)
     status = c.add_row(*baseline, R.c, ranges.c, row, weight, share, new_R, new_ranges)
@@ -84,7 +84,7 @@ def add_row(
 
 
 @twin(baseline=baseline, R=triangle, row=vector("m"))
-def corrected_prediction(size: Sizes, baseline: Any, R: Table, row: Any) -> list[float]:
+def corrected_prediction(size: Sizes, baseline: Any, R: CMatrix, row: Any) -> list[float]:
     (basis, u, _), out = baseline, new(DOUBLES, size["t"])
     check(c.corrected_prediction(basis, u, R.c, row, size["m"], out))
     return list(out)

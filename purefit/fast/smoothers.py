@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .buffers import DOUBLES, Table, new, view
+from .buffers import DOUBLES, CMatrix, new, view
 from .checks import (
     agree,
     indices,
@@ -70,12 +70,12 @@ def integers(numbers: Any, count: int) -> Sequence[int]:
 
 
 @twin(X=packed("n", "m"))
-def is_sorted(size: Sizes, X: Table) -> bool:
+def is_sorted(size: Sizes, X: CMatrix) -> bool:
     return bool(c.is_sorted(X.c))
 
 
 @twin(X=packed("n", "m"), order=optional(indices("n", "n")))
-def number_rows(size: Sizes, X: Table, order: Any) -> tuple[Sequence[int], Sequence[int]]:
+def number_rows(size: Sizes, X: CMatrix, order: Any) -> tuple[Sequence[int], Sequence[int]]:
     require(size["m"], "the columns")
     firsts, places = new("int64_t[]", size["n"]), new("int64_t[]", size["n"])
     return integers(firsts, c.number_rows(X.c, order, firsts, places)), integers(places, size["n"])
@@ -85,7 +85,7 @@ def number_rows(size: Sizes, X: Table, order: Any) -> tuple[Sequence[int], Seque
 def pooled_columns(size: Sizes, data: Any) -> Matrix:
     n, width = size["n"], size["m"] + size["t"] + 2
     out = new(DOUBLES, n * width)
-    return Table(out, (out, c.pooled_columns(data, out), width, 8, 8 * n), True)
+    return CMatrix(out, (out, c.pooled_columns(data, out), width, 8, 8 * n), True)
 
 
 @twin(
@@ -96,7 +96,7 @@ def pooled_columns(size: Sizes, data: Any) -> Matrix:
     variances=number,
 )
 def plain_fits(
-    size: Sizes, problem: Lent, queries: Table, left_out: Any, limits: Any, variances: float
+    size: Sizes, problem: Lent, queries: CMatrix, left_out: Any, limits: Any, variances: float
 ) -> Matrix:
     given, width = (problem[0], queries.c, left_out, limits, bool(variances)), size["p"] + size["t"]
     cost = 300 + size["n"] * (0.5 + width * width / 30)
@@ -124,7 +124,9 @@ def independent_terms(size: Sizes, problem: Lent, limits: Any) -> list[int]:
 
 
 @twin(problem=problem, queries=packed("k", "m"), left_out=left_out, limits=tolerances)
-def rotated_fits(size: Sizes, problem: Lent, queries: Table, left_out: Any, limits: Any) -> Matrix:
+def rotated_fits(
+    size: Sizes, problem: Lent, queries: CMatrix, left_out: Any, limits: Any
+) -> Matrix:
     given, cost = (problem[0], queries.c, left_out, limits), size["n"] * (20 + size["p"] ** 2 / 4)
     return fill(c.rotated_fits, given, size["k"], size["t"] + 2, cost, 1)
 

@@ -8,7 +8,7 @@ from ..numerics.core.elimination import Elimination
 from ..numerics.core.kernels import watched
 from ..numerics.core.singular_values import longest_first
 from . import buffers
-from .buffers import ADDRESS, DOUBLES, NULL, Table, doubles, new, remembered, view, wrapped
+from .buffers import ADDRESS, DOUBLES, NULL, CMatrix, doubles, new, remembered, view, wrapped
 from .checks import number, packed, packed_rows, require, twin, vector, whole
 from .library import c, ffi
 from .threads import LONGEST
@@ -43,7 +43,7 @@ def copy(numbers: Any, count: int) -> Any:
 
 
 @twin(S=packed("p", "q"), tolerances=vector("p"), resolution=number)
-def gauss_jordan(size: Sizes, S: Table, tolerances: Any, resolution: float) -> Elimination:
+def gauss_jordan(size: Sizes, S: CMatrix, tolerances: Any, resolution: float) -> Elimination:
     p, q = size["p"], size["q"]
     require(q >= p > 0, "the columns")
     matrices, length = 2 * (q + p) * p, 3 * p + q  # As `lay_out` has them.
@@ -69,7 +69,7 @@ def gauss_jordan(size: Sizes, S: Table, tolerances: Any, resolution: float) -> E
 
 @twin(M=packed("m", "p"), tolerances=vector("p"), equal_share=number)
 def pivoted_dependence(
-    size: Sizes, M: Table, tolerances: Any, equal_share: float
+    size: Sizes, M: CMatrix, tolerances: Any, equal_share: float
 ) -> list[Replacement]:
     m, p = size["m"], size["p"]
     columns, states, room = new(DOUBLES, p * (m + p)), new(DOUBLES, p), new(DOUBLES, p)
@@ -139,7 +139,7 @@ def coefficients_for(
 
 
 @twin(M=packed("m", "p"), y=vector("m"), divisors=vector("p"), noise=number)
-def steepest_slope(size: Sizes, M: Table, y: Any, divisors: Any, noise: float) -> float:
+def steepest_slope(size: Sizes, M: CMatrix, y: Any, divisors: Any, noise: float) -> float:
     return float(c.steepest_slope(M.c, y, divisors, noise))
 
 
@@ -162,7 +162,7 @@ def worst_miss(
     limit=whole(0),
 )
 def descend(
-    size: Sizes, X: Table, y: Any, w: Any, n: float, ridge: Any, start: Any, *rest: Any
+    size: Sizes, X: CMatrix, y: Any, w: Any, n: float, ridge: Any, start: Any, *rest: Any
 ) -> tuple[Vector, list[float], bool]:
     (rate, eps, limit), m, losses = rest, X.width, []
     theta, room, out = copy(start, m), new(DOUBLES, X.rows + m), new(DOUBLES, limit)
@@ -181,7 +181,7 @@ def descend(
     projections=packed("m", "t"),
 )
 def leave_one_out(
-    size: Sizes, data: Any, rest: Any, shares: Table, projections: Table
+    size: Sizes, data: Any, rest: Any, shares: CMatrix, projections: CMatrix
 ) -> tuple[list[float], list[float]]:
     count = shares.width
     out, cost = new(DOUBLES, 2 * count), count * (1 + size["t"]) * (0.5 + size["m"] / 30)
@@ -195,7 +195,7 @@ def complement_of_leverage(size: Sizes, rows: Any, constant: float) -> Vector:
 
 
 @twin(A=packed("m", "count"), orthogonal=number, sweeps=whole(0))
-def jacobi(size: Sizes, A: Table, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
+def jacobi(size: Sizes, A: CMatrix, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
     m, count = A.rows, A.width
     pitch = -(-(m + count) // 8) * 8  # Each vector begins a cache line.
     room, squares = new(DOUBLES, count * pitch + 8), new(DOUBLES, count)

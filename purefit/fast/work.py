@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 
 from ..numerics.core.kernels import Context, context, watched
-from .buffers import DOUBLES, NULL, Table, new, wrapped
+from .buffers import DOUBLES, NULL, CMatrix, new, wrapped
 from .checks import TWINS, number, twin, unseen
 from .library import c
 from .threads import pieces, share
@@ -28,7 +28,7 @@ def check(status: int | None) -> None:
 
 def fill(
     function: Any, arguments: tuple[Any, ...], n: int, width: int, cost: float, multiple: int = 256
-) -> Table:
+) -> CMatrix:
     """Run a kernel whose pieces each write their own rows of an n x width table."""
     out, spans = new(DOUBLES, n * width), pieces(n, cost, multiple)
     if len(spans) == 1:
