@@ -40,7 +40,7 @@ from purefit.numerics.glm.likelihood import family_totals, likelihood, responses
 from purefit.numerics.glm.probabilities import most_likely, softmax
 from purefit.numerics.glm.separation import margins
 from purefit.numerics.inference.influence import influence
-from purefit.numerics.inference.robust import cluster_scores, hc_weights
+from purefit.numerics.inference.robust import cluster_gradients, hc_weights
 from purefit.numerics.inference.tails import f_tails
 from purefit.numerics.inference.uncertainty import interval_ends
 from purefit.numerics.linear.pivoting import EQUAL_SHARE, pivoted_dependence
@@ -138,7 +138,7 @@ def test_every_kernel_has_a_twin_with_its_arguments():
 
 
 def test_the_twins_are_what_runs():
-    assert type(in_c(transpose, [[1.0]])).__name__ == "Table"
+    assert type(in_c(transpose, [[1.0]])).__name__ == "CMatrix"
     assert transpose([[1.0]]) == [[1.0]]
 
 
@@ -157,7 +157,7 @@ def test_every_layout_is_read_alike(n, m, code, layout):
             memory[first + i * down + j * across] = x
     size, base = memory.itemsize, fast("library").ffi.from_buffer(memory)
     fields = (base + first * size, n, m, down * size, across * size, code == "f")
-    table = fast("buffers").Table(base, fields, False)
+    table = fast("buffers").CMatrix(base, fields, False)
     lent, listed = data.replace(X=table), data.replace(X=X)
     assert flat(in_c(design.design, lent, basis, False)) == flat(
         design.design(listed, basis, False)
@@ -435,7 +435,7 @@ def inference_calls(n, m, kind):
     numbers, y = [float(i % 5) for i in range(n)], [float(i % 2) for i in range(n)]
     rows = data.without_targets()
     return [
-        (cluster_scores, rows, basis, r, numbers, min(n, 5)),
+        (cluster_gradients, rows, basis, r, numbers, min(n, 5)),
         *((hc_weights, r, norms, data.w, power) for power in (1, 2)),
         (hc_weights, r, None, data.w, 0),
         *((responses, f, y, [9 * s for s in scores]) for f in FAMILIES if f.score_count == 1),

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .buffers import Table
+    from .buffers import CMatrix
     from .checks import Sizes
 
 POSITION, FLAG = ffi.typeof("pf_position *"), ffi.typeof("int *")
@@ -42,7 +42,7 @@ def copied_position(size: Sizes, position: Position) -> tuple[Any, Any, float]:
 )
 def descend(
     size: Sizes,
-    X: Table,
+    X: CMatrix,
     y: Any,
     w: Any,
     n: float,

@@ -6,7 +6,7 @@ from ..numerics.core.elimination import Elimination
 from ..numerics.core.kernels import watched
 from ..numerics.core.singular_values import longest_first
 from . import buffers
-from .buffers import ADDRESS, DOUBLES, NULL, Table, doubles, new, remembered, view, wrapped
+from .buffers import ADDRESS, DOUBLES, NULL, CMatrix, doubles, new, remembered, view, wrapped
 from .checks import number, packed, packed_rows, require, twin, vector, whole
 from .library import c, ffi
 from .threads import LONGEST
@@ -40,14 +40,14 @@ def copy(numbers: Any, count: int) -> Any:
     return out
 
 
-@twin(S=packed("p", "q"), noise=vector("p"), resolution=number)
-def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimination:
+@twin(S=packed("p", "q"), tolerances=vector("p"), resolution=number)
+def gauss_jordan(size: Sizes, S: CMatrix, tolerances: Any, resolution: float) -> Elimination:
     p, q = size["p"], size["q"]
     require(q >= p > 0, "the columns")
     matrices, length = 2 * (q + p) * p, 3 * p + q  # As `lay_out` has them.
     out = new(DOUBLES, matrices + length)
     for start, stop in spans(p, q * p / 16, 8):
-        check(c.gauss_jordan(S.c, noise, resolution, start, stop, out))
+        check(c.gauss_jordan(S.c, tolerances, resolution, start, stop, out))
     v = unpack(out + matrices, length)
     pivots = v[p : 2 * p]
     return Elimination(
@@ -61,19 +61,21 @@ def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimin
         pivots,
         v[2 * p : 3 * p],
         v[3 * p : 4 * p],
-        unpack(noise, p),
+        unpack(tolerances, p),
     )
 
 
-@twin(M=packed("m", "p"), noise=vector("p"), equal_share=number)
-def pivoted_dependence(size: Sizes, M: Table, noise: Any, equal_share: float) -> list[Replacement]:
+@twin(M=packed("m", "p"), tolerances=vector("p"), equal_share=number)
+def pivoted_dependence(
+    size: Sizes, M: CMatrix, tolerances: Any, equal_share: float
+) -> list[Replacement]:
     m, p = size["m"], size["p"]
     columns, states, room = new(DOUBLES, p * (m + p)), new(DOUBLES, p), new(DOUBLES, p)
     for j, column in enumerate(M):
         ffi.memmove(columns + j * (m + p), column, 8 * m)
         columns[j * (m + p) + m + j] = 1.0
     for start, stop in spans(p, p * (m + p) / 2):
-        c.pivoted_dependence(columns, m, p, noise, equal_share, stop - start, states, room)
+        c.pivoted_dependence(columns, m, p, tolerances, equal_share, stop - start, states, room)
     return [(j, unpack(columns + j * (m + p) + m, p)) for j in range(p) if states[j] != TAKEN]
 
 
@@ -135,7 +137,7 @@ def coefficients_for(
 
 
 @twin(M=packed("m", "p"), y=vector("m"), divisors=vector("p"), noise=number)
-def steepest_slope(size: Sizes, M: Table, y: Any, divisors: Any, noise: float) -> float:
+def steepest_slope(size: Sizes, M: CMatrix, y: Any, divisors: Any, noise: float) -> float:
     return float(c.steepest_slope(M.c, y, divisors, noise))
 
 
@@ -153,7 +155,7 @@ def worst_miss(
     projections=packed("m", "t"),
 )
 def leave_one_out(
-    size: Sizes, data: Any, rest: Any, shares: Table, projections: Table
+    size: Sizes, data: Any, rest: Any, shares: CMatrix, projections: CMatrix
 ) -> tuple[list[float], list[float]]:
     count = shares.width
     out, cost = new(DOUBLES, 2 * count), count * (1 + size["t"]) * (0.5 + size["m"] / 30)
@@ -167,7 +169,7 @@ def complement_of_leverage(size: Sizes, rows: Any, constant: float) -> Vector:
 
 
 @twin(A=packed("m", "count"), orthogonal=number, sweeps=whole(0))
-def jacobi(size: Sizes, A: Table, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
+def jacobi(size: Sizes, A: CMatrix, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
     m, count = A.rows, A.width
     pitch = -(-(m + count) // 8) * 8  # Each vector begins a cache line.
     room, squares = new(DOUBLES, count * pitch + 8), new(DOUBLES, count)

@@ -24,7 +24,7 @@ from ..core.elimination import RESOLUTION
 from ..core.records import Record
 from .covariance import covariance_of
 from .dependence import null_vectors
-from .normal_equation import LESS_NOISE, MOST_INFLATION, in_order, summed
+from .normal_equation import MOST_INFLATION, STRICTER, in_order, summed
 from .refinement import solve
 
 TYPE_CHECKING = False
@@ -104,7 +104,7 @@ def drops_needed_residuals(equation: NormalEquation) -> bool:
 def with_stricter_rank(equation: NormalEquation) -> NormalEquation:
     """The equation with a column counted as dependent only if it is so to eight digits more."""
     parts, basis = equation.parts, equation.basis
-    tolerances = [LESS_NOISE * square for square in equation.elimination.tolerances]
+    tolerances = [STRICTER * square for square in equation.elimination.tolerances]
     S = summed(parts, basis).S
     basis, elimination = in_order(parts, equation.ridge, basis, S, tolerances, MOST_INFLATION)
     null = null_vectors(basis, elimination, equation.lengths)
