@@ -1,12 +1,14 @@
 """The lasso against its optimality conditions, checked in rationals."""
 
 import random
+from fractions import Fraction
 
 import oracles
 import pytest
 from oracles import coefficients, digits, distance, dot, powers, table, weights
 
-from purefit import Lasso
+from purefit import ElasticNet, Lasso, reference
+from purefit.reference.active_set import active_set
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("error")]
 
@@ -36,6 +38,81 @@ def test_polynomials(offset, alpha):
     exact = oracles.lasso(Z, y, None, alpha, model.coef_)
     assert digits(coefficients(model), exact) >= 9
     assert distance(model.predict(x), [dot(exact, [1, *z]) for z in Z]) < 1e-9
+
+
+def correlated(seed):
+    """Columns so alike that some enter the active set and leave it again; y; and weights."""
+    X, y = table(seed, 20, 6)
+    return (
+        [[row[0] + x / 3 + row[j - 1] / 4 for j, x in enumerate(row)] for row in X],
+        y,
+        weights(seed, 20),
+    )
+
+
+def fractions(values):
+    return list(map(Fraction, values))
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("alpha", [0, 0.01, 0.3, 100])
+def test_the_textbook_active_set_is_exact_on_fractions(seed, alpha):
+    X, y, w = correlated(seed)
+    found = active_set(powers(X), fractions(y), Fraction(alpha), 1, fractions(w))
+    assert found == oracles.lasso(powers(X), y, w, alpha, found[1:])
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("positive", [False, True])
+@pytest.mark.parametrize(("alpha", "l1_ratio"), [(0, 1), (0.02, 1), (0.3, 0.5), (0.3, 0)])
+def test_the_classes_agree_with_the_textbook_active_set(seed, positive, alpha, l1_ratio):
+    X, y, w = correlated(seed)
+    penalty = Fraction(alpha), Fraction(l1_ratio)
+    exact = active_set(powers(X), fractions(y), *penalty, fractions(w), positive)
+    l1, l2 = penalty[0] * penalty[1], penalty[0] * (1 - penalty[1])
+    residuals = [a - dot(exact, [1, *z]) for a, z in zip(fractions(y), powers(X))]
+    weighted = [w_i * r / sum(fractions(w)) for w_i, r in zip(fractions(w), residuals)]
+    assert sum(weighted) == 0
+    for c, column in zip(exact[1:], zip(*powers(X))):
+        slope = dot(weighted, column)
+        if c:
+            assert slope == l2 * c + l1 * c / abs(c)
+            assert c > 0 or not positive
+        else:
+            assert (slope if positive else abs(slope)) <= l1
+    model = ElasticNet(alpha, l1_ratio=l1_ratio, positive=positive).fit(X, y, w)
+    assert distance(coefficients(model), exact) < 1e-11
+    assert distance(active_set(X, y, alpha, l1_ratio, w, positive), exact) < 1e-10
+
+
+def test_the_two_textbook_methods_agree():
+    (X, y), w = table(0, 40, 5), weights(0, 40)
+    expected = reference.elastic_net(X, y, 0.8, 0.7, w)
+    assert distance(active_set(X, y, 0.8, 0.7, w), expected) < 1e-12
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_textbook_active_set_ends_where_all_violations_are_rounding(seed):
+    X, _ = table(seed, 12, 5)
+    y = [1 + 2 * row[0] for row in X]
+    assert distance(active_set(X, y, 0), [1, 2, 0, 0, 0, 0]) < 1e-12
+
+
+def test_the_textbook_active_set_refuses_collinear_active_columns():
+    X, y = table(0, 20, 2)
+    X = [[a, a + b / 1e6] for a, b in X]
+    with pytest.raises(ValueError, match="singular"):
+        active_set(X, y, 0)
+
+
+@pytest.mark.parametrize("alpha", [1e-8, 1e-6])
+def test_a_weak_elastic_net_on_powers_of_years(alpha):
+    """Without `polishing`, these coefficients have eight digits."""
+    rng = random.Random(0)
+    x = [2020 + i / 4 for i in range(-10, 11)]
+    y = [(i / 4) ** 3 - i / 2 + rng.gauss(0, 1) for i in range(-10, 11)]
+    exact = active_set(powers(x, 4), fractions(y), Fraction(alpha), Fraction(1, 2))
+    assert digits(coefficients(ElasticNet(alpha, degree=4).fit(x, y)), exact) >= 11
 
 
 def test_very_wide_data():

@@ -118,9 +118,11 @@ def test_the_folder_runs_alone_without_its_annotations(python, tmp_path):
         (tmp_path / "reference" / path.name).write_text(text, encoding="utf-8")
     program = "".join(f"import reference.{p.stem}\n" for p in paths if p.stem != "__init__")
     program += "print(reference.least_squares([[1], [2], [3]], [3, 5, 7]))\n"
-    program += "print(reference.distributions.two_sided(1, 1))"
-    line, tail = run(python, tmp_path, program)
-    assert_close(python, [*line, tail], [1, 2, 0.5])
+    program += "print(reference.distributions.two_sided(1, 1))\n"
+    program += "X = [[1, 1], [2, 0], [3, 0], [4, 1]]\n"
+    program += "print(reference.active_set.active_set(X, [2, 4, 6, 8], 0.5))"
+    line, tail, lasso = run(python, tmp_path, program)
+    assert_close(python, [*line, tail, *lasso], [1, 2, 0.5, 1, 1.6, 0])
 
 
 @on_each_python

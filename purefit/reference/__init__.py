@@ -5,6 +5,7 @@ X is a list of rows. The fits return [intercept, *coefficients], and the smoothe
     linear.py          least squares and ridge: the normal equation
     rotations.py       one more row for least squares: Givens rotations
     lasso.py           the lasso and the elastic net: coordinate descent
+    active_set.py      the lasso and the elastic net in finitely many steps: the active set
     descent.py         gradient descent, plain and with momentum
     newton.py          Newton's method, for any family
     logistic.py        the binomial family, and softmax for more than two classes

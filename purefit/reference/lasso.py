@@ -9,6 +9,8 @@ Multiplying row i by √(wᵢ/Σw) removes the weights. With Z and t for X and y
 With the other coefficients held, and r the residuals without column j, the best cⱼ is
 
     cⱼ = soft_threshold(zⱼ·r, l1) / (zⱼ·zⱼ + l2).
+
+On correlated columns this only creeps towards the minimum. active_set.py reaches it exactly.
 """
 
 from __future__ import annotations
@@ -24,6 +26,14 @@ if TYPE_CHECKING:
     from .arithmetic import Matrix, Vector
 
 MOST_SWEEPS = 10_000
+
+
+def split_penalty(alpha: float, l1_ratio: float) -> tuple[float, float]:
+    """l1 and l2, the parts of alpha that fall on |cⱼ| and on cⱼ²/2."""
+    check_not_negative("alpha", alpha)
+    if not 0 <= l1_ratio <= 1:
+        raise ValueError("l1_ratio must be from 0 to 1")
+    return alpha * l1_ratio, alpha * (1 - l1_ratio)
 
 
 def soft_threshold(value: float, threshold: float, positive: bool = False) -> float:
@@ -67,19 +77,17 @@ def elastic_net(
     >>> [round(c, 9) for c in elastic_net([[1, 1], [2, 0], [3, 0], [4, 1]], [2, 4, 6, 8], 0.5)]
     [1.0, 1.6, 0.0]
     """
-    check_not_negative("alpha", alpha)
-    if not 0 <= l1_ratio <= 1:
-        raise ValueError("l1_ratio must be from 0 to 1")
+    l1, l2 = split_penalty(alpha, l1_ratio)
     columns, w = columns_and_weights(X, y, weights)
     total, p = sum(w), len(columns)
     roots = [math.sqrt(w_i / total) for w_i in w]
     centred, means = centre(columns + [list(y)], w)
     Z = [multiply(roots, x) for x in centred]
     residuals, y_mean = Z.pop(), means.pop()
-    l1, l2 = [alpha * l1_ratio] * p, [alpha * (1 - l1_ratio)] * p
-    c, negligible = [0.0] * p, 16 * EPSILON * norm(residuals)
+    c = [0.0] * p
+    negligible = 16 * EPSILON * norm(residuals)  # A few roundings of t.
     for _ in range(MOST_SWEEPS):
-        if sweep(Z, residuals, c, l1, l2, [False] * p) <= negligible:
+        if sweep(Z, residuals, c, [l1] * p, [l2] * p, [False] * p) <= negligible:
             return [y_mean - dot(means, c)] + c
     raise ConvergenceError(
         "coordinate descent is too slow on columns so alike: purefit.ElasticNet fits them"
