@@ -44,7 +44,7 @@ typedef struct {
 
 typedef struct {
     const pf_table *M; /* packed */
-    const double *y, *origin, *l1, *l2, *positive, *noise;
+    const double *y, *origin, *l1, *l2, *positive, *tolerances;
 } pf_problem;
 
 typedef struct {
@@ -132,18 +132,18 @@ typedef struct {
                         ptrdiff_t stop, double *out);
     void (*pivoted_dependence)(double *columns, ptrdiff_t m, ptrdiff_t p, const double *noise,
                                double equal_share, ptrdiff_t steps, double *states, double *left);
-    ptrdiff_t (*coordinate_descent)(const pf_problem *problem, double l1_strength,
-                                    double l2_strength, double negligible, ptrdiff_t limit,
-                                    double *c, double *residuals, double *objectives);
+    ptrdiff_t (*coordinate_descent)(const pf_problem *problem, double negligible,
+                                    ptrdiff_t most_sweeps, double *c, double *residuals,
+                                    double *objectives);
     int (*active_set)(const pf_problem *problem, const double *l1_strengths,
-                      const double *l2_strengths, double *c, ptrdiff_t rough_count,
-                      double gradient_noise, double tied, double candidate_share, ptrdiff_t most,
-                      ptrdiff_t patience, ptrdiff_t start, ptrdiff_t stop, double *C,
-                      double *fitted, double *rss);
+                      const double *l2_strengths, double *c, ptrdiff_t first_exact,
+                      double slope_rounding, double tie_share, double candidate_share,
+                      ptrdiff_t most_columns, ptrdiff_t most_idle_rounds, ptrdiff_t start,
+                      ptrdiff_t stop, double *C, double *fitted, double *rss);
     double (*coefficients_for)(const pf_problem *problem, double l1_strength, double l2_strength,
                                const double *r, double *c);
     double (*steepest_slope)(const pf_table *M, const double *y, const double *divisors,
-                             double noise);
+                             double tolerance);
     double (*worst_miss)(const pf_problem *problem, const double *c, const double *residuals,
                          const double *scales, double move);
     ptrdiff_t (*descend)(const pf_table *X, const double *y, const double *w, double n,
@@ -183,7 +183,7 @@ typedef struct {
                           double *out);
 
     /* ridge_path.c: all tables are packed */
-    int (*leave_one_out)(const pf_data *data, const double *one_less_leverage,
+    int (*leave_one_out)(const pf_data *data, const double *one_minus_leverage,
                          const pf_table *shares, const pf_table *projections, ptrdiff_t start,
                          ptrdiff_t stop, double *sums, double *out);
     void (*complement_of_leverage)(const pf_data *data, double constant, ptrdiff_t start,

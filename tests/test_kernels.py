@@ -43,15 +43,11 @@ from purefit.numerics.inference.robust import cluster_scores, hc_weights
 from purefit.numerics.inference.tails import f_tails
 from purefit.numerics.inference.uncertainty import interval_ends
 from purefit.numerics.linear.pivoting import EQUAL_SHARE, pivoted_dependence
-from purefit.numerics.penalised.active_set import (
-    TOLERANCES,
-    LassoProblem,
-    active_set,
-    coordinate_descent,
-    steepest_slope,
-    worst_miss,
-)
-from purefit.numerics.penalised.ridge_path import complement_of_leverage, leave_one_out
+from purefit.numerics.penalised.active_set import LIMITS, active_set
+from purefit.numerics.penalised.conditions import steepest_slope, worst_miss
+from purefit.numerics.penalised.leave_one_out import complement_of_leverage, leave_one_out
+from purefit.numerics.penalised.minimum import coordinate_descent
+from purefit.numerics.penalised.problem import LassoProblem
 from purefit.numerics.penalised.wide_elastic_net import coefficients_for
 from purefit.numerics.streaming.one_row import Baseline, add_row, corrected_prediction, predict_row
 from purefit.reference.logistic import Logistic
@@ -312,13 +308,13 @@ def solver_calls(m):
     basis = scaled_basis(basis.terms, ranges(data, 1))
     Z, zeros, l1 = design.design(data, basis, True), [0.0] * p, [0.0, *weights(1, m)]
     lasso = LassoProblem(Z[:p], Z[p], zeros, l1, l1, [0.0] + [float(m % 3 == 0)] * m, [1e-11] * p)
-    strengths = [0.3, 0.1, 0.01]
+    strengths, weak = [0.3, 0.1, 0.01], [0.1 * x for x in l1]
     return [
         (gauss_jordan, design.cross_products(data, basis)[0], [1e-28] * p, 1e-13),
-        (coordinate_descent, lasso, 0.1, 0.1, 1e-2, 7),
-        (active_set, lasso, strengths, [0.0] * 3, zeros, 2, *TOLERANCES),
-        (active_set, lasso, strengths, strengths, weights(2, p), 0, *TOLERANCES),
-        (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, 0, *TOLERANCES),
+        (coordinate_descent, lasso.replace(l1=weak, l2=weak), 1e-2, 7),
+        (active_set, lasso, strengths, [0.0] * 3, zeros, 2, LIMITS),
+        (active_set, lasso, strengths, strengths, weights(2, p), 0, LIMITS),
+        (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, 0, LIMITS),
         (steepest_slope, lasso.M, lasso.y, l1, 1e-3),
         (worst_miss, lasso, [0.0, *l1[1:]], lasso.y, [abs(y) + 1 for y in lasso.y], 0.5),
         (worst_miss, lasso, zeros, lasso.y, [abs(y) + 1 for y in lasso.y], 0.0),

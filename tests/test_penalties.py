@@ -273,7 +273,7 @@ def test_more_terms_are_kept_than_there_are_rows(backend, monkeypatch, model, un
     X, y = table(3, 7, 70)
     X, w = [[unit * row[0], 5.0, row[2], *row[2:]] for row in X], weights(0, 7)
     expected = coefficients(copy.copy(model).fit(X, y, w))  # By the active set alone.
-    monkeypatch.setattr("purefit.numerics.penalised.lasso.QUICK_ACTIVE_SET", 0)
+    monkeypatch.setattr("purefit.numerics.penalised.wide_elastic_net.QUICK_ACTIVE_SET", 0)
     model = copy.copy(model).fit(X, y, w)
     assert sum(map(bool, model.coef_)) > 2 * 7
     assert_optimal(model, X, y, w)
@@ -283,7 +283,7 @@ def test_more_terms_are_kept_than_there_are_rows(backend, monkeypatch, model, un
 def test_a_wide_path_is_the_same_by_either_method(backend, monkeypatch):
     X, y = table(4, 10, 66)
     expected = ElasticNet("auto", l1_ratio=0.1).fit(X, y).path_
-    monkeypatch.setattr("purefit.numerics.penalised.lasso.QUICK_ACTIVE_SET", 0)
+    monkeypatch.setattr("purefit.numerics.penalised.wide_elastic_net.QUICK_ACTIVE_SET", 0)
     found = ElasticNet("auto", l1_ratio=0.1).fit(X, y).path_
     assert distance(found.coefficients, expected.coefficients) < 1e-9
     assert distance(found.errors, expected.errors) < 1e-9

@@ -1,6 +1,10 @@
-/* Twins of the loops in numerics/ridge_path.py and singular_values.py. */
+/* The loops behind ridge's alpha="auto": twins of those in numerics/penalised/leave_one_out.py,
+ * which has the formulas, and in numerics/core/singular_values.py. */
 
-static int leave_one_out(const pf_data *data, const double *one_less_leverage,
+/* X holds the m left singular vectors, and Y the residuals of least squares. The rows are taken a
+ * tile at a time, and the alphas BLOCK at a time. `out` gets each alpha's sum of w e, and then each
+ * one's sum of w e^2, where e is a row's squared leave-one-out error. */
+static int leave_one_out(const pf_data *data, const double *one_minus_leverage,
                          const pf_table *shares, const pf_table *projections, idx start, idx stop,
                          double *sums, double *out)
 {
@@ -11,7 +15,7 @@ static int leave_one_out(const pf_data *data, const double *one_less_leverage,
         return 1;
     double *squares = u + m * PITCH, *residuals = squares + m * PITCH;
     double *divisors = residuals + targets * PITCH, *changes = divisors + BLOCK * PITCH;
-    double *errors = changes + BLOCK * PITCH, *taken = errors + BLOCK * PITCH;
+    double *errors = changes + BLOCK * PITCH, *taken_off = errors + BLOCK * PITCH;
     for (; start < stop; start += SHORT_TILE) {
         const idx n = least(SHORT_TILE, stop - start), rows = round_up(n, GROUP);
         read_rows(data->X, start, n, NULL, NULL, u);
@@ -22,14 +26,14 @@ static int leave_one_out(const pf_data *data, const double *one_less_leverage,
             const idx some = least(BLOCK, count - k);
             const double *f[BLOCK], *b[BLOCK];
             for (idx v = 0; v < some; v++) {
-                f[v] = packed(shares, k + v), b[v] = taken + v * m;
+                f[v] = packed(shares, k + v), b[v] = taken_off + v * m;
                 memset(errors + v * PITCH, 0, (size_t)rows * sizeof(double));
             }
             tile_times_each(rows, squares, f, some, m, divisors);
             for (idx t = 0; t < targets; t++) {
                 for (idx v = 0; v < some; v++)
                     for (idx j = 0; j < m; j++)
-                        taken[v * m + j] = f[v][j] * packed(projections, t)[j];
+                        taken_off[v * m + j] = f[v][j] * packed(projections, t)[j];
                 tile_times_each(rows, u, b, some, m, changes);
                 for (idx v = 0; v < some; v++)
                     for (idx i = 0; i < rows; i += LANES) {
@@ -42,8 +46,8 @@ static int leave_one_out(const pf_data *data, const double *one_less_leverage,
                 vec sum = splat(0), square = splat(0);
                 for (idx i = 0; i < n; i += LANES) {
                     const vec w = data->w ? load_some(data->w + start + i, n - i, 0) : splat(1);
-                    const vec rest = load_some(one_less_leverage + start + i, n - i, 1);
-                    const vec divisor = mul_add(w, load(divisors + v * PITCH + i), rest);
+                    const vec complement = load_some(one_minus_leverage + start + i, n - i, 1);
+                    const vec divisor = mul_add(w, load(divisors + v * PITCH + i), complement);
                     const vec e = load(errors + v * PITCH + i) / (divisor * divisor);
                     sum = mul_add(w, e, sum), square = mul_add(w * e, e, square);
                 }
@@ -57,7 +61,7 @@ static int leave_one_out(const pf_data *data, const double *one_less_leverage,
     return 0;
 }
 
-/* The tables are packed. */
+/* 1 - h for each row. The tables are packed, and `out` comes zeroed. */
 static void complement_of_leverage(const pf_data *data, double constant, idx start, idx stop,
                                    double *out)
 {

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
     from ..numerics.core.records import Matrix, Vector
     from ..numerics.design.basis import Replacement
-    from ..numerics.penalised.active_set import LassoProblem
+    from ..numerics.penalised.active_set import ActiveSetLimits
+    from ..numerics.penalised.problem import LassoProblem
     from .checks import Sizes
 
 unpack = ffi.unpack
@@ -80,29 +81,39 @@ def pivoted_dependence(size: Sizes, M: Table, noise: Any, equal_share: float) ->
 
 
 def lasso_problem(size: Sizes, problem: LassoProblem) -> Any:
-    """Of "m" rows and "p" columns."""
+    """The C form of a problem. Its rows are the size "m", and its columns the size "p"."""
     lent, size["m"], size["p"] = lend_problem(problem)
     return lent
 
 
 @remembered
 def lend_problem(problem: LassoProblem) -> tuple[Any, ...]:
-    M, (_, y, *of_columns) = buffers.packed(problem.M), problem
-    lengths = [len(y), *map(len, of_columns)]
-    require(M.width and M.rows and lengths == [M.rows] + [M.width] * 5, "the problem")
-    fields = M.c, doubles(y), *map(doubles, of_columns)
+    """A `pf_problem` with its two sizes; and then the buffers that must live as long as it does."""
+    M = buffers.packed(problem.M)
+    of_columns = problem.origin, problem.l1, problem.l2, problem.positive, problem.tolerances
+    lengths = [len(problem.y), *map(len, of_columns)]
+    require(M.width and M.rows and lengths == [M.rows] + [M.width] * len(of_columns), "the problem")
+    fields = M.c, doubles(problem.y), *map(doubles, of_columns)
     return (new("pf_problem *", fields), M.rows, M.width), M, fields
 
 
-@twin(
-    problem=lasso_problem, l1_strength=number, l2_strength=number, negligible=number, limit=whole(0)
-)
+def active_set_limits(size: Sizes, limits: ActiveSetLimits) -> tuple[float, ...]:
+    """The limits, checked, in the order in which C takes them."""
+    shares = limits.slope_rounding, limits.tie_share, limits.candidate_share
+    counts = whole(1)(size, limits.most_columns), whole(0)(size, limits.most_idle_rounds)
+    return *shares, *counts
+
+
+@twin(problem=lasso_problem, negligible=number, most_sweeps=whole(0))
 def coordinate_descent(
-    size: Sizes, problem: Any, l1: float, l2: float, negligible: float, limit: int
+    size: Sizes, problem: Any, negligible: float, most_sweeps: int
 ) -> tuple[list[float], list[float]]:
-    x, room, objectives = new(DOUBLES, size["p"]), new(DOUBLES, size["m"]), new(DOUBLES, limit)
-    count = c.coordinate_descent(problem, l1, l2, negligible, limit, x, room, objectives)
-    return unpack(x, size["p"]), unpack(objectives, count)
+    coefficients, residuals = new(DOUBLES, size["p"]), new(DOUBLES, size["m"])
+    objectives = new(DOUBLES, most_sweeps)
+    count = c.coordinate_descent(
+        problem, negligible, most_sweeps, coefficients, residuals, objectives
+    )
+    return unpack(coefficients, size["p"]), unpack(objectives, count)
 
 
 @twin(
@@ -110,21 +121,17 @@ def coordinate_descent(
     l1_strengths=vector("count"),
     l2_strengths=vector("count"),
     start=vector("p"),
-    rough_count=whole(0),
-    gradient_noise=number,
-    tied=number,
-    candidate_share=number,
-    most=whole(1),
-    patience=whole(0),
+    first_exact=whole(0),
+    limits=active_set_limits,
 )
 def active_set(
-    size: Sizes, problem: Any, l1: Any, l2: Any, start: Any, *tolerances: float
+    size: Sizes, problem: Any, l1: Any, l2: Any, start: Any, first_exact: int, limits: Vector
 ) -> tuple[Matrix, Matrix, list[float]]:
     m, p, count = size["m"], size["p"], size["count"]
     C, fitted, rss = new(DOUBLES, count * p), new(DOUBLES, count * m), new(DOUBLES, count)
-    x = copy(start, p)
+    latest = copy(start, p)
     for span in spans(count, m * p / 4):
-        check(c.active_set(problem, l1, l2, x, *tolerances, *span, C, fitted, rss))
+        check(c.active_set(problem, l1, l2, latest, first_exact, *limits, *span, C, fitted, rss))
     return wrapped(C, p, count), wrapped(fitted, m, count), unpack(rss, count)
 
 
@@ -136,9 +143,9 @@ def coefficients_for(
     return view(out), c.coefficients_for(problem, l1, l2, r, out)
 
 
-@twin(M=packed("m", "p"), y=vector("m"), divisors=vector("p"), noise=number)
-def steepest_slope(size: Sizes, M: Table, y: Any, divisors: Any, noise: float) -> float:
-    return float(c.steepest_slope(M.c, y, divisors, noise))
+@twin(M=packed("m", "p"), y=vector("m"), divisors=vector("p"), tolerance=number)
+def steepest_slope(size: Sizes, M: Table, y: Any, divisors: Any, tolerance: float) -> float:
+    return float(c.steepest_slope(M.c, y, divisors, tolerance))
 
 
 @twin(problem=lasso_problem, c=vector("p"), residuals=vector("m"), scales=vector("m"), move=number)
@@ -179,11 +186,13 @@ def descend(
     projections=packed("m", "t"),
 )
 def leave_one_out(
-    size: Sizes, data: Any, rest: Any, shares: Table, projections: Table
+    size: Sizes, data: Any, complements: Any, shares: Table, projections: Table
 ) -> tuple[list[float], list[float]]:
     count = shares.width
-    out, cost = new(DOUBLES, 2 * count), count * (1 + size["t"]) * (0.5 + size["m"] / 30)
-    add_up(c.leave_one_out, (data, rest, shares.c, projections.c), size["n"], 2 * count, out, cost)
+    out = new(DOUBLES, 2 * count)
+    cost = count * (1 + size["t"]) * (0.5 + size["m"] / 30)  # Nanoseconds for a row.
+    arguments = data, complements, shares.c, projections.c
+    add_up(c.leave_one_out, arguments, size["n"], 2 * count, out, cost)
     return unpack(out, count), unpack(out + count, count)
 
 

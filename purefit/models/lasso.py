@@ -8,7 +8,8 @@ from ..numerics import ridge
 from ..numerics.design.coefficients import predict
 from ..numerics.design.moments import centred_r_squared, column_moments, squared_deviations
 from ..numerics.linear.far_targets import BY_ACTIVE_SET, check_not_hidden
-from ..numerics.penalised.lasso import compressed_rows, elastic_net
+from ..numerics.penalised.compressed_rows import compressed_rows
+from ..numerics.penalised.lasso import elastic_net
 from ..numerics.penalised.penalty import Penalty
 from ..reference.inference import r_squared
 from ..tables.parameters import flag, number, number_or_auto

@@ -94,7 +94,8 @@ def fit_rows(data: Data, model: RidgeModel) -> tuple[Fit, Kept]:
 def fit_wide(data: Data, model: RidgeModel, moments: Moments | None) -> Fit | None:
     """The fit to more terms than rows. None if it cancels too far for the dual problem."""
     if model.positive:
-        from .penalised.lasso import compressed_rows, elastic_net
+        from .penalised.compressed_rows import compressed_rows
+        from .penalised.lasso import elastic_net
         from .penalised.penalty import Penalty
 
         penalty = Penalty([], model.ridge(moments), True)
@@ -112,7 +113,8 @@ def finished(
     equation, u, minimum = solution
     ridge, rms_residuals = model.ridge(moments), list[float]()
     if model.positive:  # The penalty is in the triangle already.
-        from .penalised.lasso import elastic_net, rows_of_equation
+        from .penalised.compressed_rows import rows_of_equation
+        from .penalised.lasso import elastic_net
         from .penalised.penalty import Penalty
 
         refined = product(equation.elimination.triangle[: model.terms.size], u.high)

@@ -21,7 +21,7 @@ from ..design.replacements import after_replacements
 from ..linear.covariance import Covariance
 from ..linear.least_norm import fit_of
 from ..linear.normal_equation import MOST_INFLATION, equation_in, needed_replacements
-from ..penalised.lasso import MOST_MISS, MOST_RESTARTS
+from ..penalised.conditions import MOST_MISS, MOST_RESTARTS
 from .convergence import Convergence
 from .deviance import null_intercepts
 from .objective import Objective, with_penalty

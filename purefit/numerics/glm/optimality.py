@@ -28,9 +28,9 @@ from ..design.coefficients import Predictor, predict, scaled_penalties
 from ..design.loops import design
 from ..design.moments import written_out
 from ..design.terms import Terms
-from ..penalised.active_set import LassoProblem, worst_miss
-from ..penalised.lasso import MOST_MISS
+from ..penalised.conditions import MOST_MISS, worst_miss
 from ..penalised.penalty import Penalty, capped
+from ..penalised.problem import LassoProblem
 from .likelihood import responses, with_offset
 from .probabilities import softmax
 

@@ -24,8 +24,9 @@ from ..core.records import Data, Floats, Matrix, Vector
 from ..design.basis import Basis
 from ..design.coefficients import unshifted
 from ..design.loops import Precise, combine, design
-from ..penalised.active_set import LassoProblem, worst_miss
-from ..penalised.lasso import length_tolerances, minima
+from ..penalised.active_set import minima
+from ..penalised.conditions import worst_miss
+from ..penalised.problem import LassoProblem, length_tolerances
 from .likelihood import split
 from .objective import Objective
 

@@ -22,8 +22,7 @@ from ..design.loops import Precise, cross_products, design
 from ..design.replacements import unreplaced_columns
 from ..design.terms import Terms
 from ..linear.normal_equation import needed_replacements
-from ..penalised.active_set import LassoProblem
-from ..penalised.lasso import length_tolerances, minima
+from ..penalised.active_set import minima
 from ..penalised.original_terms import (
     cancels,
     check_resolved,
@@ -34,6 +33,7 @@ from ..penalised.original_terms import (
     sparse_predictor,
 )
 from ..penalised.penalty import FORBIDDEN, Penalty, capped
+from ..penalised.problem import LassoProblem, length_tolerances
 from .likelihood import split, theta_of_classes
 from .newton import Newton
 from .separation import typical_sizes
@@ -135,7 +135,7 @@ class SparseNewton(Newton):
         c = point[self.size :]
         (M, tolerances), zeros = self.columns_of_c(R, all(hessian.pivots)), [0.0] * len(c)
         found = minima(LassoProblem(M, y, c, self.l1, zeros, zeros, tolerances), [1.0], [0.0], c)
-        new_c = list(found.C[0])
+        new_c = list(found.coefficients[0])
         change = list(map(sub, new_c, c))
         guess = [] if all(hessian.pivots) else self.theta_of(change)
         step = [*coefficients_that_fit(hessian, guess, found.fitted[0]), *change]

@@ -1,157 +1,149 @@
-"""Between a basis and the user's own terms, for penalties that cannot be moved to a basis.
+"""Between a basis and the user's own terms, on which an L1 penalty or a bound must act.
 
-The plain columns are the constant, and each of the user's terms scaled, less its value at the
-shift. Their coefficients c have the zeros and the signs of the user's.
+One fitted function has three sets of coefficients:
+
+    c   of the original terms, the user's own, such as x and x²;
+    b   of the shifted terms, in which each feature is moved near 0: x - 2020 and (x - 2020)²;
+    u   of the basis: the shifted terms, with any nearly collinear one replaced by its residual.
+
+Least squares can work with u alone. But the lasso makes zeros of c, so it needs a column for each
+original term. That column is the term less its value at the shift, as in x² - 2020², times a power
+of two. This changes only the intercept c₀, which becomes the fit at the shift, and the scale of the
+other cⱼ. Their zeros and signs are the user's.
+
+>>> from ..design.terms import arrange
+>>> square = Basis(arrange([(0,), (0, 0)], 1, True), shift=[10.0], scale=[1.0], replacements=[])
+>>> in_basis(square, [0.0, 0.0, 1.0])  # x² - 100 = 20·(x - 10) + (x - 10)²
+[0.0, 20.0, 1.0]
 """
 
 from __future__ import annotations
 
 import math
-from operator import mul
 
 from ...reference.arithmetic import dot, multiply
 from ...reference.errors import DataError
 from ..core.algebra import product, squared_lengths, weighted_sum
-from ..core.columns import transpose
 from ..core.elimination import Elimination
-from ..core.records import DesignRows, Matrix, Vector
-from ..design.basis import Basis, identity_basis, original_in_shifted, unit_basis
+from ..core.records import Matrix, Vector
+from ..design.basis import Basis, original_in_shifted, unit_basis
 from ..design.coefficients import (
     CANCELLATION,
     Predictor,
-    coefficient_rows,
     expansion_matrix,
     predictor,
     uncancelled_coefficients,
     unshifted,
 )
-from ..design.loops import Precise, precise_combine
+from ..design.loops import Precise
 from ..design.replacements import after_replacements, unreplaced_columns
 from ..design.terms import Expansion, Terms
 from ..linear.normal_equation import NormalEquation
-from ..linear.refinement import residuals_of
 
-#: With a shifted term this share of its plain one, a fit still has nine digits.
-LEAST_SHARE, LEAST_SHARE_ALONE = 1e-11, 1e-25
+#: A fit still has nine digits if a shifted term is this share of the length of its original one.
+LEAST_SHARE = 1e-11
+#: The powers of a lone feature allow far less. In the Cholesky factor each has a row in which the
+#: lower ones are 0, so what sets it apart is not added to anything that could round it away.
+LEAST_SHARE_OF_LONE_FEATURE = 1e-25
 
 
-def without_constant(basis: Basis) -> Expansion:
-    """What each plain term holds of the shifted ones. The intercept takes up the constant."""
+def lower_terms(basis: Basis) -> Expansion:
+    """Each (j, k, t) for which the column of original term k holds t times the shifted term j.
+
+    The column also holds shifted term k itself. Each t is a pair of doubles, to be added.
+    """
     if basis.terms.linear:
         return []
-    return [entry for entry in original_in_shifted(basis) if entry[0] >= basis.terms.intercept]
+    first = basis.terms.first  # The intercept takes up the constants.
+    return [(j, k, t) for j, k, t in original_in_shifted(basis) if j >= first]
 
 
 def original_columns(columns: Matrix, basis: Basis) -> Matrix:
-    """From rows in a basis to the same rows in the plain terms."""
+    """The columns of the original terms, for rows that are given in the columns of the basis."""
     shifted = unreplaced_columns(columns, basis)
     if basis.terms.linear:
         return shifted
-    return product(shifted, expansion_matrix(basis.terms.size, without_constant(basis)).high)
+    return product(shifted, expansion_matrix(basis.terms.size, lower_terms(basis)).high)
 
 
-def check_resolved(equation: NormalEquation, M: Matrix, scores: int) -> None:
-    """Refuse terms whose plain columns M round away what sets each apart from its lower powers.
+def check_resolved(equation: NormalEquation, M: Matrix, score_count: int) -> None:
+    """Refuse original columns M that round away what sets a power apart from the lower ones.
 
-    The powers of a lone feature keep far more, as each has its own row of the triangle.
+    `score_count` is the number of linear predictors of a row, which only softmax makes more than 1.
     """
-    terms, lengths = equation.basis.terms, equation.lengths
-    alone = terms.width == 1 and scores == 1 and not equation.null
-    least = LEAST_SHARE_ALONE if alone else LEAST_SHARE
-    for shifted, square in zip(lengths, squared_lengths(M)):
-        if 0 < shifted < least * math.sqrt(square):
+    is_lone = equation.basis.terms.width == 1 and score_count == 1 and not equation.null
+    least_share = LEAST_SHARE_OF_LONE_FEATURE if is_lone else LEAST_SHARE
+    for shifted_length, square in zip(equation.lengths, squared_lengths(M)):
+        if 0 < shifted_length < least_share * math.sqrt(square):
             raise DataError(
                 "a feature is so far from 0 that floating point cannot tell its powers apart, as "
                 "an L1 penalty or positive=True must: subtract a start value, or lower the degree"
             )
 
 
-def shifted_coefficients(c: Vector, expansion: Expansion) -> list[float]:
+def cancels(basis: Basis, lengths: Vector, c: Vector, size: float) -> bool:
+    """Whether the terms times c are so much longer than `size` that their sum loses digits.
+
+    `lengths` are those of the shifted terms' columns, and `size` is about that of the fit.
+    """
+    b_if_nothing_cancelled = uncancelled_coefficients(lower_terms(basis), c)
+    return dot(b_if_nothing_cancelled, lengths) > CANCELLATION * size
+
+
+def shifted_coefficients(basis: Basis, c: Vector) -> list[float]:
+    """The coefficients b of the function that has the coefficients c."""
     b = list(c)
-    for j, k, (t, _) in expansion:
+    for j, k, (t, _) in lower_terms(basis):
         b[j] += t * c[k]
     return b
 
 
+def in_basis(basis: Basis, c: Vector) -> list[float]:
+    """The coefficients u of the function that has the coefficients c. The sums may cancel."""
+    return after_replacements(shifted_coefficients(basis, c), basis.replacements)
+
+
 def coefficients_that_fit(elimination: Elimination, guess: Vector, fitted: Vector) -> Vector:
-    """The u with R·u = `fitted`. Where that leaves it open, it is as in the `guess`."""
-    if all(elimination.pivots):
-        return weighted_sum(fitted, elimination.root)
-    u = [0.0 if pivot else value for value, pivot in zip(guess, elimination.pivots)]
-    taken = weighted_sum(u, elimination.triangle[: len(u)])
-    rest = [a - b for a, b, pivot in zip(fitted, taken, elimination.pivots) if pivot]
-    return [a + b for a, b in zip(u, weighted_sum(rest, elimination.root))]
+    """The u with R·u = `fitted`, where R is the Cholesky factor of the basis's cross-products.
+
+    A column that depends on earlier ones has the pivot 0, and keeps its coefficient in `guess`.
+    """
+    pivots = elimination.pivots
+    inverse_of_R = elimination.root  # Over the columns that have a pivot.
+    if all(pivots):
+        return weighted_sum(fitted, inverse_of_R)
+    guessed = [0.0 if pivot else value for value, pivot in zip(guess, pivots)]
+    fit_of_guessed = weighted_sum(guessed, elimination.triangle[: len(guessed)])
+    rest = [whole - part for whole, part, pivot in zip(fitted, fit_of_guessed, pivots) if pivot]
+    return [x + solved for x, solved in zip(guessed, weighted_sum(rest, inverse_of_R))]
 
 
 def sparse_predictor(basis: Basis, C: Matrix, exact: Precise | None) -> Predictor:
-    """The function with these coefficients of the plain columns, zeros and all.
+    """The fitted function with a vector c in C for each target or class. Its zeros stay exact.
 
-    If they cancel too far to predict with, `exact` gives the same function in the basis.
+    If the terms cancel too far to predict with c, `exact` must give the u of the same function.
     """
-    if exact:
-        b = unshifted(basis, exact)[0]
+    if exact is None:
+        b = Precise.of([shifted_coefficients(basis, c) for c in C])
     else:
-        b = Precise.of([shifted_coefficients(c, without_constant(basis)) for c in C])
-    if basis.terms.intercept:  # c₀ is the fit at the shift, and the intercept that at 0.
+        b, _ = unshifted(basis, exact)
+    if basis.terms.intercept:  # c₀ is the fit at the shift, and the user's intercept that at 0.
         at_shift = values_at_shift(basis)
         C = [[c[0] - dot(at_shift, c[1:]), *c[1:]] for c in C]
-    return predictor(basis, b, Precise.of(C), exact is not None)
+    return predictor(basis, b, Precise.of(C), cancels=exact is not None)
 
 
 def values_at_shift(basis: Basis) -> list[float]:
-    """The constant that each plain column lacks."""
+    """The value of each scaled original term at the shift, in a model with an intercept."""
     if basis.terms.linear:
         return multiply(basis.shift, basis.scale)[: len(basis.terms.products)]
     constants = {k: t for j, k, (t, _) in original_in_shifted(basis) if j == 0}
     return [constants.get(k, 0.0) for k in range(1, basis.terms.size)]
 
 
-def cancels(basis: Basis, lengths: Vector, c: Vector, size: float) -> bool:
-    uncancelled = uncancelled_coefficients(without_constant(basis), c)
-    return sum(map(mul, uncancelled, lengths)) > CANCELLATION * size
-
-
-def in_basis(basis: Basis, c: Vector) -> list[float]:
-    """The coefficients u for those of the plain columns. They may suffer cancellation."""
-    return after_replacements(shifted_coefficients(c, without_constant(basis)), basis.replacements)
-
-
 def in_terms(f: Predictor, terms: Terms) -> Predictor:
-    """A function of terms that were written out as columns, as a function of the features."""
+    """f as a function of the features, if it was fitted with each of the `terms` as a feature."""
     if f.basis.terms.linear == terms.linear:
         return f
-    b = [c[not terms.intercept :] for c in f.coefficients]
-    return Predictor(unit_basis(terms), b, [], f.coefficients)
-
-
-def polished(
-    equation: NormalEquation, y: Vector, l1: Vector, c: Vector, fitted: Vector
-) -> tuple[list[float], Vector]:
-    """A lasso's c and u, where the terms cancel so far that the plain columns' rounding shows.
-
-    In the orthonormal coordinates v = R·u, each cⱼ is a product gⱼ·v. With the signs s known, the
-    minimum is what is left of y - Σ l1ⱼ·sⱼ·gⱼ after regression on the gⱼ of the zero coefficients.
-    """
-    basis, elimination, first = equation.basis, equation.elimination, equation.basis.terms.intercept
-    u = coefficients_that_fit(elimination, in_basis(basis, c), fitted)
-    if not all(elimination.pivots):
-        return list(c), u
-    G = Precise(
-        *map(
-            transpose,
-            precise_combine(coefficient_rows(basis), basis, Precise(elimination.root, [])),
-        )
-    )
-    shares = [-math.copysign(l1_j, c_j) if c_j else 0.0 for l1_j, c_j in zip(l1, c)]
-    rows = DesignRows([*G.high, y], [], None, len(c), low=G.low)
-    v = precise_combine(rows, identity_basis(len(c) + 1), Precise([[*shares, 1.0]], []))
-    if zeros := [j for j in range(first, len(c)) if not c[j]]:
-        X, low = [G.high[j] for j in zeros], [G.low[j] for j in zeros]
-        v = residuals_of(DesignRows(X, v.high, None, len(c), low=[*low, *v.low]))
-    better = weighted_sum(v.high[0], elimination.root)
-    (b,), (values,) = (each.high for each in unshifted(basis, Precise.of([better])))
-    new = [b[0]] * first + [value if c_j else 0.0 for value, c_j in zip(values, c)][first:]
-    # That is a correction of the last digits, unless even double-double has too few.
-    if all(abs(a - old) <= abs(old) / 10 for a, old in zip(new[first:], c[first:])):
-        return new, better
-    return list(c), u
+    b = [list(c) if terms.intercept else c[1:] for c in f.coefficients]
+    return Predictor(basis=unit_basis(terms), b=b, low=[], coefficients=f.coefficients)

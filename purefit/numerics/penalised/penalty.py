@@ -13,22 +13,25 @@ if TYPE_CHECKING:
     from ..core.records import Vector
 
 
-#: On a scaled column, a penalty this large keeps the coefficient at 0, and still cannot overflow.
+#: The solvers scale their columns to a moderate size. On such a column, a penalty this large
+#: forbids any coefficient but 0, and its products still cannot overflow.
 FORBIDDEN = 1e250
-#: In the user's units, a penalty can be this large and still matter.
-GREATEST = 1e304
+#: In the user's units a column may be huge, so a penalty is cut off only just short of overflow.
+GREATEST_PENALTY = 1e304
 
 
 class Penalty(Record):
-    """Σ l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2, on the user's coefficients c. A part that is absent is empty."""
+    """Σ l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2, on the user's coefficients c, of which the intercept is not one."""
 
-    l1: Vector = ()
-    l2: Vector = ()
+    l1: Vector = ()  # Empty if there is no L1 part.
+    l2: Vector = ()  # Empty if there is no L2 part.
     positive: bool = False  # Whether no coefficient may be negative.
 
     def times(self, strength: float) -> Penalty:
-        l1, l2 = ([strength * x for x in part] for part in (self.l1, self.l2))
-        return Penalty(capped(l1, GREATEST), capped(l2, GREATEST), self.positive)
+        """The penalty with both parts multiplied by `strength`."""
+        l1 = capped([strength * x for x in self.l1], GREATEST_PENALTY)
+        l2 = capped([strength * x for x in self.l2], GREATEST_PENALTY)
+        return Penalty(l1, l2, self.positive)
 
 
 def capped(penalties: list[float], most: float = FORBIDDEN) -> list[float]:

@@ -1,75 +1,60 @@
-"""Ridge's path, scored by exact leave-one-out.
+"""`alpha="auto"` for ridge: the alpha with the least leave-one-out error.
 
-Let the centred terms have the singular values σₖ and the left singular vectors uₖ. Ridge takes the
-share fₖ = alpha / (σₖ² + alpha) off the least-squares fit along each uₖ. So with rᵢ and hᵢ the
-residual and the leverage of least squares, those of ridge are given by
+Let the centred terms have the singular value decomposition Σ σₖ·Uₖ·Vₖᵀ, and let pₖ be the target's
+projection on Uₖ. Then for any alpha, ridge has the coefficients
 
-    rᵢ + Σ fₖ·uᵢₖ·(uₖ·y)    and    hᵢ - wᵢ·Σ fₖ·uᵢₖ²,
+    Σ Vₖ·σₖ·pₖ / (σₖ² + alpha),
 
-and one decomposition scores every alpha.
+and takes the share alpha / (σₖ² + alpha) of each pₖ off the least-squares fit. The leave-one-out
+errors follow from those shares, so one decomposition serves every alpha. It is made of the Cholesky
+factor of the cross-products, which is small, and has the same σₖ and Vₖ as the rows.
 
 >>> from ..design.terms import linear_terms
->>> data = Data([[1.0, 2.0, 3.0, 4.0, 5.0]], [[1.0, 3.0, 2.0, 5.0, 4.0]], None, 5)
->>> round(best_alpha(data, linear_terms(1, True), [1.0])[0], 1)
+>>> data = Data(X=[[1.0, 2.0, 3.0, 4.0, 5.0]], Y=[[1.0, 3.0, 2.0, 5.0, 4.0]], w=None, n=5)
+>>> alpha, path = best_alpha(data, linear_terms(1, intercept=True), deviations=[1.0])
+>>> round(alpha, 1)
 1.6
 """
 
 from __future__ import annotations
 
 import math
+from operator import attrgetter
 
 from ...reference.arithmetic import dot, multiply
 from ...reference.errors import DataError
-from ...reference.linear import held_out_residual
 from ..core.algebra import dots, product, scaled_columns, squared_lengths
-from ..core.columns import ranges, take, transpose
+from ..core.columns import take, transpose
 from ..core.double_double import ldexp
-from ..core.kernels import kernel
 from ..core.records import Data, Matrix, Vector
 from ..core.singular_values import singular_vectors
-from ..design.basis import exponents, identity_basis
-from ..design.loops import chunks, combine
+from ..design.basis import exponents
+from ..design.loops import combine
 from ..design.moments import column_moments, squared_deviations
 from ..design.terms import Terms
 from ..linear.normal_equation import normal_equation
 from ..linear.refinement import Solution, first_solution
 from ..linear.wide import dual_problem, is_wide
 from ..ridge import RidgeModel
-from .lasso import compressed_rows
+from .compressed_rows import compressed_rows
+from .leave_one_out import leave_one_out, prepared_rows
 from .original_terms import original_columns
 from .penalty import Penalty
-from .tuning import OUT_OF_RANGE, Trial, best
+from .tuning import Trial, best, check_strength, without_slopes
 
-#: The path has so many alphas in each decade, and then ten to a decade around the best.
-PER_DECADE = 2
-#: Found by subtraction, 1 - h has too few digits below this.
-HIGH_LEVERAGE = 1e-5
-
-
-@kernel
-def leave_one_out(
-    data: Data, one_minus_leverage: Vector, shares: Matrix, projections: Matrix
-) -> tuple[list[float], list[float]]:
-    """Σ wᵢ·eᵢ and Σ wᵢ·eᵢ² for each vector f of `shares`, where eᵢ is the squared held-out error.
-
-    X holds the uₖ, and Y the residuals of least squares. `projections` are each target's uₖ·y.
-    """
-    sums, squares, start = [0.0] * len(shares), [0.0] * len(shares), 0
-    for chunk in chunks(data):
-        w, rows = chunk.weights(), list(zip(*chunk.X))
-        squared_rows = [multiply(u, u) for u in rows]
-        rest, start = one_minus_leverage[start : start + chunk.n], start + chunk.n
-        for k, f in enumerate(shares):
-            divisors = [x + w_i * dot(f, u) for x, w_i, u in zip(rest, w, squared_rows)]
-            errors = [0.0] * chunk.n
-            for residuals, projection in zip(chunk.Y, projections):
-                taken = multiply(f, projection)
-                ridge = [r + dot(taken, u) for r, u in zip(residuals, rows)]
-                held_out = map(held_out_residual, ridge, divisors)
-                errors = [total + e * e for total, e in zip(errors, held_out)]
-            sums[k] += dot(w, errors)
-            squares[k] += dot(multiply(w, errors), errors)
-    return sums, squares
+#: The first scan has so many alphas in each decade.
+COARSE_PER_DECADE = 2
+#: The second has so many, and fills the gaps on either side of the first one's best.
+FINE_PER_DECADE = 10
+FINE_STEPS = [-4, -3, -2, -1, 1, 2, 3, 4]
+#: An alpha of this many times the greatest σₖ² leaves 1% of the fit. The scan starts there.
+FLATTENING = 100
+#: It ends where ridge takes off a tenth of the fit's standard error, and at most this share of it.
+SLIGHT_SHARE = 5e-4
+#: For that standard error, at least this share of y's variance counts as unexplained.
+LEAST_UNEXPLAINED = 1e-12
+#: Each σₖ² must be within these bounds, so that the alphas beyond it are still doubles.
+LEAST_SQUARE, GREATEST_SQUARE = 1e-290, 1e290
 
 
 def tuned_ridge(data: Data, model: RidgeModel) -> tuple[float, list[Trial]]:
@@ -90,110 +75,122 @@ def tuned_ridge(data: Data, model: RidgeModel) -> tuple[float, list[Trial]]:
 
 
 def best_alpha(data: Data, terms: Terms, deviations: Vector) -> tuple[float, list[Trial]]:
-    """For the penalty alpha·Σ (deviationⱼ·cⱼ)²: a coarse scan, and a fine one around its best."""
+    """The best alpha for the penalty alpha·Σ (deviationⱼ·cⱼ)², and all the alphas that were tried.
+
+    cⱼ is the coefficient of term j. A coarse scan is followed by a fine one around its best.
+    """
     solution = first_solution(normal_equation(data, terms))
-    if data.n <= 1 + terms.intercept or not any(
-        solution.equation.elimination.pivots[terms.intercept :]
-    ):
-        # Without one of its rows, no fit has a slope to shrink.
-        return 1.0, [Trial(1.0, [[0.0] * len(terms.products) for _ in data.Y], 0.0, 0.0)]
-    spectrum = Spectrum(data, solution, deviations)
-    top, bottom = spectrum.extent()
-    count = int(PER_DECADE * (math.log10(top) - math.log10(bottom))) + 2
-    path = spectrum.trials([top * 10 ** (-k / PER_DECADE) for k in range(count)])
-    coarse = best(path).strength
-    near = [coarse * 10 ** (k / 10) for k in range(-4, 5) if k]
-    path += spectrum.trials([alpha for alpha in near if alpha < top])
-    alpha = ldexp(best(path).strength, -2 * spectrum.x_unit)
-    if not 1e-305 < alpha < 1e305:
-        raise DataError(OUT_OF_RANGE.format("alpha"))
-    return alpha, spectrum.in_user_units(sorted(path, key=lambda each: -each.strength))
+    some_term_varies = any(solution.equation.elimination.pivots[terms.first :])
+    rows_for_a_slope = 2 if terms.intercept else 1
+    if not some_term_varies or data.n - 1 < rows_for_a_slope:
+        return without_slopes(len(terms.products), len(data.Y))
+    decomposition = RidgeDecomposition(data, solution, deviations)
+    strongest, weakest = decomposition.alpha_range()
+    count = int(COARSE_PER_DECADE * (math.log10(strongest) - math.log10(weakest))) + 2
+    path = decomposition.trials([strongest * 10 ** (-k / COARSE_PER_DECADE) for k in range(count)])
+    coarse_best = best(path).strength
+    nearby = [coarse_best * 10 ** (k / FINE_PER_DECADE) for k in FINE_STEPS]
+    path += decomposition.trials([alpha for alpha in nearby if alpha < strongest])
+    path.sort(key=attrgetter("strength"), reverse=True)
+    alpha = decomposition.in_user_units(best(path)).strength
+    check_strength("alpha", alpha)
+    return alpha, list(map(decomposition.in_user_units, path))
 
 
-class Spectrum:
-    """The decomposition. A power of two for the terms, and one for y, keep all in range."""
+class RidgeDecomposition:
+    """The singular value decomposition of the centred terms, and the trial of any alpha from it.
 
-    def __init__(self, data: Data, solution: Solution, deviations: Vector) -> None:
-        equation, u, rss = solution
+    To keep every number in range, it works on each term / deviation times 2^x_exponent, and on each
+    target times 2^y_exponent. Its alphas and errors are in those units.
+    """
+
+    def __init__(self, data: Data, least_squares: Solution, deviations: Vector) -> None:
+        equation = least_squares.equation
         elimination, basis = equation.elimination, equation.basis
-        first, p, powers = int(basis.terms.intercept), basis.terms.size, exponents(basis)
-        kept = [j for j in range(first, p) if elimination.pivots[j]]
-        self.x_unit = min(math.frexp(sd)[1] + e for sd, e in zip(deviations, powers[first:]))
-        self.y_unit = min(powers[p:])
-        y_factors = [ldexp(1.0, self.y_unit - e) for e in powers[p:]]
-        sizes = zip(deviations, powers[first:])
-        factors = [ldexp(1 / sd, self.x_unit - e) if sd else 0.0 for sd, e in sizes]
+        first, size = basis.terms.first, basis.terms.size
 
-        # Without the row and the column of the constant, the triangle is that of the centred terms.
-        M = take(original_columns(elimination.triangle[:p], basis)[first:], kept)
-        right, left = singular_vectors(transpose(scaled_columns(M, factors)))
-        self.eigenvalues = squared_lengths(right)  # The σₖ². `right` has those lengths.
-        if not 1e-290 < min(self.eigenvalues) <= max(self.eigenvalues) < 1e290:
-            raise DataError("the terms differ too much in size to tune alpha: use standardize=True")
-        Y = scaled_columns(take(elimination.triangle[p:], kept), y_factors)
-        self.projections = [dots(left, y) for y in Y]
-        # A target's coefficients are Σ partₖ / (σₖ² + alpha), in the user's units.
-        units = [ldexp(x, e - self.y_unit) for x, e in zip(factors, powers[first:])]
-        right = transpose(scaled_columns(transpose(right), units))
-        self.parts = [scaled_columns(right, projection) for projection in self.projections]
-
-        U = combine(data.without_targets(), basis, product(elimination.root[first:], left))
-        less_fit = [
-            [-x for x in b] + [float(k == t) for k in range(len(Y))] for t, b in enumerate(u.high)
+        # The normal equation has already scaled each column by 2 to the power of its exponent.
+        column_exponents = exponents(basis)
+        terms = list(zip(deviations, column_exponents[first:size]))
+        self.x_exponent = min(math.frexp(deviation)[1] + e for deviation, e in terms)
+        self.y_exponent = min(column_exponents[size:])
+        x_factors = [
+            ldexp(1 / deviation, self.x_exponent - e) if deviation else 0.0
+            for deviation, e in terms
         ]
-        residuals = scaled_columns(combine(data, basis, less_fit), y_factors)
-        self.rows, self.rest = without_cancellation(data.replace(X=U, Y=residuals), bool(first))
-        squares = multiply(y_factors, y_factors)
-        unexplained = dot(squares, rss) / (dot(squares, equation.total_squares) or 1.0)
-        self.noise = (
-            math.sqrt(max(unexplained, 1e-12) / data.n) if data.n > len(kept) + first else 1
-        )
+        y_factors = [ldexp(1.0, self.y_exponent - e) for e in column_exponents[size:]]
 
-    def extent(self) -> tuple[float, float]:
-        """From where ridge leaves 1% of the fit, to where it takes off a tenth of its noise."""
-        return 100 * max(self.eigenvalues), min(self.eigenvalues) * min(self.noise / 10, 5e-4)
+        # Without the intercept's row and column, the Cholesky factor is that of the centred terms.
+        # A term that depends on earlier ones has no pivot, and its row holds only zeros.
+        kept_rows = [j for j in range(first, size) if elimination.pivots[j]]
+        factor = take(original_columns(elimination.triangle[:size], basis)[first:], kept_rows)
+        targets = scaled_columns(take(elimination.triangle[size:], kept_rows), y_factors)
+        # `right` holds each σₖ·Vₖ, and `left` the factor's own left singular vectors.
+        right, left = singular_vectors(transpose(scaled_columns(factor, x_factors)))
+        self.squares = squared_lengths(right)  # Each σₖ².
+        if not LEAST_SQUARE < min(self.squares) <= max(self.squares) < GREATEST_SQUARE:
+            raise DataError("the terms differ too much in size to tune alpha: use standardize=True")
+        self.projections = [dots(left, y) for y in targets]
+
+        to_user_units = [ldexp(x, e - self.y_exponent) for x, (_, e) in zip(x_factors, terms)]
+        right = transpose(scaled_columns(transpose(right), to_user_units))
+        #: For each target, each Vₖ·σₖ·pₖ, such that the coefficients come in the user's units.
+        self.numerators = [scaled_columns(right, p) for p in self.projections]
+
+        # The Uₖ of the data are its columns times the inverse of the factor, `root`, times `left`.
+        U = combine(data.without_targets(), basis, product(elimination.root[first:], left))
+        residuals = scaled_columns(residual_columns(data, least_squares), y_factors)
+        rows = data.replace(X=U, Y=residuals)
+        self.rows, self.one_minus_leverage = prepared_rows(rows, basis.terms.intercept)
+        is_exact = data.n <= first + len(kept_rows)  # No row is left over to show the noise.
+        self.fit_error = 1.0 if is_exact else relative_error(least_squares, y_factors, data.n)
+
+    def alpha_range(self) -> tuple[float, float]:
+        """An alpha that all but flattens the fit, and one that changes it too little to matter."""
+        slight_share = min(self.fit_error / 10, SLIGHT_SHARE)
+        return FLATTENING * max(self.squares), slight_share * min(self.squares)
 
     def trials(self, alphas: list[float]) -> list[Trial]:
-        inverses = [[1 / (x + alpha) for x in self.eigenvalues] for alpha in alphas]
+        """The coefficients of each alpha, its mean leave-one-out error, and the error of that."""
+        inverses = [[1 / (square + alpha) for square in self.squares] for alpha in alphas]
         shares = scaled_columns(inverses, alphas)
-        sums, squares = leave_one_out(self.rows, self.rest, shares, self.projections)
-        weight, n, found = self.rows.total_weight(), self.rows.n, []
-        each = zip(alphas, zip(*(product(parts, inverses) for parts in self.parts)))
-        for (alpha, C), total, square in zip(each, sums, squares):
-            error = total / weight
-            variance = max(square / weight - error * error, 0.0) / (n - 1)
-            found.append(Trial(alpha, C, error, math.sqrt(variance)))
-        return found
+        sums, sums_of_squares = leave_one_out(
+            self.rows, self.one_minus_leverage, shares, self.projections
+        )
+        of_targets = [product(numerators, inverses) for numerators in self.numerators]
+        weight, n = self.rows.total_weight(), self.rows.n
+        trials = []
+        for k, coefficients in enumerate(zip(*of_targets)):
+            error = sums[k] / weight
+            variance = max(sums_of_squares[k] / weight - error * error, 0.0) / (n - 1)
+            trials.append(Trial(alphas[k], coefficients, error, math.sqrt(variance)))
+        return trials
 
-    def in_user_units(self, path: list[Trial]) -> list[Trial]:
-        x, y = -2 * self.x_unit, -2 * self.y_unit
-        return [Trial(ldexp(a, x), C, ldexp(e, y), ldexp(s, y)) for a, C, e, s in path]
+    def in_user_units(self, trial: Trial) -> Trial:
+        """A trial with its alpha and its errors in the user's units."""
+        alpha = ldexp(trial.strength, -2 * self.x_exponent)
+        error = ldexp(trial.error, -2 * self.y_exponent)
+        std_error = ldexp(trial.std_error, -2 * self.y_exponent)
+        return Trial(alpha, trial.coefficients, error, std_error)
 
 
-def without_cancellation(rows: Data, intercept: bool) -> tuple[Data, Vector]:
-    """The rows, and 1 - h for each, with care where the fit all but passes through a row.
+def residual_columns(data: Data, least_squares: Solution) -> Matrix:
+    """Each target's residuals under least squares, in the scale of the normal equation."""
+    multiples = []  # Of the terms' columns and then the targets', such that they add up to y - fit.
+    for target, coefficients in enumerate(least_squares.u.high):
+        of_targets = [0.0] * len(data.Y)
+        of_targets[target] = 1.0
+        multiples.append([-x for x in coefficients] + of_targets)
+    return combine(data, least_squares.equation.basis, multiples)
 
-    The hat matrix H is a projection, so hᵢ(1 - hᵢ) = Σ Hᵢₖ² and hᵢrᵢ = -Σ Hᵢₖrₖ over the other rows
-    k. In those sums nothing cancels.
+
+def relative_error(least_squares: Solution, y_factors: Vector, n: int) -> float:
+    """√((1 - R²) / n): about the standard error of a fit to n rows, as a share of y's spread.
+
+    The targets are pooled, each multiplied by its factor.
     """
-    width, constant = len(rows.X), intercept / rows.total_weight()
-    features, basis = rows.without_targets(), identity_basis(width)
-    rest = complement_of_leverage(features, constant)
-    if ranges(Data([rest], [], None, rows.n), 1)[0][0] >= HIGH_LEVERAGE:
-        return rows, rest
-    high = [i for i, x in enumerate(rest) if x < HIGH_LEVERAGE]
-    rest, residuals, w = list(rest), [list(r) for r in rows.Y], rows.weights()
-    weighted = [multiply(w, r) for r in residuals]
-    for i, column in zip(high, combine(features, basis, transpose(take(rows.X, high)))):
-        hat = [x + constant for x in column]  # Hᵢₖ / wₖ.
-        leverage, hat[i] = w[i] * hat[i], 0.0
-        rest[i] = w[i] * dot(multiply(w, hat) if rows.w else hat, hat) / leverage
-        for r, wr in zip(residuals, weighted):
-            r[i] = -dot(hat, wr) / leverage
-    return rows.replace(Y=residuals), rest
-
-
-@kernel
-def complement_of_leverage(rows: Data, constant: float) -> Vector:
-    """1 - wᵢ·(constant + Σ uᵢₖ²) for each row."""
-    return [1 - w * (constant + dot(u, u)) for w, u in zip(rows.weights(), zip(*rows.X))]
+    squared_factors = multiply(y_factors, y_factors)
+    residual_squares = dot(squared_factors, least_squares.minimum)
+    total_squares = dot(squared_factors, least_squares.equation.total_squares)
+    unexplained = residual_squares / total_squares if total_squares else residual_squares
+    return math.sqrt(max(unexplained, LEAST_UNEXPLAINED) / n)

@@ -1,11 +1,11 @@
-"""Choosing the strength of a penalty by cross-validation.
+"""Choosing the strength of a penalty by cross-validation: what every model's search shares.
 
 The rows are sorted by y and go to five folds in turn. So each fold covers the whole range of y,
-or has its share of each class, and the order in which the rows came does not matter. The path of
-strengths starts where the penalty flattens the fit, and goes down until a weaker one would change
-nothing. Each fit starts from the one before.
+or has its share of each class, and the order in which the rows came does not matter. A path is a
+sequence of ever weaker penalties, and a trial is how one of them fared on the held-out rows.
 
->>> [list(rows) for rows in assign_folds(Data([], [[5.0, 1.0, 4.0, 2.0, 3.0, 0.0]], None, 6))]
+>>> data = Data(X=[], Y=[[5.0, 1.0, 4.0, 2.0, 3.0, 0.0]], w=None, n=6)
+>>> [list(rows) for rows in assign_folds(data)]
 [[5, 0], [1], [3], [4], [2]]
 """
 
@@ -14,7 +14,7 @@ from __future__ import annotations
 import math
 from operator import attrgetter
 
-from ...reference.arithmetic import dot
+from ...reference.arithmetic import dot, multiply
 from ...reference.errors import DataError
 from ..core.columns import sort_order
 from ..core.kernels import watched
@@ -28,57 +28,77 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
 FOLDS = 5
-#: Held-out errors this close are equal, so that rounding never picks the strength.
+#: Held-out errors within this share of each other are equal, so that rounding picks no strength.
 EQUAL = 1e-6
-#: A path has at most so many strengths. With 10 to a decade, doubles allow no more.
+#: An error below this share of that under the strongest penalty is the rounding of an exact fit.
+EXACT_FIT = 1e-24
+#: A path has at most so many strengths. At 10 to a decade, that is 300 decades.
 LONGEST = 3000
+#: Most paths end within so many decades. Only the report of progress uses this.
+TYPICAL_DECADES = 5
+#: A strength outside these bounds is about to underflow or overflow.
+LEAST_STRENGTH, GREATEST_STRENGTH = 1e-305, 1e305
 OUT_OF_RANGE = "the best {} is beyond floating point: change the units of X or y"
 
 
 class Trial(Record):
-    """How one strength fared."""
+    """How one strength of the penalty fared."""
 
     strength: float
-    coefficients: Matrix  # On all the rows: one row for each target or class, without intercepts.
-    error: float  # Held out, for each unit of weight.
-    std_error: float
+    coefficients: Matrix  # Fitted to all the rows: for each target or class, without the intercept.
+    error: float  # The weighted mean loss of the held-out rows.
+    std_error: float  # Of that mean.
 
 
 def assign_folds(data: Data) -> list[Sequence[int]]:
-    """The row numbers of each fold."""
-    first = [*data.Y, *(column for column in (data.offset, data.w) if column is not None)]
-    basis = unit_basis(linear_terms(len(first), False), len(data.X))  # Side by side, in one table.
-    order = sort_order(design(Data(first, data.X, None, data.n), basis, False))
+    """The row numbers of each fold. Ties in y are broken by the offset, the weight, and then X."""
+    keys = [*data.Y, *(column for column in (data.offset, data.w) if column is not None)]
+    # `design` copies the columns of X and Y into one matrix. A unit basis leaves them as they are.
+    basis = unit_basis(linear_terms(len(keys), intercept=False), targets=len(data.X))
+    weighted = False
+    order = sort_order(design(Data(keys, data.X, None, data.n), basis, weighted))
     count = min(FOLDS, data.n)
     return [order[k::count] for k in range(count)]
 
 
 def training_rows(folds: list[Sequence[int]], k: int) -> list[int]:
-    """The rows of all folds but the kth."""
+    """The row numbers of all folds but the kth."""
     return [i for other, rows in enumerate(folds) if other != k for i in rows]
 
 
 def descending(name: str, first: float, per_decade: int) -> Iterator[float]:
-    """The strengths of a path."""
-    for k in watched(range(LONGEST), 0.999, 5 * per_decade):
+    """Ever weaker strengths, from `first` down. `name` is the parameter's, for an error message."""
+    for k in watched(range(LONGEST), share=0.999, typical=TYPICAL_DECADES * per_decade):
         strength = first * 10 ** (-k / per_decade)
-        if not 1e-305 < strength < 1e305:
-            raise DataError(OUT_OF_RANGE.format(name))
+        check_strength(name, strength)
         yield strength
 
 
+def check_strength(name: str, strength: float) -> None:
+    """Refuse a strength that floating point can barely hold."""
+    if not LEAST_STRENGTH < strength < GREATEST_STRENGTH:
+        raise DataError(OUT_OF_RANGE.format(name))
+
+
 def trial(strength: float, coefficients: Matrix, losses: Vector, weights: Vector) -> Trial:
-    """From each fold's total held-out loss, and its weight."""
+    """The trial of a strength, from each fold's total held-out loss and its total weight."""
     error = sum(losses) / sum(weights)
-    squares = [(x := loss / weight - error) * x for loss, weight in zip(losses, weights)]
-    variance = dot(weights, squares) / sum(weights) / max(len(losses) - 1, 1)
+    deviations = [loss / weight - error for loss, weight in zip(losses, weights)]
+    mean_square = dot(weights, multiply(deviations, deviations)) / sum(weights)
+    variance = mean_square / max(len(losses) - 1, 1)
     return Trial(strength, coefficients, error, math.sqrt(variance))
+
+
+def without_slopes(term_count: int, target_count: int) -> tuple[float, list[Trial]]:
+    """The strength and the path to report if no term can add anything, so that any would do."""
+    zeros = [[0.0] * term_count for _ in range(target_count)]
+    return 1.0, [Trial(strength=1.0, coefficients=zeros, error=0.0, std_error=0.0)]
 
 
 def best(path: list[Trial]) -> Trial:
     """The trial with the least error. Of equals, the one with the strongest penalty."""
     strength = attrgetter("strength")
-    least, of_strongest = min(map(attrgetter("error"), path)), max(path, key=strength).error
-    # The errors of an exact fit are all rounding.
-    limit = least + EQUAL * abs(least) + 1e-24 * abs(of_strongest)
+    least = min(map(attrgetter("error"), path))
+    strongest = max(path, key=strength)
+    limit = least + EQUAL * abs(least) + EXACT_FIT * abs(strongest.error)
     return max([each for each in path if each.error <= limit], key=strength)

@@ -1,24 +1,29 @@
 """The elastic net when it keeps more terms than there are rows: solve for the residuals instead.
 
-`active_set` takes a time that grows with the cube of the terms kept. But under an L2 penalty the
-residuals r fix every coefficient, by the rule of coordinate descent:
+The objective is ‖y - M·c‖²/2 + Σ (l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2), where M is wide: it has more columns Mⱼ
+than rows. The active-set method takes a time that grows with the cube of the number of cⱼ that are
+not 0. But under an L2 penalty the residuals r fix every coefficient:
 
     cⱼ = soft_threshold(Mⱼ·r, l1ⱼ) / l2ⱼ.
 
-The right r is the one for which r = y - M·c. It minimises ‖r‖²/2 - y·r + Σ l2ⱼ·cⱼ²/2, whose
-Hessian is I + Σ MⱼMⱼᵀ / l2ⱼ over the cⱼ that are not 0. Newton's method ends as soon as it has
-found which those are. An intercept has no penalty, so r must be orthogonal to its column.
+The right r is the one for which r = y - M·c. It minimises ‖r‖²/2 - y·r + Σ l2ⱼ·cⱼ²/2, the dual
+problem, whose Hessian is I + Σ MⱼMⱼᵀ / l2ⱼ over the cⱼ that are not 0. Newton's method ends as soon
+as it has found which those are. An intercept has no penalty, so r must be orthogonal to its column.
 
->>> zeros, ones = [0.0] * 3, [1.0] * 3
->>> problem = LassoProblem([[1.0], [2.0], [0.1]], [9.0], zeros, ones, ones, zeros, zeros)
->>> [round(c, 12) for c in DualProblem(problem, 1.0, 1.0, False).minimum(zeros)]
+>>> from .problem import LassoProblem
+>>> M, zeros, ones = [[1.0], [2.0], [0.1]], [0.0] * 3, [1.0] * 3
+>>> problem = LassoProblem(
+...     M=M, y=[9.0], origin=zeros, l1=ones, l2=ones, positive=zeros, tolerances=zeros
+... )
+>>> dual = DualElasticNet(problem, l1_strength=1.0, l2_strength=1.0, intercept=False)
+>>> [round(c, 12) for c in dual.minimum(start=zeros)]
 [1.0, 3.0, 0.0]
 """
 
 from __future__ import annotations
 
 import math
-from itertools import compress, islice
+from itertools import islice
 
 from ...reference.arithmetic import dot
 from ...reference.lasso import soft_threshold
@@ -33,103 +38,184 @@ from ..core.algebra import (
     weighted_sum,
 )
 from ..core.columns import take, transpose
-from ..core.elimination import RESOLUTION, gauss_jordan
-from ..core.kernels import kernel
-from ..core.records import Matrix, Vector
+from ..core.elimination import MOST_UNKNOWNS, RESOLUTION, gauss_jordan
+from ..core.kernels import kernel, watched
 from ..design.basis import identity_basis
 from ..design.loops import cross_products
-from .active_set import LassoProblem
+from .active_set import LIMITS, LassoMinima, active_set, minima
+from .problem import nonzero_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...reference.newton import Derivatives
+    from ..core.records import Matrix, Vector
+    from .problem import LassoProblem
 
+#: Up to this many nonzero coefficients, or twice the rows, the active set is as quick as the dual.
+QUICK_ACTIVE_SET = 250
 #: Rounding in Mⱼ·r reaches cⱼ multiplied by ‖Mⱼ‖² / l2ⱼ. Up to this much, ten digits are left.
 MOST_AMPLIFICATION = 1e6
-#: The last step is this share of the size of the solution. Some five steps are usual.
-SMALL_STEP, MOST_STEPS = 1e-10, 200
+#: Newton's method ends with a step that is this share of the size of the solution.
+SMALL_STEP = 1e-10
+#: Some five steps are usual. After so many, the active set takes over again.
+MOST_STEPS = 200
+
+
+def wide_minima(
+    problem: LassoProblem,
+    l1_strengths: Vector,
+    l2_strengths: Vector,
+    start: Vector,
+    first_exact: int,
+    intercept: bool,
+) -> LassoMinima:
+    """The minima of a wide problem, with its l1 and l2 times each pair of strengths in turn.
+
+    The active set begins, from the coefficients `start`, and goes on until it is too large for
+    speed. Then the dual takes over, for as long as the L2 penalty is strong enough for it. Before
+    the pair number `first_exact`, a column that is within rounding of entering may be left out.
+    """
+    most_columns = max(2 * len(problem.y), QUICK_ACTIVE_SET)
+    if not any(problem.l2) or most_columns > MOST_UNKNOWNS:
+        return minima(problem, l1_strengths, l2_strengths, start, first_exact)
+    limits = LIMITS.replace(most_columns=most_columns)
+    found = LassoMinima(
+        *active_set(problem, l1_strengths, l2_strengths, start, first_exact, limits)
+    )
+    if found.is_complete():
+        return found
+
+    solved_count = list(map(math.isnan, found.rss)).index(True)
+    coefficients = list(found.coefficients[:solved_count])
+    least = least_l2_strength(problem, intercept)
+    for k in watched(range(solved_count, len(l1_strengths))):
+        previous = coefficients[-1] if coefficients else start
+        c = None
+        if l2_strengths[k] > least:
+            dual = DualElasticNet(problem, l1_strengths[k], l2_strengths[k], intercept)
+            c = dual.minimum(previous)
+        if c is None:
+            still_inexact = max(first_exact - k, 0)
+            rest = minima(problem, l1_strengths[k:], l2_strengths[k:], previous, still_inexact)
+            coefficients += rest.coefficients
+            break
+        coefficients.append(c)
+    fitted = [weighted_sum(c, problem.M) for c in coefficients]
+    errors = matrix_sum(fitted, -1.0, [problem.y] * len(fitted))
+    return LassoMinima(coefficients, fitted, squared_lengths(errors))
 
 
 def least_l2_strength(problem: LassoProblem, intercept: bool) -> float:
-    """Below this multiple of the L2 penalty, the residuals do not fix c to enough digits."""
-    columns = list(zip(squared_lengths(problem.M), problem.l2))[intercept:]
-    ratios = [square / l2 if l2 else math.inf for square, l2 in columns if square]
-    return max(ratios, default=0.0) / MOST_AMPLIFICATION
+    """The multiple of the L2 penalty below which the residuals do not fix c to enough digits."""
+    columns = list(zip(squared_lengths(problem.M), problem.l2))
+    penalised = columns[1:] if intercept else columns
+    amplifications = [square / l2 if l2 else math.inf for square, l2 in penalised if square]
+    return max(amplifications, default=0.0) / MOST_AMPLIFICATION
 
 
 @kernel
 def coefficients_for(
     problem: LassoProblem, l1_strength: float, l2_strength: float, r: Vector
 ) -> tuple[Vector, float]:
-    """The c that these residuals give, and Σ l2ⱼ·cⱼ². The intercept is left at 0."""
-    columns = zip(problem.M, problem.l1, problem.positive)
-    shrunk = [soft_threshold(dot(z, r), l1_strength * l1, bool(bound)) for z, l1, bound in columns]
-    c = [x / (l2_strength * l2) if l2 else 0.0 for x, l2 in zip(shrunk, problem.l2)]
-    return c, dot(shrunk, c)
+    """The c that the residuals r give, and Σ l2ⱼ·cⱼ². The intercept is left at 0."""
+    shrunk_slopes = [
+        soft_threshold(dot(column, r), l1_strength * l1, bool(positive))
+        for column, l1, positive in zip(problem.M, problem.l1, problem.positive)
+    ]
+    c = [slope / (l2_strength * l2) if l2 else 0.0 for slope, l2 in zip(shrunk_slopes, problem.l2)]
+    return c, dot(shrunk_slopes, c)
 
 
-class DualProblem:
-    def __init__(self, problem: LassoProblem, l1: float, l2: float, intercept: bool) -> None:
-        """`l1` and `l2` are the strengths."""
-        self.problem, self.M, self.y, self.l1, self.l2 = problem, problem.M, problem.y, l1, l2
+class DualElasticNet:
+    """Newton's method on the residuals, for a problem whose l1 and l2 are times these strengths."""
+
+    def __init__(
+        self, problem: LassoProblem, l1_strength: float, l2_strength: float, intercept: bool
+    ) -> None:
+        self.problem = problem
+        self.l1_strength = l1_strength
+        self.l2_strength = l2_strength
         self.rows = transpose(problem.M)
-        self.constant = list(problem.M[0]) if intercept else []
-        self.active: list[int] = []  # The columns that `inverse` is for.
-        self.inverse: Matrix = diagonal_matrix([1.0] * len(self.y))  # Of the Hessian.
-        self.c: Vector = []  # At the last r, as is:
-        self.size = 0.0  # ‖r‖² + Σ l2ⱼ·cⱼ².
-        self.decrease = 0.0  # stepᵀ·Hessian·step, of the last step.
+        self.constant = list(problem.M[0]) if intercept else []  # The intercept's column.
+        # The Hessian changes only when other coefficients are nonzero, so its inverse is kept.
+        self.nonzero: list[int] = []
+        self.inverse: Matrix = diagonal_matrix([1.0] * len(problem.y))
+        self.c: Vector = []  # At the latest r.
+        self.squared_size = 0.0  # ‖r‖² + Σ l2ⱼ·cⱼ², at the latest r.
+        self.squared_step = 0.0  # stepᵀ·Hessian·step, of the latest step.
 
     def minimum(self, start: Vector) -> list[float] | None:
-        """c, found from the c of a nearby problem. None if the steps do not end."""
-        points = newton(self.at, self.step, self.has_arrived, self.starting_residuals(start))
+        """The best c, sought from the c of a nearby problem. None if the steps do not end."""
+        problem = self.problem
+        points = newton(self.derivatives, self.step, self.has_arrived, self.first_residuals(start))
         *earlier, r = islice(points, MOST_STEPS + 1)
         if len(earlier) == MOST_STEPS:
             return None
-        c = list(coefficients_for(self.problem, self.l1, self.l2, r)[0])
+        c = list(coefficients_for(problem, self.l1_strength, self.l2_strength, r)[0])
         if self.constant:
-            c[0] = self.mean(add_multiple(self.y, -1, weighted_sum(c, self.M)))
+            c[0] = self.mean(add_multiple(problem.y, -1, weighted_sum(c, problem.M)))
         return c
 
     def mean(self, v: Vector) -> float:
+        """The weighted mean of a column: its coefficient in a regression on the intercept's."""
         return dot(self.constant, v) / dot(self.constant, self.constant)
 
     def centred(self, v: Vector) -> Vector:
+        """A column less its weighted mean, if there is an intercept."""
         return centred(v, self.constant) if self.constant else v
 
-    def starting_residuals(self, c: Vector) -> Vector:
-        """Under a weaker penalty, the residuals of c would bring in too many columns. So they are
-        shrunk until r·Mc = Σ (l1ⱼ + l2ⱼ·|cⱼ|)·|cⱼ|, as holds at the minimum."""
-        fitted, l1, l2 = weighted_sum(c, self.M), self.problem.l1, self.problem.l2
-        r = self.centred(add_multiple(self.y, -1, fitted))
-        kept = [(j, abs(c[j])) for j in compress(range(len(c)), c)]
-        wanted = sum((self.l1 * l1[j] + self.l2 * l2[j] * size) * size for j, size in kept)
+    def first_residuals(self, c: Vector) -> Vector:
+        """The r to start from: the residuals of c, the minimum under a stronger penalty.
+
+        As they are, they would make too many coefficients nonzero. So they are shrunk until
+        r·Mc = Σ (l1ⱼ + l2ⱼ·|cⱼ|)·|cⱼ|, as holds at the minimum.
+        """
+        problem = self.problem
+        fitted = weighted_sum(c, problem.M)
+        r = self.centred(add_multiple(problem.y, -1, fitted))
+        wanted = sum(
+            (self.l1_strength * problem.l1[j] + self.l2_strength * problem.l2[j] * abs(c[j]))
+            * abs(c[j])
+            for j in nonzero_columns(c)
+        )
         present = dot(r, fitted)
         return [x * wanted / present for x in r] if present > wanted else r
 
-    def at(self, r: Vector) -> Derivatives:
-        """The objective and its gradient. `step` makes the Hessian, from the c that is noted."""
-        self.c, squares = coefficients_for(self.problem, self.l1, self.l2, r)
-        self.size = dot(r, r) + squares
-        gradient = add_multiple(add_multiple(r, -1, self.y), 1, weighted_sum(self.c, self.M))
-        return self.size / 2 - dot(self.y, r), self.centred(gradient), []
+    def derivatives(self, r: Vector) -> Derivatives:
+        """The dual objective at r, and its gradient. The Hessian is left empty: `step` makes it."""
+        problem = self.problem
+        self.c, l2_squares = coefficients_for(problem, self.l1_strength, self.l2_strength, r)
+        self.squared_size = dot(r, r) + l2_squares
+        gradient = add_multiple(add_multiple(r, -1, problem.y), 1, weighted_sum(self.c, problem.M))
+        return self.squared_size / 2 - dot(problem.y, r), self.centred(gradient), []
 
-    def step(self, r: Vector, here: Derivatives) -> Vector:
-        active, m = list(compress(range(len(self.c)), self.c)), len(r)
-        if active != self.active:
-            H = diagonal_matrix([1.0] * m)
-            if active:
-                rows = as_rows(take(self.rows, active))
-                weighted = rows.replace(w=[1 / (self.l2 * self.problem.l2[j]) for j in active])
-                H = matrix_sum(H, 1.0, cross_products(weighted, identity_basis(m))[0])
-            self.active, self.inverse = active, gauss_jordan(H, [0.0] * m, RESOLUTION).inverse
-        gradient = here[1]
+    def step(self, r: Vector, derivatives: Derivatives) -> Vector:
+        """Newton's step from r, the point that `derivatives` was last called for."""
+        nonzero = nonzero_columns(self.c)
+        if nonzero != self.nonzero:
+            self.nonzero = nonzero
+            no_tolerances = [0.0] * len(r)
+            self.inverse = gauss_jordan(self.hessian(), no_tolerances, RESOLUTION).inverse
+        _, gradient, _ = derivatives
         step = weighted_sum([-slope for slope in gradient], self.inverse)
         if self.constant:  # The best step of those that keep r orthogonal to the constant.
-            back = weighted_sum(self.constant, self.inverse)
-            step = add_multiple(step, -self.mean(step) / self.mean(back), back)
-        self.decrease = -dot(gradient, step)
+            correction = weighted_sum(self.constant, self.inverse)
+            step = add_multiple(step, -self.mean(step) / self.mean(correction), correction)
+        self.squared_step = -dot(gradient, step)
         return step
 
+    def hessian(self) -> Matrix:
+        """I + Σ MⱼMⱼᵀ / l2ⱼ, over the coefficients that are not 0."""
+        row_count = len(self.problem.y)
+        identity = diagonal_matrix([1.0] * row_count)
+        if not self.nonzero:
+            return identity
+        # The sum is the cross-products of a table that has each Mⱼ as a row, of weight 1 / l2ⱼ.
+        weights = [1 / (self.l2_strength * self.problem.l2[j]) for j in self.nonzero]
+        transposed = as_rows(take(self.rows, self.nonzero)).replace(w=weights)
+        products, _ = cross_products(transposed, identity_basis(row_count))
+        return matrix_sum(identity, 1.0, products)
+
     def has_arrived(self, r: Vector, step: Vector) -> bool:
-        return self.decrease <= SMALL_STEP**2 * self.size
+        """Whether the latest step was negligible beside the solution."""
+        return self.squared_step <= SMALL_STEP**2 * self.squared_size
