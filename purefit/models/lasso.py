@@ -8,7 +8,8 @@ from ..numerics.design.coefficients import predict
 from ..numerics.design.moments import centred_r_squared, column_moments, squared_deviations
 from ..numerics.least_squares import LeastSquaresProblem, fit_rows, fit_tuned
 from ..numerics.linear.far_targets import BY_ACTIVE_SET, check_not_hidden
-from ..numerics.penalised.lasso import compressed_rows, elastic_net
+from ..numerics.penalised.compressed_rows import compressed_rows
+from ..numerics.penalised.lasso import elastic_net
 from ..numerics.penalised.penalty import Penalty
 from ..reference.inference import r_squared
 from ..results.base import Training
@@ -114,7 +115,7 @@ def with_l1(
     penalty = unit.times(alpha * data.total_weight())
     found = elastic_net(compressed_rows(data, terms, penalty.l2), penalty)
     if terms.intercept:  # The solver's own sums then give R², without a pass over the rows.
-        sizes = zip(found.residuals, found.spreads)
+        sizes = zip(found.rms_residuals, found.y_spreads)
         shares = [r_squared((rms / sd) ** 2, 1.0) if sd else math.nan for rms, sd in sizes]
     else:
         shares = centred_r_squared(data, predict(found.fit.predictor, data.X, data.n))

@@ -98,7 +98,7 @@ def fit_tuned(
     deviations, ones = problem.deviations(moments), [1.0] * len(terms.products)
     dual = dual_if_wide(data, problem, deviations)
     if problem.positive:  # The fit is then not linear in y, and leave-one-out has no formula.
-        from .penalised.lasso import compressed_rows
+        from .penalised.compressed_rows import compressed_rows
         from .penalised.lasso_path import tuned
 
         l2 = [x / data.total_weight() for x in squared_deviations(deviations) or ones]
@@ -140,7 +140,8 @@ def fit_prepared(
     if dual:
         fit = fit_by_dual(dual, problem.alpha)
     elif problem.positive and is_wide(data, terms):
-        from .penalised.lasso import compressed_rows, elastic_net
+        from .penalised.compressed_rows import compressed_rows
+        from .penalised.lasso import elastic_net
 
         fit = elastic_net(compressed_rows(data, terms), Penalty(l2=ridge, positive=True)).fit
     if fit:
@@ -189,12 +190,13 @@ def fit_of_solution(
     equation, ridge = solution.equation, problem.ridge(moments)
     rms_residuals: Vector = ()
     if problem.positive:  # The rows of the triangle stand for the data, and for the penalty too.
-        from .penalised.lasso import elastic_net, rows_of_equation
+        from .penalised.compressed_rows import rows_of_equation
+        from .penalised.lasso import elastic_net
 
         targets = product(equation.elimination.triangle[: problem.terms.size], solution.u.high)
         rows = rows_of_equation(equation, weight).replace(Y=targets, unexplained=solution.minimum)
         bounded = elastic_net(rows, Penalty(l2=ridge, positive=True))
-        fit, rms_residuals = bounded.fit, bounded.residuals
+        fit, rms_residuals = bounded.fit, bounded.rms_residuals
     else:
         fit = fit_of(equation, solution.u)
     if not problem.terms.intercept:  # Leave out the target that `with_constant` added.
