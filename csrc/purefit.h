@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     ptrdiff_t count;
-    int intercept, plain; /* plain terms need none of the following */
+    int intercept, linear; /* linear terms need none of the following */
     const int *starts, *factors; /* product k is factors[starts[k]] .. factors[starts[k + 1] - 1] */
     const int *unshifted;
 } pf_terms;
@@ -44,8 +44,13 @@ typedef struct {
 
 typedef struct {
     const pf_table *M; /* packed */
-    const double *y, *origin, *l1, *l2, *positive, *noise;
+    const double *y, *origin, *l1, *l2, *positive, *tolerances;
 } pf_problem;
+
+typedef struct { /* reference.descent.Position */
+    double *theta, *landed;
+    double t;
+} pf_position;
 
 typedef struct {
     const pf_data *points; /* with weights */
@@ -129,27 +134,27 @@ typedef struct {
     void (*dots)(const pf_table *vectors, const double *other, double *out);
     void (*matrix_sum)(const pf_table *A, double factor, const pf_table *B, double *out);
     void (*scaled_columns)(const pf_table *A, const double *factors, double *out);
-    int (*gauss_jordan)(const pf_table *S, const double *noise, double resolution, ptrdiff_t start,
-                        ptrdiff_t stop, double *out);
-    void (*pivoted_dependence)(double *columns, ptrdiff_t m, ptrdiff_t p, const double *noise,
+    int (*gauss_jordan)(const pf_table *S, const double *tolerances, double resolution,
+                        ptrdiff_t start, ptrdiff_t stop, double *out);
+    void (*pivoted_dependence)(double *columns, ptrdiff_t m, ptrdiff_t p, const double *tolerances,
                                double equal_share, ptrdiff_t steps, double *states, double *left);
-    ptrdiff_t (*coordinate_descent)(const pf_problem *problem, double l1_strength,
-                                    double l2_strength, double negligible, ptrdiff_t limit,
-                                    double *c, double *residuals, double *objectives);
+    ptrdiff_t (*coordinate_descent)(const pf_problem *problem, double negligible,
+                                    ptrdiff_t most_sweeps, double *c, double *residuals,
+                                    double *objectives);
     int (*active_set)(const pf_problem *problem, const double *l1_strengths,
-                      const double *l2_strengths, double *c, ptrdiff_t rough_count,
-                      double gradient_noise, double tied, double candidate_share, ptrdiff_t most,
-                      ptrdiff_t patience, ptrdiff_t start, ptrdiff_t stop, double *C,
-                      double *fitted, double *rss);
+                      const double *l2_strengths, double *c, ptrdiff_t first_exact,
+                      double slope_rounding, double tie_share, double candidate_share,
+                      ptrdiff_t most_columns, ptrdiff_t most_idle_rounds, ptrdiff_t start,
+                      ptrdiff_t stop, double *C, double *fitted, double *rss);
     double (*coefficients_for)(const pf_problem *problem, double l1_strength, double l2_strength,
                                const double *r, double *c);
     double (*steepest_slope)(const pf_table *M, const double *y, const double *divisors,
-                             double noise);
+                             double tolerance);
     double (*worst_miss)(const pf_problem *problem, const double *c, const double *residuals,
                          const double *scales, double move);
     ptrdiff_t (*descend)(const pf_table *X, const double *y, const double *w, double n,
-                         const double *ridge, double *theta, double rate, double eps,
-                         ptrdiff_t limit, double *room, double *losses);
+                         const double *ridge, pf_position *at, double rate, int momentum,
+                         double eps, ptrdiff_t limit, double *room, double *losses, int *arrived);
 
     /* families.c, likelihood.c: Y, P and the scores are packed, and `offset` may be NULL */
     int (*family_number)(const char *name, ptrdiff_t scores);
@@ -171,20 +176,20 @@ typedef struct {
     void (*f_tails)(const double *values, ptrdiff_t n, double d1, double d2, double log_beta,
                     double epsilon, double *out);
     void (*interval_ends)(const double *centres, const double *variances, const double *w,
-                          double noise, double reach, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,
-                          double *out);
+                          double noise, double multiplier, ptrdiff_t n, ptrdiff_t start,
+                          ptrdiff_t stop, double *out);
     void (*influence)(const double *residuals, const double *variances, const double *norms,
                       const double *w, double s, double df, double parameters,
                       double leverage_error, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,
                       double *out);
     void (*hc_weights)(const double *residuals, const double *norms, const double *w, int power,
                        double leverage_error, ptrdiff_t start, ptrdiff_t stop, double *out);
-    int (*cluster_scores)(const pf_data *data, const pf_basis *basis, const double *residuals,
-                          const double *numbers, ptrdiff_t count, ptrdiff_t start, ptrdiff_t stop,
-                          double *out);
+    int (*cluster_gradients)(const pf_data *data, const pf_basis *basis, const double *residuals,
+                             const double *numbers, ptrdiff_t count, ptrdiff_t start,
+                             ptrdiff_t stop, double *out);
 
     /* ridge_path.c: all tables are packed */
-    int (*leave_one_out)(const pf_data *data, const double *one_less_leverage,
+    int (*leave_one_out)(const pf_data *data, const double *one_minus_leverage,
                          const pf_table *shares, const pf_table *projections, ptrdiff_t start,
                          ptrdiff_t stop, double *sums, double *out);
     void (*complement_of_leverage)(const pf_data *data, double constant, ptrdiff_t start,

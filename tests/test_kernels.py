@@ -28,32 +28,30 @@ from purefit.numerics.core.dummies import dummy_columns
 from purefit.numerics.core.elimination import gauss_jordan
 from purefit.numerics.core.records import Data, DesignRows, Record
 from purefit.numerics.core.singular_values import jacobi
-from purefit.numerics.descent.least_squares import descend
+from purefit.numerics.descent.squared_loss import descend
 from purefit.numerics.design import loops as design
 from purefit.numerics.design.basis import identity_basis, scaled_basis
 from purefit.numerics.design.coefficients import Predictor
 from purefit.numerics.design.loops import Precise
+from purefit.numerics.design.one_row import predict_row
 from purefit.numerics.design.replacements import before_replacements
 from purefit.numerics.design.terms import arrange
 from purefit.numerics.glm.likelihood import family_totals, likelihood, responses
 from purefit.numerics.glm.probabilities import most_likely, softmax
 from purefit.numerics.glm.separation import margins
 from purefit.numerics.inference.influence import influence
-from purefit.numerics.inference.robust import cluster_scores, hc_weights
+from purefit.numerics.inference.robust import cluster_gradients, hc_weights
 from purefit.numerics.inference.tails import f_tails
 from purefit.numerics.inference.uncertainty import interval_ends
 from purefit.numerics.linear.pivoting import EQUAL_SHARE, pivoted_dependence
-from purefit.numerics.penalised.active_set import (
-    TOLERANCES,
-    LassoProblem,
-    active_set,
-    coordinate_descent,
-    steepest_slope,
-    worst_miss,
-)
-from purefit.numerics.penalised.ridge_path import complement_of_leverage, leave_one_out
+from purefit.numerics.penalised.active_set import LIMITS, active_set
+from purefit.numerics.penalised.conditions import steepest_slope, worst_miss
+from purefit.numerics.penalised.leave_one_out import complement_of_leverage, leave_one_out
+from purefit.numerics.penalised.minimum import coordinate_descent
+from purefit.numerics.penalised.problem import LassoProblem
 from purefit.numerics.penalised.wide_elastic_net import coefficients_for
-from purefit.numerics.streaming.one_row import Baseline, add_row, corrected_prediction, predict_row
+from purefit.numerics.streaming.one_row import Baseline, add_row, corrected_prediction
+from purefit.reference.descent import Position, at_rest
 from purefit.reference.logistic import Logistic
 from purefit.reference.poisson import Poisson
 from purefit.reference.softmax import Softmax
@@ -136,7 +134,7 @@ def test_every_kernel_has_a_twin_with_its_arguments():
 
 
 def test_the_twins_are_what_runs():
-    assert type(in_c(transpose, [[1.0]])).__name__ == "Table"
+    assert type(in_c(transpose, [[1.0]])).__name__ == "CMatrix"
     assert transpose([[1.0]]) == [[1.0]]
 
 
@@ -155,7 +153,7 @@ def test_every_layout_is_read_alike(n, m, code, layout):
             memory[first + i * down + j * across] = x
     size, base = memory.itemsize, fast("library").ffi.from_buffer(memory)
     fields = (base + first * size, n, m, down * size, across * size, code == "f")
-    table = fast("buffers").Table(base, fields, False)
+    table = fast("buffers").CMatrix(base, fields, False)
     lent, listed = data.replace(X=table), data.replace(X=X)
     assert flat(in_c(design.design, lent, basis, False)) == flat(
         design.design(listed, basis, False)
@@ -282,7 +280,7 @@ def test_the_error_of_cross_products_does_not_grow_with_the_rows(monkeypatch):
 
 def matrix_calls(n, m):
     rng, data, _, _ = problem(n, m)
-    A, y, ones = data.X, data.Y[0], [1.0] * m
+    A, y = data.X, data.Y[0]
     shares = [[rng.random() for _ in range(m)] for _ in range(5)]
     small = data.replace(X=[[x / 40 for x in column] for column in A])
     return [
@@ -293,8 +291,6 @@ def matrix_calls(n, m):
         (algebra.matrix_sum, A, -0.3, A[: m // 2 + 1]),
         (algebra.scaled_columns, A, weights(2, m)),
         (algebra.matrix_of_entries, n, m, [(n - 1, 0, 2.0), (0, m - 1, 3.0)]),
-        (descend, A, y, data.weights(), 2.0 * n, ones, ones, 1e-4, 0.0, 6),
-        (descend, A, y, data.weights(), 2.0 * n, ones, ones, 1e-4, 10.0, 6),
         (complement_of_leverage, small, 0.01),
         (leave_one_out, small, weights(3, n), shares, shares[: len(data.Y)]),
     ]
@@ -306,19 +302,75 @@ def test_matrices(n, m):
         agree(function, *arguments)
 
 
+def descent_problem(n, m):
+    """The arguments of `descend` before the position, and a rate that is safe for them."""
+    rng, data, _, _ = problem(n, m)
+    X = [[rng.gauss(0.3, 1) for _ in range(n)] for _ in range(m)]
+    w, ridge = data.weights(), [0.0, *weights(1, m - 1)]
+    trace = sum(w_i * x * x for column in X for w_i, x in zip(w, column)) + sum(ridge)
+    return (X, data.Y[0], w, sum(w), ridge), sum(w) / trace
+
+
+def assert_same_descent(found, expected):
+    (position, losses, arrived), (expected_position, expected_losses, has_arrived) = found, expected
+    assert (len(losses), arrived) == (len(expected_losses), has_arrived)
+    assert losses == pytest.approx(expected_losses, rel=1e-12, abs=1e-15)
+    assert distance(position.theta, expected_position.theta) < 1e-12
+    assert distance(position.landed, expected_position.landed) < 1e-12
+    assert position.t == pytest.approx(expected_position.t, rel=1e-14)
+
+
+@shapes
+@pytest.mark.parametrize("momentum", [False, True])
+@pytest.mark.parametrize("limit", [0, 1, 7, 60])
+def test_descent_takes_the_same_steps(n, m, momentum, limit):
+    fixed, rate = descent_problem(n, m)
+    moving = Position([1.0] * m, [0.9] * m, 3.0) if momentum else at_rest([1.0] * m)
+    for eps in (1e-7, 1e-2, 10.0):
+        arguments = *fixed, moving, rate, momentum, eps, limit
+        assert_same_descent(in_c(descend, *arguments), descend(*arguments))
+    assert moving.theta == [1.0] * m
+
+
+def test_momentum_restarts_alike_and_survives_a_pause(monkeypatch):
+    fixed, rate = descent_problem(33, 5)
+    arguments = *fixed, at_rest([0.0] * 5), rate, True, 1e-8, 500
+    position, losses, arrived = expected = descend(*arguments)
+    assert arrived
+    assert position.t < len(losses) / 2  # It would be more, had it never restarted.
+    assert_same_descent(in_c(descend, *arguments), expected)
+    monkeypatch.setattr(fast("solvers"), "LONGEST", 100)  # C returns after every few steps.
+    assert_same_descent(in_c(descend, *arguments), expected)
+
+
+@pytest.mark.parametrize("momentum", [False, True])
+def test_descent_ends_at_a_loss_that_overflows(momentum):
+    fixed, _ = descent_problem(33, 5)
+    arguments = *fixed, at_rest([0.0] * 5), 1e60, momentum, 1e-8, 500
+    for _, losses, arrived in (in_c(descend, *arguments), descend(*arguments)):
+        assert (len(losses), losses[-1], arrived) == (4, math.inf, False)
+
+
+@pytest.mark.parametrize(("theta", "landed"), [(4, 5), (5, 4), (6, 6)])
+def test_a_position_of_another_size_is_refused(theta, landed):
+    fixed, rate = descent_problem(33, 5)
+    with pytest.raises(fast("checks").Mismatch, match="its size m"):
+        in_c(descend, *fixed, Position([0.0] * theta, [0.0] * landed, 1.0), rate, True, 0.0, 3)
+
+
 def solver_calls(m):
     _, data, basis, p = problem(41, m)
     data = data.replace(X=[*data.X[:-1], data.X[0]]) if m % 2 else data
     basis = scaled_basis(basis.terms, ranges(data, 1))
     Z, zeros, l1 = design.design(data, basis, True), [0.0] * p, [0.0, *weights(1, m)]
     lasso = LassoProblem(Z[:p], Z[p], zeros, l1, l1, [0.0] + [float(m % 3 == 0)] * m, [1e-11] * p)
-    strengths = [0.3, 0.1, 0.01]
+    strengths, weak = [0.3, 0.1, 0.01], [0.1 * x for x in l1]
     return [
         (gauss_jordan, design.cross_products(data, basis)[0], [1e-28] * p, 1e-13),
-        (coordinate_descent, lasso, 0.1, 0.1, 1e-2, 7),
-        (active_set, lasso, strengths, [0.0] * 3, zeros, 2, *TOLERANCES),
-        (active_set, lasso, strengths, strengths, weights(2, p), 0, *TOLERANCES),
-        (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, 0, *TOLERANCES),
+        (coordinate_descent, lasso.replace(l1=weak, l2=weak), 1e-2, 7),
+        (active_set, lasso, strengths, [0.0] * 3, zeros, 2, LIMITS),
+        (active_set, lasso, strengths, strengths, weights(2, p), 0, LIMITS),
+        (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, 0, LIMITS),
         (steepest_slope, lasso.M, lasso.y, l1, 1e-3),
         (worst_miss, lasso, [0.0, *l1[1:]], lasso.y, [abs(y) + 1 for y in lasso.y], 0.5),
         (worst_miss, lasso, zeros, lasso.y, [abs(y) + 1 for y in lasso.y], 0.0),
@@ -379,7 +431,7 @@ def inference_calls(n, m, kind):
     numbers, y = [float(i % 5) for i in range(n)], [float(i % 2) for i in range(n)]
     rows = data.without_targets()
     return [
-        (cluster_scores, rows, basis, r, numbers, min(n, 5)),
+        (cluster_gradients, rows, basis, r, numbers, min(n, 5)),
         *((hc_weights, r, norms, data.w, power) for power in (1, 2)),
         (hc_weights, r, None, data.w, 0),
         *((responses, f, y, [9 * s for s in scores]) for f in FAMILIES if f.score_count == 1),
@@ -430,6 +482,8 @@ def test_no_mistake_in_the_arguments_reaches_c():
     calls += [(ranges, data, 2), (sort_order, data.X), (take, data.X, [8, 0]), (transpose, data.X)]
     calls += [(apply_function, FUNCTIONS[0], data.Y[0]), (sum_of_logs, data.w)]
     calls += [(dummy_columns, [0.0, 1.0, 2.0], [1.0, 2.0])]
+    fixed, rate = descent_problem(9, 3)
+    calls += [(descend, *fixed, at_rest([1.0] * 3), rate, True, 0.0, 6)]
     refused = 0
     for function, *arguments in calls:
         for _ in range(60):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .buffers import DOUBLES, Table, new, view
+from .buffers import DOUBLES, CMatrix, new, view
 from .checks import (
     agree,
     indices,
@@ -77,12 +77,12 @@ def integers(numbers: Any, count: int) -> Sequence[int]:
 
 
 @twin(X=packed("n", "m"))
-def is_sorted(size: Sizes, X: Table) -> bool:
+def is_sorted(size: Sizes, X: CMatrix) -> bool:
     return bool(c.is_sorted(X.c))
 
 
 @twin(X=packed("n", "m"), order=optional(indices("n", "n")))
-def number_rows(size: Sizes, X: Table, order: Any) -> tuple[Sequence[int], Sequence[int]]:
+def number_rows(size: Sizes, X: CMatrix, order: Any) -> tuple[Sequence[int], Sequence[int]]:
     require(size["m"], "the columns")
     firsts, places = new("int64_t[]", size["n"]), new("int64_t[]", size["n"])
     return integers(firsts, c.number_rows(X.c, order, firsts, places)), integers(places, size["n"])
@@ -92,7 +92,7 @@ def number_rows(size: Sizes, X: Table, order: Any) -> tuple[Sequence[int], Seque
 def pooled_columns(size: Sizes, data: Any) -> Matrix:
     n, width = size["n"], size["m"] + size["t"] + 2
     out = new(DOUBLES, n * width)
-    return Table(out, (out, c.pooled_columns(data, out), width, 8, 8 * n), True)
+    return CMatrix(out, (out, c.pooled_columns(data, out), width, 8, 8 * n), True)
 
 
 @twin(
@@ -103,12 +103,15 @@ def pooled_columns(size: Sizes, data: Any) -> Matrix:
     variances=number,
 )
 def direct_fits(
-    size: Sizes, polynomial: Lent, queries: Table, left_out: Any, thresholds: Any, variances: float
+    size: Sizes,
+    polynomial: Lent,
+    queries: CMatrix,
+    left_out: Any,
+    thresholds: Any,
+    variances: float,
 ) -> Matrix:
-    given, width = (
-        (polynomial[0], queries.c, left_out, thresholds, bool(variances)),
-        size["p"] + size["t"],
-    )
+    given = polynomial[0], queries.c, left_out, thresholds, bool(variances)
+    width = size["p"] + size["t"]
     cost = 300 + size["n"] * (0.5 + width * width / 30)
     return fill(c.direct_fits, given, size["k"], size["t"] + 2, cost, 1)
 
@@ -139,12 +142,10 @@ def independent_terms(size: Sizes, polynomial: Lent, thresholds: Any) -> list[in
     polynomial=polynomial, queries=packed("k", "m"), left_out=left_out, thresholds=local_thresholds
 )
 def lu_fits(
-    size: Sizes, polynomial: Lent, queries: Table, left_out: Any, thresholds: Any
+    size: Sizes, polynomial: Lent, queries: CMatrix, left_out: Any, thresholds: Any
 ) -> Matrix:
-    given, cost = (
-        (polynomial[0], queries.c, left_out, thresholds),
-        size["n"] * (20 + size["p"] ** 2 / 4),
-    )
+    given = polynomial[0], queries.c, left_out, thresholds
+    cost = size["n"] * (20 + size["p"] ** 2 / 2)
     return fill(c.lu_fits, given, size["k"], size["t"] + 2, cost, 1)
 
 

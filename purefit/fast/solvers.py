@@ -1,14 +1,12 @@
-"""The twins of the loops that work on a matrix: elimination, the lasso, descent, ridge's path."""
+"""The twins of the loops that work on a matrix: elimination, the lasso, ridge's path."""
 
 from __future__ import annotations
-
-import math
 
 from ..numerics.core.elimination import Elimination
 from ..numerics.core.kernels import watched
 from ..numerics.core.singular_values import longest_first
 from . import buffers
-from .buffers import ADDRESS, DOUBLES, NULL, Table, doubles, new, remembered, view, wrapped
+from .buffers import ADDRESS, DOUBLES, NULL, CMatrix, doubles, new, remembered, view, wrapped
 from .checks import number, packed, packed_rows, require, twin, vector, whole
 from .library import c, ffi
 from .threads import LONGEST
@@ -21,7 +19,8 @@ if TYPE_CHECKING:
 
     from ..numerics.core.records import Matrix, Vector
     from ..numerics.design.basis import Replacement
-    from ..numerics.penalised.active_set import LassoProblem
+    from ..numerics.penalised.active_set import ActiveSetLimits
+    from ..numerics.penalised.problem import LassoProblem
     from .checks import Sizes
 
 unpack = ffi.unpack
@@ -42,14 +41,14 @@ def copy(numbers: Any, count: int) -> Any:
     return out
 
 
-@twin(S=packed("p", "q"), noise=vector("p"), resolution=number)
-def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimination:
+@twin(S=packed("p", "q"), tolerances=vector("p"), resolution=number)
+def gauss_jordan(size: Sizes, S: CMatrix, tolerances: Any, resolution: float) -> Elimination:
     p, q = size["p"], size["q"]
     require(q >= p > 0, "the columns")
     matrices, length = 2 * (q + p) * p, 3 * p + q  # As `lay_out` has them.
     out = new(DOUBLES, matrices + length)
     for start, stop in spans(p, q * p / 16, 8):
-        check(c.gauss_jordan(S.c, noise, resolution, start, stop, out))
+        check(c.gauss_jordan(S.c, tolerances, resolution, start, stop, out))
     v = unpack(out + matrices, length)
     pivots = v[p : 2 * p]
     return Elimination(
@@ -63,46 +62,58 @@ def gauss_jordan(size: Sizes, S: Table, noise: Any, resolution: float) -> Elimin
         pivots,
         v[2 * p : 3 * p],
         v[3 * p : 4 * p],
-        unpack(noise, p),
+        unpack(tolerances, p),
     )
 
 
-@twin(M=packed("m", "p"), noise=vector("p"), equal_share=number)
-def pivoted_dependence(size: Sizes, M: Table, noise: Any, equal_share: float) -> list[Replacement]:
+@twin(M=packed("m", "p"), tolerances=vector("p"), equal_share=number)
+def pivoted_dependence(
+    size: Sizes, M: CMatrix, tolerances: Any, equal_share: float
+) -> list[Replacement]:
     m, p = size["m"], size["p"]
     columns, states, room = new(DOUBLES, p * (m + p)), new(DOUBLES, p), new(DOUBLES, p)
     for j, column in enumerate(M):
         ffi.memmove(columns + j * (m + p), column, 8 * m)
         columns[j * (m + p) + m + j] = 1.0
     for start, stop in spans(p, p * (m + p) / 2):
-        c.pivoted_dependence(columns, m, p, noise, equal_share, stop - start, states, room)
+        c.pivoted_dependence(columns, m, p, tolerances, equal_share, stop - start, states, room)
     return [(j, unpack(columns + j * (m + p) + m, p)) for j in range(p) if states[j] != TAKEN]
 
 
 def lasso_problem(size: Sizes, problem: LassoProblem) -> Any:
-    """Of "m" rows and "p" columns."""
+    """The C form of a problem. Its rows are the size "m", and its columns the size "p"."""
     lent, size["m"], size["p"] = lend_problem(problem)
     return lent
 
 
 @remembered
 def lend_problem(problem: LassoProblem) -> tuple[Any, ...]:
-    M, (_, y, *of_columns) = buffers.packed(problem.M), problem
-    lengths = [len(y), *map(len, of_columns)]
-    require(M.width and M.rows and lengths == [M.rows] + [M.width] * 5, "the problem")
-    fields = M.c, doubles(y), *map(doubles, of_columns)
+    """A `pf_problem` with its two sizes; and then the buffers that must live as long as it does."""
+    M = buffers.packed(problem.M)
+    of_columns = problem.origin, problem.l1, problem.l2, problem.positive, problem.tolerances
+    lengths = [len(problem.y), *map(len, of_columns)]
+    require(M.width and M.rows and lengths == [M.rows] + [M.width] * len(of_columns), "the problem")
+    fields = M.c, doubles(problem.y), *map(doubles, of_columns)
     return (new("pf_problem *", fields), M.rows, M.width), M, fields
 
 
-@twin(
-    problem=lasso_problem, l1_strength=number, l2_strength=number, negligible=number, limit=whole(0)
-)
+def active_set_limits(size: Sizes, limits: ActiveSetLimits) -> tuple[float, ...]:
+    """The limits, checked, in the order in which C takes them."""
+    shares = limits.slope_rounding, limits.tie_share, limits.candidate_share
+    counts = whole(1)(size, limits.most_columns), whole(0)(size, limits.most_idle_rounds)
+    return *shares, *counts
+
+
+@twin(problem=lasso_problem, negligible=number, most_sweeps=whole(0))
 def coordinate_descent(
-    size: Sizes, problem: Any, l1: float, l2: float, negligible: float, limit: int
+    size: Sizes, problem: Any, negligible: float, most_sweeps: int
 ) -> tuple[list[float], list[float]]:
-    x, room, objectives = new(DOUBLES, size["p"]), new(DOUBLES, size["m"]), new(DOUBLES, limit)
-    count = c.coordinate_descent(problem, l1, l2, negligible, limit, x, room, objectives)
-    return unpack(x, size["p"]), unpack(objectives, count)
+    coefficients, residuals = new(DOUBLES, size["p"]), new(DOUBLES, size["m"])
+    objectives = new(DOUBLES, most_sweeps)
+    count = c.coordinate_descent(
+        problem, negligible, most_sweeps, coefficients, residuals, objectives
+    )
+    return unpack(coefficients, size["p"]), unpack(objectives, count)
 
 
 @twin(
@@ -110,21 +121,17 @@ def coordinate_descent(
     l1_strengths=vector("count"),
     l2_strengths=vector("count"),
     start=vector("p"),
-    rough_count=whole(0),
-    gradient_noise=number,
-    tied=number,
-    candidate_share=number,
-    most=whole(1),
-    patience=whole(0),
+    first_exact=whole(0),
+    limits=active_set_limits,
 )
 def active_set(
-    size: Sizes, problem: Any, l1: Any, l2: Any, start: Any, *tolerances: float
+    size: Sizes, problem: Any, l1: Any, l2: Any, start: Any, first_exact: int, limits: Vector
 ) -> tuple[Matrix, Matrix, list[float]]:
     m, p, count = size["m"], size["p"], size["count"]
     C, fitted, rss = new(DOUBLES, count * p), new(DOUBLES, count * m), new(DOUBLES, count)
-    x = copy(start, p)
+    latest = copy(start, p)
     for span in spans(count, m * p / 4):
-        check(c.active_set(problem, l1, l2, x, *tolerances, *span, C, fitted, rss))
+        check(c.active_set(problem, l1, l2, latest, first_exact, *limits, *span, C, fitted, rss))
     return wrapped(C, p, count), wrapped(fitted, m, count), unpack(rss, count)
 
 
@@ -136,9 +143,9 @@ def coefficients_for(
     return view(out), c.coefficients_for(problem, l1, l2, r, out)
 
 
-@twin(M=packed("m", "p"), y=vector("m"), divisors=vector("p"), noise=number)
-def steepest_slope(size: Sizes, M: Table, y: Any, divisors: Any, noise: float) -> float:
-    return float(c.steepest_slope(M.c, y, divisors, noise))
+@twin(M=packed("m", "p"), y=vector("m"), divisors=vector("p"), tolerance=number)
+def steepest_slope(size: Sizes, M: CMatrix, y: Any, divisors: Any, tolerance: float) -> float:
+    return float(c.steepest_slope(M.c, y, divisors, tolerance))
 
 
 @twin(problem=lasso_problem, c=vector("p"), residuals=vector("m"), scales=vector("m"), move=number)
@@ -149,41 +156,19 @@ def worst_miss(
 
 
 @twin(
-    X=packed("rows", "m"),
-    y=vector("rows"),
-    w=vector("rows"),
-    n=number,
-    ridge=vector("m"),
-    theta=vector("m"),
-    rate=number,
-    eps=number,
-    limit=whole(0),
-)
-def descend(
-    size: Sizes, X: Table, y: Any, w: Any, n: float, ridge: Any, start: Any, *rest: Any
-) -> tuple[Vector, list[float], bool]:
-    (rate, eps, limit), m, losses = rest, X.width, []
-    theta, room, out = copy(start, m), new(DOUBLES, X.rows + m), new(DOUBLES, limit)
-    for first, last in spans(limit, X.rows * m / 4):
-        count = c.descend(X.c, y, w, n, ridge, theta, rate, eps, last - first, room, out)
-        losses += unpack(out, abs(count))
-        if count <= 0 or not losses[-1] < math.inf:
-            break
-    return unpack(theta, m), losses, count < 0
-
-
-@twin(
     data=packed_rows,
     one_minus_leverage=vector("n"),
     shares=packed("m", "count"),
     projections=packed("m", "t"),
 )
 def leave_one_out(
-    size: Sizes, data: Any, rest: Any, shares: Table, projections: Table
+    size: Sizes, data: Any, complements: Any, shares: CMatrix, projections: CMatrix
 ) -> tuple[list[float], list[float]]:
     count = shares.width
-    out, cost = new(DOUBLES, 2 * count), count * (1 + size["t"]) * (0.5 + size["m"] / 30)
-    add_up(c.leave_one_out, (data, rest, shares.c, projections.c), size["n"], 2 * count, out, cost)
+    out = new(DOUBLES, 2 * count)
+    cost = count * (1 + size["t"]) * (0.5 + size["m"] / 30)  # Nanoseconds for a row.
+    arguments = data, complements, shares.c, projections.c
+    add_up(c.leave_one_out, arguments, size["n"], 2 * count, out, cost)
     return unpack(out, count), unpack(out + count, count)
 
 
@@ -193,7 +178,7 @@ def complement_of_leverage(size: Sizes, rows: Any, constant: float) -> Vector:
 
 
 @twin(A=packed("m", "count"), orthogonal=number, sweeps=whole(0))
-def jacobi(size: Sizes, A: Table, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
+def jacobi(size: Sizes, A: CMatrix, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
     m, count = A.rows, A.width
     pitch = -(-(m + count) // 8) * 8  # Each vector begins a cache line.
     room, squares = new(DOUBLES, count * pitch + 8), new(DOUBLES, count)
