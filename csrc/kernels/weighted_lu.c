@@ -347,7 +347,7 @@ static double solve_normal_equation(lu_work *f)
 }
 
 /* Returns whether the rows that have weight fix the value at the query. */
-static int factorise(lu_work *f)
+static int extend_factor(lu_work *f)
 {
     const pf_local_thresholds *thresholds = f->thresholds;
     double *roots = f->roots, *error_roots = f->spare[1];
@@ -424,9 +424,9 @@ static int least_slopes_factor(lu_work *f)
     term_columns(f);
     fill_slope_rows(f);
     weigh_points(f);
-    factorise(f);
+    extend_factor(f);
     weigh_slopes(f);
-    factorise(f);
+    extend_factor(f);
     return 0;
 }
 
@@ -468,7 +468,7 @@ static int lu_fit(lu_work *f, idx left_out, double *fit, idx step)
         term_columns(f);
         weigh_points(f);
         double further = reach * sqrt(reach);
-        if (factorise(f)) {
+        if (extend_factor(f)) {
             const double needed =
                 f->thresholds->reach - 2 * f->query_log_weight - 4 * log(f->least_pivot);
             if (needed <= reach || f->count == available) {

@@ -87,7 +87,9 @@ def lu_fit(
             return [math.nan] * (len(points.Y) + 2)
         origin, L = [x[nearest] for x in points.X], LowerFactor()
         X = [[*(x[i] for i in rows), a] for x, a in zip(points.X, q)]
-        if factorise(term_columns(polynomial, X, origin, thresholds), log_weights, L, thresholds):
+        if extend_factor(
+            term_columns(polynomial, X, origin, thresholds), log_weights, L, thresholds
+        ):
             # A point's pull is w·l², with l up to 1 / least_pivot, against the query's weight.
             needed = thresholds.reach - 2 * L.query_log_weight - 4 * math.log(L.least_pivot)
             if needed <= reach or len(rows) == available:
@@ -191,12 +193,12 @@ def least_slopes_factor(
     ]
     slope_log_weights = [2 * (logs[j] + logs[k]) for j, k in polynomial.terms[1:]]
     L = LowerFactor()
-    factorise(columns, [*log_weights, *[-math.inf] * len(slope_log_weights)], L, thresholds)
-    factorise(columns, [*[-math.inf] * len(log_weights), *slope_log_weights], L, thresholds)
+    extend_factor(columns, [*log_weights, *[-math.inf] * len(slope_log_weights)], L, thresholds)
+    extend_factor(columns, [*[-math.inf] * len(log_weights), *slope_log_weights], L, thresholds)
     return L
 
 
-def factorise(
+def extend_factor(
     remaining: list[TermColumn], log_weights: Vector, L: LowerFactor, thresholds: LocalThresholds
 ) -> bool:
     """Move terms from `remaining` to L. Returns whether these rows fix the value at the query.
