@@ -46,10 +46,11 @@ def test_the_map_of_the_algorithms():
         assert f"def {test.strip(' `')}(" in tests
         for module, name in re.findall(r"`(\w+)\.(\w+)`", python):
             homes = Path(purefit.__file__).parent.rglob(f"{module}.py")
-            assert any(f"def {name}(" in text_of(home) for home in homes), (module, name)
-            assert not c.strip() or f" {name}(" in text_of(
-                ROOT / "csrc" / "kernels" / c.strip(" `")
-            )
+            defined = re.compile(rf"^(def|class) {name}[(:]", re.MULTILINE)
+            assert any(defined.search(text_of(home)) for home in homes), (module, name)
+            if c.strip():  # A family's twin is named like `poisson_row`.
+                source = text_of(ROOT / "csrc" / "kernels" / c.strip(" `"))
+                assert re.search(rf" {name.lower()}(_row)?\(", source), (c, name)
 
 
 def test_every_public_name_is_in_the_api_page():

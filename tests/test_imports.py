@@ -1,8 +1,12 @@
-"""Imports point one way, with no cycles. Those inside functions count; those for types do not."""
+"""Imports point one way, with no cycles. Those inside functions count, and those for types too."""
 
 import ast
 import graphlib
+import os
 import re
+import subprocess
+import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -24,15 +28,20 @@ LAYERS = [
     ["numerics"],
     ["reference"],
 ]
+#: The same, within numerics/.
+NUMERICS = [
+    "smoothing",
+    "inference",
+    "streaming",
+    "descent",
+    "glm",
+    "least_squares",
+    "penalised",
+    "linear",
+    "design",
+    "core",
+]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-
-
-def running(node):
-    """The node and all within it, but for the bodies of `if TYPE_CHECKING`."""
-    yield node
-    for_types = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
-    for child in node.orelse if for_types else ast.iter_child_nodes(node):
-        yield from running(child)
 
 
 def import_graph(package):
@@ -44,7 +53,7 @@ def import_graph(package):
     paths.pop("__init__", None)
     graph = {module: set() for module in paths}
     for module, path in paths.items():
-        for node in running(ast.parse(path.read_text(encoding="utf-8"))):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level:
                 folder = path.relative_to(package).parts[: -node.level]
                 source = [*folder, *filter(None, [node.module])]
@@ -59,7 +68,8 @@ def import_graph(package):
 
 def upward(graph):
     def depth(module):
-        return DEPTH[module.partition(".")[0]]
+        first, second, *_ = [*module.split("."), ""]
+        return DEPTH[first], NUMERICS.index(second) if first == "numerics" and second else 0
 
     return sorted((a, b) for a in graph for b in graph[a] if depth(b) < depth(a))
 
@@ -87,11 +97,30 @@ def test_imports_have_no_cycle():
     assert cycle(import_graph(PACKAGE)) is None
 
 
+def test_no_two_classes_have_one_name():
+    trees = [ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py")]
+    names = Counter(node.name for t in trees for node in t.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_a_straight_line_loads_no_other_model():
+    program = (
+        "import sys, purefit\n"
+        "purefit.LinearRegression().fit([1, 2, 3], [2, 4, 7]).predict([4])\n"
+        "print(*sys.modules)"
+    )
+    environment = {**os.environ, "PUREFIT_BACKEND": "python", "PYTHONPATH": str(PACKAGE.parent)}
+    loaded = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    folders = set(re.findall(r"purefit\.numerics\.(\w+)", loaded))
+    assert folders == {"core", "design", "linear", "penalised", "least_squares"}
+    assert "purefit.saved" not in loaded
+
+
 def test_no_import_is_hidden_from_these_tests():
     # These load a model by its name, and no model imports them.
     by_name = {PACKAGE / "__init__.py", PACKAGE / "storage.py", *PACKAGE.glob("cli/*.py")}
     for path in set(PACKAGE.rglob("*.py")) - by_name:
-        for node in running(ast.parse(path.read_text(encoding="utf-8"))):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call):
                 if ast.unparse(node.func).endswith(("__import__", "import_module")):
                     assert re.fullmatch(r"'(?!purefit)\w+'", ast.unparse(node.args[0])), path
@@ -106,7 +135,7 @@ def test_no_import_is_hidden_from_these_tests():
         ("def lazy():\n    from ..models import linear", True),
         ("from .. import Ridge", True),
         ("if TYPE_CHECKING:\n    pass\nelse:\n    from ..models import linear", True),
-        ("if TYPE_CHECKING:\n    from ..models import linear", False),
+        ("if TYPE_CHECKING:\n    from ..models import linear", True),
         ("from .. import __version__", False),
     ],
 )

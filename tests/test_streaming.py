@@ -9,8 +9,9 @@ import pytest
 from oracles import coefficients, digits, distance, dot, powers, ridge, table, weights
 
 import purefit
-import purefit.numerics.ridge
+import purefit.results.streams
 from purefit import DataError, LinearRegression, Ridge
+from purefit.results import streams
 
 pytestmark = [
     pytest.mark.usefixtures("backend"),
@@ -167,13 +168,13 @@ def follow(model, X, y, w=None):
 @pytest.fixture
 def solves(monkeypatch):
     """A list that grows by one each time `partial_fit` needs the solver."""
-    calls, solver = [], purefit.numerics.ridge.fit_together
+    calls, solver = [], streams.fit_together
 
-    def counted(*arguments):
+    def counted(*arguments, **named):
         calls.append(1)
-        return solver(*arguments)
+        return solver(*arguments, **named)
 
-    monkeypatch.setattr(purefit.numerics.ridge, "fit_together", counted)
+    monkeypatch.setattr(streams, "fit_together", counted)
     return calls
 
 

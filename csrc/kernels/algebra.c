@@ -1,4 +1,4 @@
-/* Twins of the loops in numerics/algebra.py. All tables are packed, and `out` comes zeroed. */
+/* Twins of the loops in numerics/core/algebra.py. All tables are packed, and `out` comes zeroed. */
 
 static void weighted_sum(const double *shares, const pf_table *vectors, double *out)
 {

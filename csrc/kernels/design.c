@@ -1,4 +1,5 @@
-/* Twins of the loops in numerics/design.py and replacements.py. A column of `out` is data->n long.
+/* Twins of the loops in numerics/design/loops.py and replacements.py.
+ * A column of `out` is data->n long.
  */
 
 INLINE void write_column(const tile *t, const double *column, idx k, idx start, double *out)

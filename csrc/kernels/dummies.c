@@ -1,4 +1,4 @@
-/* The twin of numerics/dummies.py. */
+/* The twin of numerics/core/dummies.py. */
 
 /* `out` has `count` columns of n rows. */
 static void dummy_columns(const double *codes, idx n, const double *wanted, idx count, idx start,

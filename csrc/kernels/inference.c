@@ -1,4 +1,4 @@
-/* Twins of the loops in numerics/inference.py, influence.py, robust.py and tails.py. A column of
+/* Twins of the loops in numerics/inference/. A column of
  * `out` is n long. The helpers have the names of the formulas in reference/. */
 
 INLINE double or_one(const double *column, idx i) { return column ? column[i] : 1; }

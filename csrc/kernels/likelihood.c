@@ -125,11 +125,11 @@ static int likelihood(const pf_data *data, const double *offset, const pf_basis 
 static int family_totals(const pf_data *data, int family, idx start, idx stop, double *sums,
                          double *out)
 {
-    enum { KEPT = 512, TOTALS = 2 };
+    enum { KEPT = 512, TOTALS = 4 };
     const family_entry *f = FAMILIES + family;
     double least_loss[KEPT + 1], log_constant[KEPT + 1];
     char known[KEPT + 1] = {0};
-    for (; (f->least_loss || f->log_constant) && start < stop; start += TILE) {
+    for (; start < stop; start += TILE) {
         double totals[TOTALS] = {0};
         for (idx i = start; i < least(start + TILE, stop); i++) {
             const double y = packed(data->Y, 0)[i], w = data->w ? data->w[i] : 1;
@@ -139,8 +139,10 @@ static int family_totals(const pf_data *data, int family, idx start, idx stop, d
                 log_constant[k] = f->log_constant ? f->log_constant(y) : 0;
                 known[k] = 1;
             }
-            totals[0] += w * least_loss[k];
-            totals[1] += w * log_constant[k];
+            totals[0] += w;
+            totals[1] += w * y;
+            totals[2] += w * least_loss[k];
+            totals[3] += w * log_constant[k];
         }
         for (int k = 0; k < TOTALS; k++)
             add_to_sums(sums, TOTALS, k, totals[k]);

@@ -1,4 +1,5 @@
-/* Twins of the loops in numerics/one_row.py. A row holds m features, and then any targets. */
+/* Twins of the loops in one_row.py, of numerics/design/ and numerics/streaming/.
+ * A row holds m features, and then any targets. */
 
 static pf_table as_table(const double *row, idx width)
 {

@@ -1,4 +1,4 @@
-/* Twins of the kernels in numerics/columns.py. */
+/* Twins of the kernels in numerics/core/columns.py. */
 
 /* Of every `step`th value, up to the 16 that the registers hold. */
 static double sample_median(const pf_table *table, idx j, idx n, idx step)

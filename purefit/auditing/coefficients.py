@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.core.records import Record
 from ..reference.arithmetic import multiply
 from ..reference.matrices import add_multiple
 from ..reference.optimality import (
@@ -18,7 +17,7 @@ from ..reference.softmax import class_derivatives, log_softmax
 from ..tables.categories import as_list
 from .report import Condition, condition
 from .rows import Rows, as_columns
-from .slopes import slope_misses
+from .slopes import Output, slope_misses
 from .terms import columns_by_meaning, shifted_terms, term_columns
 
 TYPE_CHECKING = False
@@ -33,16 +32,6 @@ if TYPE_CHECKING:
 SUM_LIMIT, SLOPE_LIMIT = 1e-10, 1e-9
 #: A mean below this has underflowed, and no longer tells its logarithm.
 LEAST_MEAN = 1e-300
-
-
-class Output(Record):
-    """What the model answers for one target or class. Each vector has an entry for each row."""
-
-    name: str  # Empty if it is the only one.
-    scores: Vector
-    residuals: Vector
-    variances: Vector
-    unit: float  # Of the scores.
 
 
 def conditions(model: Any, rows: Rows) -> list[Condition]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from ..numerics.core.records import Record
 from ..reference.optimality import (
     score_roundings,
     slope_and_sizes,
@@ -19,9 +20,18 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..reference.arithmetic import Matrix, Vector
-    from .coefficients import Output
     from .rows import Rows
     from .terms import ShiftedTerm
+
+
+class Output(Record):
+    """What the model answers for one target or class. Each vector has an entry for each row."""
+
+    name: str  # Empty if it is the only one.
+    scores: Vector
+    residuals: Vector
+    variances: Vector
+    unit: float  # Of the scores.
 
 
 def penalties(model: Any, rows: Rows, Z: Matrix) -> tuple[float, float, Vector]:

@@ -74,26 +74,26 @@ def shifted_terms(model: Any, columns: Columns, n: int) -> Iterator[ShiftedTerm]
     if model.fit_intercept:
         places[frozenset()] = 0
     for factors, j in places.items():
-        plain = [f for f in factors if f.category is None and not f.function and f.power > 0]
-        others = factors.difference(plain)
-        if not plain or len(others) + sum(f.power for f in plain) < 2:
+        bare = [f for f in factors if f.category is None and not f.function and f.power > 0]
+        others = factors.difference(bare)
+        if not bare or len(others) + sum(f.power for f in bare) < 2:
             continue
         lower = {}
-        for powers in itertools.product(*(range(f.power + 1) for f in plain)):
-            term = others.union(f.replace(power=k) for f, k in zip(plain, powers) if k)
+        for powers in itertools.product(*(range(f.power + 1) for f in bare)):
+            term = others.union(f.replace(power=k) for f, k in zip(bare, powers) if k)
             if term not in places:
                 break
             lower[places[term]] = powers
         else:
-            yield shifted(j, plain, product_of(list(others), columns, n), lower, columns)
+            yield shifted(j, bare, product_of(list(others), columns, n), lower, columns)
 
 
 def shifted(
-    term: int, plain: list[Factor], z: Vector, lower: dict[int, tuple[int, ...]], columns: Columns
+    term: int, bare: list[Factor], z: Vector, lower: dict[int, tuple[int, ...]], columns: Columns
 ) -> ShiftedTerm:
     """z times each ((x - middle) / unit)^power. The binomial theorem gives the `lower` terms."""
     multiples, rounding = dict.fromkeys(lower, 1.0), 0.0
-    for i, (feature, _, power, _) in enumerate(plain):
+    for i, (feature, _, power, _) in enumerate(bare):
         x = columns[feature, None]
         middle, unit = sorted(x)[len(x) // 2], max(x) - min(x) or 1.0
         z = multiply(z, [((x_i - middle) / unit) ** power for x_i in x])

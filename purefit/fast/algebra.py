@@ -1,4 +1,4 @@
-"""The twins of the loops in numerics/algebra.py."""
+"""The twins of the loops in numerics/core/algebra.py."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The twins of the loops in numerics/columns.py."""
+"""The twins of the loops in numerics/core/columns.py."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The twins of the loops in numerics/design.py and replacements.py."""
+"""The twins of the loops in numerics/design/loops.py and replacements.py."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The twin of the loop in numerics/dummies.py."""
+"""The twin of the loop in numerics/core/dummies.py."""
 
 from __future__ import annotations
 

@@ -72,9 +72,9 @@ def likelihood(
 
 
 @twin(data=rows_with_y, family=family_number)
-def family_totals(size: Sizes, data: Any, family: int) -> tuple[float, float]:
-    out = add_up(c.family_totals, (data[0], family), size["n"], 2, new(DOUBLES, 2), 5, 0.05)
-    return out[0], out[1]
+def family_totals(size: Sizes, data: Any, family: int) -> Vector:
+    out = add_up(c.family_totals, (data[0], family), size["n"], 4, new(DOUBLES, 4), 2, 0.05)
+    return list(out)
 
 
 @twin(family=family_number, y=vector("n"), scores=vector("n"))

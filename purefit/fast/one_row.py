@@ -1,4 +1,4 @@
-"""The twins of the loops in numerics/one_row.py."""
+"""The twins of the loops in one_row.py, of numerics/design/ and numerics/streaming/."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""What LinearRegression and Ridge share: the fit, and the adding of more rows to it."""
+"""What LinearRegression and Ridge share: the fit, and the adding of more rows to it.
+
+The code for more rows is imported where it is used, so that an ordinary fit does not load it.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +11,10 @@ from ..backends import run
 from ..numerics.core.columns import sum_of_logs
 from ..numerics.core.records import LEAST_WEIGHT_UNIT, Record
 from ..numerics.least_squares import LeastSquaresProblem, fit_rows, fit_tuned
-from ..numerics.streaming.forgetting import faded_rows
-from ..numerics.streaming.pieces import statistics_of
 from ..reference.errors import DataError
 from ..results.base import Training
 from ..results.least_squares import LeastSquaresResult
 from ..results.parametric import rescaled, rescaled_path
-from ..results.streams import Piece, extended, last_solved, with_bare_row, with_single_row
 from ..results.with_errors import ROBUST_KINDS
 from ..tables.containers import NoRows
 from ..tables.frame import Arguments, check_errors
@@ -81,6 +81,8 @@ class LeastSquares(Parametric):
 
     def merge(self, other: Self) -> Self:
         """A new model, fitted to the rows of both. Neither is changed."""
+        from ..results import streams
+
         if type(other) is not type(self):
             raise TypeError(f"cannot merge a {type(self).__name__} with a {type(other).__name__}")
         merged, first, second = type(self)(**self.get_params()), self._fitted, other._fitted
@@ -92,14 +94,14 @@ class LeastSquares(Parametric):
         if first is None or second is None:
             merged._fitted = only = first or second
             if only:
-                self._check_unchanged(last_solved(only), only.training, settings)
+                self._check_unchanged(streams.last_solved(only), only.training, settings)
             return merged
         training, more = first.training.merged(second.training), second.solved()
-        for result in last_solved(first), more:
+        for result in streams.last_solved(first), more:
             self._check_unchanged(result, training, settings)
-        check_target_count(last_solved(first), more.fit.output_count)
-        piece = Piece(more.statistics, more.weight_unit, more.log_weights)
-        return merged._keep(run(lambda _: extended(first, training, 0, [piece]), None))
+        check_target_count(streams.last_solved(first), more.fit.output_count)
+        piece = streams.Piece(more.statistics, more.weight_unit, more.log_weights)
+        return merged._keep(run(lambda _: streams.extended(first, training, 0, [piece]), None))
 
     @property
     def rank_(self) -> int:
@@ -142,11 +144,15 @@ class LeastSquares(Parametric):
 
     def _add_rows(self, backend: Backend, given: Arguments) -> Result:
         """The result of `partial_fit`."""
+        from ..results import streams
+
         before, settings = self._fitted, self._settings()
         settings.check_for_streams("partial_fit", before)
         if before is None:
             return self._read_and_learn(backend, given, stream=True)
-        if given.sample_weight is None and (result := with_bare_row(before, given.X, given.y)):
+        if given.sample_weight is None and (
+            result := streams.with_bare_row(before, given.X, given.y)
+        ):
             self._check_unchanged(result.start, before.training, settings)
             return result
         frame = self._read_like(backend, given, before.training, growing=True)
@@ -158,29 +164,33 @@ class LeastSquares(Parametric):
     def _add_frame(
         self, before: LeastSquaresResult | StreamResult, frame: Frame, settings: Settings
     ) -> Result:
-        start = last_solved(before)
+        """The result with the rows of a frame added to it."""
+        from ..numerics.streaming.pieces import statistics_of
+        from ..results import streams
+
+        start = streams.last_solved(before)
         self._check_unchanged(start, before.training, settings)
         data = rows_for(start.layout, frame.data, stores_terms=settings.standardize)
         check_target_count(start, len(data.Y))
         count, age = before.training.rows + data.n, frame.features.rows
         training = before.training.replace(schema=frame.features.schema, rows=count)
         if age == 1:
-            row, weight = (
-                [x for (x,) in (*data.X, *data.Y)],
-                data.total_weight() * frame.weight_unit,
-            )
-            if result := with_single_row(before, training, row, weight):
+            row = [x for (x,) in (*data.X, *data.Y)]
+            weight = data.total_weight() * frame.weight_unit
+            if result := streams.with_single_row(before, training, row, weight):
                 return result
         data, unit = faded(data, frame, settings.forgetting)
         problem = LeastSquaresProblem(start.layout.terms, standardize=settings.standardize)
-        piece = Piece(statistics_of(data, problem), unit, sum_of_log_weights(frame))
-        return extended(before, training, age, [piece])
+        piece = streams.Piece(statistics_of(data, problem), unit, sum_of_log_weights(frame))
+        return streams.extended(before, training, age, [piece])
 
     def _age(self, rows: int) -> None:
         """Let the rows so far fade, since so many rows without weight have followed them."""
+        from ..results import streams
+
         before = self._fitted
-        if before is not None and last_solved(before).forgetting < 1:
-            self._fitted = run(lambda _: extended(before, before.training, rows, []), None)
+        if before is not None and streams.last_solved(before).forgetting < 1:
+            self._fitted = run(lambda _: streams.extended(before, before.training, rows, []), None)
 
     def _check_unchanged(
         self, result: LeastSquaresResult, training: Training, settings: Settings
@@ -208,6 +218,8 @@ def faded(data: Data, frame: Frame, forgetting: float) -> tuple[Data, float]:
     """The rows of a frame, each faded by the rows after it; and the unit of their new weights."""
     if forgetting == 1:
         return data, frame.weight_unit
+    from ..numerics.streaming.forgetting import faded_rows
+
     ages: Sequence[int] = range(frame.features.rows)[::-1]  # Rows of weight 0 count too.
     if frame.kept:
         ages = [ages[i] for i in frame.kept]

@@ -7,7 +7,6 @@ from collections import Counter
 
 from ..backends import run
 from ..numerics.core.dummies import dummy_columns
-from ..numerics.descent.run import DescentSettings
 from ..numerics.glm.probabilities import log_odds, most_likely, softmax
 from ..reference.errors import DataError
 from ..reference.logistic import Logistic
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
 
     from ..backends import Backend, Progress
     from ..numerics.core.records import Matrix
+    from ..numerics.descent.run import DescentSettings
     from ..reference.families import Family
     from ..results.glm import GLMResult
     from ..tables.frame import Frame

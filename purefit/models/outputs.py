@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 
-from ..numerics.core.columns import ranges, take
+from ..numerics.core.columns import full_ranges, take
 from ..numerics.core.records import Data
 from ..numerics.design.moments import centred_r_squared
 from ..reference.errors import DataError
@@ -43,7 +43,7 @@ def finite_outputs(X: Input, evaluate: Callable[[Matrix, int], Matrix]) -> Matri
         columns = list(columns)
         probes = list(map(sum, columns))
     else:
-        probes = ranges(Data(columns, [], None, X.rows), 1)[0]
+        probes = full_ranges(Data(columns, [], None, X.rows))[0]
     if not all(map(math.isfinite, probes)):  # A probe is not finite if any of its column is not.
         locate(X, "X")
         for i, row in enumerate(zip(*columns)):

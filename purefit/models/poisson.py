@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics.core.columns import apply_function, ranges
-from ..numerics.core.records import Data
+from ..numerics.core.columns import apply_function, extremes
 from ..numerics.glm.deviance import explained_deviance
 from ..numerics.glm.likelihood import with_offset
 from ..reference.errors import DataError, SeparationError
@@ -150,7 +149,7 @@ class PoissonRegression(GeneralisedLinear):
             )
         (scores,) = finite_outputs(given, result.predict)
         scores = with_offset(scores, read_offset(backend, exposure, given.rows, given.labels))
-        _, _, (greatest,) = ranges(Data([scores], [], None, given.rows), 1)
+        _, greatest = extremes(scores)
         if greatest > GREATEST_SCORE:
             row = next(i for i, score in enumerate(scores) if score > GREATEST_SCORE)
             raise DataError("the prediction is too large for floating point", row)

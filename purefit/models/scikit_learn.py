@@ -7,6 +7,8 @@ import warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType
     from typing import Any
 
 #: How the names of purefit's modules begin, wherever it was copied to.
@@ -21,25 +23,28 @@ def is_loaded() -> bool:
     return sys.modules.get("sklearn") is not None
 
 
+def callers() -> Iterator[str]:
+    """The module of each function that is running, from the one that asks back to the first."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        yield frame.f_globals.get("__name__", "")
+        frame = frame.f_back
+
+
 def is_calling() -> bool:
     """Whether scikit-learn has called purefit. Its tools expect arrays, even from lists."""
-    if "sklearn" not in sys.modules:
-        return False
-    frame: Any = sys._getframe(1)
-    while frame := frame.f_back:
-        module = frame.f_globals.get("__name__", "")
-        if not module.startswith(PACKAGE):
-            return bool(module.startswith("sklearn."))
+    if "sklearn" in sys.modules:
+        for module in callers():
+            if not module.startswith(PACKAGE):
+                return module.startswith("sklearn.")
     return False
 
 
 def is_scoring() -> bool:
     """Whether a scorer of scikit-learn has called purefit, perhaps through a pipeline."""
-    frame: Any = sys._getframe(1)
-    while frame := frame.f_back:
-        module = frame.f_globals.get("__name__", "")
+    for module in callers():
         if module.startswith("sklearn.metrics.") or not module.startswith((PACKAGE, "sklearn.")):
-            return bool(module.startswith("sklearn.metrics."))
+            return module.startswith("sklearn.metrics.")
     return False
 
 
@@ -61,7 +66,12 @@ def warn_of_column_target() -> None:
         from sklearn import exceptions
 
         message = "A column-vector y was passed when a 1d array was expected"
-        warnings.warn(message, exceptions.DataConversionWarning, stacklevel=6)
+        level = 1  # Of the first caller outside purefit, whom the warning is to name.
+        for module in callers():
+            if not module.startswith(PACKAGE):
+                break
+            level += 1
+        warnings.warn(message, exceptions.DataConversionWarning, stacklevel=level)
 
 
 def tags(classifier: bool, several_targets: bool, poor_score: bool) -> Any:

@@ -7,9 +7,11 @@ X is a list of rows. The fits return [intercept, *coefficients], and the smoothe
     lasso.py           the lasso and the elastic net: coordinate descent
     active_set.py      the lasso and the elastic net in finitely many steps: the active set
     descent.py         gradient descent, plain and with momentum
+    families.py        what a generalised linear model is: a family and a link
+    logistic.py        the binomial family, with the logit link
+    poisson.py         the Poisson family, with the log link
+    softmax.py         more than two classes
     newton.py          Newton's method, for any family
-    logistic.py        the binomial family, and softmax for more than two classes
-    poisson.py         the Poisson family
     local.py           locally weighted regression: a plane with Gaussian weights
     bandwidth.py       the leave-one-out loss by which its tau is chosen
     cleveland.py       LOWESS: local lines, made robust
@@ -24,8 +26,12 @@ X is a list of rows. The fits return [intercept, *coefficients], and the smoothe
 They stand on matrices.py, which has the cross-products and Gauss-Jordan inversion.
 
 These functions raise a ValueError if a matrix is singular, or an iteration does not converge. The
-model classes run the same steps through `purefit.numerics`, which also copes with collinear columns
-and large offsets. This folder imports nothing from outside itself, and runs on MicroPython.
+model classes also cope with collinear columns and large offsets. They go through
+`purefit.numerics`, which calls the steps here wherever those keep their digits. docs/algorithms.md
+says which those are.
+
+This folder imports nothing from outside itself. `purefit source` prints its functions without the
+type annotations, and in that form they run on MicroPython.
 """
 
 from .cleveland import lowess

@@ -6,9 +6,8 @@ import math
 
 from ..numerics.core.algebra import weighted_sum
 from ..numerics.design.loops import squared_norms
-from ..numerics.glm.deviance import deviance, saturated_loss
+from ..numerics.glm.deviance import deviance, totals_of
 from ..numerics.glm.likelihood import fitted_responses
-from ..numerics.inference.uncertainty import Uncertainty
 from ..numerics.least_squares import with_constant
 from ..numerics.linear.refinement import least_squares
 from ..numerics.linear.wide import is_wide
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
     from ..numerics.design.terms import Terms
     from ..numerics.glm.deviance import Likelihood
     from ..numerics.inference.robust import Clusters
+    from ..numerics.inference.uncertainty import Uncertainty
     from ..numerics.linear.covariance import Covariance
     from ..reference.families import Family
     from .parametric import Trace
@@ -84,7 +84,7 @@ class GLMResult(ResultWithErrors):
 
         (one,), f = self.uncertainties(), self.fit.predictor
         if self.likelihood:
-            least = saturated_loss(data, self.family)
+            least = totals_of(data, self.family).saturated_loss
             check_as_in_training(
                 found=deviance(data, self.family, f, least),
                 expected=self.likelihood.deviance / self.weight_unit,

@@ -11,10 +11,9 @@ import math
 
 from ..numerics.core.algebra import weighted_sum
 from ..numerics.core.double_double import ldexp
-from ..numerics.design.coefficients import coefficient_rows, predict, unshifted
+from ..numerics.design.coefficients import coefficient_rows, predict, scaled_residuals, unshifted
 from ..numerics.design.loops import moments, squared_norms
 from ..numerics.design.moments import centred_r_squared, sums_of
-from ..numerics.inference.uncertainty import Uncertainty
 from ..numerics.least_squares import sums_of_squares
 from ..numerics.linear.reduced_rows import ReducedRows
 from ..reference.errors import DataError
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
 
     from ..numerics.core.records import Data, Matrix
     from ..numerics.inference.robust import Clusters
+    from ..numerics.inference.uncertainty import Uncertainty
     from ..numerics.least_squares import SufficientStatistics
     from .with_errors import DegreesOfFreedom
 
@@ -112,7 +112,7 @@ class LeastSquaresResult(ResultWithErrors):
         return [[x if x * x > tolerance * variance else 0.0 for x, variance in zip(c, variances)]]
 
     def row_figures(self, data: Data) -> list[RowFigures]:
-        from ..numerics.inference.influence import influence, scaled_residuals
+        from ..numerics.inference.influence import influence
 
         rows, df = self.triangle(), self.degrees_of_freedom()
         basis = rows.covariance.basis
@@ -131,8 +131,6 @@ class LeastSquaresResult(ResultWithErrors):
 
     def with_robust_errors(self, kind: str, data: Data, clusters: Clusters | None) -> Self:
         """The result with this kind of standard errors. `data` are its training rows."""
-        from ..numerics.inference.influence import scaled_residuals
-
         rows = self.triangle()
         if not 0 < self.fit.parameter_count < data.n:
             raise DataError(f"errors={kind!r} needs more rows than coefficients")

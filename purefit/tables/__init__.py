@@ -6,6 +6,7 @@ The way in, for a fit:
     containers.py   any container           ->  a Table of raw columns
     discovery.py    each raw column         ->  a Feature; after the fit, matching.py finds it again
     encoding.py     features                ->  columns of numbers
+    frame.py        those, y, the weights   ->  one Frame, with any exposure and groups
     layout.py       `degree` and `terms`    ->  products of those columns, by products.py
 
 **Giving a model columns.** X may be a dict whose values are sequences, or these, which cost no

@@ -11,7 +11,7 @@ import math
 import struct
 import sys
 
-from ..numerics.core.columns import ranges
+from ..numerics.core.columns import full_ranges
 from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
 from .categories import Categorical
@@ -171,7 +171,7 @@ def first_fault(rows: Sequence[Any], table: Table, which: Sequence[int]) -> Exce
 
 def locate(given: Input, what: str) -> None:
     """Raise an error for the first NaN or infinity, if there is one."""
-    low = ranges(Data(given.columns, [], None, given.rows), 1)[0]
+    low = full_ranges(Data(given.columns, [], None, given.rows))[0]
     flaws = [
         next((i, j, x) for i, x in enumerate(given.columns[j]) if not math.isfinite(x))
         for j, least in enumerate(low)

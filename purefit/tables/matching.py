@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.core.columns import ranges
+from ..numerics.core.columns import full_ranges
 from ..numerics.core.records import Data
 from ..reference.errors import DataError
 from . import dates
@@ -57,7 +57,7 @@ def check_numbers(given: Input, schema: Schema, dated: set[int]) -> None:
     from .stand_ins import LIMITS, missing_dates, missing_numbers
 
     # The least and the greatest value clear most columns without a look at each row.
-    lows, _, highs = ranges(Data(given.columns, [], None, given.rows), 1)
+    lows, _, highs = full_ranges(Data(given.columns, [], None, given.rows))
     owners = [(k, f) for k, f in enumerate(schema.features) for _ in f.column_names()]
     for j, (k, feature) in enumerate(owners):
         if feature.kind == CATEGORY:

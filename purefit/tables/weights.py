@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..numerics.core.algebra import weighted_sum
-from ..numerics.core.columns import ranges
+from ..numerics.core.columns import full_ranges
 from ..numerics.core.records import LEAST_WEIGHT_UNIT, Data, Record
 from ..reference.errors import DataError
 from .containers import NoRows
@@ -44,7 +44,7 @@ class Weights(Record):
 
 def checked_weights(given: Input) -> Weights:
     w = given.columns[0]
-    (least, *_), _, (greatest, *_) = ranges(Data(given.columns, [], None, given.rows), 1)
+    (least, *_), _, (greatest, *_) = full_ranges(Data(given.columns, [], None, given.rows))
     if not least >= 0:
         locate(given, "sample_weight")
         row = next(i for i, weight in enumerate(w) if weight < 0)

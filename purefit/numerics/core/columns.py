@@ -4,7 +4,7 @@ A matrix is a sequence of columns. `Data` holds n rows: the features X, the targ
 weights w, which may be None. A function marked `@kernel` has a twin in C.
 
 >>> data = Data([[3.0, 1.0, 2.0]], [[30.0, 10.0, 20.0]], None, 3)
->>> ranges(data, 1)
+>>> full_ranges(data)
 ([1.0, 10.0], [2.0, 20.0], [3.0, 30.0])
 >>> select(data, sort_order(data.X)).Y
 [[10.0, 20.0, 30.0]]
@@ -54,17 +54,27 @@ def sampled_ranges(data: Data) -> Ranges:
     return ranges(data, math.ceil(data.n / SAMPLE))
 
 
+def full_ranges(data: Data) -> Ranges:
+    """The ranges of the columns in all the rows."""
+    return ranges(data, 1)
+
+
 def finite_ranges(data: Data) -> Ranges:
     """The ranges of the columns in all the rows. NaN or infinity is an error."""
-    low, middle, high = ranges(data, 1)
+    low, middle, high = full_ranges(data)
     check_finite(low)
     return low, middle, high
 
 
+def extremes(column: Vector) -> tuple[float, float]:
+    """The least and the greatest value of a column. The least is NaN if any value is not finite."""
+    (least,), _, (greatest,) = full_ranges(Data([column], [], None, len(column)))
+    return least, greatest
+
+
 def least_of(column: Vector) -> float:
     """The least value of a column; or NaN, if any value is not finite."""
-    low, _, _ = ranges(Data([column], [], None, len(column)), 1)
-    return low[0]
+    return extremes(column)[0]
 
 
 def check_finite(low: Vector) -> None:

@@ -1,4 +1,4 @@
-"""`Record`, a named tuple that is quick to import; and `Data`, the rows that a fit is given.
+"""`Record`, a named tuple that can be extended; and `Data`, the rows that a fit is given.
 
 >>> data = Data(X=[[1.0, 2.0]], Y=[[2.0, 7.0]], w=None, n=2)
 >>> data.replace(w=[1.0, 3.0])
@@ -34,37 +34,26 @@ TIE = 4 * ROUNDING
 #: Weights are measured in a unit that keeps them near 1. Below this one they are as good as 0.
 LEAST_WEIGHT_UNIT = 4.0**-500
 
-#: Its attributes read an item of any tuple, and several times as quickly as a property does.
-PLACES = namedtuple("PLACES", ["_"] * 20, rename=True)  # type: ignore[misc]
-
 
 @dataclass_transform(frozen_default=True)
 class Record(tuple["Any", ...]):
     """A named tuple. The annotations of a subclass are its fields, and the last may have defaults.
 
-    Unlike `typing.NamedTuple`, it compiles no code when it is defined, and a subclass can add
-    fields. A record never changes, so the C backend may attach to it the C form of its fields.
+    Unlike with `typing.NamedTuple`, a subclass can add fields, and `typing` is not imported.
+    A record never changes, so the C backend may attach to it the C form of its fields.
     """
 
     fields: ClassVar[tuple[str, ...]] = ()
-    defaults: ClassVar[dict[str, object]] = {}
+    defaults: ClassVar[tuple[object, ...]] = ()  # Of the last fields.
 
     def __init_subclass__(cls) -> None:
         own = tuple(cls.__annotations__)
         cls.fields += own
-        cls.defaults = cls.defaults | {name: vars(cls)[name] for name in own if name in vars(cls)}
-        for place, name in enumerate(cls.fields):
-            setattr(cls, name, getattr(PLACES, f"_{place}"))
-
-    def __new__(cls, *values: object, **named: object) -> Self:
-        for name in cls.fields[len(values) :]:
-            if name in named:
-                values += (named.pop(name),)
-            elif name in cls.defaults:
-                values += (cls.defaults[name],)
-        if named or len(values) != len(cls.fields):
-            raise TypeError(f"a {cls.__name__} takes the fields {', '.join(cls.fields)}")
-        return tuple.__new__(cls, values)
+        cls.defaults += tuple(vars(cls)[name] for name in own if name in vars(cls))
+        # The standard library makes the constructor, and an attribute for each field.
+        named = namedtuple(cls.__name__, cls.fields, defaults=cls.defaults)  # type: ignore[misc]
+        for name in ("__new__", *cls.fields):
+            setattr(cls, name, vars(named)[name])
 
     def __getnewargs__(self) -> tuple[object, ...]:
         return tuple(self)

@@ -22,7 +22,7 @@ from __future__ import annotations
 import math
 
 from ..core.algebra import matrix_of_entries, product, weighted_sum
-from ..core.columns import ranges, transpose
+from ..core.columns import full_ranges, transpose
 from ..core.records import Data, Matrix, Record
 from ..design.basis import scaled_basis
 from ..design.coefficients import penalty_matrix, scaled_penalties
@@ -135,9 +135,8 @@ def under_l1(data: Data, model: GLM, gamma: float, settings: DescentSettings) ->
             raise TooFlat
 
     features, terms = written_out(data.without_targets(), model.terms)  # A column for each term.
-    every_row = 1
-    basis = scaled_basis(terms, ranges(features, every_row))  # Z has each column within [-1, 1].
-    B = centring_and_scaling(features, basis)
+    basis = scaled_basis(terms, full_ranges(features))  # Z has each column within [-1, 1].
+    B = standardising_each(features, basis)
     l1_on_Z = scaled_penalties(basis, model.penalty(gamma).l1, power=1)
     # A penalty of FORBIDDEN keeps its coefficient at 0 as surely as a greater, and cannot overflow.
     l1 = [min(penalty * B[j][j], FORBIDDEN) for j, penalty in enumerate(l1_on_Z)]
@@ -153,7 +152,7 @@ def under_l1(data: Data, model: GLM, gamma: float, settings: DescentSettings) ->
     return LogisticDescent(Optimum(fit, [final_objective(run, data)]), run, decorrelated=False)
 
 
-def centring_and_scaling(features: Data, basis: Basis) -> Matrix:
+def standardising_each(features: Data, basis: Basis) -> Matrix:
     """The B that standardises each column of Z alone. It centres them only beside an intercept."""
     terms = basis.terms
     n = features.total_weight()

@@ -17,7 +17,7 @@ from ..core.double_double import ldexp
 from ..core.records import Data, Matrix, Record
 from ..design.basis import exponents, original_in_shifted, unit_basis
 from ..design.coefficients import Fit, expansion_matrix
-from ..design.loops import Precise, combine, design
+from ..design.loops import WEIGHTED, Precise, combine, design
 from ..design.replacements import inverse_basis
 from ..linear.least_norm import fit_of
 from ..linear.normal_equation import normal_equation
@@ -68,8 +68,7 @@ def weighted_rows(data: Data, terms: Terms) -> OriginalRows:
     # The rank is that of the dual problem, which has at most one column for each row.
     dual = dual_problem(data, terms)
     narrow_fit = zero_fit(normal_equation(dual.data, dual.terms), targets)
-    weighted = True
-    columns = design(data, unit_basis(terms, targets), weighted)
+    columns = design(data, unit_basis(terms, targets), WEIGHTED)
     return OriginalRows(columns, [0.0] * targets, dual.widened(narrow_fit, penalised=False))
 
 

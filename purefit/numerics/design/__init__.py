@@ -10,4 +10,5 @@ replacements  from u to b, and back
 coefficients  from u to a fitted function and to c; a penalty on c
 loops         cross-products, fitted values and residuals, in a pass over the rows
 moments       means and standard deviations
+one_row       the prediction for a single row
 """

@@ -81,6 +81,20 @@ def predict(f: Predictor, X: Matrix, n: int) -> Matrix:
     return combine(data, f.basis, f.b)
 
 
+def scaled_residuals(data: Data, basis: Basis, u: Precise) -> Matrix:
+    """y - Z·u for each target, in the scale of the basis.
+
+    u is high + low. If the low parts are not all 0, the sums are taken to 32 digits.
+    """
+    # The targets follow the terms as columns, so a residual has the coefficients -u, and 1 for y.
+    targets = range(len(data.Y))
+    high = [[-x for x in u.high[t]] + [1.0 if k == t else 0.0 for k in targets] for t in targets]
+    low = [[-x for x in u.low[t]] + [0.0 for _ in targets] for t in targets]
+    if any(map(any, low)):
+        return precise_combine(data, basis, Precise(high, low)).high
+    return combine(data, basis, high)
+
+
 def expansion_matrix(size: int, expansion: Expansion) -> Precise:
     """The matrix that turns b into c: column k is shifted term k, in the original terms."""
     high = [(j, j, 1.0) for j in range(size)] + [(j, k, t[0]) for j, k, t in expansion]

@@ -42,8 +42,8 @@ if TYPE_CHECKING:
 
 #: So many rows take little memory, and an ordinary sum of them has little rounding error.
 CHUNK = 500
-#: For the last argument of `design`, since a kernel takes no keywords.
-UNWEIGHTED = False
+#: The last argument of `design`, which like every kernel takes no keywords.
+WEIGHTED, UNWEIGHTED = True, False
 
 
 class Precise(Record):

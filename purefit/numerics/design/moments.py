@@ -15,7 +15,7 @@ import math
 from ...reference.errors import DataError
 from ...reference.inference import r_squared
 from ..core.algebra import weighted_sum
-from ..core.columns import finite_ranges, ranges
+from ..core.columns import finite_ranges, full_ranges
 from ..core.records import TIE, Data, Matrix, Record, Vector
 from .basis import TOO_LARGE, identity_basis, scaled_basis, unit_basis
 from .loops import UNWEIGHTED, design, moments
@@ -44,7 +44,7 @@ def written_out(data: Data, terms: Terms) -> tuple[Data, Terms]:
     finite_ranges(data)  # NaN in the data has its own message.
     features = data.without_targets()
     X = design(features, unit_basis(terms), UNWEIGHTED)[terms.first :]
-    low, _, _ = ranges(features.replace(X=X), 1)  # NaN for a column that is not finite.
+    low, _, _ = full_ranges(features.replace(X=X))  # NaN for a column that is not finite.
     if not all(map(math.isfinite, low)):
         raise DataError(TOO_LARGE)
     return data.replace(X=X), linear_terms(len(X), terms.intercept)
@@ -53,7 +53,7 @@ def written_out(data: Data, terms: Terms) -> tuple[Data, Terms]:
 def column_moments(data: Data, terms: Terms) -> Moments:
     """The moments of the terms and the targets. A deviation within the mean's rounding is 0."""
     data, _ = written_out(data, terms)
-    basis = scaled_basis(linear_terms(len(data.X), intercept=True), ranges(data, 1))
+    basis = scaled_basis(linear_terms(len(data.X), intercept=True), full_ranges(data))
     for _ in range(MOST_PASSES):  # Weights can put the mean far from the first shift, a median.
         sums, squares = moments(data, basis)
         weight = sums[0]  # The first column is the intercept's, which is all ones.
@@ -111,6 +111,7 @@ def sums_of(column: Vector, w: Vector | None = None) -> tuple[float, float]:
 
 
 def weighted_mean(column: Vector, w: Vector | None) -> float:
+    """Σ wᵢ·xᵢ / Σ wᵢ of a column x."""
     total, _ = sums_of(column, w)
     weight = len(column) if w is None else sums_of(w)[0]
     return total / weight

@@ -6,8 +6,8 @@ mean. The deviance of a model is twice its loss above the saturated model's.
 >>> from ...reference.poisson import Poisson
 >>> from ..core.records import Data
 >>> data = Data([], [[1.0, 3.0]], None, 2)
->>> (intercept,), loss = null_intercepts(data, Poisson()), null_loss(data, Poisson())
->>> round(math.exp(intercept), 12), round(2 * (loss - saturated_loss(data, Poisson())), 6)
+>>> (intercept,) = null_intercepts(data, Poisson())
+>>> round(math.exp(intercept), 12), round(likelihood_of(data, Poisson(), 1.0).null_deviance, 6)
 (2.0, 1.046496)
 """
 
@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from ..core.records import Data, Matrix, Vector
     from ..design.coefficients import Predictor
 
+#: The basis of a model that has no terms.
+ONLY_INTERCEPT = unit_basis(linear_terms(0, intercept=True))
+
 
 class Likelihood(Record):
     """The figures of a fit without a penalty."""
@@ -41,34 +44,43 @@ class Likelihood(Record):
     weight: float  # A row of weight 2 counts as two rows.
 
 
-def saturated_loss(data: Data, family: Family) -> float:
-    """The least loss that any model could have on these rows."""
-    return family_totals(data, family)[0]
+class Totals(Record):
+    """Weighted sums over the rows, which no coefficient changes."""
+
+    weight: float
+    y: float
+    saturated_loss: float  # The least loss that any model could have on these rows.
+    log_constant: float  # The part of the log-likelihood that the loss leaves out.
 
 
-def null_intercepts(data: Data, family: Family) -> list[float]:
-    """The intercept of each score in the null model. With an offset, that is so for Poisson."""
+def totals_of(data: Data, family: Family) -> Totals:
+    return Totals(*family_totals(data, family))
+
+
+def null_intercepts(data: Data, family: Family, totals: Totals | None = None) -> list[float]:
+    """The intercept of each score in the null model. The `totals` are worked out if not given."""
+    weight, y, _, _ = totals or totals_of(data, family)
     if family.score_count == 1:
-        intercept = family.start(weighted_mean(data.Y[0], data.w))
-        if data.offset is not None:
+        intercept = family.start(y / weight)
+        if data.offset is not None:  # Poisson's rate is the total count over the total exposure.
             intercept -= math.log(weighted_mean(apply_function("exp", data.offset), data.w))
         return [intercept]
     # At scores of 0, a class's gradient is an equal share of the weight, less its real share.
     gradient = without_terms(data, family, [0.0] * family.score_count)[1]
-    weight, classes = data.total_weight(), family.score_count + 1
+    classes = family.score_count + 1
     shares = [1 / classes - slope / weight for slope in gradient]
     first, *others = (math.log(max(x, EPSILON)) for x in (1 - math.fsum(shares), *shares))
     return [other - first for other in others]
 
 
-def null_loss(data: Data, family: Family) -> float:
-    return without_terms(data, family, null_intercepts(data, family))[0]
+def null_loss(data: Data, family: Family, totals: Totals) -> float:
+    """The loss of the null model."""
+    return without_terms(data, family, null_intercepts(data, family, totals))[0]
 
 
 def without_terms(data: Data, family: Family, intercepts: Vector) -> Derivatives:
     """The loss and its gradient, for a model that has only these intercepts."""
-    constant = unit_basis(linear_terms(0, True))
-    return likelihood(data.replace(X=[]), constant, family, intercepts, [], False)
+    return likelihood(data.replace(X=[]), ONLY_INTERCEPT, family, intercepts, [], False)
 
 
 def deviance(data: Data, family: Family, f: Predictor, least_loss: float) -> float:
@@ -79,12 +91,12 @@ def deviance(data: Data, family: Family, f: Predictor, least_loss: float) -> flo
 
 def likelihood_of(data: Data, family: Family, loss: float) -> Likelihood:
     """The figures of a fit that has this loss."""
-    least_loss, log_constant = family_totals(data, family)
+    totals = totals_of(data, family)
     return Likelihood(
-        log_likelihood=log_constant - loss,
-        deviance=2 * (loss - least_loss),
-        null_deviance=2 * (null_loss(data, family) - least_loss),
-        weight=data.total_weight(),
+        log_likelihood=totals.log_constant - loss,
+        deviance=2 * (loss - totals.saturated_loss),
+        null_deviance=2 * (null_loss(data, family, totals) - totals.saturated_loss),
+        weight=totals.weight,
     )
 
 
@@ -93,8 +105,11 @@ def explained_deviance(data: Data, family: Family, scores: Matrix) -> float:
 
     If the null model fits perfectly, it is 1 for scores that do too, and else 0.
     """
-    least = saturated_loss(data, family)
+    totals = totals_of(data, family)
+    least = totals.saturated_loss
     left, rounding = total_loss(data, family, scores) - least, 1e-12 * abs(least)
-    is_at_bound = weighted_mean(data.Y[0], data.w) in family.bounds
-    whole = 0.0 if is_at_bound else null_loss(data, family) - least
-    return 1 - left / whole if whole > rounding else float(left <= rounding)
+    is_at_bound = totals.y / totals.weight in family.bounds
+    whole = 0.0 if is_at_bound else null_loss(data, family, totals) - least
+    if whole > rounding:
+        return 1 - left / whole
+    return 1.0 if left <= rounding else 0.0

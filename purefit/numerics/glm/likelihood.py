@@ -90,11 +90,11 @@ def total_loss(data: Data, family: Family, scores: Matrix) -> float:
 
 
 @kernel
-def family_totals(data: Data, family: Family) -> tuple[float, float]:
-    """The weighted sums of the family's `least_loss` and `log_constant` of each y."""
+def family_totals(data: Data, family: Family) -> Vector:
+    """The weighted sums of 1, of y, and of the family's `least_loss` and `log_constant` of y."""
     (y,), w = data.Y, data.weights()
-    least_losses, log_constants = map(family.least_loss, y), map(family.log_constant, y)
-    return math.fsum(map(mul, w, least_losses)), math.fsum(map(mul, w, log_constants))
+    columns = y, map(family.least_loss, y), map(family.log_constant, y)
+    return [math.fsum(w), *(math.fsum(map(mul, w, column)) for column in columns)]
 
 
 @kernel
@@ -106,7 +106,8 @@ def responses(family: Family, y: Vector, scores: Vector) -> Matrix:
 
 def means_of(family: Family, scores: Vector) -> Vector:
     """The mean of y at each score."""
-    return responses(family, scores, scores)[0]  # It does not depend on y.
+    any_y = [1.0] * len(scores)  # Every family allows a 1, and the mean does not depend on y.
+    return responses(family, any_y, scores)[0]
 
 
 def with_offset(scores: Vector, offset: Vector | None) -> Vector:

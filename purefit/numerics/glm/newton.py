@@ -73,12 +73,8 @@ class Newton:
         `extent` has the range of each feature.
         """
         terms, family = model.terms, model.family
-        self.terms, self.family, self.penalty, self.stopping = (
-            terms,
-            family,
-            penalty,
-            model.stopping,
-        )
+        self.terms, self.family = terms, family
+        self.penalty, self.stopping = penalty, model.stopping
         self.size = terms.size * family.score_count  # Of θ.
         check_size(self.size)
         self.is_penalised = bool(penalty.l1 or penalty.l2)

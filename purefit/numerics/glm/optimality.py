@@ -20,12 +20,12 @@ from ...reference.arithmetic import multiply
 from ...reference.families import Family
 from ...reference.optimality import ROUNDING_ERROR, score_size
 from ...reference.softmax import class_derivatives
-from ..core.columns import ranges
+from ..core.columns import full_ranges
 from ..core.double_double import ldexp
 from ..core.records import Data, Matrix, Vector
 from ..design.basis import exponents, scaled_basis
 from ..design.coefficients import Predictor, predict, scaled_penalties
-from ..design.loops import design
+from ..design.loops import UNWEIGHTED, design
 from ..design.moments import written_out
 from ..design.terms import Terms
 from ..penalised.conditions import MOST_MISS, worst_miss
@@ -44,9 +44,9 @@ def likelihood_miss(
 ) -> float:
     """The greatest share by which any coefficient, of any class, misses its condition."""
     features, columns = written_out(data.without_targets(), terms)
-    basis, zeros = scaled_basis(columns, ranges(features, 1), penalty.l2), [0.0] * terms.size
+    basis, zeros = scaled_basis(columns, full_ranges(features), penalty.l2), [0.0] * terms.size
     problem = LassoProblem(
-        M=design(features, basis, False),
+        M=design(features, basis, UNWEIGHTED),
         y=data.Y[0],
         origin=zeros,
         l1=capped(scaled_penalties(basis, penalty.l1, 1)) if penalty.l1 else zeros,

@@ -80,9 +80,8 @@ class Pairwise(Objective):
         if l2:
             rows = penalty_rows(self.basis, l2, 0)
             w = [weight / self.classes for weight in rows.weights()] * len(self.pairs)
-            self.P = cross_products(self.paired_rows(rows, [0] * rows.n).replace(w=w), self.mixed)[
-                0
-            ]
+            paired = self.paired_rows(rows, [0] * rows.n).replace(w=w)
+            self.P, _ = cross_products(paired, self.mixed)
 
     def __call__(self, theta: Vector) -> Derivatives:
         n, w, Z = self.data.n, self.data.weights(), self.rows.X

@@ -20,7 +20,7 @@ from ..core.columns import select
 from ..core.kernels import side_by_side
 from ..design.moments import column_moments
 from ..penalised.tuning import assign_folds, best, descending, training_rows, trial
-from .deviance import deviance, saturated_loss
+from .deviance import deviance, totals_of
 from .problem import Stopping
 from .solver import solver
 
@@ -50,7 +50,7 @@ def best_gamma(data: Data, model: GLM) -> tuple[float, list[Trial]]:
     folds = assign_folds(data)
     held_out = [select(data, rows) for rows in folds]
     weights = [rows.total_weight() for rows in held_out]
-    least_losses = [saturated_loss(rows, model.family) for rows in held_out]
+    least_losses = [totals_of(rows, model.family).saturated_loss for rows in held_out]
     # The training set of each fold, and then all the rows. For each unit of its weight, every one
     # of them has the same penalty.
     tables = [*(select(data, training_rows(folds, k)) for k in range(len(folds))), data]

@@ -18,12 +18,12 @@ from operator import mul
 from ...reference.arithmetic import multiply
 from ...reference.errors import SeparationError
 from ..core.algebra import weighted_sum
-from ..core.columns import ranges, select
+from ..core.columns import extremes, select
 from ..core.kernels import kernel
 from ..core.records import Data, Floats, Matrix, Vector
 from ..design.basis import Basis
 from ..design.coefficients import unshifted
-from ..design.loops import Precise, combine, design
+from ..design.loops import UNWEIGHTED, Precise, combine, design
 from ..penalised.active_set import minima
 from ..penalised.conditions import worst_miss
 from ..penalised.problem import LassoProblem, length_tolerances
@@ -86,7 +86,7 @@ def unit_gains(objective: Objective, units: Vector) -> tuple[Floats, list[float]
     data, family = objective.data, objective.family
     classes, (low, high) = range(family.score_count + 1), family.bounds
     A, may_gain = [], []
-    for y, row in zip(data.Y[0], zip(*design(data.without_targets(), objective.basis, False))):
+    for y, row in zip(data.Y[0], zip(*design(data.without_targets(), objective.basis, UNWEIGHTED))):
         z = multiply(row, units)
         length = math.hypot(*z) or 1.0
         up, down, level = [x / length for x in z], [-x / length for x in z], [0.0] * len(z)
@@ -107,7 +107,7 @@ def gains(objective: Objective, changes: Matrix) -> tuple[Vector, float, float]:
     data = objective.data
     scores = combine(data.without_targets(), objective.basis, changes)
     least, greatest = margins(scores, data.Y[0], *objective.family.bounds)
-    (worst, _), _, (_, best) = ranges(Data([least, greatest], [], None, data.n), 1)
+    (worst, _), (_, best) = extremes(least), extremes(greatest)
     return greatest, worst, best
 
 
@@ -143,7 +143,7 @@ def typical_effects(objective: Objective, changes: Matrix) -> list[float]:
 def separated(objective: Objective, row_gains: Vector, effects: Vector) -> NoMaximum:
     """The error for a direction with these gains of the rows, and these effects of the terms."""
     error = NoMaximum("the likelihood has no maximum")
-    first = 1 if objective.basis.terms.intercept else 0
+    first = objective.basis.terms.first
     moved = [j for j, x in enumerate(effects[first:]) if x > INVOLVED * max(effects)]
     error.terms = sorted(moved, key=lambda j: -effects[first + j])
     least = INVOLVED * min(max(row_gains), sum(effects))
@@ -154,5 +154,5 @@ def separated(objective: Objective, row_gains: Vector, effects: Vector) -> NoMax
 def typical_sizes(data: Data, basis: Basis) -> list[float]:
     """The median size of each term where it is not 0, in a sample. Columns are scaled to 1."""
     sample = select(data.without_targets(), range(0, data.n, 1 + data.n // 100))
-    sizes = [sorted(filter(None, map(abs, z))) or [1.0] for z in design(sample, basis, False)]
+    sizes = [sorted(filter(None, map(abs, z))) or [1.0] for z in design(sample, basis, UNWEIGHTED)]
     return [each[(len(each) - 1) // 2] for each in sizes]

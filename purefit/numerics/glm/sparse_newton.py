@@ -18,7 +18,7 @@ from ..core.elimination import Elimination
 from ..core.records import Data, Matrix, Vector
 from ..design.basis import Basis, Replacement, identity_basis
 from ..design.coefficients import CANCELLATION, Fit, Predictor, scaled_penalties
-from ..design.loops import Precise, cross_products, design
+from ..design.loops import UNWEIGHTED, Precise, cross_products, design
 from ..design.replacements import unreplaced_columns
 from ..design.terms import Terms
 from ..linear.normal_equation import needed_replacements
@@ -113,9 +113,8 @@ class SparseNewton(Newton):
             elimination = super().eliminated(equation)
             if not needed_replacements(elimination, self.most_inflation):
                 return elimination
-            sizes = (
-                typical_sizes(self.objective.data, self.objective.basis) * self.family.score_count
-            )
+            sizes = typical_sizes(self.objective.data, self.objective.basis)
+            sizes *= self.family.score_count  # The same for the coefficients of each score.
             unit = DAMPING * math.sqrt(max(elimination.diagonal))
             self.damping = diagonal_matrix([unit * size for size in sizes])
         self.in_doubt = True
@@ -126,7 +125,7 @@ class SparseNewton(Newton):
         if not super().change_basis(replacements):
             return False
         replaced = identity_basis(self.size).replace(replacements=replacements)
-        self.damping = design(as_rows(self.damping), replaced, False)
+        self.damping = design(as_rows(self.damping), replaced, UNWEIGHTED)
         return True
 
     def step_and_gain(self, point: Vector, hessian: Elimination) -> tuple[Vector, float]:
@@ -199,7 +198,7 @@ def sparse_fit(basis: Basis, C: Matrix, exact: Precise | None, terms: Terms) -> 
 def from_median_class(f: Predictor, C: Matrix) -> Predictor:
     """The same probabilities, with each term's b measured from the class that has 0 for it in C."""
     b = [list(zip(high, low)) for high, low in zip(f.b, f.low)]
-    for j in range(f.basis.terms.intercept, len(C[0])):
+    for j in range(f.basis.terms.first, len(C[0])):
         high, low = next(own[j] for own, c in zip(b, C) if c[j] == 0)
         for own in b:
             own[j] = add(own[j], (-high, -low))

@@ -7,7 +7,7 @@ rare class or a rare feature. It is then dropped, and the method starts from the
 from __future__ import annotations
 
 from ..core.algebra import weighted_sum
-from ..core.columns import ranges, select
+from ..core.columns import full_ranges, select
 from .objective import Objective
 from .problem import Stopping
 
@@ -30,7 +30,7 @@ STOPPING_OF_SAMPLE = Stopping(tol=1e3, max_iter=12)
 
 def started(kind: type[Newton], data: Data, model: GLM, gamma: float) -> Newton:
     """This kind of Newton's method, at the point from which it is to fit the data."""
-    extent, penalty = ranges(data.without_targets(), 1), model.penalty(gamma)
+    extent, penalty = full_ranges(data.without_targets()), model.penalty(gamma)
     unknowns = model.terms.size * model.family.score_count
     stride = min(data.n // max(FEWEST_ROWS, ROWS_FOR_EACH_UNKNOWN * unknowns), GREATEST_STRIDE)
     if stride >= LEAST_STRIDE:

@@ -14,11 +14,11 @@ are then joined by those others whose gradient exceeds their penalty, until ther
 
 from __future__ import annotations
 
-from ..core.columns import ranges
+from ..core.columns import full_ranges
 from ..core.records import DesignRows
 from ..design.basis import scaled_basis
 from ..design.coefficients import scaled_penalties
-from ..design.loops import design
+from ..design.loops import UNWEIGHTED, design
 from ..design.moments import written_out
 from ..design.terms import linear_terms
 from ..penalised.penalty import Penalty
@@ -45,8 +45,8 @@ class WorkingSet:
     def __init__(self, data: Data, model: GLM) -> None:
         features, self.terms = written_out(data.without_targets(), model.terms)
         self.data, self.model, self.family = data, model, model.family
-        self.basis = scaled_basis(self.terms, ranges(features, 1))
-        self.Z = design(features, self.basis, False)
+        self.basis = scaled_basis(self.terms, full_ranges(features))
+        self.Z = design(features, self.basis, UNWEIGHTED)
         self.rows = DesignRows(self.Z, data.Y, data.w, data.n, data.offset)
         intercepts = [0.0] * self.family.score_count
         if self.terms.intercept:
@@ -58,7 +58,7 @@ class WorkingSet:
 
     def optimum(self, gamma: float) -> Optimum:
         l1 = scaled_penalties(self.basis, self.model.penalty(gamma).l1, 1)
-        penalised = range(self.terms.size - len(self.terms.products), self.terms.size)
+        penalised = range(self.terms.first, self.terms.size)
         history: list[float] = []
         fitted: set[int] = set()  # The columns of the last refit.
         while True:
@@ -87,7 +87,7 @@ class WorkingSet:
         data = self.data.replace(X=[self.Z[j] for j in columns])
         terms = linear_terms(len(columns), self.terms.intercept)
         penalty = Penalty(l1=[l1[j] for j in columns])
-        extent = ranges(data.without_targets(), 1)
+        extent = full_ranges(data.without_targets())
         method = SparseNewton(data, extent, self.model.replace(terms=terms), penalty)
         places = [0, *columns] if terms.intercept else columns
         method.start_from([[c[j] for j in places] for c in self.C])

@@ -5,7 +5,7 @@ The formulas are in `purefit.reference`. Here they are arranged so that they kee
 uncertainty  standard errors, the covariance matrix, and intervals
 robust       heteroskedasticity-consistent (HC0 to HC3) and clustered covariances
 hypotheses   Wald's test, and variance inflation factors
-influence    residuals, leverage and Cook's distance
+influence    leverage, studentized residuals and Cook's distance
 rounding     when residuals are only rounding, so that no error can be estimated
 tails        p-values and critical values
 """

@@ -1,8 +1,7 @@
-"""The residuals of the training rows, and their leverage, studentized residual and Cook's distance.
+"""The leverage, the studentized residual and Cook's distance of each training row.
 
-Z is the design matrix in the fit's basis, which shifts and scales the terms and the targets y so
-that they lose fewer digits. z is one of its rows, and u are its coefficients. A is ZᵀWZ for the
-weights W, or the Hessian of a generalised linear model. The formulas are in `reference.influence`.
+Z is the design matrix, and z one of its rows. A is ZᵀWZ for the weights W, or the Hessian of a
+generalised linear model. The formulas are in `reference.influence`.
 A function marked `@kernel` has a twin in C.
 
 >>> import math
@@ -14,23 +13,7 @@ from __future__ import annotations
 
 from ...reference.influence import cooks_distance, standardized_residual, studentized_residual
 from ..core.kernels import kernel
-from ..core.records import Data, Matrix, Vector
-from ..design.basis import Basis
-from ..design.loops import Precise, combine, precise_combine
-
-
-def scaled_residuals(data: Data, basis: Basis, u: Precise) -> Matrix:
-    """y - Z·u for each target, in the scale of the basis.
-
-    u is high + low. If the low parts are not all 0, the sums are taken to 32 digits.
-    """
-    # The targets follow the terms as columns, so a residual has the coefficients -u, and 1 for y.
-    targets = range(len(data.Y))
-    high = [[-x for x in u.high[t]] + [1.0 if k == t else 0.0 for k in targets] for t in targets]
-    low = [[-x for x in u.low[t]] + [0.0 for _ in targets] for t in targets]
-    if any(map(any, low)):
-        return precise_combine(data, basis, Precise(high, low)).high
-    return combine(data, basis, high)
+from ..core.records import Matrix, Vector
 
 
 @kernel

@@ -34,7 +34,7 @@ from operator import add, mul, truediv
 from ...reference.arithmetic import multiply
 from ...reference.errors import DataError
 from ..core.algebra import matrix_sum
-from ..core.columns import Ranges, ranges, sampled_ranges
+from ..core.columns import Ranges, full_ranges, sampled_ranges
 from ..core.elimination import RESOLUTION, Elimination, check_size, gauss_jordan
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import TOO_LARGE, Basis, Replacement, scaled_basis, shifted_basis
@@ -101,7 +101,7 @@ def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> NormalEquat
     basis = shifted_basis(terms, middle)
     sums = summed([data], basis)
     if not fit_doubles(sums.squares, data if terms.linear else None):
-        extent = ranges(data, 1)
+        extent = full_ranges(data)
         basis = scaled_basis(terms, extent, ridge)
         sums = summed([data], basis)
     return equation_in(basis, data, extent, ridge, MOST_INFLATION, sums)
@@ -117,7 +117,7 @@ def fit_doubles(squares: Vector, data: Data | None) -> bool:
         return True
     if data is None:
         return False
-    low, _, high = ranges(data, 1)
+    low, _, high = full_ranges(data)
     for square, least, greatest in zip(squares[-len(low) :], low, high):
         is_constant = square == 0 and least == greatest and abs(least) < LARGEST_CONSTANT
         if not (is_constant or SMALLEST < square < LARGEST):

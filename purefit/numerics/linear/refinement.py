@@ -79,7 +79,7 @@ def solve_exact_rows(rows: DesignRows) -> Solution:
 
 
 def residuals_of(rows: DesignRows) -> Precise:
-    """What is left of the only target of such rows."""
+    """The least-squares residuals of the one target of exact rows of full rank, to 32 digits."""
     equation, u, _ = solve_exact_rows(rows)
     less_fit = Precise([[-x for x in u.high[0]] + [1.0]], [[-x for x in u.low[0]] + [0.0]])
     return precise_combine(rows, equation.basis, less_fit)

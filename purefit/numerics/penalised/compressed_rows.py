@@ -20,11 +20,11 @@ Wide data, with more terms than rows, have few rows already. Row i is only multi
 from __future__ import annotations
 
 from ..core.algebra import squared_lengths
-from ..core.columns import ranges, sampled_ranges
+from ..core.columns import full_ranges, sampled_ranges
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import Basis, scaled_basis, shifted_basis
 from ..design.coefficients import scaled_penalties
-from ..design.loops import design
+from ..design.loops import WEIGHTED, design
 from ..design.moments import written_out
 from ..design.terms import Terms
 from ..linear.normal_equation import NormalEquation, fit_doubles, normal_equation
@@ -69,14 +69,12 @@ def compressed_rows(data: Data, terms: Terms, ridge: Vector = ()) -> CompressedR
     if fit_doubles(squared_lengths(rows.M) + squared_lengths(rows.Y), data):
         return rows
     # In such extreme units, products would overflow or underflow unless the columns are scaled.
-    stride = 1  # Every row counts.
-    return wide_rows(data, scaled_basis(column_terms, ranges(data, stride)), terms)
+    return wide_rows(data, scaled_basis(column_terms, full_ranges(data)), terms)
 
 
 def wide_rows(data: Data, basis: Basis, terms: Terms) -> CompressedRows:
     """The data's own rows, shifted and scaled as the basis says, and each multiplied by √wᵢ."""
-    weighted = True
-    columns = design(data, basis, weighted)
+    columns = design(data, basis, WEIGHTED)
     M = columns[: terms.size]
     return CompressedRows(
         M=M,

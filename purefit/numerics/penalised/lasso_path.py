@@ -92,9 +92,8 @@ def first_strength(problem: LassoProblem, intercept: bool) -> float:
     if any(problem.l1):
         return entry_strength(problem, intercept) * JUST_ABOVE
     squares = squared_lengths(problem.M)
-    if (
-        intercept
-    ):  # About the means, which unlike the shifts do not depend on the order of the rows.
+    if intercept:
+        # About the means, which unlike the shifts do not depend on the order of the rows.
         sums = dots(problem.M, list(problem.M[0]))
         weight = sums[0]
         squares = [square - total * total / weight for square, total in zip(squares, sums)]

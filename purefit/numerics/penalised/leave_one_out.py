@@ -22,7 +22,7 @@ from __future__ import annotations
 
 from ...reference.arithmetic import dot, multiply
 from ...reference.linear import held_out_residual
-from ..core.columns import ranges, take, transpose
+from ..core.columns import least_of, take, transpose
 from ..core.kernels import kernel
 from ..core.records import Data, Matrix, Vector
 from ..design.basis import identity_basis
@@ -75,9 +75,7 @@ def prepared_rows(rows: Data, intercept: bool) -> tuple[Data, Vector]:
     constant = 1 / rows.total_weight() if intercept else 0.0  # The intercept's part of Hᵢₘ / wₘ.
     U = rows.without_targets()
     complements = complement_of_leverage(U, constant)
-    stride = 1  # Every row counts.
-    (least,), _, _ = ranges(Data([complements], [], None, rows.n), stride)
-    if least >= LEAST_DIFFERENCE:
+    if least_of(complements) >= LEAST_DIFFERENCE:
         return rows, complements
 
     complements = list(complements)

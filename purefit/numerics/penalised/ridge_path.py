@@ -26,9 +26,10 @@ from ...reference.errors import DataError
 from ..core.algebra import dots, product, scaled_columns, squared_lengths
 from ..core.columns import take, transpose
 from ..core.double_double import ldexp
-from ..core.records import Data, Matrix, Vector
+from ..core.records import Data, Vector
 from ..core.singular_values import singular_vectors
 from ..design.basis import exponents
+from ..design.coefficients import scaled_residuals
 from ..design.loops import combine
 from ..design.terms import Terms
 from ..linear.normal_equation import normal_equation
@@ -117,7 +118,7 @@ class RidgeDecomposition:
 
         # The Uₖ of the data are its columns times the inverse of the factor, `root`, times `left`.
         U = combine(data.without_targets(), basis, product(elimination.root[first:], left))
-        residuals = scaled_columns(residual_columns(data, least_squares), y_factors)
+        residuals = scaled_columns(scaled_residuals(data, basis, least_squares.u), y_factors)
         rows = data.replace(X=U, Y=residuals)
         self.rows, self.one_minus_leverage = prepared_rows(rows, basis.terms.intercept)
         is_exact = data.n <= first + len(kept_rows)  # No row is left over to show the noise.
@@ -150,16 +151,6 @@ class RidgeDecomposition:
         error = ldexp(trial.error, -2 * self.y_exponent)
         std_error = ldexp(trial.std_error, -2 * self.y_exponent)
         return Trial(alpha, trial.coefficients, error, std_error)
-
-
-def residual_columns(data: Data, least_squares: Solution) -> Matrix:
-    """Each target's residuals under least squares, in the scale of the normal equation."""
-    multiples = []  # Of the terms' columns and then the targets', such that they add up to y - fit.
-    for target, coefficients in enumerate(least_squares.u.high):
-        of_targets = [0.0] * len(data.Y)
-        of_targets[target] = 1.0
-        multiples.append([-x for x in coefficients] + of_targets)
-    return combine(data, least_squares.equation.basis, multiples)
 
 
 def relative_error(least_squares: Solution, y_factors: Vector, n: int) -> float:

@@ -20,7 +20,7 @@ from ..core.columns import sort_order
 from ..core.kernels import watched
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import unit_basis
-from ..design.loops import design
+from ..design.loops import UNWEIGHTED, design
 from ..design.terms import linear_terms
 
 TYPE_CHECKING = False
@@ -55,8 +55,7 @@ def assign_folds(data: Data) -> list[Sequence[int]]:
     keys = [*data.Y, *(column for column in (data.offset, data.w) if column is not None)]
     # `design` copies the columns of X and Y into one matrix. A unit basis leaves them as they are.
     basis = unit_basis(linear_terms(len(keys), intercept=False), targets=len(data.X))
-    weighted = False
-    order = sort_order(design(Data(keys, data.X, None, data.n), basis, weighted))
+    order = sort_order(design(Data(keys, data.X, None, data.n), basis, UNWEIGHTED))
     count = min(FOLDS, data.n)
     return [order[k::count] for k in range(count)]
 

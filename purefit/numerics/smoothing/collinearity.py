@@ -9,7 +9,7 @@ so it is left out.
 
 from __future__ import annotations
 
-from ..core.columns import ranges, take
+from ..core.columns import full_ranges, take
 from ..core.elimination import RESOLUTION, gauss_jordan
 from ..core.records import Data, Matrix, Vector
 from ..design.basis import scaled_basis
@@ -44,7 +44,7 @@ def independent_basis(X: Matrix, degree: int, spans: Vector) -> Terms:
 def near_copies(X: Matrix) -> list[int]:
     """Those of these independent features that earlier ones give to more than 5 digits."""
     data = Data(X, [], None, len(X[0]))
-    basis = scaled_basis(linear_terms(len(X), True), ranges(data, 1))
+    basis = scaled_basis(linear_terms(len(X), True), full_ranges(data))
     elimination = gauss_jordan(cross_products(data, basis)[0], [0.0] * (len(X) + 1), RESOLUTION)
     pivots, squares = elimination.pivots[1:], elimination.uncancelled[1:]
     return [j for j in range(len(X)) if pivots[j] < NEAR_COPY * squares[j]]

@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 
 from ...reference.errors import DataError
-from ..core.columns import finite_ranges, ranges, take
+from ..core.columns import extremes, finite_ranges, take
 from ..core.records import TIE, Data, Matrix, Record, Vector
 from .collinearity import independent_basis, near_copies
 from .gauss_transform import gauss_transform_fits
@@ -58,7 +58,7 @@ def prepare(data: Data, degree: int) -> Smoother:
     spans = [high[j] - low[j] or 1.0 for j in features]
     data = sorted_copy(data.replace(X=[data.X[j] for j in features]))
     points, _ = pool(data)
-    (lightest,), _, (heaviest,) = ranges(Data([points.weights()], [], None, points.n), 1)
+    lightest, heaviest = extremes(points.weights())
     if has_remote_values(points.X, spans):
         terms = polynomial_terms(len(features), degree)
     else:

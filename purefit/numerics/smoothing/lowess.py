@@ -18,7 +18,7 @@ from ...reference import cleveland
 from ...reference.arithmetic import dot, multiply
 from ...reference.bands import kernel_variance
 from ...reference.matrices import mean
-from ..core.columns import finite_ranges, ranges, take
+from ..core.columns import extremes, finite_ranges, least_of, take
 from ..core.kernels import kernel, watched
 from ..core.records import TIE, Data, Floats, Matrix, Record, Vector
 from .running_sums import Window, joined, window_parts
@@ -99,7 +99,7 @@ def lowess(data: Data, frac: float, iterations: int) -> Curve:
 
 def rounding_of(y: Vector) -> float:
     """The residual that rounding may leave, with the typical size of y taken from a sample."""
-    (low,), _, (high,) = ranges(Data([y], [], None, len(y)), 1)
+    low, high = extremes(y)
     return cleveland.rounding_of_residuals(y[:: 1 + len(y) // TYPICAL_ROWS], high - low)
 
 
@@ -136,8 +136,7 @@ def fits_at(curve: Curve, queries: Vector, radii: Vector, variances: bool) -> Ma
     Where no line can be fitted, the value is the mean y at the nearest x.
     """
     fits = line_fits(curve.points, queries, radii, THRESHOLDS, variances)
-    (least,), _, _ = ranges(Data(fits[:1], [], None, len(queries)), 1)
-    if math.isfinite(least):  # So none is NaN.
+    if math.isfinite(least_of(fits[0])):  # So none is NaN.
         return fits
     (x,), (y,), w = curve.data.X, curve.data.Y, curve.data.weights()
 
