@@ -102,9 +102,9 @@ typedef struct {
                           ptrdiff_t stop, double *out);
     int (*moments)(const pf_data *data, const pf_basis *basis, ptrdiff_t start, ptrdiff_t stop,
                    double *sums, double *out);
-    int (*combine)(const pf_data *data, const pf_basis *basis, const pf_table *B, ptrdiff_t start,
+    int (*design_times)(const pf_data *data, const pf_basis *basis, const pf_table *B, ptrdiff_t start,
                    ptrdiff_t stop, double *out);
-    int (*precise_combine)(const pf_data *data, const pf_basis *basis, const pf_table *B,
+    int (*precise_design_times)(const pf_data *data, const pf_basis *basis, const pf_table *B,
                            const pf_table *low, ptrdiff_t start, ptrdiff_t stop, double *out);
     int (*squared_norms)(const pf_data *data, const pf_basis *basis, const pf_table *B,
                          ptrdiff_t start, ptrdiff_t stop, double *out);

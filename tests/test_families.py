@@ -77,6 +77,21 @@ def test_a_link_that_is_not_canonical_reaches_the_maximum_likelihood(python, see
     assert audit(model, X, y, w).passed
 
 
+def test_the_steps_may_take_another_curvature_than_the_errors_do(python):
+    class Timid(Cauchit):
+        def derivatives(self, y, score):
+            loss, residual, curvature = super().derivatives(y, score)
+            return loss, residual, 1.5 * curvature
+
+    class TimidRegression(LogisticRegression):
+        def _family(self, frame):
+            return Timid()
+
+    (X, y), w = labelled(0, 80, 2, 2), weights(0, 80)
+    timid, usual = (kind().fit(X, y, w).summary() for kind in (TimidRegression, CauchitRegression))
+    assert timid.std_errors == pytest.approx(usual.std_errors, rel=1e-7)
+
+
 @pytest.mark.parametrize(
     "options",
     [

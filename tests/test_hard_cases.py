@@ -385,8 +385,8 @@ def test_descent_under_l1_on_correlated_features(apart):
 def test_counts_as_weights(model):
     x, y, counts = [0, 0, 1, 1, 2, 2], [0, 1, 0, 1, 0, 1], [9, 3, 6, 5, 2, 11]
     grouped = model.fit(x, y, counts).summary()
-    written_out = ([a for a, n in zip(column, counts) for _ in range(n)] for column in (x, y))
-    each = model.fit(*written_out).summary()
+    terms_as_columns = ([a for a, n in zip(column, counts) for _ in range(n)] for column in (x, y))
+    each = model.fit(*terms_as_columns).summary()
     assert digits(grouped.bic, 2 * math.log(36) - 2 * each.log_likelihood) >= 12
     for name in ("bic", "aic", "deviance", "std_errors"):
         assert digits(getattr(grouped, name), getattr(each, name)) >= 9

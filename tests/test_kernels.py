@@ -32,7 +32,7 @@ from purefit.numerics.descent.squared_loss import descend
 from purefit.numerics.design import loops as design
 from purefit.numerics.design.basis import identity_basis, scaled_basis
 from purefit.numerics.design.coefficients import Predictor
-from purefit.numerics.design.loops import Precise
+from purefit.numerics.design.loops import DoubleDouble
 from purefit.numerics.design.one_row import predict_row
 from purefit.numerics.design.replacements import before_replacements
 from purefit.numerics.design.terms import arrange
@@ -90,7 +90,7 @@ def agree(function, *arguments, tolerance=1e-14):
     if not isinstance(expected, tuple):
         found, expected = [found], [expected]
     for a, b in zip(found, expected):
-        if isinstance(b, Precise):
+        if isinstance(b, DoubleDouble):
             a, b = a.high, b.high
         assert flat(a) == flat(b) or distance(a, b) <= tolerance
 
@@ -205,15 +205,15 @@ def design_calls(n, m, kind):
     B = columns(rng, p, 6)
     triangle = [[x * (j <= k) for j, x in enumerate(b)] for k, b in enumerate(B)]
     solutions = B[: len(data.Y)]
-    precise = Precise(solutions, [[x * 1e-17 for x in b] for b in solutions])
+    precise = DoubleDouble(solutions, [[x * 1e-17 for x in b] for b in solutions])
     return [
         (design.design, data, basis, True),
         (design.precise_design, data, basis),
         (design.cross_products, data, basis),
         (design.moments, data, basis),
-        (design.combine, data, basis, B),
-        (design.combine, data, basis, columns(rng, p + len(data.Y), 1)),
-        (design.precise_combine, data, basis, precise),
+        (design.design_times, data, basis, B),
+        (design.design_times, data, basis, columns(rng, p + len(data.Y), 1)),
+        (design.precise_design_times, data, basis, precise),
         (design.squared_norms, data, basis, triangle),
         (design.residual_products, data, basis, precise),
         (before_replacements, basis, precise),
@@ -232,7 +232,7 @@ def test_design(n, m, kind):
         if function is design.residual_products:
             assert distance(found[1], expected[1]) < 1e-14
             found, expected = found[0], expected[0]
-        if isinstance(expected, Precise):
+        if isinstance(expected, DoubleDouble):
             assert distance(exactly(found), exactly(expected)) < 1e-29
         else:
             agree(function, *arguments)
@@ -254,7 +254,7 @@ def test_zeros_are_passed_over_and_nothing_else(kind):
     X[0][-1] = X[7][0] = X[14][255] = 2.0
     data, basis = data.replace(X=X), basis.replace(shift=[0.0] * len(basis.shift))
     agree(design.cross_products, data, basis)
-    arguments = data, basis, Precise.of(columns(rng, p, 1))
+    arguments = data, basis, DoubleDouble.of(columns(rng, p, 1))
     found = in_c(design.residual_products, *arguments)[0]
     assert distance(exactly(found), exactly(design.residual_products(*arguments)[0])) < 1e-29
     X[1][100] = math.nan

@@ -389,3 +389,10 @@ def test_the_smoothers_pass_their_audits_on_hard_tables(family):
     X, y = hard_table(family, 40, 0)
     audited(Lowess(), [row[0] for row in X], y)
     audited(LocallyWeightedRegression(), [row[0] for row in X], y)
+
+
+def test_steps_that_are_only_rounding_end_an_l1_fit():
+    """Among powers up to 1e38, each such step lowers the objective by 1e-13 of itself."""
+    X, y = hard_table("powers", 3900, 1044)
+    model = LogisticRegression("l1", gamma=1, max_iter=200)
+    audited(model, X[::3], classes_for(y)[::3])

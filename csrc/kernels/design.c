@@ -85,7 +85,7 @@ static idx times_some(const tile *t, const pf_table *B, idx first, int triangula
 
 #define SHORT_TILE (TILE / 4) /* stays in the first cache */
 
-static int combine(const pf_data *data, const pf_basis *basis, const pf_table *B, idx start,
+static int design_times(const pf_data *data, const pf_basis *basis, const pf_table *B, idx start,
                    idx stop, double *out)
 {
     tile t;
@@ -109,7 +109,7 @@ INLINE const double *low_part(const pf_table *low, idx k)
 }
 
 /* `out` has the high columns, and then the low ones. */
-static int precise_combine(const pf_data *data, const pf_basis *basis, const pf_table *B,
+static int precise_design_times(const pf_data *data, const pf_basis *basis, const pf_table *B,
                            const pf_table *low, idx start, idx stop, double *out)
 {
     tile t;

@@ -2,7 +2,7 @@
 
 /* Link.mean, and then what Family.derivatives gives. */
 typedef struct {
-    double mean, loss, residual, information;
+    double mean, loss, residual, curvature;
 } response;
 
 static response logistic_row(double y, double score)
@@ -32,7 +32,7 @@ INLINE vec target_at(const tile *t, const double *y, idx i)
 }
 
 static double logistic_tile(const tile *t, const double *y, const double *scores, double *residuals,
-                            double *information)
+                            double *curvature)
 {
     vec loss = splat(0);
     for (idx i = 0; i < t->rows; i += WAYS * LANES) {
@@ -49,14 +49,14 @@ static double logistic_tile(const tile *t, const double *y, const double *scores
         const vec margin = sign * load(scores + i), likelier = 1 / (1 + odds);
         const vec wrong = if_less(splat(0), margin, odds * likelier, likelier);
         store(residuals + i, w * sign * wrong);
-        store(information + i, w * odds * likelier * likelier);
+        store(curvature + i, w * odds * likelier * likelier);
         loss = mul_add(w, log_one_plus(odds) - smaller(splat(0), margin), loss);
     }
     return total(loss);
 }
 
 static double poisson_tile(const tile *t, const double *y, const double *scores, double *residuals,
-                           double *information)
+                           double *curvature)
 {
     vec loss = splat(0);
     for (idx i = 0; i < t->rows; i += WAYS * LANES) {
@@ -71,7 +71,7 @@ static double poisson_tile(const tile *t, const double *y, const double *scores,
             const vec w = load(t->w + at), count = target_at(t, y, at);
             const vec mean = if_less(score[v], splat(709), mu[v], splat(INFINITY));
             store(residuals + at, w * (count - mean));
-            store(information + at, w * mean);
+            store(curvature + at, w * mean);
             loss = mul_add(w, mean - count * score[v], loss);
         }
     }
@@ -81,11 +81,12 @@ static double poisson_tile(const tile *t, const double *y, const double *scores,
 typedef struct {
     const char *name; /* Family.name */
     response (*row)(double y, double score);
-    /* These may be NULL. The first two then give 0. */
+    double (*information)(double score); /* NULL if that is the row's curvature */
+    /* These may be NULL too. The first two then give 0. */
     double (*least_loss)(double y);
     double (*log_constant)(double y);
     double (*quick)(const tile *t, const double *y, const double *scores, double *residuals,
-                    double *information);
+                    double *curvature);
 } family_entry;
 
 static const family_entry FAMILIES[] = {
@@ -107,16 +108,16 @@ static int family_number(const char *name, idx scores)
     return -1;
 }
 
-/* Writes each row's residual and information, times its weight. Returns the weighted loss. */
+/* Writes each row's residual and curvature, times its weight. Returns the weighted loss. */
 static double family_tile(int family, const tile *t, const double *y, const double *scores,
-                          double *residuals, double *information)
+                          double *residuals, double *curvature)
 {
     if (FAMILIES[family].quick)
-        return FAMILIES[family].quick(t, y, scores, residuals, information);
+        return FAMILIES[family].quick(t, y, scores, residuals, curvature);
     double loss = 0;
     for (idx i = 0; i < t->rows; i++) {
         const response r = i < t->count ? FAMILIES[family].row(y[i], scores[i]) : (response){0};
-        residuals[i] = t->w[i] * r.residual, information[i] = t->w[i] * r.information;
+        residuals[i] = t->w[i] * r.residual, curvature[i] = t->w[i] * r.curvature;
         loss += t->w[i] * r.loss;
     }
     return loss;

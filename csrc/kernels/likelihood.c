@@ -84,7 +84,7 @@ static int likelihood(const pf_data *data, const double *offset, const pf_basis 
         return 1;
     const idx p = t.p, m = count * p, size = likelihood_size(p, count, hessian);
     double *scores = t.spare, *residuals = scores + part, *probabilities = residuals + part;
-    double *complements = probabilities + part, *information = complements + part;
+    double *complements = probabilities + part, *curvatures = complements + part;
     memset(scores, 0, PITCH * sizeof(double)); /* of class 0 */
     for (; start < stop; start += TILE) {
         const double *y = packed(data->Y, 0) + start;
@@ -97,7 +97,7 @@ static int likelihood(const pf_data *data, const double *offset, const pf_basis 
         if (count > 1)
             loss = softmax_tile(&t, y, K, scores, probabilities, complements, residuals);
         else
-            loss = family_tile(family, &t, y, scores + PITCH, residuals + PITCH, information);
+            loss = family_tile(family, &t, y, scores + PITCH, residuals + PITCH, curvatures);
         add_to_sums(sums, size, size - 1, loss);
         for (idx j = 0; j < m; j++)
             add_to_sums(sums, size, size - 1 - m + j,
@@ -109,10 +109,10 @@ static int likelihood(const pf_data *data, const double *offset, const pf_basis 
                 for (idx i = 0; count > 1 && i < t.rows; i += LANES) {
                     const idx at = l * PITCH + i;
                     const vec other = k == l ? load(complements + at) : -load(probabilities + at);
-                    store(information + i,
+                    store(curvatures + i,
                           load(t.w + i) * load(probabilities + k * PITCH + i) * other);
                 }
-                add_products(&t, p, information, information + PITCH, blocks, size);
+                add_products(&t, p, curvatures, curvatures + PITCH, blocks, size);
             }
     }
     if (out)
@@ -155,8 +155,10 @@ static void responses(int family, const double *y, const double *scores, idx n, 
                       double *out)
 {
     for (idx i = start; i < stop; i++) {
-        const response r = FAMILIES[family].row(y[i], scores[i]);
-        out[i] = r.mean, out[n + i] = r.residual, out[2 * n + i] = r.information;
+        const family_entry *f = FAMILIES + family;
+        const response r = f->row(y[i], scores[i]);
+        out[i] = r.mean, out[n + i] = r.residual;
+        out[2 * n + i] = f->information ? f->information(scores[i]) : r.curvature;
     }
 }
 

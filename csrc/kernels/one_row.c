@@ -18,7 +18,7 @@ static int predict_row(const pf_basis *basis, const pf_table *B, const double *r
 {
     const pf_table X = as_table(row, m), Y = as_table(row, 0);
     const pf_data data = {&X, &Y, NULL, 1, NULL};
-    return combine(&data, basis, B, 0, 1, out);
+    return design_times(&data, basis, B, 0, 1, out);
 }
 
 /* reference.rotations.rotate_in, for p rows of q entries. */

@@ -100,8 +100,8 @@ def scores_of_means(family: Family, means: Vector, Z: Matrix, c: Vector) -> list
 def family_output(family: Family, rows: Rows, scores: Vector) -> Output:
     """The output of a generalised linear model that has one score."""
     totals = [score + math.log(exposure) for score, exposure in zip(scores, rows.exposure)]
-    _, residuals, information = zip(*map(family.derivatives, rows.Y[0], totals))
-    return Output("", scores, residuals, information, 1.0)
+    _, residuals, curvatures = zip(*map(family.derivatives, rows.Y[0], totals))
+    return Output("", scores, residuals, curvatures, 1.0)
 
 
 def class_outputs(model: Any, rows: Rows, scores: Matrix) -> list[Output]:

@@ -12,7 +12,7 @@ from ..tables.cells import listed
 from ..tables.containers import Labelled, open_table
 from ..tables.features import Schema
 from ..tables.frame import Arguments
-from ..tables.inputs import Input, locate, read, read_beside
+from ..tables.inputs import Input, read, read_beside, refuse_non_finite
 from ..tables.libraries import as_array, check_same_order, plain_column, recognise
 from ..tables.matching import match, wrong_width
 from ..tables.weightless import overwritten, rows_from
@@ -69,7 +69,7 @@ def read_rows(model: Any, X: Any, y: Any, w: Any, exposure: Any) -> Rows:
     check_same_order(targets.labels, "y", labels, "X")
     exposures = read_beside(PYTHON, 1.0 if exposure is None else exposure, "exposure", n, labels)
     for given, name in (features, "X"), (targets, "y"), (exposures, "exposure"):
-        locate(given, name)
+        refuse_non_finite(given, name)
     (w,) = read_weights(PYTHON, 1.0 if w is None else w, n, labels).given.columns
     forgetting = getattr(model, "forgetting", 1.0)
     w = [w_i * forgetting ** (n - 1 - i) for i, w_i in enumerate(w)]

@@ -40,7 +40,7 @@ def squared_lengths(size: Sizes, vectors: CMatrix) -> list[float]:
 @twin(A=table("n", "k"), B=packed("k", "width"))
 def product(size: Sizes, A: CMatrix, B: CMatrix) -> Matrix:
     rows = DesignRows(A, [], None, A.rows, low=[])
-    return TWINS["combine"](rows, identity_basis(A.width), B)  # type: ignore[no-any-return]
+    return TWINS["design_times"](rows, identity_basis(A.width), B)  # type: ignore[no-any-return]
 
 
 @twin(A=packed("n", "k"), factor=number, B=packed("n", "fewer"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..numerics.core.columns import FUNCTIONS, SAMPLE
-from ..numerics.core.kernels import watched
+from ..numerics.core.kernels import with_progress
 from .buffers import DOUBLES, NOTHING, CMatrix, copied, new
 from .checks import choice, indices, require, rows, table, twin, vector, whole
 from .library import c, ffi
@@ -44,7 +44,7 @@ def sort_order(size: Sizes, keys: CMatrix) -> Sequence[int]:
     require(size["m"], "the keys")
     n = size["n"]
     first_keys, order = new(DOUBLES, 2 * n), new("int64_t[]", 2 * n)
-    for doublings in watched(range(max(n - 1, 1).bit_length()), 0.1):
+    for doublings in with_progress(range(max(n - 1, 1).bit_length()), 0.1):
         c.sort_order(keys.c, 1 << doublings, first_keys, order)
     return memoryview(ffi.buffer(order)).cast("q")[:n]
 

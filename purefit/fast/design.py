@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..numerics.design.loops import Precise
+from ..numerics.design.loops import DoubleDouble
 from . import checks
 from .buffers import DOUBLES, CMatrix, new, wrapped
 from .checks import agree, number, packed, require, rows, twin
@@ -30,14 +30,14 @@ def coefficients(size: Sizes, B: Matrix) -> CMatrix:
     return lent
 
 
-def precise_coefficients(size: Sizes, B: Precise) -> tuple[CMatrix, CMatrix]:
+def precise_coefficients(size: Sizes, B: DoubleDouble) -> tuple[CMatrix, CMatrix]:
     high, low = coefficients(size, B.high), packed("length", "lows")(size, B.low)
     require(low.width in (0, high.width), "the low parts")
     return high, low
 
 
-def halves(both: CMatrix) -> Precise:
-    return Precise(both[: both.width // 2], both[both.width // 2 :])
+def halves(both: CMatrix) -> DoubleDouble:
+    return DoubleDouble(both[: both.width // 2], both[both.width // 2 :])
 
 
 @twin(data=rows, basis=checks.basis, weighted=number)
@@ -47,7 +47,7 @@ def design(size: Sizes, data: Any, basis: Any, weighted: float) -> Matrix:
 
 
 @twin(data=rows, basis=checks.basis)
-def precise_design(size: Sizes, data: Any, basis: Any) -> Precise:
+def precise_design(size: Sizes, data: Any, basis: Any) -> DoubleDouble:
     q, cost = size["p"] + size["t"], 6 * reading_cost(size, basis)
     return halves(fill(c.precise_design, (data, basis), size["n"], 2 * q, cost))
 
@@ -68,21 +68,23 @@ def moments(size: Sizes, data: Any, basis: Any) -> tuple[list[float], list[float
 
 
 @twin(data=rows, basis=checks.basis, B=coefficients)
-def combine(size: Sizes, data: Any, basis: Any, B: CMatrix) -> Matrix:
+def design_times(size: Sizes, data: Any, basis: Any, B: CMatrix) -> Matrix:
     if size["n"] == 1:  # One row is all overhead: read the result in the fewest steps.
         out = new(DOUBLES, B.width)
-        check(c.combine(data, basis, B.c, 0, 1, out))
+        check(c.design_times(data, basis, B.c, 0, 1, out))
         return [[x] for x in out]
     cost = reading_cost(size, basis) + B.width * (0.5 + B.rows / 30)
-    return fill(c.combine, (data, basis, B.c), size["n"], B.width, cost, 64)
+    return fill(c.design_times, (data, basis, B.c), size["n"], B.width, cost, 64)
 
 
 @twin(data=rows, basis=checks.basis, B=precise_coefficients)
-def precise_combine(size: Sizes, data: Any, basis: Any, B: tuple[CMatrix, CMatrix]) -> Precise:
+def precise_design_times(
+    size: Sizes, data: Any, basis: Any, B: tuple[CMatrix, CMatrix]
+) -> DoubleDouble:
     high, low = B
     cost = 2 * reading_cost(size, basis) + high.width * high.rows / 3
     arguments = data, basis, high.c, low.c
-    return halves(fill(c.precise_combine, arguments, size["n"], 2 * high.width, cost, 64))
+    return halves(fill(c.precise_design_times, arguments, size["n"], 2 * high.width, cost, 64))
 
 
 @twin(data=rows, basis=checks.basis, B=coefficients)
@@ -94,7 +96,7 @@ def squared_norms(size: Sizes, data: Any, basis: Any, B: CMatrix) -> Vector:
 @twin(data=rows, basis=checks.basis, B=precise_coefficients)
 def residual_products(
     size: Sizes, data: Any, basis: Any, B: tuple[CMatrix, CMatrix]
-) -> tuple[Precise, list[float]]:
+) -> tuple[DoubleDouble, list[float]]:
     (high, low), p, t = B, size["p"], size["t"]
     agree(size, "k", t)
     count, cost = t * (p + 1), 2 * reading_cost(size, basis) + t * p * 0.7
@@ -102,7 +104,7 @@ def residual_products(
     add_up(c.residual_products, (data, basis, high.c, low.c), size["n"], count, out, cost)
     found = ffi.unpack(out, 2 * count)
     sums = ([found[start + k * p : start + k * p + p] for k in range(t)] for start in (0, count))
-    return Precise(*sums), found[t * p : count]
+    return DoubleDouble(*sums), found[t * p : count]
 
 
 def basis_alone(size: Sizes, basis: Basis) -> Any:
@@ -110,14 +112,14 @@ def basis_alone(size: Sizes, basis: Basis) -> Any:
     return lent
 
 
-def precise_vectors(size: Sizes, U: Precise) -> tuple[CMatrix, CMatrix]:
+def precise_vectors(size: Sizes, U: DoubleDouble) -> tuple[CMatrix, CMatrix]:
     return packed("p", "k")(size, U.high), packed("p", "k")(size, U.low)
 
 
 @twin(basis=basis_alone, U=precise_vectors)
-def before_replacements(size: Sizes, basis: Any, U: tuple[CMatrix, CMatrix]) -> Precise:
+def before_replacements(size: Sizes, basis: Any, U: tuple[CMatrix, CMatrix]) -> DoubleDouble:
     p, count = size["p"], size["k"]
     out = new(DOUBLES, 2 * count * p)
     c.before_replacements(basis, U[0].c, U[1].c, out)
     vectors = [ffi.unpack(out + k * p, p) for k in range(2 * count)]
-    return Precise(vectors[:count], vectors[count:])
+    return DoubleDouble(vectors[:count], vectors[count:])

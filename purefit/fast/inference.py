@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..numerics.core.kernels import watched
+from ..numerics.core.kernels import with_progress
 from ..reference.arithmetic import EPSILON
 from ..reference.distributions import log_beta
 from ..reference.influence import LEVERAGE_ERROR
@@ -61,7 +61,9 @@ def cluster_gradients(
 ) -> Matrix:
     p = size["p"]
     out = new(DOUBLES, count * p)
-    for span in watched(pieces(size["n"], p)):  # In turn, as any two may add to the same total.
+    for span in with_progress(
+        pieces(size["n"], p)
+    ):  # In turn, as any two may add to the same total.
         status = c.cluster_gradients(data, basis, residuals, numbers, count, *span, out)
         require(status != 2, "the number of a cluster")
         check(status)

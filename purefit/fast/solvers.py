@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..numerics.core.elimination import Elimination
-from ..numerics.core.kernels import watched
+from ..numerics.core.kernels import with_progress
 from ..numerics.core.singular_values import longest_first
 from . import buffers
 from .buffers import ADDRESS, DOUBLES, NULL, CMatrix, doubles, new, remembered, view, wrapped
@@ -32,7 +32,9 @@ def spans(count: int, cost: float, multiple: int = 1) -> Iterable[tuple[int, int
     step = multiple * (1 + int(LONGEST / (multiple * cost + 1)))
     if step >= count:
         return [(0, count)]
-    return ((start, min(start + step, count)) for start in watched(range(0, count, step), 0.3))
+    return (
+        (start, min(start + step, count)) for start in with_progress(range(0, count, step), 0.3)
+    )
 
 
 def copy(numbers: Any, count: int) -> Any:
@@ -187,7 +189,7 @@ def jacobi(size: Sizes, A: CMatrix, orthogonal: float, sweeps: int) -> tuple[Mat
     for j, column in enumerate(A):
         ffi.memmove(B + j * pitch, column, 8 * m)
         B[j * pitch + m + j] = 1.0
-    for _ in watched(range(sweeps), 0.9, 5):
+    for _ in with_progress(range(sweeps), 0.9, 5):
         c.dots(rotated.c, NULL, squares)
         order = new("int64_t[]", longest_first(unpack(squares, count)))
         parts = spans(count, count * pitch / 4, 4)

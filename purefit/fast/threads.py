@@ -10,7 +10,7 @@ from __future__ import annotations
 import _thread
 import os
 
-from ..numerics.core.kernels import watched
+from ..numerics.core.kernels import with_progress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
                 offer(assist)
             except RuntimeError:  # No more threads are to be had, and none is needed.
                 break
-        for turn in watched(range(count), portion):
+        for turn in with_progress(range(count), portion):
             # Turns that other threads have taken only move the progress on.
             if turn >= count - len(waiting) and (number := take()) is not None:
                 task(number)

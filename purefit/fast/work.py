@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.core.kernels import Context, context, watched
+from ..numerics.core.kernels import Context, context, with_progress
 from .buffers import DOUBLES, NULL, CMatrix, new, wrapped
 from .checks import TWINS, number, twin, unseen
 from .library import c
@@ -56,7 +56,7 @@ def add_up(
     count = max(2, min(64, n // (30 * math.isqrt(size)) * 2))
     spans = pieces(n, cost, enough=min(count, 16))
     slots = [new(DOUBLES, 2 * size) for _ in spans[:count]]
-    for first in watched(range(0, len(spans), len(slots)), portion):
+    for first in with_progress(range(0, len(spans), len(slots)), portion):
         wave = spans[first : first + len(slots)]
         share(lambda k: check(function(*arguments, *wave[k], slots[k], NULL)), len(wave), 1.0)  # noqa: B023
     for slot in slots[1:]:

@@ -1,7 +1,13 @@
 """What every model does alike: its parameters, the reading of its rows, predicting, pickling.
 
 A subclass supplies `_learn`, which makes a result from rows that have been read, and `summary`.
-`backends.run` calls a function with the chosen backend, whose loops then serve all that it calls.
+
+    backend    what runs the loops, Python or C. `run` calls a function with the chosen one
+    Input      X or y as columns of numbers. It is `flat` if it came with one dimension, and an
+               `array` if it came from NumPy or a data frame
+    Frame      all the arguments of `fit`, read: X, y, the weights and so on
+    Training   what a result remembers of those, such as whether y was `flat`. Its `schema` has the
+               kind and the categories of each column of X, and is None if all are numbers
 """
 
 from __future__ import annotations
@@ -16,7 +22,7 @@ from ..reference.errors import DataError
 from ..tables.containers import open_table
 from ..tables.discovery import Choices, check_baseline, check_categorical, discover
 from ..tables.frame import Arguments, read_frame
-from ..tables.inputs import borrow, read
+from ..tables.inputs import borrow_array, read
 from ..tables.matching import match, wrong_width
 from ..tables.weightless import ignoring_weightless_rows
 from . import scikit_learn
@@ -48,10 +54,10 @@ class Model:
     """The base of every model."""
 
     categorical: Sequence[str] = ()
-    baseline: Mapping[str, object] | None = None
+    baseline: Mapping[str, object] | None = None  # The reference category of each such column.
 
     _fitted: Result | None = None
-    _kind: ClassVar[str]  # Of its result.
+    _kind: ClassVar[str]  # Of its result, by which a pickle or a file is read.
     _several_targets: ClassVar[bool] = True
     # These are for scikit-learn.
     _metadata_request = scikit_learn.Requests()  # Never changed in place. `clone` looks for it.
@@ -67,7 +73,7 @@ class Model:
     def predict(self, X: Any, *, progress: Progress | None = None) -> Any:
         """The prediction for each row: an array if X is an array or a frame, else a list.
 
-        scikit-learn's tools get arrays. Once it is imported, a classifier always gives them.
+        scikit-learn's tools get arrays.
         """
         values = run(self._predict, progress, X)
         if type(values) is list and scikit_learn.is_calling():
@@ -86,8 +92,8 @@ class Model:
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **parameters: Any) -> Self:
-        for name in parameters.keys() - self._defaults().keys():
-            known = ", ".join(self._defaults())
+        if unknown := parameters.keys() - self._defaults().keys():
+            name, known = min(unknown), ", ".join(self._defaults())
             raise ValueError(f"{type(self).__name__} has no parameter {name!r}, only {known}")
         self.__dict__.update(parameters)
         return self
@@ -126,20 +132,20 @@ class Model:
     def _read_and_learn(self, backend: Backend, given: Arguments, stream: bool = False) -> Result:
         """`stream` says that these rows are the first of many pieces."""
         choices = self._choices()
-        features = None if choices.names_columns() else borrow(backend, given.X)
-        if features is None:
-            features = discover(backend, open_table(given.X, "X"), choices, stream, None)
+        features = None if choices.names_columns() else borrow_array(backend, given.X)
+        if features is None:  # X is no array of doubles, so each column's kind must be found out.
+            features = discover(backend, open_table(given.X, "X"), choices, stream)
         frame = read_frame(backend, features, self._read_targets(backend, given.y, None), given)
         try:
             return self._learn(frame)
         except DataError as error:
-            raise frame.explained(error) from None
+            raise frame.in_user_terms(error) from None
 
     def _keep(self, result: Result) -> Self:
         """Make a result the model's own. Any warning names the caller of the public method."""
         if message := result.rank_warning():
             warnings.warn(message, RankWarning, stacklevel=3)
-        with self._lock():
+        with self._lock():  # Wait for any `partial_fit`, which would overwrite this result.
             self._fitted = result
         return self
 
@@ -195,7 +201,7 @@ class Model:
 
     @property
     def _latest(self) -> Result:
-        """The result as it is kept, which may be a stream with work put off."""
+        """The result as it is kept. After `partial_fit`, its equation may not be solved yet."""
         if self._fitted is None:
             raise scikit_learn.not_fitted(self)
         return self._fitted
@@ -259,7 +265,7 @@ class Model:
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
-        """Each parameter with its default. `inspect` would take longer to import than a fit."""
+        """Each parameter with its default, which all have. `inspect` is too slow to import."""
         init: Any = cls.__init__
         positional = init.__code__.co_varnames[1 : init.__code__.co_argcount]
         return {**dict(zip(positional, init.__defaults__ or ())), **(init.__kwdefaults__ or {})}

@@ -1,4 +1,8 @@
-"""`diagnostics`: how far each row lies from the fit, and how much the fit depends on it."""
+"""`diagnostics`: how far each row lies from the fit, and how much the fit depends on it.
+
+A `Frame` is the user's rows, read. Its `data` leave out those of weight 0, and `kept` then has the
+numbers of the others. Its weights were divided by its `weight_unit`, to keep them near 1.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ from ..numerics.core.columns import take
 from ..numerics.design.moments import sums_of
 from ..reference.errors import DataError
 from ..results.with_errors import RowFigures, check_as_in_training
-from ..tables.inputs import locate
+from ..tables.inputs import refuse_non_finite
 from ..tables.layout import with_functions
 from .outputs import as_rows
 
@@ -26,12 +30,13 @@ class Diagnostics:
 
     `residuals` are y less `fitted`. `studentized` are those over their standard deviation, which
     for least squares is estimated without the row. A row of leverage 1 has NaN for that and for
-    `cooks_distance`. A row of weight 0 has no leverage and no distance, and NaN for the rest.
+    `cooks_distance`. A row of weight 0 has 0 for that and for `leverage`, and NaN for the rest.
     """
 
     def __init__(self, targets: list[RowFigures], flat: bool, array: bool) -> None:
+        """`flat` says that y has one dimension, and `array` that NumPy arrays are wanted."""
         fitted, residuals, leverage, studentized, distances = zip(*targets)
-        self.leverage = as_rows(leverage, True, array)
+        self.leverage = as_rows(leverage[:1], flat=True, array=array)
         self.fitted, self.residuals, self.studentized, self.cooks_distance = (
             as_rows(columns, flat, array) for columns in (fitted, residuals, studentized, distances)
         )
@@ -44,9 +49,10 @@ class Diagnostics:
 def diagnostics_of(result: ResultWithErrors, frame: Frame) -> Diagnostics:
     """The diagnostics of a result, for rows that must be those that it was fitted to."""
     result.uncertainties()  # It raises an error for a fit that has no diagnostics.
-    locate(frame.features, "X")
-    locate(frame.targets, "y")
+    refuse_non_finite(frame.features, "X")
+    refuse_non_finite(frame.targets, "y")
     figures = result.row_figures(as_in_fit(result, frame))
+    # The leverages of the training rows add up to the number of parameters.
     total_leverage, _ = sums_of(figures[0].leverage)
     check_as_in_training(total_leverage, result.fit.parameter_count)
     if frame.kept:
@@ -56,7 +62,7 @@ def diagnostics_of(result: ResultWithErrors, frame: Frame) -> Diagnostics:
 
 
 def as_in_fit(result: ResultWithErrors, frame: Frame) -> Data:
-    """The rows as the fit had them: with any functions of X, and its own unit of weight."""
+    """The rows as the fit had them: with any columns such as log(x), and its unit of weight."""
     data = frame.data
     if len(data.Y) != result.fit.output_count:
         raise DataError("y has another number of targets than the model was fitted to")

@@ -159,7 +159,7 @@ class LeastSquares(Parametric):
         try:
             return self._add_frame(before, frame, settings)
         except DataError as error:
-            raise frame.explained(error) from None
+            raise frame.in_user_terms(error) from None
 
     def _add_frame(
         self, before: LeastSquaresResult | StreamResult, frame: Frame, settings: Settings

@@ -102,7 +102,7 @@ class LogisticRegression(GeneralisedLinear):
         return run(labels, progress)
 
     def decision_function(self, X: Any, *, progress: Progress | None = None) -> Any:
-        """The log-odds of the second class; for more classes, a score for each."""
+        """The score of the second class, which is its log-odds; for more classes, one for each."""
         scores, as_array = run(self._scores, progress, self._result, X)
         return as_rows(scores, len(scores) == 1, as_array)
 

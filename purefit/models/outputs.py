@@ -9,7 +9,7 @@ from ..numerics.core.columns import full_ranges, take
 from ..numerics.core.records import Data
 from ..numerics.design.moments import centred_r_squared
 from ..reference.errors import DataError
-from ..tables.inputs import locate
+from ..tables.inputs import refuse_non_finite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,10 +34,10 @@ def finite_outputs(X: Input, evaluate: Callable[[Matrix, int], Matrix]) -> Matri
     try:
         columns = evaluate(X.columns, X.rows)
     except ValueError:
-        locate(X, "X")
+        refuse_non_finite(X, "X")
         raise
     except OverflowError:
-        locate(X, "X")
+        refuse_non_finite(X, "X")
         raise DataError("X is too far from the data for floating point") from None
     if X.rows < FEW_ROWS:
         columns = list(columns)
@@ -45,7 +45,7 @@ def finite_outputs(X: Input, evaluate: Callable[[Matrix, int], Matrix]) -> Matri
     else:
         probes = full_ranges(Data(columns, [], None, X.rows))[0]
     if not all(map(math.isfinite, probes)):  # A probe is not finite if any of its column is not.
-        locate(X, "X")
+        refuse_non_finite(X, "X")
         for i, row in enumerate(zip(*columns)):
             if not all(map(math.isfinite, row)):
                 raise DataError("the prediction is too large for floating point", i)
@@ -60,7 +60,7 @@ def predicted_rows(result: Result, frame: Frame) -> Data:
 
 def mean_r_squared(result: Result, frame: Frame) -> float:
     """The centred R² of a result's predictions for these rows, averaged over the targets."""
-    locate(frame.targets, "y")
+    refuse_non_finite(frame.targets, "y")
     data = predicted_rows(result, frame)
     if len(data.X) != len(data.Y):
         raise DataError(f"y has {len(data.Y)} targets, but the model has {len(data.X)}")

@@ -156,7 +156,7 @@ def fit_by_dual(dual: Dual, alpha: float) -> Fit | None:
     ridge = [alpha] * len(dual.terms.products) if alpha else ()
     solution = least_squares(dual.data, dual.terms, ridge)
     fit = fit_of(solution.equation, solution.u)
-    return dual.widened(fit, alpha > 0) if dual.holds(fit) else None
+    return dual.widened(fit, alpha > 0) if dual.keeps_digits(fit) else None
 
 
 def with_constant(data: Data, terms: Terms) -> Data:

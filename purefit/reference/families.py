@@ -6,10 +6,11 @@ the log-likelihood that a row loses if its mean is μ and not y itself.
 
 The loss of a row is -log of its probability, but for a constant. With μ′ for dμ/ds,
 
-    residual = -∂loss/∂s = (y - μ)·μ′ / V(μ),    information = the mean of ∂²loss/∂s² = μ′² / V(μ).
+    residual = -∂loss/∂s = (y - μ)·μ′ / V(μ),    curvature = ∂²loss/∂s².
 
-A link is canonical if μ′ = V(μ). Then the residual is y - μ, and the information is V(μ), which is
-the second derivative itself. (McCullagh and Nelder, Generalized Linear Models, chapter 2.)
+The mean of the curvature over all y is the information, μ′² / V(μ). Newton's steps take the
+curvature, and standard errors the information. A link is canonical if μ′ = V(μ). Then the residual
+is y - μ, and both others are V(μ). (McCullagh and Nelder, Generalized Linear Models, chapter 2.)
 """
 
 from __future__ import annotations
@@ -67,17 +68,25 @@ class Family:
         """The intercept of the best model without terms, from which Newton's method starts."""
         return self.link.score(mean_of_y)
 
-    def derivatives(self, y: float, score: float) -> tuple[float, float, float]:
-        """The loss, the residual and the information of one row.
+    def information(self, score: float) -> float:
+        slope = self.link.slope(score)
+        if self.is_canonical:
+            return slope
+        variance = self.variance(self.link.mean(score))
+        return slope * slope / variance if variance else 0.0
 
-        A family overrides this if it has forms that are quicker, or keep more digits in the tails.
+    def derivatives(self, y: float, score: float) -> tuple[float, float, float]:
+        """The loss, the residual and the curvature of one row.
+
+        This general form gives the information for the curvature, which is Fisher scoring. A family
+        overrides it with forms that converge sooner, and keep their digits in the tails.
         """
         mean, slope = self.link.mean(score), self.link.slope(score)
         variance = self.variance(mean)
         if not variance:  # The mean has been rounded to a bound.
             return self.least_loss(y) if y == mean else INFINITY, 0.0, 0.0
         loss = self.least_loss(y) + self.deviance(y, mean) / 2
-        return loss, (y - mean) * slope / variance, slope * slope / variance
+        return loss, (y - mean) * slope / variance, self.information(score)
 
 
 def y_log_y_over(y: float, mean: float) -> float:

@@ -1,13 +1,12 @@
 """Newton's method for a generalised linear model: minimise Σ wᵢ·loss(yᵢ, zᵢ·b) + gamma·‖c‖²/2.
 
 b is the intercept and the coefficients c, and zᵢ·b is the score of row i. From y and the score, the
-family gives the row's loss, its residual r and its information v: see families.py. Then
+family gives the row's loss, its residual r and its curvature v: see families.py. Then
 
     gradient = -ZᵀWr + gamma·c,    Hessian = ZᵀW·diag(v)·Z + gamma·I.
 
 The intercept's entry is 0 in both terms with gamma.
 Each step solves Hessian·step = -gradient, the normal equation of a weighted least-squares fit.
-If the link is not canonical, this is the expected Hessian, and the method is Fisher scoring.
 """
 
 from __future__ import annotations
@@ -52,9 +51,9 @@ def derivatives(
     Z: Matrix, y: Vector, w: Vector, family: Family, scores: Vector
 ) -> tuple[float, Vector, Vector]:
     """Σ wᵢ·lossᵢ, its gradient in b, and the working weights wᵢ·vᵢ of its Hessian."""
-    losses, residuals, information = zip(*map(family.derivatives, y, scores))
+    losses, residuals, curvatures = zip(*map(family.derivatives, y, scores))
     gradient = [-total for total in transposed_times(Z, multiply(w, residuals))]
-    return dot(w, losses), gradient, multiply(w, information)
+    return dot(w, losses), gradient, multiply(w, curvatures)
 
 
 def line_search(

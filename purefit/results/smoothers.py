@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.core.columns import finite_ranges
+from ..numerics.core.columns import check_all_finite
 from ..numerics.core.records import Data
 from ..numerics.smoothing.local import smooth
 from ..numerics.smoothing.lowess import evaluate
@@ -55,12 +55,12 @@ class SmootherResult(Result):
         raise NotImplementedError
 
     def predict(self, X: Matrix, n: int) -> Matrix:
-        finite_ranges(Data(X, [], None, n))
+        check_all_finite(Data(X, [], None, n))
         return self.fits(X, False)[:-2]
 
     def predict_with_variances(self, X: Matrix, n: int) -> Matrix:
         """A column of values for each target, and then one of ‖l‖²."""
-        finite_ranges(Data(X, [], None, n))
+        check_all_finite(Data(X, [], None, n))
         *values, _, variances = self.fits(X, True)
         return [*values, variances]
 

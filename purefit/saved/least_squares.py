@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..numerics.core.records import Data
-from ..numerics.design.loops import Precise
+from ..numerics.design.loops import DoubleDouble
 from ..numerics.design.moments import Moments
 from ..numerics.least_squares import SufficientStatistics
 from ..numerics.linear.reduced_rows import ReducedRows
@@ -127,7 +127,7 @@ def to_reduced(fields: Fields, terms: Terms, targets: int) -> ReducedRows:
     return ReducedRows(
         covariance=covariance,
         triangle=fields.squarable("triangle", p, p),
-        u=Precise(fields.squarable("u", targets, p), fields.squarable("u_low", targets, p)),
+        u=DoubleDouble(fields.squarable("u", targets, p), fields.squarable("u_low", targets, p)),
         minimum=minimum,
         total_squares=fields.not_negative("total_squares", targets),
         ridge=ridge,

@@ -23,7 +23,6 @@ from .inputs import Input, numbers_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from typing import Any
 
     from ..backends import Backend
@@ -154,10 +153,8 @@ def of_text(column: Text, table: Table, j: int, name: str) -> Any:
     return column
 
 
-def discover(
-    backend: Backend, table: Table, choices: Choices, stream: bool, kept: Sequence[int] | None
-) -> Input:
-    """The table as numbers, with the categories of the rows that are `kept` (None: all).
+def discover(backend: Backend, table: Table, choices: Choices, stream: bool) -> Input:
+    """The table as columns of numbers, with the kind and the categories of each of its own.
 
     In a `stream`, later pieces may hold the categories that this one only declares.
     """
@@ -168,7 +165,7 @@ def discover(
     has_constant = choices.intercept
     for j, (name, column) in enumerate(zip(table.names or default_names(table.width), columns)):
         if isinstance(column, Categorical):
-            feature = with_categories(name, column, table.place(j), kept, stream)
+            feature = with_categories(name, column, table.place(j), stream)
             if name in choices.baseline:
                 feature = with_baseline(feature, choices.baseline[name])
             elif not has_constant:  # Its 0/1 columns then add up to the constant.
@@ -194,13 +191,8 @@ def are_booleans(column: Any) -> bool:
     return numpy_kind(column) == "b" or all(map(is_boolean, column))
 
 
-def with_categories(
-    name: str, column: Categorical, where: str, kept: Sequence[int] | None, stream: bool
-) -> Feature:
+def with_categories(name: str, column: Categorical, where: str, stream: bool) -> Feature:
     codes = occurring(column, where)
-    if kept:
-        every = as_list(column.codes)
-        codes = sorted({int(every[row]) for row in kept})
     categories = seen = categories_of(column, codes)
     if stream:
         declared = [k for k, value in enumerate(column.categories) if not is_absent(value)]

@@ -15,7 +15,7 @@ import math
 from ..numerics.core.columns import apply_function, least_of, select
 from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
-from .inputs import locate, read_beside
+from .inputs import read_beside, refuse_non_finite
 from .libraries import check_same_order
 from .parameters import choice
 from .weights import NoWeight, read_weights
@@ -51,13 +51,13 @@ class Frame(Record):
     kept: list[int] | None = None  # The user's number of each row of `data`, if any were left out.
     clusters: Clusters | None = None  # From the `groups`.
 
-    def explained(self, error: DataError) -> DataError:
+    def in_user_terms(self, error: DataError) -> DataError:
         """An error from the fit of `data`, in terms of the user's rows and columns.
 
         The fit is the first to notice NaN or infinity, and only here is it sought out.
         """
-        locate(self.features, "X")
-        locate(self.targets, "y")
+        refuse_non_finite(self.features, "X")
+        refuse_non_finite(self.targets, "y")
         if self.kept and error.row is not None:
             return DataError(error.reason, self.kept[error.row])
         return error
@@ -99,7 +99,7 @@ def read_offset(backend: Backend, exposure: object, rows: int, labels: object) -
 def check_at_least(given: Input, name: str, least: float, reason: str) -> None:
     """Raise an error for the first value of a column that is below `least`, or is not finite."""
     if not least_of(given.columns[0]) >= least:
-        locate(given, name)
+        refuse_non_finite(given, name)
         row, value = next((i, x) for i, x in enumerate(given.columns[0]) if x < least)
         raise DataError(f"{name} is {value:g}, but {reason}", row)
 

@@ -1,7 +1,7 @@
 """Tables of numbers become columns of doubles for a backend.
 
 Shapes and types are checked here. Whether the numbers are finite is left to the first pass of the
-fit, which sees them all anyway; `locate` then says where the bad one is.
+fit, which sees them all anyway; `refuse_non_finite` then says where the bad one is.
 """
 
 from __future__ import annotations
@@ -47,10 +47,12 @@ class Input(Record):
 
 def read(backend: Backend, value: Any, what: str, wanted: list[str] | None = None) -> Input:
     """`what` names the argument. If it has named columns, the `wanted` ones are picked by name."""
-    return borrow(backend, value) or numbers_of(backend, open_table(value, what, wanted), wanted)
+    return borrow_array(backend, value) or numbers_of(
+        backend, open_table(value, what, wanted), wanted
+    )
 
 
-def borrow(backend: Backend, value: Any) -> Input | None:
+def borrow_array(backend: Backend, value: Any) -> Input | None:
     """A short cut for a NumPy array of doubles, which saves a tenth of a one-row prediction."""
     if type(value) is not getattr(sys.modules.get("numpy"), "ndarray", None):
         return None
@@ -169,7 +171,7 @@ def first_fault(rows: Sequence[Any], table: Table, which: Sequence[int]) -> Exce
     return DataError(f"{table.what} changed while it was read")
 
 
-def locate(given: Input, what: str) -> None:
+def refuse_non_finite(given: Input, what: str) -> None:
     """Raise an error for the first NaN or infinity, if there is one."""
     low = full_ranges(Data(given.columns, [], None, given.rows))[0]
     flaws = [

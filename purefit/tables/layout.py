@@ -11,13 +11,13 @@ import sys
 
 from ..backends import run
 from ..numerics.core.algebra import weighted_sum
-from ..numerics.core.columns import apply_function, finite_ranges
+from ..numerics.core.columns import apply_function, check_all_finite, finite_ranges
 from ..numerics.core.records import Data, Record
 from ..numerics.design.terms import Terms, arrange, linear_terms
 from ..reference.errors import DataError
 from .encoding import MOST_DUMMY_CELLS
 from .features import BOOLEAN, CATEGORY, Feature, Schema, default_names, features_of
-from .inputs import locate, read
+from .inputs import read, refuse_non_finite
 from .parameters import flag, whole
 from .products import (
     BASELINE,
@@ -173,7 +173,7 @@ def with_functions(layout: Layout, X: Matrix, n: int) -> Matrix:
     if not layout.functions:
         return X
     columns = list(X)
-    finite_ranges(Data(columns, [], None, n))
+    check_all_finite(Data(columns, [], None, n))
     for function, arguments, term, _ in layout.functions:
         given = [columns[j] for j in arguments]
         if function == BASELINE:
@@ -225,7 +225,7 @@ def evaluate_term(term: str, X: Any) -> list[float]:
         given = read(backend, X, "X", names)
         if given.names is None:
             raise DataError(f"the term {term!r} needs columns that have names")
-        locate(given, "X")
+        refuse_non_finite(given, "X")
         layout = lay_out(names, len(names), 0, [term], False)
         columns = with_functions(layout, given.columns, given.rows)
         values = [math.prod(row) for row in zip(*(columns[j] for j in layout.terms.products[0]))]

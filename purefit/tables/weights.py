@@ -9,7 +9,7 @@ from ..numerics.core.columns import full_ranges
 from ..numerics.core.records import LEAST_WEIGHT_UNIT, Data, Record
 from ..reference.errors import DataError
 from .containers import NoRows
-from .inputs import check_beside, locate, read_beside
+from .inputs import check_beside, read_beside, refuse_non_finite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def checked_weights(given: Input) -> Weights:
     w = given.columns[0]
     (least, *_), _, (greatest, *_) = full_ranges(Data(given.columns, [], None, given.rows))
     if not least >= 0:
-        locate(given, "sample_weight")
+        refuse_non_finite(given, "sample_weight")
         row = next(i for i, weight in enumerate(w) if weight < 0)
         raise DataError(f"sample_weight is negative ({w[row]:g})", row)
     unit = 1.0

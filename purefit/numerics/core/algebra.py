@@ -72,6 +72,6 @@ def centred(vector: Vector, constant: Vector) -> Vector:
     return weighted_sum([1.0, -along / square], pair)
 
 
-def as_rows(X: Matrix, Y: Matrix = ()) -> DesignRows:
+def as_design(X: Matrix, Y: Matrix = ()) -> DesignRows:
     """The matrices X and Y as a design matrix and its targets, without weights."""
     return DesignRows(X=X, Y=Y, w=None, n=len(X[0]))

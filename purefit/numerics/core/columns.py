@@ -66,6 +66,11 @@ def finite_ranges(data: Data) -> Ranges:
     return low, middle, high
 
 
+def check_all_finite(data: Data) -> None:
+    """Raise an error if the data hold NaN or infinity."""
+    finite_ranges(data)
+
+
 def extremes(column: Vector) -> tuple[float, float]:
     """The least and the greatest value of a column. The least is NaN if any value is not finite."""
     (least,), _, (greatest,) = full_ranges(Data([column], [], None, len(column)))

@@ -10,7 +10,9 @@ Such a column is "aliased", as R says, and is skipped.
 Each right-hand side c = ZᵀWy rides along as one more row under A. By the same rule it ends as the
 t of y, whose residual is y + Z·t. So the solution A⁻¹c is -t.
 
->>> elimination = gauss_jordan([[2.0, 3.0], [3.0, 5.0], [8.0, 13.0]], [0.0, 0.0], RESOLUTION)
+A function marked `@kernel` has a twin in C.
+
+>>> elimination = gauss_jordan([[2.0, 3.0], [3.0, 5.0], [8.0, 13.0]], [0.0, 0.0], LEAST_PIVOT_SHARE)
 >>> elimination.inverse, elimination.solutions, elimination.pivots
 ([[5.0, -3.0], [-3.0, 2.0]], [[1.0, 2.0]], [2.0, 0.5])
 """
@@ -22,12 +24,12 @@ import math
 from ...reference.arithmetic import dot, multiply
 from ...reference.errors import DataError
 from ...reference.matrices import eliminate
-from .kernels import kernel, watched
+from .kernels import kernel, with_progress
 from .records import Floats, Matrix, Record, Vector
 
 #: The entries of A are rounded. So a pivot cannot be told from 0 if it is below this share of the
 #: squares that cancelled to leave it.
-RESOLUTION = 1e-13
+LEAST_PIVOT_SHARE = 1e-13
 #: A square matrix of this size takes 200 MB, and its inversion 10¹¹ operations.
 MOST_UNKNOWNS = 5000
 
@@ -82,7 +84,7 @@ def gauss_jordan(S: Matrix, tolerances: Vector, resolution: float) -> Eliminatio
     def without_aliased(row: Vector) -> list[float]:
         return [entry if pivot else 0.0 for entry, pivot in zip(row, pivots)]
 
-    for j in watched(range(p), share=0.3):  # `watched` reports the progress.
+    for j in with_progress(range(p), share=0.3):
         t = [*without_aliased(M[j][:j]), 1.0]
         regressions.append(t + [0.0] * (p - 1 - j))
         uncancelled.append(dot(multiply(t, t), diagonal))

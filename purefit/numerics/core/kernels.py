@@ -4,7 +4,7 @@ A kernel is a Python function that has a twin: a function of the same name and a
 `purefit.fast`, which calls C. The current `Context` says which twins there are. The default one
 has none, so that the Python runs, and reports no progress.
 
->>> list(watched(range(3)))
+>>> list(with_progress(range(3)))
 [0, 1, 2]
 """
 
@@ -29,7 +29,7 @@ class Context:
         self.twins = twins
 
     def watch(self, items: Sequence[Item], share: float, typical: int) -> Iterable[Item]:
-        """Iterate over the items of a `watched` loop. A subclass reports the progress."""
+        """Iterate over the items of a `with_progress` loop. A subclass reports the progress."""
         return items
 
 
@@ -53,7 +53,7 @@ def kernel(loop: Loop) -> Loop:
     return call  # type: ignore[return-value]
 
 
-def watched(items: Sequence[Item], share: float = 0.8, typical: int = 0) -> Iterable[Item]:
+def with_progress(items: Sequence[Item], share: float = 0.8, typical: int = 0) -> Iterable[Item]:
     """Iterate over the items, and report the progress to the current context.
 
     The loop is about `share` of the work that remains. One that mostly ends early says how many

@@ -4,6 +4,8 @@ Rotate each pair of columns until the two are orthogonal, and repeat such sweeps
 are. The rotations multiply to V, and the columns end as A·V = U·Σ. Unlike quicker methods, this
 finds small singular values to full accuracy whatever the units of the columns.
 
+A function marked `@kernel` has a twin in C.
+
 >>> rotated, rotation = singular_vectors([[3.0, 0.0], [4.0, 5.0]])
 >>> sorted(round(dot(v, v), 9) for v in rotated)
 [5.0, 45.0]
@@ -15,7 +17,7 @@ import math
 from itertools import combinations
 
 from ...reference.arithmetic import dot
-from .kernels import kernel, watched
+from .kernels import kernel, with_progress
 from .records import Matrix, Vector
 
 #: Vectors are orthogonal if the cosine of their angle is below this.
@@ -40,7 +42,7 @@ def jacobi(A: Matrix, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
     count = len(A)
     B = [list(column) for column in A]
     V = [[1.0 if j == k else 0.0 for k in range(count)] for j in range(count)]
-    for _ in watched(range(sweeps), share=0.9, typical=5):  # `watched` reports the progress.
+    for _ in with_progress(range(sweeps), share=0.9, typical=5):
         rotated = False
         for j, k in combinations(longest_first([dot(b, b) for b in B]), 2):
             square_j = dot(B[j], B[j])

@@ -9,14 +9,14 @@ from __future__ import annotations
 import math
 
 from ..core.algebra import (
-    as_rows,
+    as_design,
     diagonal_matrix,
     matrix_sum,
     product,
     scaled_columns,
     squared_lengths,
 )
-from ..core.elimination import RESOLUTION, check_size, gauss_jordan
+from ..core.elimination import LEAST_PIVOT_SHARE, check_size, gauss_jordan
 from ..core.records import Matrix, Record, Vector
 from ..design.basis import identity_basis
 from ..design.loops import cross_products
@@ -65,9 +65,9 @@ def least_squares_curvature(X: Matrix, ridge: Vector, n: float, rank: int) -> Cu
     """
     p = len(X)
     check_size(p)
-    gram, _ = cross_products(as_rows(X), identity_basis(p))
+    gram, _ = cross_products(as_design(X), identity_basis(p))
     hessian = matrix_sum(gram, 1.0, diagonal_matrix(ridge))
-    elimination = gauss_jordan(hessian, [0.0] * p, RESOLUTION)
+    elimination = gauss_jordan(hessian, [0.0] * p, LEAST_PIVOT_SHARE)
     rank_found = p - len(elimination.aliased())
     least = least_eigenvalue_bound(elimination.inverse) if rank_found >= rank else 0.0
     return Curvature(greatest=eigenvalue_bound(hessian) / n, least=least / n)

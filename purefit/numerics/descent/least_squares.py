@@ -1,11 +1,15 @@
 """Least squares and ridge by gradient descent, standardised or scaled by the user's factors.
 
 Each target y is fitted alone, to minimise Σ wᵢ·(yᵢ - fittedᵢ)² + alpha·Σ cⱼ², where c holds the
-coefficients but the intercept. Descent moves θ, the coefficients of the rescaled columns.
+coefficients but the intercept. Descent moves θ, the coefficients of the rescaled columns. Only with
+the user's own factors is the penalty on θ. Descent stops within the distance `tol` of the
+optimum, or else once its steps are below `eps`.
 
 The gradient depends on the rows only through their cross-products. So descent runs on the p rows
 of their Cholesky factor R, where p is the number of columns, in place of all the rows of the data:
-the same steps, each in a fraction of the time.
+the same steps, each in a fraction of the time. What those rows leave out of the sum of squares is a
+constant, called `unexplained`. The columns are the intercept's, if any, and then the terms',
+which are `products` of features. R has each of them, and each target, shifted and scaled.
 
 >>> from ..design.terms import linear_terms
 >>> data = Data(X=[[800.0, 1200.0, 2600.0]], Y=[[150.0, 210.0, 420.0]], w=None, n=3)
@@ -21,11 +25,11 @@ import math
 
 from ...reference.errors import ConvergenceError
 from ..core.algebra import product, scaled_columns, squared_lengths, weighted_sum
-from ..core.kernels import watched
+from ..core.kernels import with_progress
 from ..core.records import Data, Record
-from ..design.basis import unit_basis
+from ..design.basis import unscaled_basis
 from ..design.coefficients import Fit, Predictor
-from ..design.loops import Precise
+from ..design.loops import DoubleDouble
 from ..linear.least_norm import fit_of
 from ..linear.normal_equation import normal_equation
 from ..linear.wide import dual_problem, is_wide
@@ -57,7 +61,7 @@ def standardised(data: Data, terms: Terms, alpha: float, settings: DescentSettin
     if is_wide(data, terms):
         dual = dual_problem(data, terms)
         narrow = on_standardised_columns(dual.data, dual.terms, alpha, settings)
-        if dual.holds(narrow.fit):
+        if dual.keeps_digits(narrow.fit):
             fit = dual.widened(narrow.fit, penalised=alpha > 0)
             return Descended(fit, narrow.runs, decorrelated=True)
     return on_standardised_columns(data, terms, alpha, settings)
@@ -66,18 +70,23 @@ def standardised(data: Data, terms: Terms, alpha: float, settings: DescentSettin
 def on_standardised_columns(
     data: Data, terms: Terms, alpha: float, settings: DescentSettings
 ) -> Descended:
-    """Descend on the standardised columns R·B, whose coefficients θ give B·θ as those of R."""
+    """Descend on the columns R·B, whose coefficients θ give B·θ as those of R.
+
+    The matrix B centres and scales the columns, and decorrelates them if need be.
+    """
     p = terms.size
     n = data.total_weight()
     ridge = [alpha] * len(terms.products) if alpha else []
     equation = normal_equation(data, terms, ridge)
     R = equation.elimination.triangle  # Its p columns, and then one for each target.
     B, decorrelated = standardising(equation, n)
-    # R already holds the penalty. B leaves out dependent columns, so no rank need be vouched for.
+    # R already holds the penalty. The `rank` is there to notice a curvature that is lost in
+    # rounding, and these columns have none such.
     design = PenalisedDesign(product(R[:p], B), ridge=[0.0] * len(B), n=n, rank=0)
 
     solutions, runs = [], []
-    for target, (_, y_factor) in enumerate(watched(equation.basis.targets(), share=1.0)):
+    y_factors = [scale for _, scale in equation.basis.targets()]
+    for target, y_factor in enumerate(with_progress(y_factors, share=1.0)):
         sd = math.sqrt(equation.total_squares[target] / n) or 1.0
         y = [value / sd for value in R[p + target]]
         if terms.intercept:
@@ -90,7 +99,7 @@ def on_standardised_columns(
             solution[0] += R[p + target][0] / R[0][0]  # The mean of the target.
         solutions.append(solution)
         runs.append(in_users_units(run, y_factor / sd))
-    return Descended(fit_of(equation, Precise.of(solutions)), runs, decorrelated)
+    return Descended(fit_of(equation, DoubleDouble.of(solutions)), runs, decorrelated)
 
 
 def scaled_by(
@@ -109,17 +118,17 @@ def scaled_by(
         column_factors = [constant_factor, *term_factors]
         ridge = [0.0, *ridge]
 
-    rows = original_rows(data, terms)
+    rows = original_rows(data, terms)  # Those of R, with its shifts and scales undone.
     columns = scaled_columns(rows.columns, column_factors + [y_factor] * len(data.Y))
     if not math.isfinite(sum(squared_lengths(columns))):
         raise ConvergenceError('the squares of the scaled data overflow: use scale="auto"')
-    rank = p if alpha else rows.zero_fit.parameter_count  # A penalty leaves no direction flat.
+    rank = p if alpha else rows.rank_only_fit.parameter_count  # A penalty leaves no direction flat.
     design = PenalisedDesign(columns[:p], ridge, data.total_weight(), rank)
 
     solutions, runs = [], []
-    for target in watched(range(len(data.Y)), share=1.0):
+    for target in with_progress(range(len(data.Y)), share=1.0):
         unexplained = rows.unexplained[target] * y_factor * y_factor
-        # In the user's units, no θ is too short to have a size of its own.
+        # The user's units may make θ tiny, so `tol` is a share of ‖θ‖ however small that is.
         problem = SquaredLoss(design, columns[p + target], unexplained, least_size=0.0)
         run = minimise(problem, settings)
         solutions.append([x * factor / y_factor for x, factor in zip(run.theta, column_factors)])
@@ -129,14 +138,14 @@ def scaled_by(
     if alpha:
         fit = Fit(predictor, rank=len(terms.products), unidentified=[])
     else:
-        fit = rows.zero_fit.replace(predictor=predictor)
+        fit = rows.rank_only_fit.replace(predictor=predictor)
     return Descended(fit, runs, decorrelated=False)
 
 
 def predictor_of(terms: Terms, solutions: Floats) -> Predictor:
     """The fitted function with these coefficients of the user's own columns, for each target."""
     with_intercept = solutions if terms.intercept else [[0.0, *c] for c in solutions]
-    return Predictor(basis=unit_basis(terms), b=solutions, low=[], coefficients=with_intercept)
+    return Predictor(basis=unscaled_basis(terms), b=solutions, low=[], coefficients=with_intercept)
 
 
 def in_users_units(run: Run, y_factor: float) -> Run:

@@ -14,7 +14,7 @@ may be far less, so the least curvature is measured again as descent goes on.
 from __future__ import annotations
 
 from ...reference.descent import l1_penalty, proximal_descent
-from ..core.elimination import RESOLUTION, check_size, gauss_jordan
+from ..core.elimination import LEAST_PIVOT_SHARE, check_size, gauss_jordan
 from ..design.basis import identity_basis
 from ..design.loops import cross_products
 from ..glm.likelihood import likelihood, split, theta_of_classes
@@ -42,8 +42,7 @@ def greatest_information(family: Family) -> float:
     """The most information that a row can have in one score. It has that at even odds."""
     if family.score_count > 1:
         return GREATEST_SOFTMAX_INFORMATION
-    _, _, information = family.derivatives(0, 0.0)
-    return information
+    return family.information(0.0)
 
 
 class LogLoss(DescentProblem):
@@ -126,7 +125,7 @@ class LogLoss(DescentProblem):
         """The Gauss-Jordan inversion of the Hessian at θ, which is not divided by n."""
         _, _, equation = self.derivatives(theta, with_hessian=True)
         unknowns = self.width * self.family.score_count
-        return gauss_jordan(equation, [0.0] * unknowns, RESOLUTION)
+        return gauss_jordan(equation, [0.0] * unknowns, LEAST_PIVOT_SHARE)
 
     def loss_and_gradient(self, theta: Vector) -> tuple[float, Vector]:
         """The loss without its L1 penalty, and the gradient of that in θ."""

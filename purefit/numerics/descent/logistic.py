@@ -26,8 +26,8 @@ from ..core.columns import full_ranges, transpose
 from ..core.records import Data, Matrix, Record
 from ..design.basis import scaled_basis
 from ..design.coefficients import penalty_matrix, scaled_penalties
-from ..design.loops import Precise, combine, moments
-from ..design.moments import written_out
+from ..design.loops import DoubleDouble, design_times, moments
+from ..design.moments import terms_as_columns
 from ..glm.newton import summing_to_zero
 from ..glm.problem import GLM, Optimum
 from ..glm.solver import optimum, tall_solver
@@ -68,13 +68,13 @@ def descended(data: Data, model: GLM, gamma: float, settings: DescentSettings) -
     # The rate rests on a bound on the Hessian, which is known only for the logit link.
     if not model.family.is_canonical:
         return by_newton(optimum(data, model, gamma))
-    if model.l1 and gamma:
+    if model.is_l1 and gamma:
         return under_l1(data, model, gamma, settings)
     if is_wide(data, model.terms):
         dual = dual_problem(data, model.terms, model.deviations if gamma else ())
         narrow_model = model.replace(terms=dual.terms, deviations=[])
         narrow = under_l2(dual.data, narrow_model, gamma, settings)
-        if dual.holds(narrow.optimum.fit):
+        if dual.keeps_digits(narrow.optimum.fit):
             fit = dual.widened(narrow.optimum.fit, penalised=gamma > 0)
             widened = Optimum(fit, narrow.optimum.history)
             return LogisticDescent(widened, narrow.run, decorrelated=True)
@@ -109,14 +109,16 @@ def under_l2(data: Data, model: GLM, gamma: float, settings: DescentSettings) ->
     basis = equation.basis  # How the columns of Z are made from the features.
     B, decorrelated = standardising(equation, data.total_weight())
     P = product(transpose(B), product(penalty_matrix(basis, ridge), B)) if ridge else []
-    standardised = data.replace(X=combine(features, basis, B))
+    standardised = data.replace(X=design_times(features, basis, B))
     problem = LogLoss(standardised, family, P=P, l1=[], on_flat=on_flat)
     try:
         run = minimise(problem, settings)
     except TooFlat:
         return by_newton(newtons_optimum())
 
-    coefficients = Precise.of([weighted_sum(theta, B) for theta in problem.by_class(run.theta)])
+    coefficients = DoubleDouble.of(
+        [weighted_sum(theta, B) for theta in problem.by_class(run.theta)]
+    )
     covariance = None
     if family.score_count > 1:
         coefficients = summing_to_zero(coefficients)  # θ held the differences from class 0.
@@ -134,13 +136,15 @@ def under_l1(data: Data, model: GLM, gamma: float, settings: DescentSettings) ->
         if settings.rate is None:  # A given rate is kept to.
             raise TooFlat
 
-    features, terms = written_out(data.without_targets(), model.terms)  # A column for each term.
+    features, terms = terms_as_columns(
+        data.without_targets(), model.terms
+    )  # A column for each term.
     basis = scaled_basis(terms, full_ranges(features))  # Z has each column within [-1, 1].
     B = standardising_each(features, basis)
     l1_on_Z = scaled_penalties(basis, model.penalty(gamma).l1, power=1)
     # A penalty of FORBIDDEN keeps its coefficient at 0 as surely as a greater, and cannot overflow.
     l1 = [min(penalty * B[j][j], FORBIDDEN) for j, penalty in enumerate(l1_on_Z)]
-    standardised = data.replace(X=combine(features, basis, B))
+    standardised = data.replace(X=design_times(features, basis, B))
     problem = LogLoss(standardised, model.family, P=[], l1=l1, on_flat=on_flat)
     try:
         run = minimise(problem, settings)

@@ -11,13 +11,13 @@ All three are undone here, on the rows of R.
 
 from __future__ import annotations
 
-from ..core.algebra import as_rows, scaled_columns
-from ..core.columns import finite_ranges
+from ..core.algebra import as_design, scaled_columns
+from ..core.columns import check_all_finite
 from ..core.double_double import ldexp
 from ..core.records import Data, Matrix, Record
-from ..design.basis import exponents, original_in_shifted, unit_basis
+from ..design.basis import exponents, original_in_shifted, unscaled_basis
 from ..design.coefficients import Fit, expansion_matrix
-from ..design.loops import WEIGHTED, Precise, combine, design
+from ..design.loops import WEIGHTED, DoubleDouble, design, design_times
 from ..design.replacements import inverse_basis
 from ..linear.least_norm import fit_of
 from ..linear.normal_equation import normal_equation
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 class OriginalRows(Record):
     columns: Matrix  # One for each column of Z, and then for each target. The weights are in them.
     unexplained: list[float]  # What these rows leave out of each target's residual sum of squares.
-    zero_fit: Fit  # Only to tell the rank, and which coefficients the data do not fix.
+    rank_only_fit: Fit  # Only to tell the rank, and which coefficients the data do not fix.
 
 
 def original_rows(data: Data, terms: Terms) -> OriginalRows:
@@ -53,26 +53,26 @@ def original_rows(data: Data, terms: Terms) -> OriginalRows:
     unshifting = expansion_matrix(len(powers), shares).high
 
     R = equation.elimination.triangle  # It goes on with a column for each target.
-    unshifted = combine(as_rows(R[:p], R[p:]), inverse_basis(basis), unshifting)
+    unshifted = design_times(as_design(R[:p], R[p:]), inverse_basis(basis), unshifting)
     columns = scaled_columns(unshifted, [ldexp(1.0, -power) for power in powers])
     unexplained = [
         ldexp(squares, -2 * power) for squares, power in zip(equation.unexplained(), powers[p:])
     ]
-    return OriginalRows(columns, unexplained, zero_fit(equation, len(data.Y)))
+    return OriginalRows(columns, unexplained, rank_only_fit(equation, len(data.Y)))
 
 
 def weighted_rows(data: Data, terms: Terms) -> OriginalRows:
     """The data's own rows, each times √weight. With more terms than rows, R would be no smaller."""
-    finite_ranges(data)  # This refuses NaN and infinity.
+    check_all_finite(data)
     targets = len(data.Y)
     # The rank is that of the dual problem, which has at most one column for each row.
     dual = dual_problem(data, terms)
-    narrow_fit = zero_fit(normal_equation(dual.data, dual.terms), targets)
-    columns = design(data, unit_basis(terms, targets), WEIGHTED)
+    narrow_fit = rank_only_fit(normal_equation(dual.data, dual.terms), targets)
+    columns = design(data, unscaled_basis(terms, targets), WEIGHTED)
     return OriginalRows(columns, [0.0] * targets, dual.widened(narrow_fit, penalised=False))
 
 
-def zero_fit(equation: NormalEquation, targets: int) -> Fit:
+def rank_only_fit(equation: NormalEquation, targets: int) -> Fit:
     """A fit that has the rank of this normal equation, and 0 as its solution for each target."""
     zeros = [[0.0] * equation.basis.terms.size for _ in range(targets)]
-    return fit_of(equation, Precise.of(zeros))
+    return fit_of(equation, DoubleDouble.of(zeros))

@@ -18,7 +18,7 @@ import math
 
 from ...reference.descent import at_rest
 from ...reference.errors import ConvergenceError
-from ..core.kernels import watched
+from ..core.kernels import with_progress
 from ..core.records import Record, Vector
 
 TYPE_CHECKING = False
@@ -178,7 +178,7 @@ class LossHistory:
 def checkpoints(max_iter: int) -> Iterator[int]:
     """The numbers of the steps after which the loss is kept, and progress is reported."""
     steps = 0
-    for _ in watched(range(max_iter), share=0.9, typical=100):
+    for _ in with_progress(range(max_iter), share=0.9, typical=100):
         steps = min(steps + checkpoint_gap(steps, max_iter), max_iter)
         yield steps
         if steps == max_iter:

@@ -54,7 +54,7 @@ class Basis(Record):
         return list(zip(self.shift[width:], self.scale[width:]))
 
 
-def unit_basis(terms: Terms, targets: int = 0) -> Basis:
+def unscaled_basis(terms: Terms, targets: int = 0) -> Basis:
     """The basis of the original terms and of so many targets: nothing is shifted or scaled."""
     columns = terms.width + targets
     return Basis(terms, shift=[0.0] * columns, scale=[1.0] * columns, replacements=[])
@@ -71,7 +71,7 @@ def identity_basis(width: int) -> Basis:
         return basis
     if len(identities) > MOST_IDENTITIES:
         identities.clear()
-    return identities.setdefault(width, unit_basis(linear_terms(width, intercept=False)))
+    return identities.setdefault(width, unscaled_basis(linear_terms(width, intercept=False)))
 
 
 def shifted_basis(terms: Terms, middle: list[float]) -> Basis:

@@ -13,11 +13,11 @@ scales, which are powers of two, are taken out at the very end, c is called "sca
 is a linear function of u, just as a fitted value is. So it is computed as fitted values are, from a
 row that stands for it, and so are its standard error and its penalty.
 
-`Precise` holds vectors in double-double: each number is high + low, which gives it 32 digits.
+`DoubleDouble` holds vectors in double-double: each number is high + low, which gives it 32 digits.
 
 >>> from .terms import linear_terms
 >>> basis = Basis(linear_terms(1, True), [10.0], [0.5], [])
->>> line = predictor(basis, *unshifted(basis, Precise.of([[1.0, 4.0]])), cancels=False)
+>>> line = predictor(basis, *unshifted(basis, DoubleDouble.of([[1.0, 4.0]])), cancels=False)
 >>> line.coefficients, predict(line, [[11.0]], 1)
 ([[-19.0, 2.0]], [[3.0]])
 """
@@ -29,11 +29,11 @@ from operator import mul, neg
 
 from ...reference.arithmetic import dot
 from ...reference.errors import DataError
-from ..core.algebra import as_rows, diagonal_matrix, matrix_of_entries
+from ..core.algebra import as_design, diagonal_matrix, matrix_of_entries
 from ..core.double_double import add, ldexp, left_operand, precise_dot, right_operand
 from ..core.records import Data, DesignRows, Floats, Matrix, Record, Vector
 from .basis import Basis, exponents, shifted_in_original
-from .loops import Precise, combine, cross_products, precise_combine
+from .loops import DoubleDouble, cross_products, design_times, precise_design_times
 from .replacements import before_replacements
 from .terms import Expansion
 
@@ -77,11 +77,11 @@ def predict(f: Predictor, X: Matrix, n: int) -> Matrix:
     """The values of f at the n rows of X, with a column for each target or class."""
     data = Data(X, [], None, n)
     if f.low:
-        return precise_combine(data, f.basis, Precise(f.b, f.low)).high
-    return combine(data, f.basis, f.b)
+        return precise_design_times(data, f.basis, DoubleDouble(f.b, f.low)).high
+    return design_times(data, f.basis, f.b)
 
 
-def scaled_residuals(data: Data, basis: Basis, u: Precise) -> Matrix:
+def scaled_residuals(data: Data, basis: Basis, u: DoubleDouble) -> Matrix:
     """y - Z·u for each target, in the scale of the basis.
 
     u is high + low. If the low parts are not all 0, the sums are taken to 32 digits.
@@ -91,15 +91,15 @@ def scaled_residuals(data: Data, basis: Basis, u: Precise) -> Matrix:
     high = [[-x for x in u.high[t]] + [1.0 if k == t else 0.0 for k in targets] for t in targets]
     low = [[-x for x in u.low[t]] + [0.0 for _ in targets] for t in targets]
     if any(map(any, low)):
-        return precise_combine(data, basis, Precise(high, low)).high
-    return combine(data, basis, high)
+        return precise_design_times(data, basis, DoubleDouble(high, low)).high
+    return design_times(data, basis, high)
 
 
-def expansion_matrix(size: int, expansion: Expansion) -> Precise:
+def expansion_matrix(size: int, expansion: Expansion) -> DoubleDouble:
     """The matrix that turns b into c: column k is shifted term k, in the original terms."""
     high = [(j, j, 1.0) for j in range(size)] + [(j, k, t[0]) for j, k, t in expansion]
     low = [(j, k, t[1]) for j, k, t in expansion if t[1]]
-    return Precise(
+    return DoubleDouble(
         high=matrix_of_entries(size, size, high),
         low=matrix_of_entries(size, size, low) if low else [],
     )
@@ -111,7 +111,7 @@ def coefficient_rows(basis: Basis) -> DesignRows:
     p = terms.size
     if terms.linear and terms.intercept:  # The shifts change only the intercept, and are exact.
         origin = [(0, j, -a * s) for j, a, s in zip(range(1, p), basis.shift, basis.scale)]
-        return as_rows(matrix_of_entries(p, p, origin + [(j, j, 1.0) for j in range(p)]))
+        return as_design(matrix_of_entries(p, p, origin + [(j, j, 1.0) for j in range(p)]))
     matrix = expansion_matrix(p, shifted_in_original(basis))
     return DesignRows(X=matrix.high, Y=[], w=None, n=p, low=matrix.low)
 
@@ -119,7 +119,7 @@ def coefficient_rows(basis: Basis) -> DesignRows:
 def scaled_penalties(basis: Basis, penalties: Vector, power: int) -> list[float]:
     """The factors that give Σ penaltiesⱼ·|cⱼ|^power from the scaled c. An intercept gets a 0."""
     if is_scaled(basis):
-        of_terms = exponents(basis)[basis.terms.first :]
+        of_terms = exponents(basis)[basis.terms.first_slope :]
         penalties = [ldexp(x, power * e) for x, e in zip(penalties, of_terms)]
     return [0.0, *penalties] if basis.terms.intercept else list(penalties)
 
@@ -143,26 +143,26 @@ def penalty_matrix(basis: Basis, ridge: Vector) -> Matrix:
     return P
 
 
-def unshifted(basis: Basis, u: Precise) -> tuple[Precise, Precise]:
+def unshifted(basis: Basis, u: DoubleDouble) -> tuple[DoubleDouble, DoubleDouble]:
     """b and the scaled c for each u. The targets' shifts are not added back yet."""
     b = before_replacements(basis, u) if basis.replacements else u
     if not basis.terms.linear:
-        return b, precise_combine(coefficient_rows(basis), basis, u)
+        return b, precise_design_times(coefficient_rows(basis), basis, u)
     if not basis.terms.intercept:
         return b, b
     # Without products, the shifts change only the intercept: it is the fit at x = 0.
     origin = [1.0, *map(mul, map(neg, basis.shift[: basis.terms.width]), basis.scale)]
     if not any(map(any, b.low)):
-        return b, Precise([[dot(origin, each), *each[1:]] for each in b.high], b.low)
+        return b, DoubleDouble([[dot(origin, each), *each[1:]] for each in b.high], b.low)
     row = left_operand(origin, [0.0] * len(origin))
     c_high = [list(each) for each in b.high]
     c_low = [list(each) for each in b.low]
     for high, low in zip(c_high, c_low):
         high[0], low[0] = precise_dot(row, right_operand(high, low))
-    return b, Precise(c_high, c_low)
+    return b, DoubleDouble(c_high, c_low)
 
 
-def predictor(basis: Basis, b: Precise, c: Precise, cancels: bool) -> Predictor:
+def predictor(basis: Basis, b: DoubleDouble, c: DoubleDouble, cancels: bool) -> Predictor:
     """The fitted function for what `unshifted` gave, with the targets' shifts and scales undone.
 
     If the shifted terms cancel, it keeps b in double-double.

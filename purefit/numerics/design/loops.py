@@ -9,12 +9,13 @@ Each loop builds Z a chunk of rows at a time. The "precise" ones work in double-
 number is a pair of doubles, high + low, with 32 digits. So does every replacement of a column.
 A function marked `@kernel` has a twin in C.
 
->>> from .basis import unit_basis
+>>> from .basis import unscaled_basis
 >>> from .terms import linear_terms
->>> data, basis = Data([[1.0, 2.0]], [[3.0, 5.0]], None, 2), unit_basis(linear_terms(1, True), 1)
+>>> data = Data(X=[[1.0, 2.0]], Y=[[3.0, 5.0]], w=None, n=2)
+>>> basis = unscaled_basis(linear_terms(1, intercept=True), targets=1)
 >>> cross_products(data, basis)
 ([[2.0, 3.0], [3.0, 5.0], [8.0, 13.0]], [2.0, 5.0, 34.0])
->>> combine(data, basis, [[1.0, 2.0]])
+>>> design_times(data, basis, [[1.0, 2.0]])
 [[3.0, 5.0]]
 """
 
@@ -29,7 +30,7 @@ from ...reference.arithmetic import dot, multiply
 from ...reference.matrices import transposed_times
 from ..core import double_double
 from ..core.double_double import PARTS, Pair, left_operand, precise_dot, right_operand, two_sum
-from ..core.kernels import kernel, watched
+from ..core.kernels import kernel, with_progress
 from ..core.records import Data, DesignRows, Floats, Matrix, Record, Vector
 from .basis import Basis, Replacement
 
@@ -46,27 +47,27 @@ CHUNK = 500
 WEIGHTED, UNWEIGHTED = True, False
 
 
-class Precise(Record):
+class DoubleDouble(Record):
     """A matrix in double-double. An empty `low` stands for zeros."""
 
     high: Matrix
     low: Matrix
 
     @staticmethod
-    def of(matrix: Matrix) -> Precise:
+    def of(matrix: Matrix) -> DoubleDouble:
         """A matrix of doubles, with a `low` of zeros."""
-        return Precise(matrix, [[0.0] * len(vector) for vector in matrix])
+        return DoubleDouble(matrix, [[0.0] * len(vector) for vector in matrix])
 
     @staticmethod
-    def of_pairs(columns: list[list[Pair]]) -> Precise:
+    def of_pairs(columns: list[list[Pair]]) -> DoubleDouble:
         """The matrix whose entries are these pairs (high, low)."""
         high = [[pair[0] for pair in column] for column in columns]
-        return Precise(high, [[pair[1] for pair in column] for column in columns])
+        return DoubleDouble(high, [[pair[1] for pair in column] for column in columns])
 
 
 def chunks(data: Data) -> Iterator[Data]:
     """The data, CHUNK rows at a time. It reports the progress."""
-    for start in watched(range(0, data.n, CHUNK), share=0.5):
+    for start in with_progress(range(0, data.n, CHUNK), share=0.5):
         rows = slice(start, start + CHUNK)
         chunk = data.replace(
             X=[column[rows] for column in data.X],
@@ -124,7 +125,7 @@ def columns_of(data: Data, basis: Basis) -> Matrix:
     return multiply_out(data, basis, 1.0, factor, mul)
 
 
-def precise_columns_of(data: Data, basis: Basis) -> Precise:
+def precise_columns_of(data: Data, basis: Basis) -> DoubleDouble:
     """The columns of Z for these rows, in double-double."""
 
     def factor(x: Vector, scale: float, shift: float) -> list[Pair]:
@@ -140,7 +141,7 @@ def precise_columns_of(data: Data, basis: Basis) -> Precise:
         low = [[pair[1] for pair in z] for z in pairs]
     if basis.replacements:
         replace_columns(high, low, basis.replacements)
-    return Precise(high, low)
+    return DoubleDouble(high, low)
 
 
 def replace_columns(high: Floats, low: Floats, replacements: list[Replacement]) -> None:
@@ -156,13 +157,13 @@ def replace_columns(high: Floats, low: Floats, replacements: list[Replacement]) 
             row[PARTS * j : PARTS * (j + 1)] = left_operand([high[j][i]], [low[j][i]])
 
 
-def precise_times(Z: Precise, B: Precise) -> Precise:
+def precise_times(Z: DoubleDouble, B: DoubleDouble) -> DoubleDouble:
     """The column Z·b for each b in B, in double-double."""
     rows = list(map(left_operand, zip(*Z.high), zip(*Z.low)))
     if not B.low:
-        B = Precise.of(B.high)
+        B = DoubleDouble.of(B.high)
     pairs = [[precise_dot(row, b) for row in rows] for b in map(right_operand, B.high, B.low)]
-    return Precise.of_pairs(pairs)
+    return DoubleDouble.of_pairs(pairs)
 
 
 def stacked(parts: Iterator[Matrix]) -> Floats:
@@ -174,11 +175,11 @@ def stacked(parts: Iterator[Matrix]) -> Floats:
     return whole
 
 
-def stacked_precise(parts: Iterator[Precise]) -> Precise:
+def stacked_precise(parts: Iterator[DoubleDouble]) -> DoubleDouble:
     """The rows of each double-double matrix, one below the other."""
     both = stacked([*part.high, *part.low] for part in parts)
     width = len(both) // 2
-    return Precise(both[:width], both[width:])
+    return DoubleDouble(both[:width], both[width:])
 
 
 @kernel
@@ -192,7 +193,7 @@ def design(data: Data, basis: Basis, weighted: bool) -> Matrix:
 
 
 @kernel
-def precise_design(data: Data, basis: Basis) -> Precise:
+def precise_design(data: Data, basis: Basis) -> DoubleDouble:
     """The whole design matrix Z, in double-double."""
     return stacked_precise(precise_columns_of(chunk, basis) for chunk in chunks(data))
 
@@ -231,7 +232,7 @@ def moments(data: Data, basis: Basis) -> tuple[list[float], list[float]]:
 
 
 @kernel
-def combine(data: Data, basis: Basis, B: Matrix) -> Matrix:
+def design_times(data: Data, basis: Basis, B: Matrix) -> Matrix:
     """The column Z·b for each b in B. A b that is longer than the terms goes on to the targets."""
 
     def products(chunk: Data) -> Matrix:
@@ -242,7 +243,7 @@ def combine(data: Data, basis: Basis, B: Matrix) -> Matrix:
 
 
 @kernel
-def precise_combine(data: Data, basis: Basis, B: Precise) -> Precise:
+def precise_design_times(data: Data, basis: Basis, B: DoubleDouble) -> DoubleDouble:
     """The column Z·b for each b in B, with Z built from the data, all in double-double."""
     return stacked_precise(precise_times(precise_columns_of(x, basis), B) for x in chunks(data))
 
@@ -262,7 +263,9 @@ def squared_norms(data: Data, basis: Basis, B: Matrix) -> Vector:
 
 
 @kernel
-def residual_products(data: Data, basis: Basis, B: Precise) -> tuple[Precise, list[float]]:
+def residual_products(
+    data: Data, basis: Basis, B: DoubleDouble
+) -> tuple[DoubleDouble, list[float]]:
     """For each target y and its b, with the residuals r = y - Z·b: ZᵀWr, and rᵀWr."""
     p = basis.terms.size
     sums = [[(0.0, 0.0)] * p for _ in data.Y]
@@ -284,4 +287,4 @@ def residual_products(data: Data, basis: Basis, B: Precise) -> tuple[Precise, li
             more = [precise_dot(z, weighted) for z in columns]
             sums[target] = list(map(double_double.add, sums[target], more))
             squares[target] += sum(wr_i[0] * r_i[0] for wr_i, r_i in zip(wr, r))
-    return Precise.of_pairs(sums), squares
+    return DoubleDouble.of_pairs(sums), squares

@@ -15,13 +15,14 @@ import math
 from ...reference.errors import DataError
 from ...reference.inference import r_squared
 from ..core.algebra import weighted_sum
-from ..core.columns import finite_ranges, full_ranges
-from ..core.records import TIE, Data, Matrix, Record, Vector
-from .basis import TOO_LARGE, identity_basis, scaled_basis, unit_basis
+from ..core.columns import check_all_finite, full_ranges
+from ..core.records import TIE_SHARE, Data, Matrix, Record, Vector
+from .basis import TOO_LARGE, identity_basis, scaled_basis, unscaled_basis
 from .loops import UNWEIGHTED, design, moments
 from .terms import Terms, linear_terms
 
-#: A mean whose square is at most this many variances from the shift costs the variance two digits.
+#: A mean whose square is at most this many variances from the shift costs the variance up to two
+#: of its digits.
 MOST_SQUARED_MEAN = 100
 #: Each pass moves the shift to the mean that it found, so the second is nearly always the last.
 MOST_PASSES = 3
@@ -37,13 +38,13 @@ class Moments(Record):
     deviations: list[float]  # Their sums of squares are divided by the total weight.
 
 
-def written_out(data: Data, terms: Terms) -> tuple[Data, Terms]:
+def terms_as_columns(data: Data, terms: Terms) -> tuple[Data, Terms]:
     """Data with a column of X for each term, and the linear terms that give the same model."""
     if terms.linear:
         return data, terms
-    finite_ranges(data)  # NaN in the data has its own message.
+    check_all_finite(data)
     features = data.without_targets()
-    X = design(features, unit_basis(terms), UNWEIGHTED)[terms.first :]
+    X = design(features, unscaled_basis(terms), UNWEIGHTED)[terms.first_slope :]
     low, _, _ = full_ranges(features.replace(X=X))  # NaN for a column that is not finite.
     if not all(map(math.isfinite, low)):
         raise DataError(TOO_LARGE)
@@ -52,7 +53,7 @@ def written_out(data: Data, terms: Terms) -> tuple[Data, Terms]:
 
 def column_moments(data: Data, terms: Terms) -> Moments:
     """The moments of the terms and the targets. A deviation within the mean's rounding is 0."""
-    data, _ = written_out(data, terms)
+    data, _ = terms_as_columns(data, terms)
     basis = scaled_basis(linear_terms(len(data.X), intercept=True), full_ranges(data))
     for _ in range(MOST_PASSES):  # Weights can put the mean far from the first shift, a median.
         sums, squares = moments(data, basis)
@@ -64,7 +65,7 @@ def column_moments(data: Data, terms: Terms) -> Moments:
             break
         basis = basis.replace(shift=means)
     deviations = [math.sqrt(max(v, 0.0)) / scale for v, scale in zip(variances, basis.scale)]
-    deviations = [0.0 if sd <= TIE * abs(mean) else sd for sd, mean in zip(deviations, means)]
+    deviations = [0.0 if sd <= TIE_SHARE * abs(mean) else sd for sd, mean in zip(deviations, means)]
     return Moments(weight, means, deviations)
 
 
@@ -99,13 +100,13 @@ def centred_r_squared(data: Data, fitted: Matrix) -> list[float]:
         both = column_moments(pair, linear_terms(1, intercept=True))
         half_sd, y_sd = both.deviations
         # The root mean square of the residuals, in units in which y has the variance 1.
-        rms = 2 * math.hypot(both.means[0], half_sd) / (y_sd or 1.0)
+        rms = 2 * (math.hypot(both.means[0], half_sd) / (y_sd or 1.0))
         found.append(r_squared(rms * rms, 1.0 if y_sd > 0 else 0.0))
     return found
 
 
 def sums_of(column: Vector, w: Vector | None = None) -> tuple[float, float]:
-    """Σ wᵢ·xᵢ and Σ wᵢ·xᵢ² of a column x."""
+    """Σ wᵢ·xᵢ and Σ wᵢ·xᵢ² of a column x as it is, with no shift or scale."""
     (total,), (squares,) = moments(Data([column], [], w, len(column)), identity_basis(1))
     return total, squares
 

@@ -2,6 +2,8 @@
 
 A row of the design has the value of each term: the features shifted, scaled and multiplied out.
 
+A function marked `@kernel` has a twin in C.
+
 >>> from .basis import Basis
 >>> from .terms import linear_terms
 >>> design_row(Basis(linear_terms(1, True), [10.0, 0.0], [0.5, 1.0], []), [12.0, 7.0])

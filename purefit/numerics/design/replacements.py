@@ -5,11 +5,11 @@ columns, for its residual Z·t, where tⱼ = 1. The fits stay the same, but lose
 the coefficients after the replacements, and b those before. The coefficient uⱼ of the new column
 stands for the coefficients uⱼ·t of the old ones.
 
-`Precise` holds vectors in double-double: each number is high + low, which gives it 32 digits.
+`DoubleDouble` holds vectors in double-double: each number is high + low, which gives it 32 digits.
 A function marked `@kernel` has a twin in C.
 
 >>> basis = identity_basis(2).replace(replacements=[(1, [-3.0, 1.0])])
->>> before_replacements(basis, Precise.of([[1.0, 2.0]])).high
+>>> before_replacements(basis, DoubleDouble.of([[1.0, 2.0]])).high
 [[-5.0, 2.0]]
 >>> after_replacements([-5.0, 2.0], basis.replacements)
 [1.0, 2.0]
@@ -20,12 +20,12 @@ from __future__ import annotations
 from itertools import compress
 from operator import neg
 
-from ..core.algebra import as_rows
+from ..core.algebra import as_design
 from ..core.double_double import add, multiply
 from ..core.kernels import kernel
 from ..core.records import Matrix, Vector
 from .basis import Basis, Replacement, identity_basis
-from .loops import UNWEIGHTED, Precise, design
+from .loops import UNWEIGHTED, DoubleDouble, design
 
 
 def inverse_basis(basis: Basis) -> Basis:
@@ -39,7 +39,7 @@ def inverse_basis(basis: Basis) -> Basis:
 
 
 @kernel
-def before_replacements(basis: Basis, U: Precise) -> Precise:
+def before_replacements(basis: Basis, U: DoubleDouble) -> DoubleDouble:
     """For each u in U, the coefficients b of the unreplaced columns that give the same fit."""
     B = [list(zip(high, low)) for high, low in zip(U.high, U.low)]
     for b in B:
@@ -48,7 +48,7 @@ def before_replacements(basis: Basis, U: Precise) -> Precise:
             b[j] = (0.0, 0.0)
             for k in compress(range(len(t)), t):  # Where t is not 0.
                 b[k] = add(b[k], multiply(u_j, (t[k], 0.0)))
-    return Precise.of_pairs(B)
+    return DoubleDouble.of_pairs(B)
 
 
 def after_replacements(b: Vector, replacements: list[Replacement]) -> list[float]:
@@ -56,11 +56,11 @@ def after_replacements(b: Vector, replacements: list[Replacement]) -> list[float
     if not replacements:
         return list(b)
     undoing = inverse_basis(identity_basis(len(b)).replace(replacements=replacements))
-    return list(before_replacements(undoing, Precise.of([b])).high[0])
+    return list(before_replacements(undoing, DoubleDouble.of([b])).high[0])
 
 
 def unreplaced_columns(columns: Matrix, basis: Basis) -> Matrix:
     """The columns as they were before the basis's replacements were made in them."""
     if not basis.replacements:
         return columns
-    return design(as_rows(columns), inverse_basis(basis), UNWEIGHTED)
+    return design(as_design(columns), inverse_basis(basis), UNWEIGHTED)

@@ -53,7 +53,7 @@ class Terms(Record):
         return len(self.is_shifted)
 
     @property
-    def first(self) -> int:
+    def first_slope(self) -> int:
         """The number of the first column of the design matrix that is not the intercept's."""
         return 1 if self.intercept else 0
 

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 SETTLED, FADING = 0.05, 0.2
 #: The steps have stalled if so many in a row lower the objective by less than this share of it,
 #: and no weight is fading. They may be wandering along a valley of optima, or be mere rounding.
-MOST_IDLE, LEAST_GAIN = 20, 1e-14
+#: A fit that has stalled is not trusted, but checked on the rows.
+MOST_IDLE, LEAST_GAIN = 20, 1e-12
 #: Scores are about 1, so `tol` is relative to at least this much.
 LEAST_SCORE = 1e-3
 #: The error that a step leaves is only estimated, and is given four digits to spare.

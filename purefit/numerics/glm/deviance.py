@@ -18,7 +18,7 @@ import math
 from ...reference.arithmetic import EPSILON
 from ..core.columns import apply_function
 from ..core.records import Record
-from ..design.basis import unit_basis
+from ..design.basis import unscaled_basis
 from ..design.coefficients import predict
 from ..design.moments import weighted_mean
 from ..design.terms import linear_terms
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from ..design.coefficients import Predictor
 
 #: The basis of a model that has no terms.
-ONLY_INTERCEPT = unit_basis(linear_terms(0, intercept=True))
+ONLY_INTERCEPT = unscaled_basis(linear_terms(0, intercept=True))
 
 
 class Likelihood(Record):

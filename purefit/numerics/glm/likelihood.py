@@ -3,6 +3,8 @@
 The only target is y, which for a classifier is a class number from 0. A row's score is z·θ plus its
 offset. Softmax has several scores, and θ then holds the coefficients of one after another.
 
+A function marked `@kernel` has a twin in C.
+
 >>> from ..core.records import Data
 >>> from ...reference.logistic import Logistic
 >>> data = Data([[1.0, 2.0]], [[0.0, 1.0]], None, 2)
@@ -100,8 +102,9 @@ def family_totals(data: Data, family: Family) -> Vector:
 @kernel
 def responses(family: Family, y: Vector, scores: Vector) -> Matrix:
     """Three columns: each row's mean, and its residual and information, as the family has them."""
-    _, residuals, information = zip(*map(family.derivatives, y, scores))
-    return [list(map(family.link.mean, scores)), list(residuals), list(information)]
+    _, residuals, _ = zip(*map(family.derivatives, y, scores))
+    means, information = map(family.link.mean, scores), map(family.information, scores)
+    return [list(means), list(residuals), list(information)]
 
 
 def means_of(family: Family, scores: Vector) -> Vector:

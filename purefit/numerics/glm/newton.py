@@ -9,21 +9,29 @@ from __future__ import annotations
 
 import math
 
+from ...reference.arithmetic import multiply
 from ...reference.errors import ConvergenceError
 from ...reference.newton import newton
 from ..core.algebra import matrix_sum
 from ..core.double_double import add
-from ..core.elimination import RESOLUTION, check_size, gauss_jordan
-from ..core.kernels import watched
+from ..core.elimination import LEAST_PIVOT_SHARE, check_size, gauss_jordan
+from ..core.kernels import with_progress
 from ..design.basis import scaled_basis
-from ..design.loops import Precise
+from ..design.loops import DoubleDouble
 from ..design.replacements import after_replacements
 from ..linear.covariance import Covariance
 from ..linear.least_norm import fit_of
-from ..linear.normal_equation import MOST_INFLATION, equation_in, needed_replacements
+from ..linear.normal_equation import (
+    MOST_INFLATION,
+    equation_in,
+    in_order,
+    needed_replacements,
+    summed,
+)
 from ..penalised.conditions import MOST_MISS, MOST_RESTARTS
 from .convergence import Convergence
 from .deviance import null_intercepts
+from .likelihood import fitted_responses
 from .objective import Objective, with_penalty
 from .problem import Optimum
 from .separation import check_direction, search_direction
@@ -128,10 +136,19 @@ class Newton:
                     break
             if miss > TOLERATED * wanted:
                 raise ConvergenceError(BEYOND_FLOATS)
-        if not self.has_covariance:
-            return Optimum(fit, history)
-        root = self.convergence.steps[-1].hessian.root
-        return Optimum(fit, history, Covariance(self.objective.basis, root, self.equation.null))
+        return Optimum(fit, history, self.covariance(fit) if self.has_covariance else None)
+
+    def covariance(self, fit: Fit) -> Covariance:
+        """The inverse of the information at the optimum. A canonical link has it as its Hessian."""
+        basis, inverted = self.objective.basis, self.convergence.steps[-1].hessian
+        if not self.family.is_canonical:
+            data = self.objective.data
+            _, _, information = fitted_responses(data, self.family, fit.predictor)
+            w = information if data.w is None else multiply(data.w, information)
+            rows = [data.without_targets().replace(w=w)]
+            S = summed(rows, basis).S
+            basis, inverted = in_order(rows, (), basis, S, self.tolerances, MOST_INFLATION)
+        return Covariance(basis, inverted.root, self.equation.null)
 
     def prepare_restart(self) -> None:
         """Shed whatever rounding has built up in `point`. θ alone has none."""
@@ -139,7 +156,7 @@ class Newton:
     def fit(self) -> Fit:
         return fit_of(self.equation.replace(basis=self.objective.basis), self.coefficients())
 
-    def coefficients(self) -> Precise:
+    def coefficients(self) -> DoubleDouble:
         """The coefficients in the basis: of the one score, or of every class."""
         each = self.objective.by_score(self.point[: self.size])
         return each if self.family.score_count == 1 else summing_to_zero(each)
@@ -147,7 +164,7 @@ class Newton:
     def iterate(self) -> list[float]:
         """Move `point` to the optimum. Returns the objective before each step, and at the end."""
         self.convergence, self.has_searched = Convergence(), False
-        turns = iter(watched(range(self.stopping.max_iter), 0.95, 4))
+        turns = iter(with_progress(range(self.stopping.max_iter), 0.95, 4))
         while True:
             self.replacements: list[Replacement] = []
             for point in newton(self.derivatives, self.step, self.has_arrived, self.point):
@@ -190,7 +207,7 @@ class Newton:
 
     def eliminated(self, equation: Matrix) -> Elimination:
         """Newton's equation, solved by Gauss-Jordan."""
-        return gauss_jordan(equation, self.tolerances, RESOLUTION)
+        return gauss_jordan(equation, self.tolerances, LEAST_PIVOT_SHARE)
 
     def step_and_gain(self, point: Vector, hessian: Elimination) -> tuple[Vector, float]:
         """The step, and by how much it lowers the quadratic model."""
@@ -220,8 +237,8 @@ class Newton:
             check_direction(self.objective, point)
             if count > USUAL_STEPS:
                 self.search_for_separation()
-        # Standard errors use the Hessian from before the last step. And Fisher scoring, for a link
-        # that is not canonical, does not double its digits in each step.
+        # Standard errors use the Hessian from before the last step. And Fisher scoring, which a
+        # link that is not canonical may use, does not double its digits in each step.
         needs_short_step = self.has_covariance or not self.family.is_canonical
         return self.convergence.has_arrived(point, self.stopping.tol, needs_short_step)
 
@@ -232,8 +249,8 @@ class Newton:
             search_direction(self.objective, list(map(bool, self.equation.elimination.pivots)))
 
 
-def summing_to_zero(differences: Precise) -> Precise:
+def summing_to_zero(differences: DoubleDouble) -> DoubleDouble:
     """The coefficients of all the classes, from their differences from those of class 0."""
     first = [(-math.fsum(each) / (len(each) + 1), 0.0) for each in zip(*differences.high)]
     others = [list(map(add, zip(high, low), first)) for high, low in zip(*differences)]
-    return Precise.of_pairs([first, *others])
+    return DoubleDouble.of_pairs([first, *others])

@@ -20,7 +20,7 @@ from ..core.algebra import matrix_of_entries, matrix_sum, weighted_sum
 from ..core.records import Data, DesignRows, Matrix, Vector
 from ..design.basis import Basis, Replacement
 from ..design.coefficients import penalty_matrix
-from ..design.loops import Precise, precise_design
+from ..design.loops import DoubleDouble, precise_design
 from .likelihood import likelihood, split
 
 TYPE_CHECKING = False
@@ -60,9 +60,9 @@ class Objective:
         self.rows = DesignRows(high, rows.Y, rows.w, rows.n, rows.offset, low=low)
         self.row_basis = basis.unreplaced()
 
-    def by_score(self, theta: Vector) -> Precise:
+    def by_score(self, theta: Vector) -> DoubleDouble:
         """The coefficients of each score, in `self.basis`."""
-        return Precise.of(split(theta, self.basis.terms.size))
+        return DoubleDouble.of(split(theta, self.basis.terms.size))
 
     def from_scores(self, coefficients: Matrix) -> list[float]:
         """θ, from the coefficients of each score in `self.basis`."""

@@ -2,13 +2,13 @@
 
 They take the fit's own predictions and the user's own terms, and nothing that the solver decided.
 
->>> from ..design.basis import unit_basis
+>>> from ..design.basis import unscaled_basis
 >>> from ...reference.logistic import Logistic
 >>> from ..design.terms import linear_terms
 >>> data = Data([[0.0, 0.0, 1.0, 1.0]], [[0.0, 1.0, 0.0, 1.0]], None, 4)
 >>> terms = linear_terms(1, True)
 >>> for c in [0.0, 0.0], [0.0, 0.001]:
-...     f = Predictor(unit_basis(terms), [c], [], [c])
+...     f = Predictor(unscaled_basis(terms), [c], [], [c])
 ...     print(round(likelihood_miss(data, terms, Logistic(), Penalty(), f), 5))
 0.0
 0.00011
@@ -26,7 +26,7 @@ from ..core.records import Data, Matrix, Vector
 from ..design.basis import exponents, scaled_basis
 from ..design.coefficients import Predictor, predict, scaled_penalties
 from ..design.loops import UNWEIGHTED, design
-from ..design.moments import written_out
+from ..design.moments import terms_as_columns
 from ..design.terms import Terms
 from ..penalised.conditions import MOST_MISS, worst_miss
 from ..penalised.penalty import Penalty, capped
@@ -43,7 +43,7 @@ def likelihood_miss(
     data: Data, terms: Terms, family: Family, penalty: Penalty, f: Predictor
 ) -> float:
     """The greatest share by which any coefficient, of any class, misses its condition."""
-    features, columns = written_out(data.without_targets(), terms)
+    features, columns = terms_as_columns(data.without_targets(), terms)
     basis, zeros = scaled_basis(columns, full_ranges(features), penalty.l2), [0.0] * terms.size
     problem = LassoProblem(
         M=design(features, basis, UNWEIGHTED),

@@ -22,7 +22,7 @@ from ..core.algebra import dots, matrix_sum, weighted_sum
 from ..core.records import DesignRows
 from ..design.basis import identity_basis
 from ..design.coefficients import penalty_rows
-from ..design.loops import Precise, cross_products, precise_design
+from ..design.loops import DoubleDouble, cross_products, precise_design
 from ..design.replacements import after_replacements, before_replacements, unreplaced_columns
 from .likelihood import split
 from .objective import Objective
@@ -103,9 +103,9 @@ class Pairwise(Objective):
         self.mixed = self.mixed.replace(replacements=self.mixed.replacements + replacements)
         self.set_l2(self.l2)
 
-    def by_score(self, theta: Vector) -> Precise:
-        (high,), (low,) = before_replacements(self.mixed, Precise.of([theta]))
-        return Precise(split(high, self.basis.terms.size), split(low, self.basis.terms.size))
+    def by_score(self, theta: Vector) -> DoubleDouble:
+        (high,), (low,) = before_replacements(self.mixed, DoubleDouble.of([theta]))
+        return DoubleDouble(split(high, self.basis.terms.size), split(low, self.basis.terms.size))
 
     def from_scores(self, coefficients: Matrix) -> list[float]:
         return after_replacements(super().from_scores(coefficients), self.mixed.replacements)

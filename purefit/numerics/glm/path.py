@@ -98,7 +98,7 @@ def strength_range(data: Data, model: GLM) -> tuple[float, float]:
         noise = math.sqrt(model.family.variance(means[-1]))  # The standard deviation of one y.
         y_spread = max(y_spread, noise / 1000)  # Even a constant y needs a path.
     weight = data.total_weight()
-    if model.l1:
+    if model.is_l1:
         return weight * y_spread * max(spreads), 0.1 * (weight / data.n) * noise * min(spreads)
     largest, least = noise * max(spreads), noise * min(spreads)
     return 30 * weight * largest * largest, 0.1 * (weight / data.n) * least * least

@@ -2,6 +2,8 @@
 
 With two classes there is one column of scores, and with more there is one for each class.
 
+A function marked `@kernel` has a twin in C.
+
 >>> softmax([[0.0, -800.0]], False)
 [[0.5, 1.0], [0.5, 0.0]]
 >>> most_likely([[-1.0, 2.0]])

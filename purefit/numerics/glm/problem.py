@@ -31,7 +31,7 @@ class GLM(Record):
 
     terms: Terms
     family: Family
-    l1: bool = False  # Whether the penalty is L1, or else L2.
+    is_l1: bool = False  # Whether the penalty is L1, or else L2.
     deviations: Vector = ()  # Of the terms, if the penalty is on their standardised coefficients.
     stopping: Stopping = Stopping()
 
@@ -39,7 +39,7 @@ class GLM(Record):
         if not gamma:
             return Penalty()
         sizes = self.deviations or [1.0] * len(self.terms.products)
-        unit = Penalty(l1=sizes) if self.l1 else Penalty(l2=squared_deviations(sizes))
+        unit = Penalty(l1=sizes) if self.is_l1 else Penalty(l2=squared_deviations(sizes))
         return unit.times(gamma)
 
 

@@ -8,6 +8,8 @@ Where rows differ greatly in size, the steps only creep, and the direction is so
 aᵢ·d be what the direction d gains for row i. Take the shortest d = Σ (1 + λᵢ)·aᵢ with every λᵢ ≥ 0,
 which is least squares with a bound. Its optimality conditions say that aᵢ·d ≥ 0 in every row. So
 either d is such a direction, or it is 0 and there is none (Stiemke's lemma).
+
+A function marked `@kernel` has a twin in C.
 """
 
 from __future__ import annotations
@@ -23,7 +25,7 @@ from ..core.kernels import kernel
 from ..core.records import Data, Floats, Matrix, Vector
 from ..design.basis import Basis
 from ..design.coefficients import unshifted
-from ..design.loops import UNWEIGHTED, Precise, combine, design
+from ..design.loops import UNWEIGHTED, DoubleDouble, design, design_times
 from ..penalised.active_set import minima
 from ..penalised.conditions import worst_miss
 from ..penalised.problem import LassoProblem, length_tolerances
@@ -105,7 +107,7 @@ def unit_gains(objective: Objective, units: Vector) -> tuple[Floats, list[float]
 def gains(objective: Objective, changes: Matrix) -> tuple[Vector, float, float]:
     """For this change of the coefficients: each row's greatest gain, the least of all, the most."""
     data = objective.data
-    scores = combine(data.without_targets(), objective.basis, changes)
+    scores = design_times(data.without_targets(), objective.basis, changes)
     least, greatest = margins(scores, data.Y[0], *objective.family.bounds)
     (worst, _), (_, best) = extremes(least), extremes(greatest)
     return greatest, worst, best
@@ -136,14 +138,14 @@ def margins(changes: Matrix, y: Vector, low: float, high: float) -> Matrix:
 def typical_effects(objective: Objective, changes: Matrix) -> list[float]:
     """How far each term moves a score of a typical row."""
     sizes = typical_sizes(objective.data, objective.basis.unreplaced())
-    b = unshifted(objective.basis, Precise.of(changes))[0].high
+    b = unshifted(objective.basis, DoubleDouble.of(changes))[0].high
     return list(map(mul, (max(map(abs, each)) for each in zip(*b)), sizes))
 
 
 def separated(objective: Objective, row_gains: Vector, effects: Vector) -> NoMaximum:
     """The error for a direction with these gains of the rows, and these effects of the terms."""
     error = NoMaximum("the likelihood has no maximum")
-    first = objective.basis.terms.first
+    first = objective.basis.terms.first_slope
     moved = [j for j, x in enumerate(effects[first:]) if x > INVOLVED * max(effects)]
     error.terms = sorted(moved, key=lambda j: -effects[first + j])
     least = INVOLVED * min(max(row_gains), sum(effects))

@@ -1,7 +1,11 @@
 """The way into a generalised linear fit: which method finds the optimum.
 
-Newton's method does, with `sparse_newton` under an L1 penalty. Wide data, with more terms than
-rows, are first made narrow: by the dual problem of `linear.wide`, or under L1 by a `working_set`.
+A model has an optional intercept and some terms, which are features or products of them. gamma is
+the strength of its penalty. A standardised penalty is scaled by the terms' standard `deviations`.
+
+Newton's method finds the optimum, with `sparse_newton` under an L1 penalty. Wide data, with more
+terms than rows, are first made narrow: by the dual problem of `linear.wide`, whose few columns span
+the rows, or under L1 by a `working_set`.
 
 >>> from ...reference.logistic import Logistic
 >>> from .problem import GLM
@@ -14,14 +18,14 @@ rows, are first made narrow: by the dual problem of `linear.wide`, or under L1 b
 
 from __future__ import annotations
 
-from ..design.moments import written_out
+from ..design.moments import terms_as_columns
 from ..design.terms import linear_terms
 from ..linear.wide import dual_problem, is_wide
 from .newton import Newton
 from .problem import Optimum, Stopping
 from .separation import NoMaximum
 from .sparse_newton import SparseNewton
-from .warm_start import started
+from .warm_start import warm_started
 from .working_set import WorkingSet
 
 TYPE_CHECKING = False
@@ -34,31 +38,36 @@ if TYPE_CHECKING:
     #: A function from gamma to the optimum. Each call starts from the answer to the last.
     Solver = Callable[[float], Optimum]
 
+#: Separation shows within some 20 steps, and a trial for an error message is worth few more.
+BRIEF_TRIAL = Stopping(max_iter=99)
+
 
 def optimum(data: Data, model: GLM, gamma: float) -> Optimum:
     return solver(data, model, gamma)(gamma)
 
 
 def solver(data: Data, model: GLM, first_gamma: float) -> Solver:
-    """A solver for a path of gammas, which are all above 0 unless the first is 0."""
+    """A solver for a path of gammas, from the first on. They must be all 0, or all above 0."""
     if not is_wide(data, model.terms):
         return tall_solver(data, model, first_gamma)
-    if model.l1 and first_gamma:
+    if model.is_l1 and first_gamma:
         return WorkingSet(data, model).optimum
     dual = dual_problem(data, model.terms, model.deviations if first_gamma else ())
     narrow = tall_solver(dual.data, model.replace(terms=dual.terms, deviations=[]), first_gamma)
 
     def widened(gamma: float) -> Optimum:
         found = narrow(gamma)
-        if not dual.holds(found.fit):
+        if not dual.keeps_digits(found.fit):
             return tall_solver(data, model, gamma)(gamma)
-        return Optimum(dual.widened(found.fit, gamma > 0), found.history)
+        return Optimum(dual.widened(found.fit, penalised=gamma > 0), found.history)
 
     return widened
 
 
 def tall_solver(data: Data, model: GLM, first_gamma: float) -> Solver:
-    method = started(SparseNewton if model.l1 and first_gamma else Newton, data, model, first_gamma)
+    method = warm_started(
+        SparseNewton if model.is_l1 and first_gamma else Newton, data, model, first_gamma
+    )
 
     def at(gamma: float) -> Optimum:
         if model.penalty(gamma) != method.penalty:
@@ -71,7 +80,8 @@ def tall_solver(data: Data, model: GLM, first_gamma: float) -> Solver:
 def separating_terms(error: NoMaximum, data: Data, model: GLM) -> list[int]:
     """The numbers of the terms to blame for a likelihood that has no maximum.
 
-    Where a few terms separate the rows, Newton's steps move all the others too. So the few that
+    The error lists the `terms` that Newton's steps moved, most first, and counts the `rows` that
+    they separate. Where a few terms do that, the steps move all the others too. So the few that
     moved most are fitted alone, to see whether they separate as many rows.
     """
     if is_wide(data, model.terms):  # The error speaks of the terms of the dual problem.
@@ -81,10 +91,12 @@ def separating_terms(error: NoMaximum, data: Data, model: GLM) -> list[int]:
             break
         few, terms = error.terms[:count], linear_terms(count, model.terms.intercept)
         try:
-            columns = written_out(data, model.terms)[0].X
-            alone = model.replace(terms=terms, stopping=Stopping(max_iter=99))
-            optimum(data.replace(X=[columns[j] for j in few]), alone, 0.0)
-        except ValueError as again:
-            if isinstance(again, NoMaximum) and again.rows >= error.rows:
+            table, _ = terms_as_columns(data, model.terms)
+            alone = model.replace(terms=terms, stopping=BRIEF_TRIAL)
+            optimum(data.replace(X=[table.X[j] for j in few]), alone, gamma=0.0)
+        except NoMaximum as again:
+            if again.rows >= error.rows:
                 return [few[j] for j in again.terms]
+        except ValueError:  # A trial that fails in any other way shows nothing.
+            continue
     return error.terms

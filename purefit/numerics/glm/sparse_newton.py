@@ -12,13 +12,13 @@ import math
 from operator import sub, truediv
 
 from ...reference.arithmetic import dot
-from ..core.algebra import as_rows, diagonal_matrix, matrix_sum, scaled_columns
+from ..core.algebra import as_design, diagonal_matrix, matrix_sum, scaled_columns
 from ..core.double_double import add
 from ..core.elimination import Elimination
 from ..core.records import Data, Matrix, Vector
 from ..design.basis import Basis, Replacement, identity_basis
 from ..design.coefficients import CANCELLATION, Fit, Predictor, scaled_penalties
-from ..design.loops import UNWEIGHTED, Precise, cross_products, design
+from ..design.loops import UNWEIGHTED, DoubleDouble, cross_products, design
 from ..design.replacements import unreplaced_columns
 from ..design.terms import Terms
 from ..linear.normal_equation import needed_replacements
@@ -118,14 +118,14 @@ class SparseNewton(Newton):
             unit = DAMPING * math.sqrt(max(elimination.diagonal))
             self.damping = diagonal_matrix([unit * size for size in sizes])
         self.in_doubt = True
-        added = cross_products(as_rows(self.damping), identity_basis(self.size))[0]
+        added = cross_products(as_design(self.damping), identity_basis(self.size))[0]
         return super().eliminated(matrix_sum(equation, 1.0, added))
 
     def change_basis(self, replacements: list[Replacement]) -> bool:
         if not super().change_basis(replacements):
             return False
         replaced = identity_basis(self.size).replace(replacements=replacements)
-        self.damping = design(as_rows(self.damping), replaced, UNWEIGHTED)
+        self.damping = design(as_design(self.damping), replaced, UNWEIGHTED)
         return True
 
     def step_and_gain(self, point: Vector, hessian: Elimination) -> tuple[Vector, float]:
@@ -172,7 +172,7 @@ class SparseNewton(Newton):
         return sparse_fit(basis, C, self.coefficients() if exact else None, self.terms)
 
 
-def sparse_fit(basis: Basis, C: Matrix, exact: Precise | None, terms: Terms) -> Fit:
+def sparse_fit(basis: Basis, C: Matrix, exact: DoubleDouble | None, terms: Terms) -> Fit:
     """The fit that has the coefficients C for each class.
 
     If they cancel too far to predict with, `exact` gives the same scores in the basis.
@@ -198,9 +198,9 @@ def sparse_fit(basis: Basis, C: Matrix, exact: Precise | None, terms: Terms) -> 
 def from_median_class(f: Predictor, C: Matrix) -> Predictor:
     """The same probabilities, with each term's b measured from the class that has 0 for it in C."""
     b = [list(zip(high, low)) for high, low in zip(f.b, f.low)]
-    for j in range(f.basis.terms.first, len(C[0])):
+    for j in range(f.basis.terms.first_slope, len(C[0])):
         high, low = next(own[j] for own, c in zip(b, C) if c[j] == 0)
         for own in b:
             own[j] = add(own[j], (-high, -low))
-    highs, lows = Precise.of_pairs(b)
+    highs, lows = DoubleDouble.of_pairs(b)
     return f.replace(b=highs, low=lows)

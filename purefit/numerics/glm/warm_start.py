@@ -28,7 +28,7 @@ LEAST_STRIDE, GREATEST_STRIDE = 8, 32
 STOPPING_OF_SAMPLE = Stopping(tol=1e3, max_iter=12)
 
 
-def started(kind: type[Newton], data: Data, model: GLM, gamma: float) -> Newton:
+def warm_started(kind: type[Newton], data: Data, model: GLM, gamma: float) -> Newton:
     """This kind of Newton's method, at the point from which it is to fit the data."""
     extent, penalty = full_ranges(data.without_targets()), model.penalty(gamma)
     unknowns = model.terms.size * model.family.score_count

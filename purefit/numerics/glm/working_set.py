@@ -7,7 +7,7 @@ are then joined by those others whose gradient exceeds their penalty, until ther
 >>> from ..core.records import Data
 >>> from .problem import GLM
 >>> data = Data([[1.0, 2.0, 3.0, 4.0], [1.0, 0.0, 0.0, 1.0]], [[0.0, 0.0, 1.0, 1.0]], None, 4)
->>> found = WorkingSet(data, GLM(linear_terms(2, True), Logistic(), l1=True)).optimum(1.0)
+>>> found = WorkingSet(data, GLM(linear_terms(2, True), Logistic(), is_l1=True)).optimum(1.0)
 >>> [c != 0 for c in found.fit.predictor.coefficients[0][1:]]
 [True, False]
 """
@@ -19,7 +19,7 @@ from ..core.records import DesignRows
 from ..design.basis import scaled_basis
 from ..design.coefficients import scaled_penalties
 from ..design.loops import UNWEIGHTED, design
-from ..design.moments import written_out
+from ..design.moments import terms_as_columns
 from ..design.terms import linear_terms
 from ..penalised.penalty import Penalty
 from .deviance import null_intercepts
@@ -43,7 +43,7 @@ class WorkingSet:
     """Each call of `optimum` starts from the coefficients that the last one found."""
 
     def __init__(self, data: Data, model: GLM) -> None:
-        features, self.terms = written_out(data.without_targets(), model.terms)
+        features, self.terms = terms_as_columns(data.without_targets(), model.terms)
         self.data, self.model, self.family = data, model, model.family
         self.basis = scaled_basis(self.terms, full_ranges(features))
         self.Z = design(features, self.basis, UNWEIGHTED)
@@ -58,7 +58,7 @@ class WorkingSet:
 
     def optimum(self, gamma: float) -> Optimum:
         l1 = scaled_penalties(self.basis, self.model.penalty(gamma).l1, 1)
-        penalised = range(self.terms.first, self.terms.size)
+        penalised = range(self.terms.first_slope, self.terms.size)
         history: list[float] = []
         fitted: set[int] = set()  # The columns of the last refit.
         while True:

@@ -11,12 +11,16 @@ F·Fᵀ = A⁻¹. Turn each column of F from u into c, and take these as the row
 cross-products are C, so Gram-Schmidt on its columns gives the contrasts.
 
 Where terms are collinear, c can move along a null vector without changing the fit. Only the
-combinations that no such move changes can be tested. `Precise` and `DesignRows` hold each number
-as the sum of two doubles, to 32 digits.
+combinations that no such move changes can be tested. If the terms add up to a constant, a test of
+them all leaves that direction `free` in the same way.
 
->>> from ..design.basis import unit_basis
+A matrix is a list of columns. `DesignRows` hold each number as X + low, to 32 digits, and so does a
+fitted function f its coefficients, as b + low. An `Uncertainty` has the root F; the residual
+deviation s, or else a `robust` root; the `rounding` of a residual; and the `exponent` of y's scale.
+
+>>> from ..design.basis import unscaled_basis
 >>> from ..design.terms import linear_terms
->>> basis = unit_basis(linear_terms(2, False))
+>>> basis = unscaled_basis(linear_terms(2, False))
 >>> covariance = Covariance(basis, [[1.0, 0.0], [1.0, 1.0]], [])  # C is [[2, 1], [1, 1]].
 >>> [round(vif, 12) for vif in inflation_factors(covariance, [])]
 [2.0, 2.0]
@@ -29,24 +33,24 @@ import math
 from ...reference.arithmetic import dot
 from ...reference.errors import DataError
 from ...reference.inference import variance_inflation
-from ..core.algebra import as_rows, diagonal_matrix, dots, scaled_columns, squared_lengths
+from ..core.algebra import as_design, diagonal_matrix, dots, scaled_columns, squared_lengths
 from ..core.columns import take, transpose
 from ..core.double_double import ldexp
-from ..core.elimination import RESOLUTION, Elimination, gauss_jordan
+from ..core.elimination import LEAST_PIVOT_SHARE, Elimination, gauss_jordan
 from ..core.records import DesignRows, Matrix, Record, Vector
 from ..design.basis import Basis, exponents, identity_basis
 from ..design.coefficients import Predictor, coefficient_rows
-from ..design.loops import Precise, combine, cross_products, precise_combine
+from ..design.loops import DoubleDouble, cross_products, design_times, precise_design_times
 from ..linear.covariance import Covariance
-from ..linear.dependence import PRINTED, null_vectors
+from ..linear.dependence import DATA_ROUNDING, null_vectors
 from ..linear.least_norm import null_coefficients
-from ..linear.normal_equation import MOST_INFLATION, gram_schmidt, summed
+from ..linear.normal_equation import gram_schmidt, summed
 from .uncertainty import Uncertainty
 
 #: The entries of a null vector may be off by this share, as those of an inverse are.
 NULL_ERROR = 1e-9
 #: Coefficients that are computed to 32 digits may be off by this share.
-COEFFICIENT_ERROR = PRINTED**2
+COEFFICIENT_ERROR = DATA_ROUNDING**2
 
 
 class Untestable(DataError):
@@ -62,24 +66,24 @@ class Contrasts(Record):
 
     def of(self, c: DesignRows) -> Matrix:
         """A column for each contrast, with its value in each row of coefficients."""
-        return combine(combined(c, self.fixed), self.basis, self.root)
+        return design_times(restricted(c, self.fixed), self.basis, self.root)
 
 
-def chosen_coefficients(basis: Basis, chosen: list[int], U: Precise) -> DesignRows:
+def chosen_coefficients(basis: Basis, chosen: list[int], U: DoubleDouble) -> DesignRows:
     """A row for each u in U, and a column for each chosen c, still in the scale of the basis."""
     every = coefficient_rows(basis)  # Row j of these gives cⱼ when it is multiplied by u.
     rows = DesignRows(
         X=take(every.X, chosen), Y=[], w=None, n=len(chosen), low=take(every.low, chosen)
     )
-    c = precise_combine(rows, basis, U)
+    c = precise_design_times(rows, basis, U)
     return DesignRows(X=transpose(c.high), Y=[], w=None, n=len(U.high), low=transpose(c.low))
 
 
-def combined(c: DesignRows, combinations: Matrix) -> DesignRows:
+def restricted(c: DesignRows, combinations: Matrix) -> DesignRows:
     """These combinations of the columns of c; or c itself, if none are given."""
     if not combinations:
         return c
-    columns = precise_combine(c, identity_basis(len(c.X)), Precise(combinations, []))
+    columns = precise_design_times(c, identity_basis(len(c.X)), DoubleDouble(combinations, []))
     return DesignRows(X=columns.high, Y=[], w=None, n=c.n, low=columns.low)
 
 
@@ -88,7 +92,7 @@ def eliminated(rows: DesignRows, relative_error: float) -> tuple[Basis, Eliminat
     basis = identity_basis(len(rows.X))
     sums = summed([rows], basis)
     tolerances = [relative_error**2 * square for square in sums.squares]
-    return gram_schmidt([rows], (), basis, sums.S, tolerances, MOST_INFLATION)
+    return gram_schmidt([rows], basis, sums.S, tolerances)
 
 
 def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contrasts:
@@ -103,12 +107,12 @@ def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contra
     if moves:  # The combinations that no move changes are the null vectors of the table of moves.
         columns = transpose(moves)
         lengths = list(map(math.sqrt, squared_lengths(columns)))
-        basis, elimination = eliminated(as_rows(columns), NULL_ERROR)
+        basis, elimination = eliminated(as_design(columns), NULL_ERROR)
         fixed = [v.vector for v in null_vectors(basis, elimination, lengths)]
         if not fixed:
             raise Untestable("the data do not fix these coefficients: their terms are collinear")
-    table = chosen_coefficients(covariance.basis, chosen, Precise(covariance.root, []))
-    basis, elimination = eliminated(combined(table, fixed), COEFFICIENT_ERROR)
+    table = chosen_coefficients(covariance.basis, chosen, DoubleDouble(covariance.root, []))
+    basis, elimination = eliminated(restricted(table, fixed), COEFFICIENT_ERROR)
     if not all(elimination.pivots):
         raise Untestable("the data cannot tell these coefficients apart")
     return Contrasts(fixed, basis, elimination.root)
@@ -123,7 +127,7 @@ def wald(
     """
     basis = uncertainty.covariance.basis
     independent = contrasts(uncertainty.covariance, chosen, free)
-    c = chosen_coefficients(f.basis, chosen, Precise(f.b[t : t + 1], f.low[t : t + 1]))
+    c = chosen_coefficients(f.basis, chosen, DoubleDouble(f.b[t : t + 1], f.low[t : t + 1]))
     # From the scales of f to those of the covariance.
     powers = [a - b - uncertainty.exponent for a, b in zip(exponents(f.basis), exponents(basis))]
     units = [ldexp(1.0, powers[j]) for j in chosen]
@@ -134,9 +138,9 @@ def wald(
         if uncertainty.s_is_rounding():
             raise Untestable("the fit is exact, and its residuals are only rounding")
         length = math.hypot(*values)
-        ratio = length / uncertainty.s if uncertainty.s else length * math.inf  # 0/0 is NaN.
+        ratio = length / uncertainty.s if uncertainty.s else length * math.inf  # No residuals.
         return ratio * ratio, count
-    table = independent.of(chosen_coefficients(basis, chosen, Precise(uncertainty.robust, [])))
+    table = independent.of(chosen_coefficients(basis, chosen, DoubleDouble(uncertainty.robust, [])))
     tolerances = [uncertainty.rounding * uncertainty.rounding] * count
     return robust_wald(table, values, tolerances, count), count
 
@@ -144,13 +148,15 @@ def wald(
 def wald_of_all_terms(uncertainty: Uncertainty, u: Vector, diagonal: Vector) -> tuple[float, int]:
     """The robust Wald statistic of all the terms but the intercept, and its degrees of freedom.
 
+    The model has one.
+
     Those c are all 0 if those u are. The u need no contrasts, so this takes a fifth of the time of
     `wald`. `diagonal` is that of A.
     """
     squared_rounding = uncertainty.rounding * uncertainty.rounding
     tolerances = [squared_rounding / x if x else math.inf for x in diagonal]
     tolerances[0] = math.inf  # This leaves out the intercept.
-    count = len(uncertainty.covariance.root) - 1
+    count = len(uncertainty.covariance.root) - 1  # A root has as many columns as the rank.
     return robust_wald(transpose(uncertainty.robust or []), u, tolerances, count), count
 
 
@@ -160,8 +166,8 @@ def robust_wald(table: Matrix, values: Vector, tolerances: Vector, count: int) -
     A value is left out if its variance, given the earlier values, is within its tolerance. At
     least `count` must remain.
     """
-    C, _ = cross_products(as_rows(table), identity_basis(len(values)))
-    root = gauss_jordan(C, tolerances, RESOLUTION).root
+    C, _ = cross_products(as_design(table), identity_basis(len(values)))
+    root = gauss_jordan(C, tolerances, LEAST_PIVOT_SHARE).root
     standardised = dots(root, values) if root else []
     if len(standardised) < count:
         raise Untestable(
@@ -175,17 +181,17 @@ def inflation_factors(covariance: Covariance, free: Matrix) -> Vector:
     """The variance inflation factor Cⱼⱼ·(C⁻¹)ⱼⱼ of each term but the intercept, under A⁻¹.
 
     It is infinite for a term that is a combination of the others, or that has a part in one of the
-    `free` directions of c.
+    `free` directions of c. It is so for all the terms if even 32 digits cannot tell them apart.
     """
     basis = covariance.basis
-    chosen = list(range(basis.terms.first, basis.terms.size))
+    chosen = list(range(basis.terms.first_slope, basis.terms.size))
     try:
         independent = contrasts(covariance, chosen, free)
     except Untestable:
         return [math.inf] * len(chosen)
-    unit_vectors = as_rows(diagonal_matrix([1.0] * len(chosen)))
+    unit_vectors = as_design(diagonal_matrix([1.0] * len(chosen)))
     precisions = squared_lengths(transpose(independent.of(unit_vectors)))  # Each (C⁻¹)ⱼⱼ.
-    table = chosen_coefficients(basis, chosen, Precise(covariance.root, []))
+    table = chosen_coefficients(basis, chosen, DoubleDouble(covariance.root, []))
     variances = squared_lengths(table.X)  # Each Cⱼⱼ.
     directions = [*null_coefficients(basis, covariance.null), *free]
     return [

@@ -22,16 +22,16 @@ from operator import add
 from ...reference.arithmetic import multiply
 from ...reference.errors import DataError
 from ...reference.robust import cluster_correction, cluster_totals, hc1_correction, hc_weight
-from ..core.algebra import as_rows, product, scaled_columns
+from ..core.algebra import as_design, product, scaled_columns
 from ..core.columns import least_of, transpose
-from ..core.kernels import kernel, watched
+from ..core.kernels import kernel, with_progress
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import Basis, identity_basis
 from ..design.loops import columns_of, squared_norms
 from ..design.replacements import unreplaced_columns
 from ..linear.covariance import Covariance
-from ..linear.dependence import PRINTED
-from ..linear.normal_equation import MOST_INFLATION, gram_schmidt, summed
+from ..linear.dependence import DATA_ROUNDING
+from ..linear.normal_equation import gram_schmidt, summed
 
 #: A row's g·gᵀ is divided by 1 - leverage to this power.
 POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
@@ -62,7 +62,7 @@ def cluster_gradients(
     totals = [[0.0] * count] * basis.terms.size
     wr = multiply(data.weights(), residuals)
     step = max(count, LEAST_PIECE)  # Each piece of the rows has a total for every cluster.
-    for start in watched(range(0, data.n, step)):
+    for start in with_progress(range(0, data.n, step)):
         rows = slice(start, start + step)
         piece = data.replace(X=[x[rows] for x in data.X], n=len(wr[rows]))
         more = cluster_totals(columns_of(piece, basis), wr[rows], numbers[rows], count)
@@ -95,14 +95,14 @@ def cluster_root(
     totals = cluster_gradients(rows, basis, residuals, clusters.numbers, clusters.number)
     correction = cluster_correction(rows.n, len(covariance.root), clusters.number)
     as_they_are = identity_basis(basis.terms.size)  # The totals are in the fit's basis already.
-    return sandwich_root(covariance.root, as_rows(totals), as_they_are, correction)
+    return sandwich_root(covariance.root, as_design(totals), as_they_are, correction)
 
 
 def sandwich_root(root: Matrix, rows: Data, basis: Basis, correction: float) -> Matrix:
     """A root of correction·A⁻¹·M·A⁻¹, from one of A⁻¹ and rows whose cross-products are M."""
     sums = summed([rows], basis)
-    tolerances = [PRINTED**2 * square for square in sums.squares]
-    final, elimination = gram_schmidt([rows], (), basis, sums.S, tolerances, MOST_INFLATION)
+    tolerances = [DATA_ROUNDING**2 * square for square in sums.squares]
+    final, elimination = gram_schmidt([rows], basis, sums.S, tolerances)
     # Gram-Schmidt may have replaced columns by their residuals. R is wanted without that.
     added = final.replacements[len(basis.replacements) :]
     R = unreplaced_columns(elimination.triangle, basis.replace(replacements=added))

@@ -23,11 +23,11 @@ import math
 
 from ...reference.arithmetic import dot, multiply
 from ..core.algebra import dots, squared_lengths, weighted_sum
-from ..core.records import TIE, Data, Vector
+from ..core.records import TIE_SHARE, Data, Vector
 from ..design.moments import sums_of
 from ..design.replacements import before_replacements, unreplaced_columns
 from ..linear.covariance import Covariance
-from ..linear.dependence import PRINTED, rank_tolerances
+from ..linear.dependence import DATA_ROUNDING, rank_tolerances
 from ..linear.reduced_rows import ReducedRows
 from .robust import cluster_gradients
 
@@ -59,8 +59,8 @@ def is_exact(rows: ReducedRows, t: int) -> bool:
     # The sum of squares that the rounding of the terms could leave.
     of_terms = dot(multiply(b, b), rank_tolerances(basis, lengths, with_shifts=True))
     # The length of the rounding of y: that of its variation, and the last bits of its level.
-    of_target = PRINTED * math.sqrt(rows.total_squares[t])
-    of_target += TIE * abs(shift * scale) * math.sqrt(rows.weight)
+    of_target = DATA_ROUNDING * math.sqrt(rows.total_squares[t])
+    of_target += TIE_SHARE * abs(shift * scale) * math.sqrt(rows.weight)
     return rss <= of_terms + of_target * of_target
 
 

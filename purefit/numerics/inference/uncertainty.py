@@ -24,14 +24,14 @@ import math
 from operator import add, sub
 
 from ...reference.inference import standard_error
-from ..core.algebra import as_rows, scaled_columns, weighted_sum
+from ..core.algebra import as_design, scaled_columns, weighted_sum
 from ..core.columns import least_of, transpose
 from ..core.double_double import ldexp
 from ..core.kernels import kernel
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import exponents, identity_basis
 from ..design.coefficients import coefficient_rows
-from ..design.loops import combine, cross_products, squared_norms
+from ..design.loops import cross_products, design_times, squared_norms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,8 +96,8 @@ def covariance_matrix(uncertainty: Uncertainty, unknown: set[int]) -> Matrix:
     powers = [e + uncertainty.exponent for e in exponents(basis)[:p]]
     units = [math.nan if j in unknown else ldexp(factor, e) for j, e in enumerate(powers)]
     # Each column of the root, turned from u into the user's coefficients, becomes a row here.
-    changes = transpose(combine(coefficient_rows(basis), basis, root or [[0.0] * p]))
-    matrix, _ = cross_products(as_rows(scaled_columns(changes, units)), identity_basis(p))
+    changes = transpose(design_times(coefficient_rows(basis), basis, root or [[0.0] * p]))
+    matrix, _ = cross_products(as_design(scaled_columns(changes, units)), identity_basis(p))
     return matrix
 
 
@@ -110,7 +110,7 @@ def fitted_variances(uncertainty: Uncertainty, rows: Data) -> Vector:
     covariance = uncertainty.covariance
     variances, norms = variances_of(uncertainty, rows)
     for null in covariance.null:  # A combination of the terms that is 0 in the training rows.
-        (values,) = combine(rows, covariance.basis.unreplaced(), [null.vector])
+        (values,) = design_times(rows, covariance.basis.unreplaced(), [null.vector])
         limit = FAR_BEYOND * null.tolerance
         variances = [
             math.inf if abs(value) > limit * math.sqrt(norm) else variance

@@ -7,7 +7,11 @@ the other ones. That regression is then a null vector v of the design matrix Z: 
 Z holds the shifted terms, in which each feature x has become z = (x - shift)·scale. The length of
 a column is the square root of its weighted sum of squares. A `Basis` has the shifts and scales,
 and may also replace nearly collinear columns by their residuals. An `Elimination` is the record
-of inverting the basis's cross-products, in which the dependent columns are skipped, or "aliased".
+of inverting the basis's cross-products, in which the dependent columns are skipped, or "aliased",
+and get the pivot 0. Its `root` is a square root of the inverse.
+
+Three sizes of rounding appear: ROUNDING, 1e-16, is that of one operation; TIE_SHARE, 4e-16, that of
+the last bits of x; and DATA_ROUNDING that of the printing of numbers.
 """
 
 from __future__ import annotations
@@ -16,12 +20,12 @@ import math
 from itertools import compress, islice
 from operator import mul
 
-from ..core.algebra import as_rows, matrix_of_entries
+from ..core.algebra import as_design, matrix_of_entries
 from ..core.columns import select
 from ..core.elimination import Elimination
-from ..core.records import ROUNDING, TIE, Data, DesignRows, Record, Vector
+from ..core.records import ROUNDING, TIE_SHARE, Data, DesignRows, Record, Vector
 from ..design.basis import Basis, shifted_in_original
-from ..design.loops import UNWEIGHTED, Precise, design, squared_norms
+from ..design.loops import UNWEIGHTED, DoubleDouble, design, squared_norms
 from ..design.replacements import before_replacements
 
 TYPE_CHECKING = False
@@ -29,7 +33,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 #: The relative rounding of the data. Numbers are often printed to 15 digits on their way here.
-PRINTED = 1e-14
+DATA_ROUNDING = 1e-14
 #: A few huge rows can fake a dependence, so it is checked in about this many rows, one by one.
 SAMPLED_ROWS = 12
 #: In such a row Z·v counts as 0 if it is within CANCELLED of the sum of the sizes of its summands,
@@ -47,14 +51,17 @@ class NullVector(Record):
 def sensitivity(basis: Basis, sizes: Vector) -> list[float]:
     """How far the shifts let each column move, per unit of relative rounding in the features.
 
-    Rounding is relative to x, and not to x - shift. So a relative error ε moves z by ε·shift more
-    than its own size suggests, and z² by ε·2·z·shift. `sizes` are those of the columns.
+    Rounding is relative to x, and not to x - shift. So a relative error ε moves z by ε·shift·scale
+    more than its own size suggests, and z² by 2z times that.
+
+    `sizes` are those of the columns.
     """
     terms = basis.terms
-    if terms.linear and terms.intercept:  # What the loop below gives, in a tenth of the time.
+    if terms.linear and terms.intercept:  # No products: the loop below, ten times as quick.
         of_constant = sizes[0]
         shifts = map(mul, basis.shift[: len(terms.products)], basis.scale)
         return [0.0] + [of_constant * abs(shift) for shift in shifts]
+    # Multiplied out, z² = (x - s)² holds -2s·x: a `multiple` of a `lower` term, with one shift.
     moves = [0.0] * terms.size
     for summand, (lower, whole, (multiple, _)) in zip(terms.summands, shifted_in_original(basis)):
         if len(summand.shifts) == 1:  # These summands make up the first derivative.
@@ -69,7 +76,7 @@ def rank_tolerances(basis: Basis, lengths: Vector, with_shifts: bool) -> list[fl
     `with_shifts`, this includes the last bits of each x as it was before it was shifted.
     """
     moves = sensitivity(basis, lengths) if with_shifts else [0.0] * len(lengths)
-    roundings = [PRINTED * length + TIE * move for length, move in zip(lengths, moves)]
+    roundings = [DATA_ROUNDING * length + TIE_SHARE * move for length, move in zip(lengths, moves)]
     return [2 * rounding * rounding for rounding in roundings]
 
 
@@ -81,7 +88,7 @@ def null_vectors(basis: Basis, elimination: Elimination, lengths: Vector) -> lis
     if all(elimination.pivots):
         return []
     aliased = elimination.aliased()
-    regressions = Precise.of([elimination.regressions[j] for j in aliased])
+    regressions = DoubleDouble.of([elimination.regressions[j] for j in aliased])
     null = []
     for j, vector in zip(aliased, before_replacements(basis, regressions).high):
         tolerance = math.sqrt(elimination.tolerances[j])
@@ -105,7 +112,7 @@ def significant(null: list[NullVector], basis: Basis, elimination: Elimination) 
     """
     places = involved(v.vector for v in null)
     picks = [(row, k, 1.0) for row, k in enumerate(places)]  # Each row picks one coefficient.
-    rows = as_rows(matrix_of_entries(len(places), basis.terms.size, picks))
+    rows = as_design(matrix_of_entries(len(places), basis.terms.size, picks))
     variances = squared_norms(rows, basis, elimination.root)
     errors = dict(zip(places, map(math.sqrt, variances)))
     kept = []
@@ -119,7 +126,10 @@ def significant(null: list[NullVector], basis: Basis, elimination: Elimination) 
 
 
 def holds_in_most_rows(null: list[NullVector], parts: list[Data], basis: Basis) -> bool:
-    """Whether each Z·v is 0 in two thirds of a sample from the last part of the rows."""
+    """Whether each Z·v is 0 in two thirds of a sample of the rows.
+
+    They come in parts, of which all but the last only sum up the earlier rows of a stream.
+    """
     data = parts[-1]
     if isinstance(data, DesignRows):  # These only sum up the user's rows, which are gone.
         return True
@@ -142,4 +152,4 @@ def holds_in_row(row: Vector, vector: Vector, entries: Vector, basis: Basis) -> 
         return True
     moves = sensitivity(basis, list(map(abs, row)))
     move_of_sum = sum(map(mul, compress(moves, vector), map(abs, entries)))
-    return not excess > ROUNDINGS * TIE * move_of_sum
+    return not excess > ROUNDINGS * TIE_SHARE * move_of_sum

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from ...reference.errors import DataError
 from ..core.records import Data, Vector
-from .dependence import PRINTED
+from .dependence import DATA_ROUNDING
 from .normal_equation import HIDDEN
 
 TYPE_CHECKING = False
@@ -53,7 +53,7 @@ def is_hidden(y: Vector, resolution: float) -> bool:
     if len(y) == 0:
         return False
     median = sorted(y)[len(y) // 2]
-    rounding = PRINTED * abs(median)  # Values this near the median do not vary.
+    rounding = DATA_ROUNDING * abs(median)  # Values this near the median do not vary.
     distances = sorted(abs(y_i - median) for y_i in y if abs(y_i - median) > rounding)
     outliers = [distance for distance in distances if distance > distances[-1] / SAME_SIZE]
     others = distances[: len(distances) - len(outliers)]

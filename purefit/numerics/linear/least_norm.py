@@ -2,8 +2,8 @@
 
 One fit has three sets of coefficients: c of the user's original terms; b of the shifted terms, in
 which each x is moved near 0 and scaled; and u of the basis that the solver worked in, which may
-also have nearly collinear columns replaced by their residuals. They come as `Precise` vectors, one
-for each target, in which each number is the sum of two doubles, high + low.
+also have nearly collinear columns replaced by their residuals. They come as `DoubleDouble` vectors,
+one for each target, in which each number is the sum of two doubles, high + low.
 
 Z is the design matrix of the shifted terms. For a null vector v, Z·v = 0, so b + a·v fits as well
 as b does, for any a. The a that makes c shortest is itself a least-squares fit: of c, on the null
@@ -29,13 +29,13 @@ from itertools import compress
 from operator import mul
 
 from ...reference.arithmetic import dot, multiply
-from ..core.algebra import as_rows
+from ..core.algebra import as_design
 from ..core.double_double import add
 from ..core.records import DesignRows, Floats, Matrix, Vector
 from ..design.basis import Basis, exponents, identity_basis, shifted_in_original
 from ..design.coefficients import CANCELLATION, Fit, predictor, uncancelled_coefficients, unshifted
-from ..design.loops import Precise, precise_combine
-from .dependence import PRINTED, NullVector, involved, significant
+from ..design.loops import DoubleDouble, precise_design_times
+from .dependence import DATA_ROUNDING, NullVector, involved, significant
 from .normal_equation import NormalEquation
 from .refinement import solve_exact_rows
 
@@ -48,7 +48,7 @@ STILL_SHRINKING, MOST_MOVES = 1e10, 20
 MOST_CHANGE = 1e-8
 
 
-def fit_of(equation: NormalEquation, u: Precise) -> Fit:
+def fit_of(equation: NormalEquation, u: DoubleDouble) -> Fit:
     """The fit in the user's terms, and its rank, for the coefficients u of the equation."""
     basis = equation.basis
     terms = basis.terms
@@ -99,18 +99,18 @@ def null_coefficients(basis: Basis, vectors: list[NullVector]) -> Floats:
             c[j] += t_high * v[k]
         uncancelled = uncancelled_coefficients(parts, v)
         for j, _, _ in parts:
-            if abs(c[j]) <= PRINTED * uncancelled[j]:
+            if abs(c[j]) <= DATA_ROUNDING * uncancelled[j]:
                 c[j] = 0.0
         null.append(c)
     return null
 
 
 def of_least_norm(
-    equation: NormalEquation, null: Floats, b: Precise, c: Precise
-) -> tuple[Precise, Precise]:
+    equation: NormalEquation, null: Floats, b: DoubleDouble, c: DoubleDouble
+) -> tuple[DoubleDouble, DoubleDouble]:
     """b and c, moved along the null vectors to the least ‖c‖. The intercept does not count."""
     terms = equation.basis.terms
-    places = [j for j in involved(null) if j >= terms.first]
+    places = [j for j in involved(null) if j >= terms.first_slope]
     # c still has the scales of the basis, which are powers of two. The norm is without them.
     powers = exponents(equation.basis)
     top = max(powers[j] for j in places)
@@ -122,13 +122,13 @@ def of_least_norm(
     X = in_user_units(null)
     y = in_user_units(c.high)
     # c and b move together, as one vector.
-    directions = as_rows(end_to_end(null, [v.vector for v in equation.null]))
-    both = Precise(end_to_end(c.high, b.high), end_to_end(c.low, b.low))
+    directions = as_design(end_to_end(null, [v.vector for v in equation.null]))
+    both = DoubleDouble(end_to_end(c.high, b.high), end_to_end(c.low, b.low))
     for _ in range(MOST_MOVES):
         low = [[0.0] * len(places)] * len(X) + in_user_units(both.low)
         solution = solve_exact_rows(DesignRows(X=X, Y=y, w=None, n=len(places), low=low))
         moves, _ = unshifted(solution.equation.basis, solution.u)  # The a of each null vector.
-        both = difference(both, precise_combine(directions, identity_basis(len(null)), moves))
+        both = difference(both, precise_design_times(directions, identity_basis(len(null)), moves))
         before = y
         y = in_user_units(both.high)
         lengths = [(math.hypot(*new), math.hypot(*old)) for new, old in zip(y, before)]
@@ -144,22 +144,24 @@ def end_to_end(first: Matrix, second: Matrix) -> Floats:
     return [[*x, *y] for x, y in zip(first, second)]
 
 
-def entries(vectors: Precise, which: slice) -> Precise:
+def entries(vectors: DoubleDouble, which: slice) -> DoubleDouble:
     """The same slice of each vector."""
-    return Precise([x[which] for x in vectors.high], [x[which] for x in vectors.low])
+    return DoubleDouble([x[which] for x in vectors.high], [x[which] for x in vectors.low])
 
 
-def difference(vectors: Precise, change: Precise) -> Precise:
+def difference(vectors: DoubleDouble, change: DoubleDouble) -> DoubleDouble:
     """Each vector less its change, to 32 digits."""
     highs = [list(x) for x in vectors.high]
     lows = [list(x) for x in vectors.low]
     for high, low, less, less_low in zip(highs, lows, change.high, change.low):
         for j in compress(range(len(high)), less):  # Null vectors are mostly zeros.
             high[j], low[j] = add((high[j], low[j]), (-less[j], -less_low[j]))
-    return Precise(highs, lows)
+    return DoubleDouble(highs, lows)
 
 
-def fits_alike(equation: NormalEquation, start: Precise, end: Precise, sizes: Vector) -> bool:
+def fits_alike(
+    equation: NormalEquation, start: DoubleDouble, end: DoubleDouble, sizes: Vector
+) -> bool:
     """Whether each Z·start and Z·end differ by at most MOST_CHANGE of the size of their target.
 
     The tolerances of the null vectors give a bound. The rows are read only if that is too large.
@@ -176,6 +178,6 @@ def fits_alike(equation: NormalEquation, start: Precise, end: Precise, sizes: Ve
     change = difference(end, start)
     squares = [0.0] * len(sizes)
     for part in equation.parts:
-        fitted = precise_combine(part, equation.basis.unreplaced(), change).high
+        fitted = precise_design_times(part, equation.basis.unreplaced(), change).high
         squares = [total + dot(multiply(part.weights(), z), z) for total, z in zip(squares, fitted)]
     return all(math.sqrt(square) <= MOST_CHANGE * size for square, size in zip(squares, sizes))

@@ -35,7 +35,7 @@ from ...reference.arithmetic import multiply
 from ...reference.errors import DataError
 from ..core.algebra import matrix_sum
 from ..core.columns import Ranges, full_ranges, sampled_ranges
-from ..core.elimination import RESOLUTION, Elimination, check_size, gauss_jordan
+from ..core.elimination import LEAST_PIVOT_SHARE, Elimination, check_size, gauss_jordan
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import TOO_LARGE, Basis, Replacement, scaled_basis, shifted_basis
 from ..design.coefficients import penalty_matrix
@@ -56,7 +56,7 @@ LARGEST_CONSTANT = 1e40
 #: A tolerance is a square, so this factor makes it trust eight more digits of the data.
 STRICTER = 1e-16
 #: A column whose pivot is this many times its tolerance is independent beyond doubt.
-SURE = 1e6
+SURE_MARGIN = 1e6
 #: Stands in for a tolerance of 0, where that would be a divisor.
 LEAST_TOLERANCE = 1e-300
 HIDDEN = (
@@ -79,7 +79,7 @@ class NormalEquation(Record):
 
     def sure_rank(self) -> int:
         """How many columns are independent beyond doubt, so that more rows cannot lower it."""
-        margin = 0.0 if self.has_far_rows else SURE
+        margin = 0.0 if self.has_far_rows else SURE_MARGIN
         pivots = zip(self.elimination.pivots, self.elimination.tolerances)
         return sum(pivot > margin * tolerance for pivot, tolerance in pivots)
 
@@ -193,7 +193,7 @@ def orthogonalised(
     # several parts, one sums up the earlier rows of a stream, and has lost some of those digits.
     attempts = 3 if len(parts) == 1 else 2
     for attempt in range(attempts):
-        final, elimination = gram_schmidt(parts, ridge, basis, sums.S, tolerances, most_inflation)
+        final, elimination = gram_schmidt(parts, basis, sums.S, tolerances, ridge, most_inflation)
         null = null_vectors(final, elimination, lengths)
         if not null or (p - len(null) >= least_rank and holds_in_most_rows(null, parts, basis)):
             return NormalEquation(
@@ -213,11 +213,11 @@ def orthogonalised(
 
 def gram_schmidt(
     parts: list[Data],
-    ridge: Vector,
     basis: Basis,
     S: Matrix,
     tolerances: Vector,
-    most_inflation: float,
+    ridge: Vector = (),
+    most_inflation: float = MOST_INFLATION,
 ) -> tuple[Basis, Elimination]:
     """A basis in which each column is either dependent or far from it, and its elimination.
 
@@ -258,7 +258,7 @@ def in_order(
     """Invert the cross-products S, and replace columns by their residuals until none needs it."""
     for _ in range(MOST_ROUNDS):
         penalised = matrix_sum(S, 1.0, penalty_matrix(basis, ridge)) if ridge else S
-        elimination = gauss_jordan(penalised, tolerances, RESOLUTION)
+        elimination = gauss_jordan(penalised, tolerances, LEAST_PIVOT_SHARE)
         if not math.isfinite(sum(elimination.diagonal)):
             raise DataError(TOO_LARGE)
         replacements = needed_replacements(elimination, most_inflation)
@@ -283,7 +283,7 @@ def needed_replacements(elimination: Elimination, most_inflation: float) -> list
         if pivot:
             is_poor = uncancelled > most_inflation * pivot
         else:  # It may have been skipped for the rounding of ZᵀWZ, and not for that of the data.
-            is_poor = RESOLUTION * uncancelled > elimination.tolerances[j]
+            is_poor = LEAST_PIVOT_SHARE * uncancelled > elimination.tolerances[j]
         if is_poor:
             poor.append(j)
     if not poor:

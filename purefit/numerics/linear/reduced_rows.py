@@ -20,7 +20,7 @@ collinear one replaced by its residual from the others.
 from __future__ import annotations
 
 from ..core.columns import copy_of
-from ..core.elimination import RESOLUTION
+from ..core.elimination import LEAST_PIVOT_SHARE
 from ..core.records import Record
 from .covariance import covariance_of
 from .dependence import null_vectors
@@ -31,7 +31,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..core.columns import Ranges
     from ..core.records import Data, Matrix, Vector
-    from ..design.loops import Precise
+    from ..design.loops import DoubleDouble
     from .covariance import Covariance
     from .normal_equation import NormalEquation
     from .refinement import Solution
@@ -42,7 +42,7 @@ class ReducedRows(Record):
 
     covariance: Covariance  # It holds that basis, and the null vectors of any dependent columns.
     triangle: Matrix  # The columns of R.
-    u: Precise  # The solution, for each target.
+    u: DoubleDouble  # The solution, for each target.
     minimum: list[float]  # The RSS of each target, plus its penalty.
     total_squares: list[float]  # The total sum of squares of each target.
     ridge: Vector  # The penalty on each term, which RᵀR includes. Empty if there is none.
@@ -97,7 +97,8 @@ def drops_needed_residuals(equation: NormalEquation) -> bool:
         return False
     squared_residuals, before_cancelling = elimination.left, elimination.uncancelled
     return any(
-        squared_residuals[j] > RESOLUTION * before_cancelling[j] for j in elimination.aliased()
+        squared_residuals[j] > LEAST_PIVOT_SHARE * before_cancelling[j]
+        for j in elimination.aliased()
     )
 
 

@@ -28,7 +28,7 @@ from ..core.double_double import Pair, two_sum
 from ..core.records import ROUNDING, Data, DesignRows, Record, Vector
 from ..design.basis import identity_basis, shifted_in_original
 from ..design.coefficients import penalty_rows, uncancelled_coefficients
-from ..design.loops import Precise, precise_combine, residual_products
+from ..design.loops import DoubleDouble, precise_design_times, residual_products
 from ..design.terms import Terms
 from .normal_equation import NormalEquation, normal_equation, orthogonalised, summed
 
@@ -55,7 +55,7 @@ class Solution(Record):
     """A normal equation, and its solution."""
 
     equation: NormalEquation
-    u: Precise  # The coefficients of the basis, for each target.
+    u: DoubleDouble  # The coefficients of the basis, for each target.
     minimum: list[float]  # The RSS, with the penalty.
 
 
@@ -78,11 +78,11 @@ def solve_exact_rows(rows: DesignRows) -> Solution:
     return refined(first_solution(equation))
 
 
-def residuals_of(rows: DesignRows) -> Precise:
+def residuals_of(rows: DesignRows) -> DoubleDouble:
     """The least-squares residuals of the one target of exact rows of full rank, to 32 digits."""
     equation, u, _ = solve_exact_rows(rows)
-    less_fit = Precise([[-x for x in u.high[0]] + [1.0]], [[-x for x in u.low[0]] + [0.0]])
-    return precise_combine(rows, equation.basis, less_fit)
+    less_fit = DoubleDouble([[-x for x in u.high[0]] + [1.0]], [[-x for x in u.low[0]] + [0.0]])
+    return precise_design_times(rows, equation.basis, less_fit)
 
 
 def solve(equation: NormalEquation, keep_tiny: bool = False) -> Solution:
@@ -96,7 +96,9 @@ def solve(equation: NormalEquation, keep_tiny: bool = False) -> Solution:
 
 def first_solution(equation: NormalEquation) -> Solution:
     """The solution as Gauss-Jordan left it."""
-    return Solution(equation, Precise.of(equation.elimination.solutions), equation.unexplained())
+    return Solution(
+        equation, DoubleDouble.of(equation.elimination.solutions), equation.unexplained()
+    )
 
 
 def is_accurate(solution: Solution) -> bool:
@@ -115,7 +117,7 @@ def is_accurate(solution: Solution) -> bool:
         if not RSS_ERROR * size * size <= WANTED_OF_RSS * rss:
             return False
         error = EFFECT_ERROR * (inflation + LEAST_INFLATION) * size
-        largest = max(effects[terms.first :], default=y_length)
+        largest = max(effects[terms.first_slope :], default=y_length)
         if not terms.linear:
             error, largest = of_original_terms(equation, u, error)
         if not error <= WANTED * largest:
@@ -128,7 +130,7 @@ def of_original_terms(equation: NormalEquation, u: Vector, error: float) -> tupl
 
     `error` is that of each effect of the shifted terms, whose coefficients are u.
     """
-    first = equation.basis.terms.first
+    first = equation.basis.terms.first_slope
     # Each (j, k, t) says that shifted term k contains t times original term j.
     expansion = shifted_in_original(equation.basis)
     lengths = equation.lengths[: len(u)]
@@ -173,7 +175,7 @@ def refined(solution: Solution, keep_tiny: bool = False) -> Solution:
             minimum.append(rss if rss > (NOTHING * y_length) ** 2 else 0.0)
             if not rss >= rss_before / 2:  # The subtraction has lost digits of the RSS.
                 is_settled = False
-        u = Precise.of_pairs(corrected)
+        u = DoubleDouble.of_pairs(corrected)
         if is_settled:
             break
     return Solution(equation, u, minimum)

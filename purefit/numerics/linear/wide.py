@@ -20,16 +20,16 @@ from __future__ import annotations
 import math
 
 from ...reference.arithmetic import dot, multiply
-from ..core.algebra import as_rows, product, scaled_columns
+from ..core.algebra import as_design, product, scaled_columns
 from ..core.columns import finite_ranges, take, transpose
 from ..core.elimination import Elimination, check_size
-from ..core.records import TIE, Data, Matrix, Record, Vector
-from ..design.basis import MOST_SCALE_EXPONENT, Basis, identity_basis, unit_basis
+from ..core.records import TIE_SHARE, Data, Matrix, Record, Vector
+from ..design.basis import MOST_SCALE_EXPONENT, Basis, identity_basis, unscaled_basis
 from ..design.coefficients import Fit, Predictor, predict
-from ..design.loops import UNWEIGHTED, combine, cross_products, design
-from ..design.moments import written_out
+from ..design.loops import UNWEIGHTED, cross_products, design, design_times
+from ..design.moments import terms_as_columns
 from ..design.terms import Terms, linear_terms
-from .dependence import PRINTED
+from .dependence import DATA_ROUNDING
 from .normal_equation import gram_schmidt, needed_replacements, summed
 
 #: Up to this many terms the ordinary way is quick, however few the rows are.
@@ -64,7 +64,7 @@ class Dual(Record):
         C = product(self.V, U)
         return [multiply(c, self.units) for c in C] if self.units else C
 
-    def holds(self, fit: Fit) -> bool:
+    def keeps_digits(self, fit: Fit) -> bool:
         """Whether a fit of the smaller problem keeps its digits in the original terms.
 
         Rows that are all but dependent can call for huge coefficients, whose summands cancel.
@@ -87,7 +87,7 @@ class Dual(Record):
         U = fit.predictor.coefficients  # Each has the intercept first, or a 0 in its place.
         slopes = list(map(list, self.slopes([u[1:] for u in U])))
         C = [[u[0] - dot(c, self.origin), *c] for u, c in zip(U, slopes)]
-        basis = unit_basis(terms)
+        basis = unscaled_basis(terms)
         if terms.linear:  # Predictions cancel less if they are made from x - origin.
             basis = basis.replace(shift=self.origin)
             B = [[u[0], *c] for u, c in zip(U, slopes)]
@@ -116,7 +116,7 @@ def dual_problem(data: Data, terms: Terms, deviations: Vector = ()) -> Dual:
     units = [1 / sd if sd else 0.0 for sd in deviations]
     check_size(data.n)
     p = len(terms.products)
-    table, _ = written_out(data, terms)  # With a column for each term.
+    table, _ = terms_as_columns(data, terms)  # With a column for each term.
     table = table.without_targets()
     low, _, high = finite_ranges(table)
     origin = list(transpose(take(table.X, [0]))[0]) if terms.intercept else [0.0] * p
@@ -125,7 +125,7 @@ def dual_problem(data: Data, terms: Terms, deviations: Vector = ()) -> Dual:
     D = design(table, from_origin, UNWEIGHTED)[1:]
     spreads = [b - x if b - x > x - a else x - a for a, x, b in zip(low, origin, high)]
     # A term that varies only by rounding has no size.
-    sizes = [spread if spread > TIE * abs(x) else 0.0 for spread, x in zip(spreads, origin)]
+    sizes = [spread if spread > TIE_SHARE * abs(x) else 0.0 for spread, x in zip(spreads, origin)]
     if units:
         D = scaled_columns(D, units)
         sizes = multiply(sizes, units)
@@ -136,7 +136,7 @@ def dual_problem(data: Data, terms: Terms, deviations: Vector = ()) -> Dual:
         largest_sizes = sorted(filter(None, sizes))[-data.n :]
         V = orthonormal_basis(spanning, largest_sizes)
     # The cross-products of the rows with each other come first, and then those with V: D·V.
-    products, _ = cross_products(as_rows(rows, V), identity_basis(data.n))
+    products, _ = cross_products(as_design(rows, V), identity_basis(data.n))
     return Dual(
         data=data.replace(X=products[data.n :]),
         terms=linear_terms(len(V), terms.intercept),
@@ -160,16 +160,14 @@ def orthonormal_basis(vectors: Matrix, sizes: list[float]) -> Matrix:
         vectors = scaled_columns(vectors, [scale] * count)
         least *= scale
         greatest *= scale
-    parts: list[Data] = [as_rows(vectors)]
+    parts: list[Data] = [as_design(vectors)]
     # A regression of one vector on the others fits the largest coordinates exactly, rounding and
     # all. So only the rounding of the smaller ones is left in the residual of a dependent vector.
-    tolerances = [(PRINTED * least) ** 2 * len(vectors[0])] * count
+    tolerances = [(DATA_ROUNDING * least) ** 2 * len(vectors[0])] * count
 
     def gram_schmidt_from(start: Basis) -> tuple[Basis, Elimination]:
         S = summed(parts, start).S
-        return gram_schmidt(
-            parts, ridge=(), basis=start, S=S, tolerances=tolerances, most_inflation=MOST_INFLATION
-        )
+        return gram_schmidt(parts, start, S, tolerances, most_inflation=MOST_INFLATION)
 
     basis, elimination = gram_schmidt_from(identity_basis(count))
     # A term in far larger units needs far smaller errors in V. So replace every vector by its
@@ -179,4 +177,4 @@ def orthonormal_basis(vectors: Matrix, sizes: list[float]) -> Matrix:
         basis = basis.replace(replacements=basis.replacements + residuals)
         basis, elimination = gram_schmidt_from(basis)
     # The root F has F·Fᵀ = the inverse of the cross-products, so it makes the vectors orthonormal.
-    return combine(parts[0], basis, elimination.root)
+    return design_times(parts[0], basis, elimination.root)

@@ -15,10 +15,14 @@ Then add a column whose slope Mⱼ·(y - M·c) exceeds l1ⱼ in size, and go on 
 - A column that depends on the active ones can enter, and pushes one of them out. The textbook
   raises an error.
 - It starts from any c, follows a sequence of penalties, and adds several columns in a round.
-- A problem may have an `origin`, and the residuals are then y - M·(c - origin).
+- A step of Newton's method has an `origin`, the c that it starts from, and no L2 penalty. The
+  residuals are then y - M·(c - origin), so that only the change in c is rounded.
+- A column depends on others if its residual on them is no longer than its entry in `tolerances`.
 
-All that the classes share with the textbook's lasso is `soft_threshold`, the `sweep` of coordinate
-descent that gives this method its start, and the optimality conditions that check its answer.
+The caller checks the answer against the optimality conditions. Vectors here may differ in length:
+`dot` and `add_multiple` stop at the end of the shorter.
+
+A function marked `@kernel` has a twin in C.
 
 >>> M, zeros = [[1.0, 0.0], [1.0, 1.0]], [0.0, 0.0]
 >>> problem = LassoProblem(
@@ -38,7 +42,7 @@ from ...reference.errors import DataError
 from ...reference.lasso import soft_threshold
 from ...reference.matrices import add_multiple, norm
 from ..core.elimination import MOST_UNKNOWNS
-from ..core.kernels import kernel, watched
+from ..core.kernels import kernel, with_progress
 from ..core.records import Matrix, Record, Vector
 from .problem import LassoProblem
 
@@ -120,7 +124,7 @@ def active_set(
     """
     active = ActiveSet(problem, start, limits)
     coefficients, fitted, rss = [], [], []
-    for k, l1_strength in enumerate(watched(l1_strengths)):
+    for k, l1_strength in enumerate(with_progress(l1_strengths)):
         active.l1 = [l1_strength * x for x in problem.l1]
         if k == 0 or (l2_strengths[k] != l2_strengths[k - 1] and not active.too_large):
             active.factorise([l2_strengths[k] * x for x in problem.l2])
@@ -225,6 +229,7 @@ class ActiveSet:
             slope += dot(residual, self.y)
             margin = self.rounding * length
         else:
+            # The rounding of that sum, and what a residual within the tolerance could add to it.
             margin = self.limits.tie_share * sum(map(abs, parts))
             margin += self.problem.tolerances[j] * norm(self.shrinkage)
         excess = soft_threshold(slope, self.l1[j] + margin, bool(self.problem.positive[j]))
@@ -277,7 +282,7 @@ class ActiveSet:
         return [self.origin[j] + change for j, change in zip(self.columns, reversed(backwards))]
 
     def gain(self) -> float:
-        """Twice the amount by which the objective is below that of c = 0."""
+        """Twice the amount by which the objective is below that of c = origin."""
         right_side = add_multiple(self.projections, -1, self.shrinkage)
         return dot(right_side, right_side)
 

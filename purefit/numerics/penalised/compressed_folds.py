@@ -15,7 +15,7 @@ from functools import reduce
 
 from ..core.algebra import matrix_sum, product, squared_lengths, weighted_sum
 from ..core.columns import select, take
-from ..core.elimination import RESOLUTION, gauss_jordan
+from ..core.elimination import LEAST_PIVOT_SHARE, gauss_jordan
 from ..linear.normal_equation import Sums, summed
 from .compressed_rows import rows_of_equation
 from .tuning import assign_folds, training_rows
@@ -63,7 +63,7 @@ def rows_of_sums(equation: NormalEquation, sums: Sums, weight: float) -> Compres
     `equation` is that of all the data. A column that depends on others there does so here too.
     """
     size = equation.basis.terms.size
-    elimination = gauss_jordan(sums.S, equation.elimination.same_aliasing(), RESOLUTION)
+    elimination = gauss_jordan(sums.S, equation.elimination.same_aliasing(), LEAST_PIVOT_SHARE)
     y_lengths = list(map(math.sqrt, sums.squares[size:]))
     of_part = equation.replace(elimination=elimination, lengths=equation.lengths[:size] + y_lengths)
     return rows_of_equation(of_part, weight)

@@ -25,7 +25,7 @@ from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import Basis, scaled_basis, shifted_basis
 from ..design.coefficients import scaled_penalties
 from ..design.loops import WEIGHTED, design
-from ..design.moments import written_out
+from ..design.moments import terms_as_columns
 from ..design.terms import Terms
 from ..linear.normal_equation import NormalEquation, fit_doubles, normal_equation
 from ..linear.wide import is_wide
@@ -63,7 +63,7 @@ def compressed_rows(data: Data, terms: Terms, ridge: Vector = ()) -> CompressedR
     """The rows that stand for the data. A triangle takes in `ridge`, each term's L2 penalty."""
     if not is_wide(data, terms):
         return rows_of_equation(normal_equation(data, terms, ridge), data.total_weight())
-    data, column_terms = written_out(data, terms)  # Each term is now a column of X.
+    data, column_terms = terms_as_columns(data, terms)  # Each term is now a column of X.
     _, middles, _ = sampled_ranges(data)
     rows = wide_rows(data, shifted_basis(column_terms, middles), terms)
     if fit_doubles(squared_lengths(rows.M) + squared_lengths(rows.Y), data):

@@ -9,6 +9,8 @@ balances every slope:
 
 These rest on nothing that a solver decided, so they can check its answer.
 
+A function marked `@kernel` has a twin in C.
+
 >>> steepest_slope([[1.0, 0.0], [1.0, 1.0]], [3.0, 1.0], [1.0, 2.0], 0.0)
 3.0
 """

@@ -22,10 +22,10 @@ import math
 
 from ...reference.arithmetic import dot, multiply
 from ..core.algebra import squared_lengths
-from ..core.kernels import watched
+from ..core.kernels import with_progress
 from ..core.records import Record
 from ..design.coefficients import Fit
-from ..design.loops import Precise
+from ..design.loops import DoubleDouble
 from .compressed_rows import problem_of
 from .minimum import minimum
 from .original_terms import cancels, in_terms, sparse_predictor
@@ -55,7 +55,7 @@ def elastic_net(rows: CompressedRows, penalty: Penalty) -> ElasticNetFit:
     problems, solutions = [], []
     histories, rms_residuals, y_spreads = [], [], []
     weight, terms = rows.weight, rows.terms
-    for target, (_, y_scale) in enumerate(watched(rows.basis.targets(), share=0.9)):
+    for target, (_, y_scale) in enumerate(with_progress(rows.basis.targets(), share=0.9)):
         problem = problem_of(rows, target, penalty)
         l2 = problem.l2
         if rows.includes_l2():
@@ -99,6 +99,6 @@ def predictor_of(
         y_lengths = lengths[rows.terms.size :]
         if any(cancels(basis, lengths, c, length) for c, length in zip(coefficients, y_lengths)):
             pairs = [polished(equation, *each) for each in zip(problems, solutions)]
-            in_basis = Precise.of([u for _, u in pairs])
+            in_basis = DoubleDouble.of([u for _, u in pairs])
             return sparse_predictor(basis, [c for c, _ in pairs], in_basis)
     return sparse_predictor(basis, coefficients, exact=None)

@@ -216,7 +216,7 @@ class CrossValidation:
         y_exponent = self.y_exponents[target]
         if y_exponent or any(self.term_exponents):
             c = [ldexp(x, e - y_exponent) if x else 0.0 for x, e in zip(c, self.term_exponents)]
-        return c[self.terms.first :]
+        return c[self.terms.first_slope :]
 
     def in_user_units(self, path: list[Trial]) -> list[Trial]:
         """The trials, with their errors brought from the common unit to the user's."""

@@ -2,14 +2,17 @@
 
 If row i has the residual rᵢ and the leverage hᵢ, a fit without it would miss it by rᵢ / (1 - hᵢ).
 
-Let the centred terms have the singular values σₖ, and the left singular vectors Uₖ, which are
+Let the centred design have the singular values σₖ, and the left singular vectors Uₖ, which are
 orthonormal under the weights w. The target's projection on Uₖ is pₖ = Σ wᵢ·Uᵢₖ·yᵢ. Ridge takes the
 share fₖ = alpha / (σₖ² + alpha) of that off the least-squares fit. So with rᵢ and hᵢ those of least
 squares, ridge has
 
     the residual  rᵢ + Σ fₖ·pₖ·Uᵢₖ    and the leverage  hᵢ - wᵢ·Σ fₖ·Uᵢₖ².
 
-The functions here take rows whose X holds the Uₖ, and whose Y holds each target's r.
+The functions here take rows whose X holds the Uₖ, and whose Y holds each target's r. Both are
+lists of columns.
+
+A function marked `@kernel` has a twin in C.
 
 >>> rows = Data(X=[[-0.5, -0.5, 0.5, 0.5]], Y=[[1.0, -1.0, 1.0, -1.0]], w=None, n=4)
 >>> rows, one_minus_leverage = prepared_rows(rows, intercept=True)
@@ -26,7 +29,7 @@ from ..core.columns import least_of, take, transpose
 from ..core.kernels import kernel
 from ..core.records import Data, Matrix, Vector
 from ..design.basis import identity_basis
-from ..design.loops import chunks, combine
+from ..design.loops import chunks, design_times
 
 #: Found by subtraction, 1 - h has too few digits below this.
 LEAST_DIFFERENCE = 1e-5
@@ -49,7 +52,7 @@ def leave_one_out(
         squared_rows = [multiply(row, row) for row in rows]
         complements = one_minus_leverage[start : start + chunk.n]
         start += chunk.n
-        for k, f in enumerate(shares):
+        for a, f in enumerate(shares):
             divisors = [  # Ridge's 1 - h.
                 complement + w_i * dot(f, squares)
                 for complement, w_i, squares in zip(complements, w, squared_rows)
@@ -60,8 +63,8 @@ def leave_one_out(
                 ridge_residuals = [r + dot(taken_off, row) for r, row in zip(residuals, rows)]
                 misses = map(held_out_residual, ridge_residuals, divisors)
                 errors = [total + miss * miss for total, miss in zip(errors, misses)]
-            sums[k] += dot(w, errors)
-            sums_of_squares[k] += dot(multiply(w, errors), errors)
+            sums[a] += dot(w, errors)
+            sums_of_squares[a] += dot(multiply(w, errors), errors)
     return sums, sums_of_squares
 
 
@@ -70,7 +73,7 @@ def prepared_rows(rows: Data, intercept: bool) -> tuple[Data, Vector]:
 
     There both r and 1 - h are differences that have lost their digits, so they are found anew. The
     hat matrix H, whose diagonal is h, is a projection. So hᵢ(1 - hᵢ) = Σ Hᵢₘ·Hₘᵢ and
-    hᵢrᵢ = -Σ Hᵢₘrₘ over the other rows m, and in those sums nothing cancels.
+    hᵢrᵢ = -Σ Hᵢₘrₘ over the other rows m, and those sums have no 1 to cancel.
     """
     constant = 1 / rows.total_weight() if intercept else 0.0  # The intercept's part of Hᵢₘ / wₘ.
     U = rows.without_targets()
@@ -84,7 +87,7 @@ def prepared_rows(rows: Data, intercept: bool) -> tuple[Data, Vector]:
     weighted_residuals = [multiply(w, r) for r in residuals]
     high = [i for i, complement in enumerate(complements) if complement < LEAST_DIFFERENCE]
     # For each row i of high leverage, Σₖ Uᵢₖ·Uₘₖ for every row m.
-    products = combine(U, identity_basis(len(rows.X)), transpose(take(rows.X, high)))
+    products = design_times(U, identity_basis(len(rows.X)), transpose(take(rows.X, high)))
     for i, with_each_row in zip(high, products):
         hat = [x + constant for x in with_each_row]  # Hᵢₘ / wₘ.
         leverage = w[i] * hat[i]

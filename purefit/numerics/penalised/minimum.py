@@ -7,6 +7,8 @@ right ones at 0. There are two ways to such a start:
 - If M is wide, with more columns than rows, such sweeps would make far too many coefficients
   nonzero. So the L1 penalty starts where all are 0, and comes down in steps.
 
+A function marked `@kernel` has a twin in C.
+
 >>> from .problem import LassoProblem
 >>> M, zeros = [[1.0, 0.0], [1.0, 1.0]], [0.0, 0.0]
 >>> problem = LassoProblem(

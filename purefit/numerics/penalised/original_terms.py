@@ -26,7 +26,7 @@ from ...reference.errors import DataError
 from ..core.algebra import product, squared_lengths, weighted_sum
 from ..core.elimination import Elimination
 from ..core.records import Matrix, Vector
-from ..design.basis import Basis, original_in_shifted, unit_basis
+from ..design.basis import Basis, original_in_shifted, unscaled_basis
 from ..design.coefficients import (
     CANCELLATION,
     Predictor,
@@ -35,7 +35,7 @@ from ..design.coefficients import (
     uncancelled_coefficients,
     unshifted,
 )
-from ..design.loops import Precise
+from ..design.loops import DoubleDouble
 from ..design.replacements import after_replacements, unreplaced_columns
 from ..design.terms import Expansion, Terms
 from ..linear.normal_equation import NormalEquation
@@ -54,7 +54,7 @@ def lower_terms(basis: Basis) -> Expansion:
     """
     if basis.terms.linear:
         return []
-    first = basis.terms.first  # The intercept takes up the constants.
+    first = basis.terms.first_slope  # The intercept takes up the constants.
     return [(j, k, t) for j, k, t in original_in_shifted(basis) if j >= first]
 
 
@@ -118,19 +118,19 @@ def coefficients_that_fit(elimination: Elimination, guess: Vector, fitted: Vecto
     return [x + solved for x, solved in zip(guessed, weighted_sum(rest, inverse_of_R))]
 
 
-def sparse_predictor(basis: Basis, C: Matrix, exact: Precise | None) -> Predictor:
+def sparse_predictor(basis: Basis, C: Matrix, exact: DoubleDouble | None) -> Predictor:
     """The fitted function with a vector c in C for each target or class. Its zeros stay exact.
 
     If the terms cancel too far to predict with c, `exact` must give the u of the same function.
     """
     if exact is None:
-        b = Precise.of([shifted_coefficients(basis, c) for c in C])
+        b = DoubleDouble.of([shifted_coefficients(basis, c) for c in C])
     else:
         b, _ = unshifted(basis, exact)
     if basis.terms.intercept:  # c₀ is the fit at the shift, and the user's intercept that at 0.
         at_shift = values_at_shift(basis)
         C = [[c[0] - dot(at_shift, c[1:]), *c[1:]] for c in C]
-    return predictor(basis, b, Precise.of(C), cancels=exact is not None)
+    return predictor(basis, b, DoubleDouble.of(C), cancels=exact is not None)
 
 
 def values_at_shift(basis: Basis) -> list[float]:
@@ -146,4 +146,4 @@ def in_terms(f: Predictor, terms: Terms) -> Predictor:
     if f.basis.terms.linear == terms.linear:
         return f
     b = [list(c) if terms.intercept else c[1:] for c in f.coefficients]
-    return Predictor(basis=unit_basis(terms), b=b, low=[], coefficients=f.coefficients)
+    return Predictor(basis=unscaled_basis(terms), b=b, low=[], coefficients=f.coefficients)

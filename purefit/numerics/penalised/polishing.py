@@ -24,7 +24,7 @@ from ..core.columns import transpose
 from ..core.records import DesignRows
 from ..design.basis import identity_basis
 from ..design.coefficients import coefficient_rows, unshifted
-from ..design.loops import Precise, precise_combine
+from ..design.loops import DoubleDouble, precise_design_times
 from ..linear.refinement import residuals_of
 from .original_terms import coefficients_that_fit, in_basis
 
@@ -44,10 +44,10 @@ def polished(
 ) -> tuple[list[float], Vector]:
     """The lasso's c and its u: corrected if that can be done, and otherwise as they were found."""
     basis, elimination = equation.basis, equation.elimination
-    c, first = list(found.c), basis.terms.first
+    c, first = list(found.c), basis.terms.first_slope
     if all(elimination.pivots):  # No column depends on others, so R has an inverse.
         u = weighted_sum(best_v(equation, problem, c), elimination.root)  # `root` is R⁻¹.
-        of_shifted_terms, of_user_terms = unshifted(basis, Precise.of([u]))
+        of_shifted_terms, of_user_terms = unshifted(basis, DoubleDouble.of([u]))
         new_c = [new if old else 0.0 for new, old in zip(of_user_terms.high[0], c)]
         if basis.terms.intercept:  # The lasso's c₀ is the fit at the middle of the data, not at 0.
             new_c[0] = of_shifted_terms.high[0][0]
@@ -63,8 +63,10 @@ def best_v(equation: NormalEquation, problem: LassoProblem, c: Vector) -> Vector
     G = coefficient_gradients(equation)
     multiples = [-math.copysign(l1, c_j) if c_j else 0.0 for l1, c_j in zip(problem.l1, c)]
     summands = DesignRows(X=[*G.high, problem.y], Y=[], w=None, n=size, low=G.low)
-    v = precise_combine(summands, identity_basis(size + 1), Precise([[*multiples, 1.0]], low=[]))
-    zeros = [j for j in range(equation.basis.terms.first, size) if not c[j]]
+    v = precise_design_times(
+        summands, identity_basis(size + 1), DoubleDouble([[*multiples, 1.0]], low=[])
+    )
+    zeros = [j for j in range(equation.basis.terms.first_slope, size) if not c[j]]
     if zeros:
         high = [G.high[j] for j in zeros]
         low = [G.low[j] for j in zeros]
@@ -72,9 +74,9 @@ def best_v(equation: NormalEquation, problem: LassoProblem, c: Vector) -> Vector
     return v.high[0]
 
 
-def coefficient_gradients(equation: NormalEquation) -> Precise:
+def coefficient_gradients(equation: NormalEquation) -> DoubleDouble:
     """The vectors gⱼ for which cⱼ = gⱼ·v."""
     basis = equation.basis
-    inverse_of_R = Precise(equation.elimination.root, low=[])
-    c_of_each_column = precise_combine(coefficient_rows(basis), basis, inverse_of_R)
-    return Precise(transpose(c_of_each_column.high), transpose(c_of_each_column.low))
+    inverse_of_R = DoubleDouble(equation.elimination.root, low=[])
+    c_of_each_column = precise_design_times(coefficient_rows(basis), basis, inverse_of_R)
+    return DoubleDouble(transpose(c_of_each_column.high), transpose(c_of_each_column.low))

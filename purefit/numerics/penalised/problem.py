@@ -29,7 +29,7 @@ class LassoProblem(Record):
 
     M: Matrix
     y: Vector
-    origin: Vector  # Unless it is 0, a solver must start from it, and there is no L2 penalty.
+    origin: Vector  # If it is not 0, a solver must start there, and l2 must be 0.
     l1: Vector
     l2: Vector
     positive: Vector  # 1 for a coefficient that may not be negative, and 0 for a free one.
@@ -44,7 +44,7 @@ def length_tolerances(columns: Matrix) -> Vector:
 
 
 def penalty_at(c: Vector, l1: Vector, l2: Vector) -> float:
-    """Σ l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2."""
+    """Σ (l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2)."""
     return sum((l1[j] + l2[j] * abs(c[j]) / 2) * abs(c[j]) for j in nonzero_columns(c))
 
 
@@ -54,5 +54,5 @@ def nonzero_columns(c: Vector) -> list[int]:
 
 
 def centred_target(problem: LassoProblem, intercept: bool) -> Vector:
-    """The residuals of the model without terms: y, less its mean if there is an intercept."""
+    """The residuals of the model without terms: y, less its part along any intercept's column."""
     return centred(problem.y, problem.M[0]) if intercept else problem.y

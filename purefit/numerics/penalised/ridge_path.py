@@ -30,7 +30,7 @@ from ..core.records import Data, Vector
 from ..core.singular_values import singular_vectors
 from ..design.basis import exponents
 from ..design.coefficients import scaled_residuals
-from ..design.loops import combine
+from ..design.loops import design_times
 from ..design.terms import Terms
 from ..linear.normal_equation import normal_equation
 from ..linear.refinement import Solution, first_solution
@@ -59,7 +59,7 @@ def best_alpha(data: Data, terms: Terms, deviations: Vector) -> tuple[float, lis
     cⱼ is the coefficient of term j. A coarse scan is followed by a fine one around its best.
     """
     solution = first_solution(normal_equation(data, terms))
-    some_term_varies = any(solution.equation.elimination.pivots[terms.first :])
+    some_term_varies = any(solution.equation.elimination.pivots[terms.first_slope :])
     rows_for_a_slope = 2 if terms.intercept else 1
     if not some_term_varies or data.n - 1 < rows_for_a_slope:
         return without_slopes(len(terms.products), len(data.Y))
@@ -86,7 +86,7 @@ class RidgeDecomposition:
     def __init__(self, data: Data, least_squares: Solution, deviations: Vector) -> None:
         equation = least_squares.equation
         elimination, basis = equation.elimination, equation.basis
-        first, size = basis.terms.first, basis.terms.size
+        first, size = basis.terms.first_slope, basis.terms.size
 
         # The normal equation has already scaled each column by 2 to the power of its exponent.
         column_exponents = exponents(basis)
@@ -117,7 +117,7 @@ class RidgeDecomposition:
         self.numerators = [scaled_columns(right, p) for p in self.projections]
 
         # The Uₖ of the data are its columns times the inverse of the factor, `root`, times `left`.
-        U = combine(data.without_targets(), basis, product(elimination.root[first:], left))
+        U = design_times(data.without_targets(), basis, product(elimination.root[first:], left))
         residuals = scaled_columns(scaled_residuals(data, basis, least_squares.u), y_factors)
         rows = data.replace(X=U, Y=residuals)
         self.rows, self.one_minus_leverage = prepared_rows(rows, basis.terms.intercept)

@@ -17,9 +17,9 @@ from operator import attrgetter
 from ...reference.arithmetic import dot, multiply
 from ...reference.errors import DataError
 from ..core.columns import sort_order
-from ..core.kernels import watched
+from ..core.kernels import with_progress
 from ..core.records import Data, Matrix, Record, Vector
-from ..design.basis import unit_basis
+from ..design.basis import unscaled_basis
 from ..design.loops import UNWEIGHTED, design
 from ..design.terms import linear_terms
 
@@ -54,7 +54,7 @@ def assign_folds(data: Data) -> list[Sequence[int]]:
     """The row numbers of each fold. Ties in y are broken by the offset, the weight, and then X."""
     keys = [*data.Y, *(column for column in (data.offset, data.w) if column is not None)]
     # `design` copies the columns of X and Y into one matrix. A unit basis leaves them as they are.
-    basis = unit_basis(linear_terms(len(keys), intercept=False), targets=len(data.X))
+    basis = unscaled_basis(linear_terms(len(keys), intercept=False), targets=len(data.X))
     order = sort_order(design(Data(keys, data.X, None, data.n), basis, UNWEIGHTED))
     count = min(FOLDS, data.n)
     return [order[k::count] for k in range(count)]
@@ -67,7 +67,7 @@ def training_rows(folds: list[Sequence[int]], k: int) -> list[int]:
 
 def descending(name: str, first: float, per_decade: int) -> Iterator[float]:
     """Ever weaker strengths, from `first` down. `name` is the parameter's, for an error message."""
-    for k in watched(range(LONGEST), share=0.999, typical=TYPICAL_DECADES * per_decade):
+    for k in with_progress(range(LONGEST), share=0.999, typical=TYPICAL_DECADES * per_decade):
         strength = first * 10 ** (-k / per_decade)
         check_strength(name, strength)
         yield strength

@@ -10,6 +10,11 @@ The right r is the one for which r = y - M·c. It minimises ‖r‖²/2 - y·r +
 problem, whose Hessian is I + Σ MⱼMⱼᵀ / l2ⱼ over the cⱼ that are not 0. Newton's method ends as soon
 as it has found which those are. An intercept has no penalty, so r must be orthogonal to its column.
 
+Any weights are already multiplied into M and y. A cⱼ whose entry in `positive` is 1 may not be
+negative. A problem's `origin` is 0 here, and only the active set needs its `tolerances`.
+
+A function marked `@kernel` has a twin in C.
+
 >>> from .problem import LassoProblem
 >>> M, zeros, ones = [[1.0], [2.0], [0.1]], [0.0] * 3, [1.0] * 3
 >>> problem = LassoProblem(
@@ -30,7 +35,7 @@ from ...reference.lasso import soft_threshold
 from ...reference.matrices import add_multiple
 from ...reference.newton import newton
 from ..core.algebra import (
-    as_rows,
+    as_design,
     centred,
     diagonal_matrix,
     matrix_sum,
@@ -38,8 +43,8 @@ from ..core.algebra import (
     weighted_sum,
 )
 from ..core.columns import take, transpose
-from ..core.elimination import MOST_UNKNOWNS, RESOLUTION, gauss_jordan
-from ..core.kernels import kernel, watched
+from ..core.elimination import LEAST_PIVOT_SHARE, MOST_UNKNOWNS, gauss_jordan
+from ..core.kernels import kernel, with_progress
 from ..design.basis import identity_basis
 from ..design.loops import cross_products
 from .active_set import LIMITS, LassoMinima, active_set, minima
@@ -73,10 +78,11 @@ def wide_minima(
 
     The active set begins, from the coefficients `start`, and goes on until it is too large for
     speed. Then the dual takes over, for as long as the L2 penalty is strong enough for it. Before
-    the pair number `first_exact`, a column that is within rounding of entering may be left out.
+    the pair number `first_exact`, a column that is within rounding of entering may be left out:
+    to tell is costly, and those minima are only steps on the way.
     """
     most_columns = max(2 * len(problem.y), QUICK_ACTIVE_SET)
-    if not any(problem.l2) or most_columns > MOST_UNKNOWNS:
+    if not any(problem.l2) or most_columns > MOST_UNKNOWNS:  # No dual, or too large a one.
         return minima(problem, l1_strengths, l2_strengths, start, first_exact)
     limits = LIMITS.replace(most_columns=most_columns)
     found = LassoMinima(
@@ -85,10 +91,10 @@ def wide_minima(
     if found.is_complete():
         return found
 
-    solved_count = list(map(math.isnan, found.rss)).index(True)
+    solved_count = list(map(math.isnan, found.rss)).index(True)  # The others have NaN.
     coefficients = list(found.coefficients[:solved_count])
     least = least_l2_strength(problem, intercept)
-    for k in watched(range(solved_count, len(l1_strengths))):
+    for k in with_progress(range(solved_count, len(l1_strengths))):
         previous = coefficients[-1] if coefficients else start
         c = None
         if l2_strengths[k] > least:
@@ -135,7 +141,7 @@ class DualElasticNet:
         self.problem = problem
         self.l1_strength = l1_strength
         self.l2_strength = l2_strength
-        self.rows = transpose(problem.M)
+        self.rows = transpose(problem.M)  # As the columns of a table, which has a row for each Mⱼ.
         self.constant = list(problem.M[0]) if intercept else []  # The intercept's column.
         # The Hessian changes only when other coefficients are nonzero, so its inverse is kept.
         self.nonzero: list[int] = []
@@ -195,7 +201,7 @@ class DualElasticNet:
         if nonzero != self.nonzero:
             self.nonzero = nonzero
             no_tolerances = [0.0] * len(r)
-            self.inverse = gauss_jordan(self.hessian(), no_tolerances, RESOLUTION).inverse
+            self.inverse = gauss_jordan(self.hessian(), no_tolerances, LEAST_PIVOT_SHARE).inverse
         _, gradient, _ = derivatives
         step = weighted_sum([-slope for slope in gradient], self.inverse)
         if self.constant:  # The best step of those that keep r orthogonal to the constant.
@@ -212,7 +218,7 @@ class DualElasticNet:
             return identity
         # The sum is the cross-products of a table that has each Mⱼ as a row, of weight 1 / l2ⱼ.
         weights = [1 / (self.l2_strength * self.problem.l2[j]) for j in self.nonzero]
-        transposed = as_rows(take(self.rows, self.nonzero)).replace(w=weights)
+        transposed = as_design(take(self.rows, self.nonzero)).replace(w=weights)
         products, _ = cross_products(transposed, identity_basis(row_count))
         return matrix_sum(identity, 1.0, products)
 

@@ -20,7 +20,7 @@ from ...reference.bandwidth import capped, held_out_losses, winsorised
 from ...reference.linear import held_out_residual
 from ...reference.local import scaled_offsets
 from ..core.columns import take
-from ..core.kernels import watched
+from ..core.kernels import with_progress
 from ..core.records import Data, Floats, Matrix, Vector
 from ..design.moments import column_moments
 from ..design.terms import linear_terms
@@ -75,7 +75,7 @@ def best_tau(smoother: Smoother) -> list[float]:
     bulk = min(sorted(remoteness)[(data.n - 1) // 2] or 1.0, quartiles or 1.0, 1.0)
     spacing = math.log2(bulk) - math.log2(points.n) / len(data.X)
     powers = range(GREATEST_POWER, int(max(spacing, LEAST_POWER)) - 1, -1)
-    scan = {float(power): scan_score(power) for power in watched(powers, 0.4)}
+    scan = {float(power): scan_score(power) for power in with_progress(powers, 0.4)}
     step_downhill(scan_score, scan, -1)
 
     scores = {lowest(scan): fine_score(lowest(scan))}
@@ -105,7 +105,7 @@ def halve_steps(score: Criterion, scores: dict[float, float], steps: list[float]
 
     A parabola through those three scores dips by a quarter of that at most.
     """
-    for step in watched(steps):
+    for step in with_progress(steps):
         best = lowest(scores)
         if max(scores.get(best - step, 0), scores.get(best + step, 0)) < WORSE * scores[best]:
             return

@@ -9,6 +9,8 @@ factor that is the same for all rows. By the series of exp, the sums of the norm
 A group of queries is so narrow that |u·d| is small in every row that has weight. So the series
 gives even the lightest weight to 13 digits: it is no approximation that could be set more finely.
 
+A function marked `@kernel` has a twin in C.
+
 >>> [round(s, 9) for s in tilted(moments([1.0], [2.0], 30), 0.5, 2)]  # e and 2e.
 [2.718281828, 5.436563657]
 """
@@ -23,7 +25,7 @@ from operator import mul
 from ...reference.arithmetic import dot, multiply
 from ...reference.local import gaussian_weights, scaled_offsets
 from ...reference.matrices import times
-from ..core.kernels import kernel, watched
+from ..core.kernels import kernel, with_progress
 from ..core.records import Matrix, Vector
 from .normal_equation import about_origin, direct_fit, solve_at
 from .polynomials import LocalPolynomial, rows_in_reach, squared_distances, terms_at
@@ -37,7 +39,7 @@ def gauss_transform_fits(
     """Columns of values, leverages and variances at sorted queries; NaN where digits may lack."""
     (x,), (tau,) = polynomial.points.X, polynomial.tau
     fits: list[list[float]] = []
-    for start in watched(range(len(queries))):
+    for start in with_progress(range(len(queries))):
         if start < len(fits):  # It was in the last group.
             continue
         # In units of tau: the distance to the nearest row, and how far the others lie from that.

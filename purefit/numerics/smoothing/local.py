@@ -14,7 +14,7 @@ import math
 
 from ...reference.errors import DataError
 from ..core.columns import extremes, finite_ranges, take
-from ..core.records import TIE, Data, Matrix, Record, Vector
+from ..core.records import TIE_SHARE, Data, Matrix, Record, Vector
 from .collinearity import independent_basis, near_copies
 from .gauss_transform import gauss_transform_fits
 from .normal_equation import direct_fits
@@ -52,7 +52,7 @@ def prepare(data: Data, degree: int) -> Smoother:
     Constant features are left out: they scale all weights alike, and their least slope is 0.
     """
     low, _, high = finite_ranges(data)
-    features = [j for j in range(len(data.X)) if high[j] - low[j] > TIE * abs(high[j])]
+    features = [j for j in range(len(data.X)) if high[j] - low[j] > TIE_SHARE * abs(high[j])]
     if not features:
         features = [0]
     spans = [high[j] - low[j] or 1.0 for j in features]
@@ -86,7 +86,7 @@ def typical_width(x: Vector) -> float:
     3.0
     """
     values = sorted(set(x[:: 1 + len(x) // WIDTH_ROWS]))
-    gaps = sorted(b - a for a, b in zip(values, values[1:]) if b - a > TIE * abs(b))
+    gaps = sorted(b - a for a, b in zip(values, values[1:]) if b - a > TIE_SHARE * abs(b))
     return len(gaps) * gaps[(len(gaps) - 1) // 2] if gaps else 0.0
 
 

@@ -3,6 +3,8 @@
 Nearby queries share running sums. A direct sum over the window serves where there are few queries
 or few rows, and where the running sums would leave the variance of x with too few digits.
 
+A function marked `@kernel` has a twin in C.
+
 >>> x, y = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [0.0, 1.1, 1.9, 30.0, 4.1, 4.9, 6.0]
 >>> round(evaluate(lowess(Data([x], [y], None, 7), 1.0, 3), [3.0], False)[0][0], 1)
 3.0
@@ -18,9 +20,9 @@ from ...reference import cleveland
 from ...reference.arithmetic import dot, multiply
 from ...reference.bands import kernel_variance
 from ...reference.matrices import mean
-from ..core.columns import extremes, finite_ranges, least_of, take
-from ..core.kernels import kernel, watched
-from ..core.records import TIE, Data, Floats, Matrix, Record, Vector
+from ..core.columns import check_all_finite, extremes, least_of, take
+from ..core.kernels import kernel, with_progress
+from ..core.records import TIE_SHARE, Data, Floats, Matrix, Record, Vector
 from .running_sums import Window, joined, window_parts
 from .ties import distinct, number_rows, pool, sorted_copy
 
@@ -67,7 +69,7 @@ class LowessThresholds(Record):
 
 
 THRESHOLDS = LowessThresholds(
-    tie=TIE,
+    tie=TIE_SHARE,
     # Wherever in the group q is, each split then lies 0.2 to 0.8 of the way from q to the edge.
     group_width=1 / 4,
     left_split=-1 / 3,
@@ -82,7 +84,7 @@ TYPICAL_ROWS = 200
 
 def lowess(data: Data, frac: float, iterations: int) -> Curve:
     """The curve with windows of `frac` of the rows, reweighted `iterations` times."""
-    finite_ranges(data)
+    check_all_finite(data)
     data = sorted_copy(data)
     firsts, places = number_rows(data.X, None)
     (queries,), (y,) = take(data.X, firsts), data.Y
@@ -90,7 +92,7 @@ def lowess(data: Data, frac: float, iterations: int) -> Curve:
     radii = neighbour_distances(data.X[0], k, queries)
     ones = memoryview(array("d", [1.0]) * data.n)
     curve, w = curve_of(data, ones, k), data.w or ones
-    for _ in watched(range(iterations), 1.0):
+    for _ in with_progress(range(iterations), 1.0):
         sizes = absolute_residuals(y, take(fits_at(curve, queries, radii, False)[:1], places)[0])
         median = sum(quantile(sizes, w, share) for share in cleveland.MEDIAN_SHARES) / 2
         curve = curve_of(data, robustness_weights(sizes, 6 * median, rounding), k)
@@ -165,10 +167,10 @@ def nearest_rows(x: Vector, q: float) -> tuple[int, int]:
     """The start and the stop of the rows that are nearest to q, rounding apart."""
     at = bisect_left(x, q)
     beside = x[max(at - 1, 0) : at + 1]
-    distance, tie = min(abs(a - q) for a in beside), TIE * max(map(abs, beside))
+    distance, tie = min(abs(a - q) for a in beside), TIE_SHARE * max(map(abs, beside))
     nearest = [a for a in beside if abs(a - q) <= distance + tie]
     low, high = nearest[0], nearest[-1]
-    return bisect_left(x, low - TIE * abs(low)), bisect_right(x, high + TIE * abs(high))
+    return bisect_left(x, low - TIE_SHARE * abs(low)), bisect_right(x, high + TIE_SHARE * abs(high))
 
 
 @kernel
@@ -188,7 +190,7 @@ def line_fits(
         stop = max(bisect_left(points.x, q + inside), start)
         windows.append(Window(q=q, h=h, start=start, stop=stop))
     fits: list[list[float]] = []
-    for i, first in enumerate(watched(windows)):
+    for i, first in enumerate(with_progress(windows)):
         if i < len(fits):  # It was in the last group.
             continue
         group = windows[i : bisect_right(queries, first.q + thresholds.group_width * first.h)]

@@ -6,6 +6,8 @@ the query and g = A⁻¹z, the value is z·b, and the share of point i in it is 
 In a gap, outside the data, or among many features, one point can outweigh the next by 10¹⁰⁰, and
 the sums lose the light points that fix the slopes. Such a fit is given as NaN.
 
+A function marked `@kernel` has a twin in C.
+
 >>> from .thresholds import PRECISE
 >>> solve_at([[2.0, 1.0], [1.0, 1.0]], [[4.0, 3.0]], [1.0, 2.0], PRECISE)
 ([5.0], [-1.0, 3.0])
@@ -19,7 +21,7 @@ from ...reference.arithmetic import dot, multiply
 from ...reference.bands import kernel_variance
 from ...reference.local import gaussian_weights, scaled_offsets
 from ...reference.matrices import add_multiple, cross_products, norm, times, transposed_times
-from ..core.kernels import kernel, watched
+from ..core.kernels import kernel, with_progress
 from ..core.records import Floats, Matrix, Vector
 from .polynomials import LocalPolynomial, design, rows_in_reach, squared_distances, terms_at
 from .thresholds import LocalThresholds
@@ -41,7 +43,7 @@ def direct_fits(
 
     Query i does without the point `left_out[i]`, which is -1 for none.
     """
-    cases = watched(list(zip(zip(*queries), left_out)))
+    cases = with_progress(list(zip(zip(*queries), left_out)))
     fits = [direct_fit(polynomial, q, omitted, thresholds, variances) for q, omitted in cases]
     return [list(column) for column in zip(*fits)]
 

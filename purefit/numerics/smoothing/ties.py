@@ -1,5 +1,7 @@
 """Rows with the same x fit like one row, with their total weight and their mean y.
 
+A function marked `@kernel` has a twin in C.
+
 >>> pool(Data([[1.0, 1.0, 2.0]], [[3.0, 5.0, 7.0]], None, 3))[0]
 Data(X=[[1.0, 2.0]], Y=[[4.0, 7.0]], w=[2.0, 1.0], n=2, offset=None)
 >>> distinct([[5.0, 2.0, 5.0]])

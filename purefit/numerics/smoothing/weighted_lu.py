@@ -13,6 +13,8 @@ what heavy rows leave open is decided by light rows, and not by rounding in the 
 all the rows leave open is decided by further rows that say that each slope is 0. That gives the
 least slopes, as ridge regression does when its penalty goes to 0.
 
+A function marked `@kernel` has a twin in C.
+
 >>> from ..core.records import Data
 >>> from .thresholds import PRECISE
 >>> points = Data([[0.0, 0.2, 0.3, 0.1 + 0.2]], [[0.0, 2.0, 3.0, 3.2]], None, 4)
@@ -28,7 +30,7 @@ import math
 from ...reference.arithmetic import dot, multiply
 from ...reference.bands import kernel_variance
 from ...reference.matrices import add_multiple, eliminate, times
-from ..core.kernels import kernel, watched
+from ..core.kernels import kernel, with_progress
 from ..core.records import Matrix, Record, Vector
 from .polynomials import LocalPolynomial, rows_in_reach, squared_distances
 from .thresholds import LocalThresholds
@@ -66,7 +68,7 @@ def lu_fits(
     thresholds: LocalThresholds,
 ) -> Matrix:
     """The values, leverages and variances. Query i omits the point `left_out[i]`, or -1: none."""
-    cases = watched(list(zip(zip(*queries), left_out)))
+    cases = with_progress(list(zip(zip(*queries), left_out)))
     fits = [lu_fit(polynomial, q, omitted, thresholds) for q, omitted in cases]
     return [list(column) for column in zip(*fits)]
 

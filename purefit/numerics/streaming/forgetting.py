@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import math
 
-from ..core.columns import finite_ranges, select
+from ..core.columns import check_all_finite, select
 from ..core.records import LEAST_WEIGHT_UNIT, Data
 
 TYPE_CHECKING = False
@@ -27,9 +27,11 @@ SMALL_WEIGHT = 1e-6
 
 
 def fading(factor: float, age: int, weight: float) -> tuple[float, float]:
-    """factor^age as the product of a multiplier and a unit. The multiplier keeps `weight` near 1.
+    """factor^age as the product of a multiplier and a unit.
 
-    The unit is a power of four, so that square roots of weights are rescaled without rounding.
+    The unit is 1 while `weight` times the multiplier stays above SMALL_WEIGHT. After that it keeps
+    their product near 1, but does not itself underflow. It is a power of four, so that square roots
+    of weights are rescaled without rounding.
 
     >>> fading(0.5, 3, 1.0), fading(0.5, 100, 1.0) == (0.25, 4.0**-49)
     ((0.125, 1.0), True)
@@ -42,8 +44,11 @@ def fading(factor: float, age: int, weight: float) -> tuple[float, float]:
 
 
 def faded_rows(data: Data, ages: Sequence[int], factor: float) -> tuple[Data, float]:
-    """The rows, oldest first, with their weights times factor^age / unit; and that unit."""
-    # At this age a row has faded to FORGOTTEN², and no weight of its own could make up for that.
+    """The rows, oldest first, with their weights times factor^age / unit; and that unit.
+
+    The factor is above 0 and below 1.
+    """
+    # At this age a row has faded to FORGOTTEN², and is forgotten even at a weight of 1/FORGOTTEN.
     oldest = 1 + int(2 * math.log(FORGOTTEN) / math.log(factor))
     if data.n > oldest:
         data, ages = only_rows(data, range(data.n - oldest, data.n)), ages[-oldest:]
@@ -64,5 +69,5 @@ def remembered_rows(data: Data) -> Data:
 
 def only_rows(data: Data, rows: Sequence[int]) -> Data:
     """The given rows of the data. NaN or infinity is an error even in a row that is left out."""
-    finite_ranges(data)
+    check_all_finite(data)
     return select(data, rows)

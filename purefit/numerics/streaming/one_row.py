@@ -3,6 +3,8 @@
 They start from a `Baseline`, the last full solution. The triangle R is the Cholesky factor of the
 cross-products of all the rows. Its targets are their residuals from the baseline, so solving it
 gives a correction to that. A row is given as a list, since a table would cost more than the work.
+
+A function marked `@kernel` has a twin in C.
 """
 
 from __future__ import annotations

@@ -2,7 +2,9 @@
 
 A column's range is its least value, a middle one and its greatest. The solver subtracts the middle
 from the column, and scales it by the distance to the ends. Earlier rows are known only as
-`ReducedRows`: a triangle with their cross-products, their total weight, and these ranges.
+`ReducedRows`: the triangular Cholesky factor of their cross-products, their total weight, and these
+ranges, of the features and then of the targets. A stream `forgets` if its old rows fade.
+A fill value is a huge number, such as 1e37, that stands for a missing one.
 
 >>> joined([[0.0], [1.0], [2.0]], [[4.0], [5.0], [6.0]], 0.25)
 ([0.0], [2.0], [6.0])
@@ -13,7 +15,7 @@ from __future__ import annotations
 import math
 
 from ..core.columns import finite_ranges
-from ..linear.normal_equation import SURE
+from ..linear.normal_equation import SURE_MARGIN
 from ..linear.reduced_rows import ReducedRows
 
 TYPE_CHECKING = False
@@ -23,11 +25,13 @@ if TYPE_CHECKING:
 
 
 #: A value is an outlier if it lies this many times the range of the other rows away from them.
-#: No ordinary tail reaches so far, and a shift by less costs a cubic under 9 of its 32 digits.
+#: No ordinary tail reaches so far, and a shift by less costs a cubic under 9 digits, of the 32 that
+#: double-double has.
 OUTLIER = 1e3
-#: Rows that have less than this share of the weight are outweighed. A column is surely
-#: independent if its pivot is SURE times its rounding, and a smaller share can undo that margin.
-OUTWEIGHED = 1 / SURE
+#: Rows that have less than this share of the weight are outweighed. A column counts as surely
+#: independent if its squared residual is SURE_MARGIN times what rounding could leave, and a smaller
+#: share can undo that margin.
+OUTWEIGHED = 1 / SURE_MARGIN
 #: Earlier rows, and a factor by which their weights are to be multiplied.
 Earlier = tuple[ReducedRows, float]
 
@@ -36,17 +40,18 @@ def with_faded_ranges(kept: ReducedRows, fade: float) -> ReducedRows:
     """The triangle with its ranges narrowed, for rows whose weights are multiplied by `fade`.
 
     The ranges set the scale of each column, so an old extreme must not stay in them for ever. Each
-    end moves towards the middle, so slowly that a faded row still shrinks in the highest power.
+    end moves towards the middle, by the factor fade^(1 / 4·degree). That raises the square of the
+    highest power by only 1/√fade, so that a faded row's part in the cross-products still shrinks.
     """
-    degree = max(map(len, kept.covariance.basis.terms.products))
+    degree = max(map(len, kept.covariance.basis.terms.products))  # Each lists its factors.
     share, (low, middle, high) = fade ** (1 / (4 * degree)), kept.ranges
     low, high = (
         [x if x == m else x * share + m * (1 - share) for x, m in zip(end, middle)]
         for end in (low, high)
     )
-    finer = (
-        with_faded_ranges(kept.finer, fade) if isinstance(kept.finer, ReducedRows) else kept.finer
-    )
+    finer = kept.finer  # The same rows may be kept a second time, with more of their digits.
+    if isinstance(finer, ReducedRows):
+        finer = with_faded_ranges(finer, fade)
     return kept.replace(ranges=(low, middle, high), finer=finer)
 
 
@@ -101,7 +106,7 @@ def sample_of_target(earlier: list[Earlier], data: Data | None, t: int) -> list[
     for kept, _ in earlier:
         basis = kept.covariance.basis
         low, middle, high = (values[basis.terms.width + t] for values in kept.ranges)
-        _, scale = basis.targets()[t]
+        _, scale = basis.targets()[t]  # The triangle has the target multiplied by this.
         deviation = math.sqrt(kept.total_squares[t] / kept.weight) / scale
         if high - low <= OUTLIER * deviation:
             sample |= {low, middle, high}

@@ -30,7 +30,7 @@ from ..core.algebra import squared_lengths
 from ..core.columns import transpose
 from ..core.double_double import two_sum
 from ..core.records import Data, Matrix, Record, Vector
-from ..design.loops import Precise, combine
+from ..design.loops import DoubleDouble, design_times
 from ..design.moments import Moments, pooled
 from ..design.terms import Terms
 from ..least_squares import SufficientStatistics
@@ -121,7 +121,7 @@ def keeps_dependence(start: ReducedRows, row: Vector, weight: float) -> bool:
         return True
     # Each null vector v has z·v = 0 in the earlier rows, to within its tolerance.
     data = Data([[x] for x in row[: basis.terms.width]], [], None, 1)
-    products = combine(data, basis.unreplaced(), [v for v, _ in null])
+    products = design_times(data, basis.unreplaced(), [v for v, _ in null])
     return all(
         math.sqrt(weight) * abs(product) <= tolerance
         for (product,), (_, tolerance) in zip(products, null)
@@ -150,7 +150,7 @@ def statistics_of_stream(stream: Stream) -> SufficientStatistics:
     rss_growth = last_row[len(R) :]
     rows = start.replace(
         triangle=transpose(R),
-        u=Precise.of_pairs(corrected),
+        u=DoubleDouble.of_pairs(corrected),
         minimum=list(map(add, start.minimum, rss_growth)),
         ranges=tuple(map(list, stream.ranges)),
         weight=stream.weight,

@@ -24,11 +24,11 @@ from __future__ import annotations
 
 import math
 
-from ..core.algebra import as_rows, matrix_of_entries
+from ..core.algebra import as_design, matrix_of_entries
 from ..core.double_double import ldexp, two_sum
 from ..core.records import DesignRows
 from ..design.basis import exponents, identity_basis, scaled_basis
-from ..design.loops import Precise, precise_combine, precise_design
+from ..design.loops import DoubleDouble, precise_design, precise_design_times
 from ..design.replacements import inverse_basis
 from ..design.terms import expansion
 from ..linear.dependence import rank_tolerances
@@ -95,11 +95,11 @@ def solve_together(
 def triangle_rows(kept: ReducedRows, basis: Basis, weight: float) -> DesignRows:
     """The rows of R and their targets R·u in another basis, each with this `weight`."""
     old, p = kept.covariance.basis, basis.terms.size
-    R = as_rows(kept.triangle[:p])
+    R = as_design(kept.triangle[:p])
     Z = precise_design(R, inverse_basis(old))  # With the replaced columns restored.
-    Y = precise_combine(R, identity_basis(p), kept.u)
+    Y = precise_design_times(R, identity_basis(p), kept.u)
     rows = DesignRows(Z.high, Y.high, None, p, low=[*Z.low, *Y.low])
-    high, low = precise_combine(rows, old.unreplaced(), change_of_basis(old, basis))
+    high, low = precise_design_times(rows, old.unreplaced(), change_of_basis(old, basis))
     return DesignRows(high[:p], high[p:], [weight] * p, p, low=low)
 
 
@@ -111,10 +111,10 @@ def residual_row(earlier: list[Earlier], basis: Basis) -> DesignRows:
         for t, ((_, old_scale), (_, new_scale)) in enumerate(scales):
             ratio = new_scale / old_scale
             squares[t] += factor * kept.minimum[t] * ratio * ratio
-    return as_rows([[0.0]] * basis.terms.size, [[math.sqrt(square)] for square in squares])
+    return as_design([[0.0]] * basis.terms.size, [[math.sqrt(square)] for square in squares])
 
 
-def change_of_basis(old: Basis, new: Basis) -> Precise:
+def change_of_basis(old: Basis, new: Basis) -> DoubleDouble:
     """The matrix that turns the old shifted and scaled columns, targets included, into the new.
 
     x - new shift = (x - old shift) + move, and a product of such factors is multiplied out.
@@ -128,4 +128,4 @@ def change_of_basis(old: Basis, new: Basis) -> Precise:
     size = len(powers)
     high = matrix_of_entries(size, size, [(j, k, ldexp(t[0], powers[j])) for j, k, t in entries])
     low = matrix_of_entries(size, size, [(j, k, ldexp(t[1], powers[j])) for j, k, t in entries])
-    return Precise(high, low)
+    return DoubleDouble(high, low)
