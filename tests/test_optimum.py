@@ -391,6 +391,7 @@ def test_the_smoothers_pass_their_audits_on_hard_tables(family):
     audited(LocallyWeightedRegression(), [row[0] for row in X], y)
 
 
+@pytest.mark.parametrize("backend", [pytest.param("c", marks=pytest.mark.kernel)], indirect=True)
 def test_steps_that_are_only_rounding_end_an_l1_fit():
     """Among powers up to 1e38, each such step lowers the objective by 1e-13 of itself."""
     X, y = hard_table("powers", 3900, 1044)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ..reference.errors import DataError
 from ..tables.categories import Categorical, as_list, occurring
 from ..tables.cells import describe, is_missing, is_row
@@ -20,16 +22,18 @@ if TYPE_CHECKING:
     from ..backends import Backend
     from ..numerics.core.records import Vector
 
-#: Each class adds a set of coefficients, and the curvature grows with the square of their number.
+#: Each class adds a set of coefficients, and the Hessian grows with the square of their number.
 MOST_CLASSES = 1000
 
 
 def only_column(y: Any) -> Any:
     """The column of a frame or a dict, which must have no other. Anything else as it is."""
-    library = recognise(y)
+    library = recognise(y)  # Such as "pandas frame", or "" for Python's own containers.
     if library == "dask frame":
         return only_column(y.compute())
-    if not (library.endswith(("frame", "query")) or (not library and hasattr(type(y), "keys"))):
+    is_dict = not library and hasattr(type(y), "keys")
+    # A query has not been run, and is refused as X would be.
+    if not (is_dict or library.endswith(("frame", "query"))):
         return y
     table = open_table(y, "y")
     if not isinstance(table, Labelled) or table.width != 1:
@@ -64,6 +68,10 @@ def as_labels(y: Any) -> Any:
     return [label[0] if isinstance(label, list) and len(label) == 1 else label for label in y]
 
 
+def is_whole(number: Any) -> bool:
+    return bool(abs(number) != math.inf and number % 1 == 0)
+
+
 def fault_of(label: Any) -> str:
     """What is wrong with a label, if anything."""
     if is_missing(label) or label != label:
@@ -71,7 +79,7 @@ def fault_of(label: Any) -> str:
     kind = "f" if hasattr(label, "__float__") else ""  # As NumPy names the kinds of its types.
     if hasattr(label, "dtype"):
         kind = label.dtype.kind
-    if isinstance(label, complex) or kind == "c" or (kind == "f" and label % 1 != 0):
+    if isinstance(label, complex) or kind == "c" or (kind == "f" and not is_whole(label)):
         return f"y is {label}, but a class cannot be continuous or infinite"
     return ""
 
@@ -83,6 +91,7 @@ def read_labels(backend: Backend, y: Any) -> Input:
     classes, codes = of_categories(labels) if isinstance(labels, Categorical) else of_cells(labels)
     given = read(backend, codes, "y")
     index = y.index if recognise(y) == "pandas series" else None
+    # `labels` are those of the rows. A classifier's coefficients have a row even for one score.
     return given.replace(names=None, flat=False, labels=index, classes=classes)
 
 
@@ -126,7 +135,7 @@ def of_cells(labels: Any) -> tuple[Any, Any]:
         raise next(DataError(fault_of(x), i) for i, x in enumerate(values) if fault_of(x))
     check_count(len(distinct))
     if not isinstance(labels, list):
-        return classes, labels == high if two else classes.searchsorted(labels)
+        return classes, (labels == high) if two else classes.searchsorted(labels)
     try:
         distinct.sort()
     except TypeError:
@@ -138,9 +147,9 @@ def of_cells(labels: Any) -> tuple[Any, Any]:
     return distinct, list(map(numbers.__getitem__, labels))
 
 
-def labels_of(numbers: Vector, classes: Sequence[object], as_array: bool) -> Any:
+def labels_of(numbers: Vector, classes: Sequence[object], in_array: bool) -> Any:
     """The label for each class number, in an array or a list."""
-    if as_array:
+    if in_array:
         return as_label_array(classes)[to_numpy().asarray(numbers).astype(int)]
     return list(map(as_list(classes).__getitem__, map(int, numbers)))
 

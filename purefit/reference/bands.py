@@ -1,6 +1,6 @@
 """The confidence band of a smoother (Cleveland and Devlin, 1988).
 
-Both smoothers are linear in y: f(q) = l(q)·y, where l(q) is called the equivalent kernel. L is the
+Both smoothers are linear in y: f(q) = l(q)·y, where l(q) gives each row's share. L is the hat
 matrix whose row i is l(xᵢ), and its trace counts as the number of parameters. If row i has noise of
 the variance σ²/wᵢ, then f(q) has the variance σ²·‖l(q)‖², and the band is
 
@@ -9,7 +9,7 @@ the variance σ²/wᵢ, then f(q) has the variance σ²·‖l(q)‖², and the b
 It covers the mean of f(q). How far the smoothing has moved that from the truth, it leaves out.
 
 >>> l = [0.25, 0.25, 0.25, 0.25]  # The mean of four rows.
->>> kernel_variance(l, [1, 1, 1, 1]), smoother_df(4, 1.0, 1.0)
+>>> fitted_variance(l, [1, 1, 1, 1]), smoother_df(4, 1.0, 1.0)
 (0.25, 3.0)
 """
 
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from .arithmetic import Vector
 
 
-def kernel_variance(kernel: Vector, w: Vector) -> float:
-    """‖l‖² = Σ lᵢ²/wᵢ."""
-    return sum(l_i * l_i / w_i for l_i, w_i in zip(kernel, w))
+def fitted_variance(hat_row: Vector, w: Vector) -> float:
+    """‖l‖² = Σ lᵢ²/wᵢ, the variance of a fitted value in units of σ²."""
+    return sum(l_i * l_i / w_i for l_i, w_i in zip(hat_row, w))
 
 
 def smoother_df(n: int, trace: float, trace_of_square: float) -> float:

@@ -11,7 +11,12 @@ import math
 
 from ..numerics.core.algebra import weighted_sum
 from ..numerics.core.double_double import ldexp
-from ..numerics.design.coefficients import coefficient_rows, predict, scaled_residuals, unshifted
+from ..numerics.design.coefficients import (
+    coefficient_rows,
+    predict,
+    scaled_residuals,
+    shifted_and_original,
+)
 from ..numerics.design.loops import moments, squared_norms
 from ..numerics.design.moments import centred_r_squared, sums_of
 from ..numerics.least_squares import sums_of_squares
@@ -107,7 +112,7 @@ class LeastSquaresResult(ResultWithErrors):
         basis, tolerance = rows.covariance.basis, NO_RESIDUAL * rows.total_squares[-1]
         if basis.terms.intercept or not rows.minimum[-1] < tolerance:
             return []
-        c = unshifted(basis, rows.u)[1].high[-1]
+        c = shifted_and_original(basis, rows.u)[1].high[-1]
         variances = squared_norms(coefficient_rows(basis), basis, rows.covariance.root)
         return [[x if x * x > tolerance * variance else 0.0 for x, variance in zip(c, variances)]]
 

@@ -1,7 +1,7 @@
 """The results of the smoothers, which keep their rows and fit them anew at each query.
 
-A smoother's value at a query is l·y, a weighted sum of the targets. The weights l are called its
-equivalent kernel, and the width of its confidence band is in proportion to their length ‖l‖.
+A smoother's value at a query is l·y, a weighted sum of the targets. The weights l are a row of
+the hat matrix, and the width of its confidence band is in proportion to their length ‖l‖.
 """
 
 from __future__ import annotations

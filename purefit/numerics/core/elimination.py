@@ -58,7 +58,7 @@ class Elimination(Record):
         return [0.0 if pivot else math.inf for pivot in self.pivots]
 
 
-def check_size(unknowns: int) -> None:
+def check_unknown_count(unknowns: int) -> None:
     """Refuse a system of more than MOST_UNKNOWNS unknowns, besides an intercept."""
     if unknowns > MOST_UNKNOWNS + 1:
         raise DataError(
@@ -84,7 +84,7 @@ def gauss_jordan(S: Matrix, tolerances: Vector, resolution: float) -> Eliminatio
     def without_aliased(row: Vector) -> list[float]:
         return [entry if pivot else 0.0 for entry, pivot in zip(row, pivots)]
 
-    for j in with_progress(range(p), share=0.3):
+    for j in with_progress(range(p), share_of_work=0.3):
         t = [*without_aliased(M[j][:j]), 1.0]
         regressions.append(t + [0.0] * (p - 1 - j))
         uncancelled.append(dot(multiply(t, t), diagonal))

@@ -53,13 +53,15 @@ def kernel(loop: Loop) -> Loop:
     return call  # type: ignore[return-value]
 
 
-def with_progress(items: Sequence[Item], share: float = 0.8, typical: int = 0) -> Iterable[Item]:
+def with_progress(
+    items: Sequence[Item], share_of_work: float = 0.8, typical: int = 0
+) -> Iterable[Item]:
     """Iterate over the items, and report the progress to the current context.
 
-    The loop is about `share` of the work that remains. One that mostly ends early says how many
+    The loop is about this share of the work that remains. One that mostly ends early says how many
     turns are `typical`.
     """
-    return context.get().watch(items, share, typical)
+    return context.get().watch(items, share_of_work, typical)
 
 
 @kernel

@@ -42,7 +42,7 @@ def jacobi(A: Matrix, orthogonal: float, sweeps: int) -> tuple[Matrix, Matrix]:
     count = len(A)
     B = [list(column) for column in A]
     V = [[1.0 if j == k else 0.0 for k in range(count)] for j in range(count)]
-    for _ in with_progress(range(sweeps), share=0.9, typical=5):
+    for _ in with_progress(range(sweeps), share_of_work=0.9, typical=5):
         rotated = False
         for j, k in combinations(longest_first([dot(b, b) for b in B]), 2):
             square_j = dot(B[j], B[j])

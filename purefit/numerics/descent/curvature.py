@@ -16,7 +16,7 @@ from ..core.algebra import (
     scaled_columns,
     squared_lengths,
 )
-from ..core.elimination import LEAST_PIVOT_SHARE, check_size, gauss_jordan
+from ..core.elimination import LEAST_PIVOT_SHARE, check_unknown_count, gauss_jordan
 from ..core.records import Matrix, Record, Vector
 from ..design.basis import identity_basis
 from ..design.loops import cross_products
@@ -52,7 +52,10 @@ def eigenvalue_bound(A: Matrix) -> float:
 
 
 def least_eigenvalue_bound(inverse: Matrix) -> float:
-    """A little below the least positive eigenvalue of the matrix that has this inverse."""
+    """A lower bound on the least positive eigenvalue of a matrix, from its inverse.
+
+    If it is singular, that is the inverse of its independent rows and columns.
+    """
     bound = eigenvalue_bound(inverse)
     return 1 / bound if bound else 1.0  # A matrix of zeros has none, and any number will do.
 
@@ -64,10 +67,11 @@ def least_squares_curvature(X: Matrix, ridge: Vector, n: float, rank: int) -> Cu
     `rank` says how many others there are. If fewer are found, rounding hides the least curvature.
     """
     p = len(X)
-    check_size(p)
+    check_unknown_count(p)
     gram, _ = cross_products(as_design(X), identity_basis(p))
     hessian = matrix_sum(gram, 1.0, diagonal_matrix(ridge))
-    elimination = gauss_jordan(hessian, [0.0] * p, LEAST_PIVOT_SHARE)
+    no_tolerances = [0.0] * p
+    elimination = gauss_jordan(hessian, no_tolerances, LEAST_PIVOT_SHARE)
     rank_found = p - len(elimination.aliased())
     least = least_eigenvalue_bound(elimination.inverse) if rank_found >= rank else 0.0
     return Curvature(greatest=eigenvalue_bound(hessian) / n, least=least / n)

@@ -86,7 +86,7 @@ def on_standardised_columns(
 
     solutions, runs = [], []
     y_factors = [scale for _, scale in equation.basis.targets()]
-    for target, y_factor in enumerate(with_progress(y_factors, share=1.0)):
+    for target, y_factor in enumerate(with_progress(y_factors, share_of_work=1.0)):
         sd = math.sqrt(equation.total_squares[target] / n) or 1.0
         y = [value / sd for value in R[p + target]]
         if terms.intercept:
@@ -126,7 +126,7 @@ def scaled_by(
     design = PenalisedDesign(columns[:p], ridge, data.total_weight(), rank)
 
     solutions, runs = [], []
-    for target in with_progress(range(len(data.Y)), share=1.0):
+    for target in with_progress(range(len(data.Y)), share_of_work=1.0):
         unexplained = rows.unexplained[target] * y_factor * y_factor
         # The user's units may make θ tiny, so `tol` is a share of ‖θ‖ however small that is.
         problem = SquaredLoss(design, columns[p + target], unexplained, least_size=0.0)

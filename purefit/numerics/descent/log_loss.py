@@ -14,7 +14,7 @@ may be far less, so the least curvature is measured again as descent goes on.
 from __future__ import annotations
 
 from ...reference.descent import l1_penalty, proximal_descent
-from ..core.elimination import LEAST_PIVOT_SHARE, check_size, gauss_jordan
+from ..core.elimination import LEAST_PIVOT_SHARE, check_unknown_count, gauss_jordan
 from ..design.basis import identity_basis
 from ..design.loops import cross_products
 from ..glm.likelihood import likelihood, split, theta_of_classes
@@ -60,7 +60,7 @@ class LogLoss(DescentProblem):
         self.on_flat = on_flat
         self.n = data.total_weight()
         self.width = len(data.X)
-        check_size(self.width * family.score_count)
+        check_unknown_count(self.width * family.score_count)
         self.basis = identity_basis(self.width)  # The columns are used as they are.
 
         is_softmax = family.score_count > 1

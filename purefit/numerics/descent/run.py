@@ -2,7 +2,8 @@
 
 With no rate given, it takes 1 / L and uses momentum. L is the greatest curvature of the loss, that
 is, the greatest eigenvalue of its Hessian, and μ is the least. Some 25·√(L/μ) steps are then
-needed. A given rate is used without momentum, and if it fails a tenth of it is tried.
+needed. Momentum carries θ on beyond where a step has `landed`. A given rate is used without
+momentum, and if it fails a tenth of it is tried: that is called the classic procedure.
 
 A small step does not show that the optimum is near: in a flat valley every step is small. But the
 distance left is at most ‖gradient‖ / μ. So descent stops by that bound, unless the user's `eps`
@@ -27,7 +28,8 @@ if TYPE_CHECKING:
 
     from ...reference.descent import Position
 
-#: With a rate that works the loss falls from the start. At this many times that, the run is lost.
+#: With a rate that works the loss falls from the start. At this many times its first value, the
+#: run is lost.
 DIVERGED = 1e3
 #: The classic procedure cuts its rate no further than this. A little is allowed for rounding.
 LEAST_RATE = 0.001 * (1 - 1e-9)
@@ -140,11 +142,11 @@ def attempt(problem: DescentProblem, rate: float, settings: DescentSettings) -> 
 def small_step(
     problem: DescentProblem, theta: Vector, steps: int, rate: float, tol: float
 ) -> float:
-    """The size of step that shows the optimum to be within tol·‖θ‖, if no component reaches it."""
+    """If every component of a step is below this, the optimum is within tol·‖θ‖."""
     # Each of these three is a length of the gradient, as a share of ‖θ‖.
     enough = tol * problem.least_curvature(theta, steps)
     rounding = GRADIENT_ROUNDING * problem.greatest_curvature()
-    wanted = min(enough, max(enough / MARGIN, rounding))
+    wanted = min(enough, max(enough / MARGIN, rounding))  # The margin, as far as rounding allows.
     size = max(math.hypot(*theta), problem.least_size)
     component = rate * wanted * size / math.sqrt(len(theta))
     return max(component, math.ulp(0.0))  # A step of exactly 0 is always small enough.
@@ -178,7 +180,7 @@ class LossHistory:
 def checkpoints(max_iter: int) -> Iterator[int]:
     """The numbers of the steps after which the loss is kept, and progress is reported."""
     steps = 0
-    for _ in with_progress(range(max_iter), share=0.9, typical=100):
+    for _ in with_progress(range(max_iter), share_of_work=0.9, typical=100):
         steps = min(steps + checkpoint_gap(steps, max_iter), max_iter)
         yield steps
         if steps == max_iter:

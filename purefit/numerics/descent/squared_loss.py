@@ -5,6 +5,9 @@
 X and y need not be the data. Any rows with the same weighted cross-products XᵀX and Xᵀy give the
 same gradient, and so the same steps. `unexplained` is the constant by which their sum of squares
 falls short of the data's, and n is the total weight of the data.
+
+A `Position` is θ, with what momentum remembers. Descent stops at a step whose components are all
+below `eps`. That is a share of ‖θ‖, or of `least_size` if ‖θ‖ is less.
 """
 
 from __future__ import annotations
@@ -30,7 +33,7 @@ LONGEST_BATCH = 5000
 class PenalisedDesign:
     """The part of the loss that all the targets y share: X, as a list of columns, the ridge and n.
 
-    `rank` is the least number of directions in which the loss is known not to be flat.
+    `rank` is a lower bound on the rank of the Hessian.
     """
 
     def __init__(self, X: Matrix, ridge: Vector, n: float, rank: int) -> None:
@@ -75,7 +78,7 @@ class SquaredLoss(DescentProblem):
         return position, [loss + constant for loss in losses], arrived
 
     def batch_length(self, steps: int, max_iter: int) -> int:
-        """As many steps again. The size at which to stop goes with ‖θ‖, which soon settles."""
+        """As many steps again. Each batch gets a new `eps`, but that soon settles."""
         return min(max(steps, SHORTEST_BATCH), LONGEST_BATCH)
 
     def greatest_curvature(self) -> float:

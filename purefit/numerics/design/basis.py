@@ -44,7 +44,7 @@ class Basis(Record):
     scale: list[float]
     replacements: list[Replacement]  # They are made in turn.
 
-    def unreplaced(self) -> Basis:
+    def of_shifted_terms(self) -> Basis:
         """The basis of the shifted terms: this one without its replacements."""
         return self.replace(replacements=[]) if self.replacements else self
 

@@ -17,7 +17,8 @@ row that stands for it, and so are its standard error and its penalty.
 
 >>> from .terms import linear_terms
 >>> basis = Basis(linear_terms(1, True), [10.0], [0.5], [])
->>> line = predictor(basis, *unshifted(basis, DoubleDouble.of([[1.0, 4.0]])), cancels=False)
+>>> b, c = shifted_and_original(basis, DoubleDouble.of([[1.0, 4.0]]))
+>>> line = predictor(basis, b, c, cancels=False)
 >>> line.coefficients, predict(line, [[11.0]], 1)
 ([[-19.0, 2.0]], [[3.0]])
 """
@@ -143,7 +144,7 @@ def penalty_matrix(basis: Basis, ridge: Vector) -> Matrix:
     return P
 
 
-def unshifted(basis: Basis, u: DoubleDouble) -> tuple[DoubleDouble, DoubleDouble]:
+def shifted_and_original(basis: Basis, u: DoubleDouble) -> tuple[DoubleDouble, DoubleDouble]:
     """b and the scaled c for each u. The targets' shifts are not added back yet."""
     b = before_replacements(basis, u) if basis.replacements else u
     if not basis.terms.linear:
@@ -163,7 +164,7 @@ def unshifted(basis: Basis, u: DoubleDouble) -> tuple[DoubleDouble, DoubleDouble
 
 
 def predictor(basis: Basis, b: DoubleDouble, c: DoubleDouble, cancels: bool) -> Predictor:
-    """The fitted function for what `unshifted` gave, with the targets' shifts and scales undone.
+    """The fitted function for b and the scaled c, with the targets' shifts and scales undone.
 
     If the shifted terms cancel, it keeps b in double-double.
     """

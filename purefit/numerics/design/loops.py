@@ -67,7 +67,7 @@ class DoubleDouble(Record):
 
 def chunks(data: Data) -> Iterator[Data]:
     """The data, CHUNK rows at a time. It reports the progress."""
-    for start in with_progress(range(0, data.n, CHUNK), share=0.5):
+    for start in with_progress(range(0, data.n, CHUNK), share_of_work=0.5):
         rows = slice(start, start + CHUNK)
         chunk = data.replace(
             X=[column[rows] for column in data.X],

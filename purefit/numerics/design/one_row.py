@@ -1,6 +1,8 @@
 """The prediction for a single row, which is given as a list. A table would cost more than the work.
 
 A row of the design has the value of each term: the features shifted, scaled and multiplied out.
+Any targets follow, shifted and scaled too. A basis may also list `replacements` of nearly collinear
+terms by their residuals.
 
 A function marked `@kernel` has a twin in C.
 
@@ -34,6 +36,6 @@ def design_row(basis: Basis, row: Vector) -> list[float]:
 
 @kernel
 def predict_row(f: Predictor, row: Vector) -> list[float]:
-    """The prediction of each target. The terms of f must not cancel: its `low` is empty."""
+    """The prediction of each target. f must be held in doubles, and not in double-double."""
     z = design_row(f.basis, row)
     return [dot(b, z) for b in f.b]

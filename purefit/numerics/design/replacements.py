@@ -40,7 +40,7 @@ def inverse_basis(basis: Basis) -> Basis:
 
 @kernel
 def before_replacements(basis: Basis, U: DoubleDouble) -> DoubleDouble:
-    """For each u in U, the coefficients b of the unreplaced columns that give the same fit."""
+    """For each u in U, the b that gives the same fit before the replacements."""
     B = [list(zip(high, low)) for high, low in zip(U.high, U.low)]
     for b in B:
         for j, t in reversed(basis.replacements):

@@ -14,7 +14,7 @@ from ...reference.errors import ConvergenceError
 from ...reference.newton import newton
 from ..core.algebra import matrix_sum
 from ..core.double_double import add
-from ..core.elimination import LEAST_PIVOT_SHARE, check_size, gauss_jordan
+from ..core.elimination import LEAST_PIVOT_SHARE, check_unknown_count, gauss_jordan
 from ..core.kernels import with_progress
 from ..design.basis import scaled_basis
 from ..design.loops import DoubleDouble
@@ -24,7 +24,7 @@ from ..linear.least_norm import fit_of
 from ..linear.normal_equation import (
     MOST_INFLATION,
     equation_in,
-    in_order,
+    invert_in_order,
     needed_replacements,
     summed,
 )
@@ -84,7 +84,7 @@ class Newton:
         self.terms, self.family = terms, family
         self.penalty, self.stopping = penalty, model.stopping
         self.size = terms.size * family.score_count  # Of θ.
-        check_size(self.size)
+        check_unknown_count(self.size)
         self.is_penalised = bool(penalty.l1 or penalty.l2)
         self.has_covariance = family.score_count == 1 and not self.is_penalised
         # An L2 penalty on powers ties the θ together, so its gradient cancels by the inflation too.
@@ -147,7 +147,7 @@ class Newton:
             w = information if data.w is None else multiply(data.w, information)
             rows = [data.without_targets().replace(w=w)]
             S = summed(rows, basis).S
-            basis, inverted = in_order(rows, (), basis, S, self.tolerances, MOST_INFLATION)
+            basis, inverted = invert_in_order(rows, basis, S, self.tolerances)
         return Covariance(basis, inverted.root, self.equation.null)
 
     def prepare_restart(self) -> None:
@@ -164,7 +164,7 @@ class Newton:
     def iterate(self) -> list[float]:
         """Move `point` to the optimum. Returns the objective before each step, and at the end."""
         self.convergence, self.has_searched = Convergence(), False
-        turns = iter(with_progress(range(self.stopping.max_iter), 0.95, 4))
+        turns = iter(with_progress(range(self.stopping.max_iter), share_of_work=0.95, typical=4))
         while True:
             self.replacements: list[Replacement] = []
             for point in newton(self.derivatives, self.step, self.has_arrived, self.point):

@@ -58,7 +58,7 @@ class Objective:
         basis = basis.replace(replacements=basis.replacements + replacements)
         high, low = precise_design(rows.without_targets(), basis)
         self.rows = DesignRows(high, rows.Y, rows.w, rows.n, rows.offset, low=low)
-        self.row_basis = basis.unreplaced()
+        self.row_basis = basis.of_shifted_terms()
 
     def by_score(self, theta: Vector) -> DoubleDouble:
         """The coefficients of each score, in `self.basis`."""

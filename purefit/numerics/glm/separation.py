@@ -24,7 +24,7 @@ from ..core.columns import extremes, select
 from ..core.kernels import kernel
 from ..core.records import Data, Floats, Matrix, Vector
 from ..design.basis import Basis
-from ..design.coefficients import unshifted
+from ..design.coefficients import shifted_and_original
 from ..design.loops import UNWEIGHTED, DoubleDouble, design, design_times
 from ..penalised.active_set import minima
 from ..penalised.conditions import worst_miss
@@ -137,8 +137,8 @@ def margins(changes: Matrix, y: Vector, low: float, high: float) -> Matrix:
 
 def typical_effects(objective: Objective, changes: Matrix) -> list[float]:
     """How far each term moves a score of a typical row."""
-    sizes = typical_sizes(objective.data, objective.basis.unreplaced())
-    b = unshifted(objective.basis, DoubleDouble.of(changes))[0].high
+    sizes = typical_sizes(objective.data, objective.basis.of_shifted_terms())
+    b = shifted_and_original(objective.basis, DoubleDouble.of(changes))[0].high
     return list(map(mul, (max(map(abs, each)) for each in zip(*b)), sizes))
 
 

@@ -154,7 +154,7 @@ class SparseNewton(Newton):
             for block in shifted[1:]:
                 first = matrix_sum(first, -1.0, block)
             shifted.insert(0, first)
-        blocks = [original_columns(block, basis.unreplaced()) for block in shifted]
+        blocks = [original_columns(block, basis.of_shifted_terms()) for block in shifted]
         if len(blocks) == 1:
             return blocks[0], [0.0] * self.size if independent else length_tolerances(blocks[0])
         tolerances = [x for block in blocks for x in length_tolerances(block)]

@@ -37,8 +37,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..linear.covariance import Covariance
 
-#: A collinearity that holds to within a tolerance is off in one row by about that times the square
-#: root of the row's leverage. A row that is off by this many times more does not share it.
+#: A row that has a collinearity of the training rows misses it by about its tolerance times the
+#: root of the row's leverage. A row that misses it by this many times more does not have it.
 FAR_BEYOND = 1e3
 
 
@@ -89,7 +89,10 @@ def standard_errors(uncertainty: Uncertainty) -> list[float]:
 
 
 def covariance_matrix(uncertainty: Uncertainty, unknown: set[int]) -> Matrix:
-    """The covariance matrix of the user's coefficients, with NaN for the `unknown` ones."""
+    """The covariance matrix of the user's coefficients, with NaN for the `unknown` ones.
+
+    Those are the ones that have no standard error.
+    """
     basis = uncertainty.covariance.basis
     p = basis.terms.size
     root, factor = uncertainty.root()
@@ -110,7 +113,7 @@ def fitted_variances(uncertainty: Uncertainty, rows: Data) -> Vector:
     covariance = uncertainty.covariance
     variances, norms = variances_of(uncertainty, rows)
     for null in covariance.null:  # A combination of the terms that is 0 in the training rows.
-        (values,) = design_times(rows, covariance.basis.unreplaced(), [null.vector])
+        (values,) = design_times(rows, covariance.basis.of_shifted_terms(), [null.vector])
         limit = FAR_BEYOND * null.tolerance
         variances = [
             math.inf if abs(value) > limit * math.sqrt(norm) else variance

@@ -3,9 +3,12 @@
 A fill value is a huge number, such as 9.97e36, that stands for a missing one. If a row has it in
 both a feature and y, the fit goes through that row, and R² is all but 1. Yet how y varies in the
 other rows may be lost in the rounding of that one value, and their coefficients with it.
+So only y is examined, and only after a fit that is all but exact.
 
 >>> is_hidden([1.0, 3.0, 2.0, 2.5, 1e20], 1e-10), is_hidden([1.0, 1e5, 1e10, 1e15, 1e20], 1e-10)
 (True, False)
+>>> is_hidden([1.0, 3.0, 2.0, 2.5, 1.5, 1e20, 1e37], 1e-26)  # Two kinds of fill value.
+True
 """
 
 from __future__ import annotations
@@ -30,15 +33,14 @@ BY_DESCENT = 1e-7
 
 #: A fit through a fill value has 1 - R² below this. Other fits are spared the sorting of y.
 ALL_BUT_EXACT = 1e-11
-#: Values within this factor of the farthest are outliers too: a table may have several fill values.
-SAME_SIZE = 1e3
 #: Outliers lie this many times as far out as all other values. A y that grows steadily does not.
 GAP = 1e6
 
 
 def check_not_hidden(data: Data, unexplained: Vector, resolution: float) -> None:
     """Raise a DataError if outliers hide the rest of a target. `unexplained` is each 1 - R²."""
-    check_samples(lambda t: data.Y[t], unexplained[: len(data.Y)], resolution)
+    of_targets = unexplained[: len(data.Y)]  # A fit may have added a target of its own.
+    check_samples(lambda t: data.Y[t], of_targets, resolution)
 
 
 def check_samples(sample: Callable[[int], Vector], unexplained: Vector, resolution: float) -> None:
@@ -49,14 +51,15 @@ def check_samples(sample: Callable[[int], Vector], unexplained: Vector, resoluti
 
 
 def is_hidden(y: Vector, resolution: float) -> bool:
-    """Whether y has outliers, and half of it varies, but by less than `resolution` times them."""
+    """Whether outliers hide the rest of y.
+
+    The rest are at least half of the values. They vary, but by less than `resolution` times the
+    farthest outlier, and a wide gap parts them from the nearest.
+    """
     if len(y) == 0:
         return False
     median = sorted(y)[len(y) // 2]
     rounding = DATA_ROUNDING * abs(median)  # Values this near the median do not vary.
     distances = sorted(abs(y_i - median) for y_i in y if abs(y_i - median) > rounding)
-    outliers = [distance for distance in distances if distance > distances[-1] / SAME_SIZE]
-    others = distances[: len(distances) - len(outliers)]
-    if len(others) < len(y) / 2:
-        return False
-    return others[-1] < outliers[0] / GAP and others[-1] < resolution * outliers[-1]
+    neighbours = list(zip(distances, distances[1:]))[(len(y) - 1) // 2 :]
+    return any(near < far / GAP and near < resolution * distances[-1] for near, far in neighbours)

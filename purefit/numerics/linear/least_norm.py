@@ -33,7 +33,13 @@ from ..core.algebra import as_design
 from ..core.double_double import add
 from ..core.records import DesignRows, Floats, Matrix, Vector
 from ..design.basis import Basis, exponents, identity_basis, shifted_in_original
-from ..design.coefficients import CANCELLATION, Fit, predictor, uncancelled_coefficients, unshifted
+from ..design.coefficients import (
+    CANCELLATION,
+    Fit,
+    predictor,
+    shifted_and_original,
+    uncancelled_coefficients,
+)
 from ..design.loops import DoubleDouble, precise_design_times
 from .dependence import DATA_ROUNDING, NullVector, involved, significant
 from .normal_equation import NormalEquation
@@ -52,7 +58,7 @@ def fit_of(equation: NormalEquation, u: DoubleDouble) -> Fit:
     """The fit in the user's terms, and its rank, for the coefficients u of the equation."""
     basis = equation.basis
     terms = basis.terms
-    b, c = unshifted(basis, u)
+    b, c = shifted_and_original(basis, u)
     sizes = equation.lengths[terms.size :]  # The length of each target, as a vector.
     if not sizes:  # The fit is a linear predictor, of about 1, so as long as the first column.
         sizes = [equation.lengths[0]] * len(b.high)
@@ -127,7 +133,9 @@ def of_least_norm(
     for _ in range(MOST_MOVES):
         low = [[0.0] * len(places)] * len(X) + in_user_units(both.low)
         solution = solve_exact_rows(DesignRows(X=X, Y=y, w=None, n=len(places), low=low))
-        moves, _ = unshifted(solution.equation.basis, solution.u)  # The a of each null vector.
+        moves, _ = shifted_and_original(
+            solution.equation.basis, solution.u
+        )  # The a of each null vector.
         both = difference(both, precise_design_times(directions, identity_basis(len(null)), moves))
         before = y
         y = in_user_units(both.high)
@@ -178,6 +186,6 @@ def fits_alike(
     change = difference(end, start)
     squares = [0.0] * len(sizes)
     for part in equation.parts:
-        fitted = precise_design_times(part, equation.basis.unreplaced(), change).high
+        fitted = precise_design_times(part, equation.basis.of_shifted_terms(), change).high
         squares = [total + dot(multiply(part.weights(), z), z) for total, z in zip(squares, fitted)]
     return all(math.sqrt(square) <= MOST_CHANGE * size for square, size in zip(squares, sizes))

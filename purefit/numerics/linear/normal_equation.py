@@ -35,7 +35,7 @@ from ...reference.arithmetic import multiply
 from ...reference.errors import DataError
 from ..core.algebra import matrix_sum
 from ..core.columns import Ranges, full_ranges, sampled_ranges
-from ..core.elimination import LEAST_PIVOT_SHARE, Elimination, check_size, gauss_jordan
+from ..core.elimination import LEAST_PIVOT_SHARE, Elimination, check_unknown_count, gauss_jordan
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import TOO_LARGE, Basis, Replacement, scaled_basis, shifted_basis
 from ..design.coefficients import penalty_matrix
@@ -95,7 +95,7 @@ def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> NormalEquat
     `ridge` is the penalty on each term's squared coefficient. A sample of the rows gives the
     shifts. Only extreme units need another pass, to scale the columns.
     """
-    check_size(terms.size + len(data.Y) - 1)
+    check_unknown_count(terms.size + len(data.Y) - 1)
     extent = sampled_ranges(data)  # The least, a middle and the greatest value of each column.
     _, middle, _ = extent
     basis = shifted_basis(terms, middle)
@@ -225,7 +225,7 @@ def gram_schmidt(
     although the rounding of the earlier ones, times their multipliers, could explain its residual.
     Then pivoting finds which is to go.
     """
-    final, elimination = in_order(parts, ridge, basis, S, tolerances, most_inflation)
+    final, elimination = invert_in_order(parts, basis, S, tolerances, ridge, most_inflation)
     pivots = elimination.pivots
     made = final.replacements[len(basis.replacements) :]
     kept = [(j, t) for j, t in made if pivots[j]]
@@ -244,16 +244,16 @@ def gram_schmidt(
     basis = basis.replace(replacements=basis.replacements + dependent)
     S = summed(parts, basis).S
     tolerances = tolerances_after(tolerances, dependent)
-    return in_order(parts, ridge, basis, S, tolerances, most_inflation)
+    return invert_in_order(parts, basis, S, tolerances, ridge, most_inflation)
 
 
-def in_order(
+def invert_in_order(
     parts: list[Data],
-    ridge: Vector,
     basis: Basis,
     S: Matrix,
     tolerances: Vector,
-    most_inflation: float,
+    ridge: Vector = (),
+    most_inflation: float = MOST_INFLATION,
 ) -> tuple[Basis, Elimination]:
     """Invert the cross-products S, and replace columns by their residuals until none needs it."""
     for _ in range(MOST_ROUNDS):

@@ -33,7 +33,7 @@ def pivoted_dependence(M: Matrix, tolerances: Vector, equal_share: float) -> lis
     T = [[1.0 if j == k else 0.0 for k in range(len(M))] for j in range(len(M))]  # Each t.
     waiting = list(range(len(M)))
     taken = set()
-    for _ in with_progress(range(len(M)), share=0.5):
+    for _ in with_progress(range(len(M)), share_of_work=0.5):
         left = {j: dot(residuals[j], residuals[j]) / tolerances[j] for j in waiting}
         waiting = [j for j in waiting if left[j] > 1]
         if not waiting:

@@ -24,7 +24,7 @@ from ..core.elimination import LEAST_PIVOT_SHARE
 from ..core.records import Record
 from .covariance import covariance_of
 from .dependence import null_vectors
-from .normal_equation import MOST_INFLATION, STRICTER, in_order, summed
+from .normal_equation import STRICTER, invert_in_order, summed
 from .refinement import solve
 
 TYPE_CHECKING = False
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 
 class ReducedRows(Record):
-    """Rows reduced to the triangle R. All but `ridge`, `ranges` and `weight` are in its basis."""
+    """Rows reduced to the triangle R. All but `ridge`, `ranges` and `weight` are in R's basis."""
 
     covariance: Covariance  # It holds that basis, and the null vectors of any dependent columns.
     triangle: Matrix  # The columns of R.
@@ -58,8 +58,8 @@ def reduced(
 ) -> ReducedRows:
     """The triangle of a solution, whose rows have this total `weight` and the penalty `ridge`.
 
-    `data` are those rows, if all are at hand. While they are no more than the rows of a triangle
-    they are kept too: so few cannot show which columns are dependent, or which row is an outlier.
+    `data` are those rows, if all are at hand. While they do not outnumber a triangle's, they are
+    kept too: so few cannot show which columns are dependent, or which row is an outlier.
     """
     equation = solution.equation
     kept = ReducedRows(
@@ -95,6 +95,7 @@ def drops_needed_residuals(equation: NormalEquation) -> bool:
     nearly_collinear = [j for j, _ in equation.basis.replacements if elimination.pivots[j]]
     if not (equation.null and nearly_collinear):
         return False
+    # A residual may be within the rounding of the data, and yet above that of the arithmetic.
     squared_residuals, before_cancelling = elimination.left, elimination.uncancelled
     return any(
         squared_residuals[j] > LEAST_PIVOT_SHARE * before_cancelling[j]
@@ -104,9 +105,10 @@ def drops_needed_residuals(equation: NormalEquation) -> bool:
 
 def with_stricter_rank(equation: NormalEquation) -> NormalEquation:
     """The equation with a column counted as dependent only if it is so to eight digits more."""
-    parts, basis = equation.parts, equation.basis
-    tolerances = [STRICTER * square for square in equation.elimination.tolerances]
-    S = summed(parts, basis).S
-    basis, elimination = in_order(parts, equation.ridge, basis, S, tolerances, MOST_INFLATION)
-    null = null_vectors(basis, elimination, equation.lengths)
+    rows, basis = equation.parts, equation.basis
+    tolerances = [STRICTER * square for square in equation.elimination.tolerances]  # 1e-8, squared.
+    cross_products = summed(rows, basis).S
+    basis, elimination = invert_in_order(rows, basis, cross_products, tolerances, equation.ridge)
+    column_lengths = equation.lengths
+    null = null_vectors(basis, elimination, column_lengths)
     return equation.replace(basis=basis, elimination=elimination, null=null)

@@ -22,7 +22,7 @@ import math
 from ...reference.arithmetic import dot, multiply
 from ..core.algebra import as_design, product, scaled_columns
 from ..core.columns import finite_ranges, take, transpose
-from ..core.elimination import Elimination, check_size
+from ..core.elimination import Elimination, check_unknown_count
 from ..core.records import TIE_SHARE, Data, Matrix, Record, Vector
 from ..design.basis import MOST_SCALE_EXPONENT, Basis, identity_basis, unscaled_basis
 from ..design.coefficients import Fit, Predictor, predict
@@ -114,7 +114,7 @@ def is_wide(data: Data, terms: Terms) -> bool:
 def dual_problem(data: Data, terms: Terms, deviations: Vector = ()) -> Dual:
     """The narrow problem for these terms; with `deviations`, for the terms divided by them."""
     units = [1 / sd if sd else 0.0 for sd in deviations]
-    check_size(data.n)
+    check_unknown_count(data.n)
     p = len(terms.products)
     table, _ = terms_as_columns(data, terms)  # With a column for each term.
     table = table.without_targets()

@@ -2,8 +2,9 @@
 
 Compressed rows are a few rows M and Y that stand for many: for any coefficients c, ‖Y - M·c‖² is
 the weighted residual sum of squares (RSS) of the many, less a constant. They are the Cholesky
-factor of the cross-products. The folds' cross-products add up to those of each training set, so one
-pass over the data gives them all. Wide data, with more terms than rows, are just divided up.
+factor of the cross-products, which Gauss-Jordan elimination yields on its way. The folds'
+cross-products add up to those of each training set, so one pass over the data gives them all. Wide
+data, with more terms than rows, are just divided up.
 
 Every fold keeps the shifts and the scales of all the rows, so that c means the same in each.
 """
@@ -52,7 +53,7 @@ def compressed_folds(
 
 
 def some_rows(data: Data, all_rows: CompressedRows, numbers: Sequence[int]) -> CompressedRows:
-    """The rows of wide data that have these numbers."""
+    """The rows of wide data that have these numbers. They leave nothing `unexplained`."""
     weight = len(numbers) if data.w is None else math.fsum(data.w[i] for i in numbers)
     return all_rows.replace(M=take(all_rows.M, numbers), Y=take(all_rows.Y, numbers), weight=weight)
 
@@ -64,6 +65,7 @@ def rows_of_sums(equation: NormalEquation, sums: Sums, weight: float) -> Compres
     """
     size = equation.basis.terms.size
     elimination = gauss_jordan(sums.S, equation.elimination.same_aliasing(), LEAST_PIVOT_SHARE)
+    # The length of each target's column gives the part's own constant. The terms' only set scales.
     y_lengths = list(map(math.sqrt, sums.squares[size:]))
     of_part = equation.replace(elimination=elimination, lengths=equation.lengths[:size] + y_lengths)
     return rows_of_equation(of_part, weight)

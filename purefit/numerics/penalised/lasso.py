@@ -55,7 +55,7 @@ def elastic_net(rows: CompressedRows, penalty: Penalty) -> ElasticNetFit:
     problems, solutions = [], []
     histories, rms_residuals, y_spreads = [], [], []
     weight, terms = rows.weight, rows.terms
-    for target, (_, y_scale) in enumerate(with_progress(rows.basis.targets(), share=0.9)):
+    for target, (_, y_scale) in enumerate(with_progress(rows.basis.targets(), share_of_work=0.9)):
         problem = problem_of(rows, target, penalty)
         l2 = problem.l2
         if rows.includes_l2():

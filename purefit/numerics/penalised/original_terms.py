@@ -11,6 +11,9 @@ original term. That column is the term less its value at the shift, as in x² - 
 of two. This changes only the intercept c₀, which becomes the fit at the shift, and the scale of the
 other cⱼ. Their zeros and signs are the user's.
 
+Each term is one of the `products` of features, and they are `linear` if each is just a feature. An
+equation's `null` vectors are its dependences. `low` is the low half of a double-double.
+
 >>> from ..design.terms import arrange
 >>> square = Basis(arrange([(0,), (0, 0)], 1, True), shift=[10.0], scale=[1.0], replacements=[])
 >>> in_basis(square, [0.0, 0.0, 1.0])  # x² - 100 = 20·(x - 10) + (x - 10)²
@@ -32,8 +35,8 @@ from ..design.coefficients import (
     Predictor,
     expansion_matrix,
     predictor,
+    shifted_and_original,
     uncancelled_coefficients,
-    unshifted,
 )
 from ..design.loops import DoubleDouble
 from ..design.replacements import after_replacements, unreplaced_columns
@@ -109,7 +112,7 @@ def coefficients_that_fit(elimination: Elimination, guess: Vector, fitted: Vecto
     A column that depends on earlier ones has the pivot 0, and keeps its coefficient in `guess`.
     """
     pivots = elimination.pivots
-    inverse_of_R = elimination.root  # Over the columns that have a pivot.
+    inverse_of_R = elimination.root  # It has a column of full length for each pivot.
     if all(pivots):
         return weighted_sum(fitted, inverse_of_R)
     guessed = [0.0 if pivot else value for value, pivot in zip(guess, pivots)]
@@ -126,7 +129,7 @@ def sparse_predictor(basis: Basis, C: Matrix, exact: DoubleDouble | None) -> Pre
     if exact is None:
         b = DoubleDouble.of([shifted_coefficients(basis, c) for c in C])
     else:
-        b, _ = unshifted(basis, exact)
+        b, _ = shifted_and_original(basis, exact)
     if basis.terms.intercept:  # c₀ is the fit at the shift, and the user's intercept that at 0.
         at_shift = values_at_shift(basis)
         C = [[c[0] - dot(at_shift, c[1:]), *c[1:]] for c in C]
@@ -143,7 +146,8 @@ def values_at_shift(basis: Basis) -> list[float]:
 
 def in_terms(f: Predictor, terms: Terms) -> Predictor:
     """f as a function of the features, if it was fitted with each of the `terms` as a feature."""
-    if f.basis.terms.linear == terms.linear:
+    if f.basis.terms.linear == terms.linear:  # It was fitted to the features themselves.
         return f
+    # These always begin with an intercept, which is 0 if the model has none.
     b = [list(c) if terms.intercept else c[1:] for c in f.coefficients]
     return Predictor(basis=unscaled_basis(terms), b=b, low=[], coefficients=f.coefficients)

@@ -23,7 +23,7 @@ from ..core.algebra import weighted_sum
 from ..core.columns import transpose
 from ..core.records import DesignRows
 from ..design.basis import identity_basis
-from ..design.coefficients import coefficient_rows, unshifted
+from ..design.coefficients import coefficient_rows, shifted_and_original
 from ..design.loops import DoubleDouble, precise_design_times
 from ..linear.refinement import residuals_of
 from .original_terms import coefficients_that_fit, in_basis
@@ -47,7 +47,7 @@ def polished(
     c, first = list(found.c), basis.terms.first_slope
     if all(elimination.pivots):  # No column depends on others, so R has an inverse.
         u = weighted_sum(best_v(equation, problem, c), elimination.root)  # `root` is R⁻¹.
-        of_shifted_terms, of_user_terms = unshifted(basis, DoubleDouble.of([u]))
+        of_shifted_terms, of_user_terms = shifted_and_original(basis, DoubleDouble.of([u]))
         new_c = [new if old else 0.0 for new, old in zip(of_user_terms.high[0], c)]
         if basis.terms.intercept:  # The lasso's c₀ is the fit at the middle of the data, not at 0.
             new_c[0] = of_shifted_terms.high[0][0]

@@ -53,7 +53,8 @@ class Trial(Record):
 def assign_folds(data: Data) -> list[Sequence[int]]:
     """The row numbers of each fold. Ties in y are broken by the offset, the weight, and then X."""
     keys = [*data.Y, *(column for column in (data.offset, data.w) if column is not None)]
-    # `design` copies the columns of X and Y into one matrix. A unit basis leaves them as they are.
+    # All that is wanted is one matrix of the keys and then X. `design` makes that in C's memory, if
+    # it is given the keys for features and X for targets, and told to shift and scale nothing.
     basis = unscaled_basis(linear_terms(len(keys), intercept=False), targets=len(data.X))
     order = sort_order(design(Data(keys, data.X, None, data.n), basis, UNWEIGHTED))
     count = min(FOLDS, data.n)
@@ -67,7 +68,9 @@ def training_rows(folds: list[Sequence[int]], k: int) -> list[int]:
 
 def descending(name: str, first: float, per_decade: int) -> Iterator[float]:
     """Ever weaker strengths, from `first` down. `name` is the parameter's, for an error message."""
-    for k in with_progress(range(LONGEST), share=0.999, typical=TYPICAL_DECADES * per_decade):
+    for k in with_progress(
+        range(LONGEST), share_of_work=0.999, typical=TYPICAL_DECADES * per_decade
+    ):
         strength = first * 10 ** (-k / per_decade)
         check_strength(name, strength)
         yield strength
@@ -89,7 +92,7 @@ def trial(strength: float, coefficients: Matrix, losses: Vector, weights: Vector
 
 
 def without_slopes(term_count: int, target_count: int) -> tuple[float, list[Trial]]:
-    """The strength and the path to report if no term can add anything, so that any would do."""
+    """The strength and the path to report if no term can add anything at any strength."""
     zeros = [[0.0] * term_count for _ in range(target_count)]
     return 1.0, [Trial(strength=1.0, coefficients=zeros, error=0.0, std_error=0.0)]
 

@@ -75,7 +75,7 @@ def best_tau(smoother: Smoother) -> list[float]:
     bulk = min(sorted(remoteness)[(data.n - 1) // 2] or 1.0, quartiles or 1.0, 1.0)
     spacing = math.log2(bulk) - math.log2(points.n) / len(data.X)
     powers = range(GREATEST_POWER, int(max(spacing, LEAST_POWER)) - 1, -1)
-    scan = {float(power): scan_score(power) for power in with_progress(powers, 0.4)}
+    scan = {float(power): scan_score(power) for power in with_progress(powers, share_of_work=0.4)}
     step_downhill(scan_score, scan, -1)
 
     scores = {lowest(scan): fine_score(lowest(scan))}

@@ -1,7 +1,12 @@
 """Locally weighted regression, as reference/local.py defines it, of degree 0, 1 or 2.
 
 The rows are sorted, and those with the same x pooled into one point. Each distinct query then goes
-to the normal equation, or to an LU method if that may lack its digits.
+to the normal equation. If that may lack its digits, the query goes to an LU method, which
+eliminates on the weighted design itself.
+
+A term is a pair (j, k), for uⱼ·uₖ with u₀ = 1 and uⱼ for feature j. The thresholds are PRECISE for
+predictions, and rougher while tau is chosen. Their `reach` is the squared distance, in units of
+tau, beyond which a point is skipped.
 
 >>> smoother = prepare(Data([[0.0, 1.0, 2.0, 3.0]], [[0.0, 1.0, 4.0, 9.0]], None, 4), 1)
 >>> [round(y, 9) for y in smooth(smoother, [0.5], [[300.0, 1.5]], False)[0]]
@@ -49,11 +54,11 @@ class Smoother(Record):
 def prepare(data: Data, degree: int) -> Smoother:
     """Sort and pool the rows, and find the independent terms of a polynomial of this degree.
 
-    Constant features are left out: they scale all weights alike, and their least slope is 0.
+    Constant features are left out: they scale all weights alike, and add nothing to the fit.
     """
     low, _, high = finite_ranges(data)
     features = [j for j in range(len(data.X)) if high[j] - low[j] > TIE_SHARE * abs(high[j])]
-    if not features:
+    if not features:  # The loops need one, and a constant does no harm.
         features = [0]
     spans = [high[j] - low[j] or 1.0 for j in features]
     data = sorted_copy(data.replace(X=[data.X[j] for j in features]))
@@ -98,7 +103,7 @@ def nearly_dependent_features(smoother: Smoother) -> list[int]:
     X, spans = smoother.points.X, smoother.spans
     if len(X) == 1 or has_remote_values(X, spans):
         return []
-    independent = [k - 1 for j, k in smoother.terms[1:] if j == 0]
+    independent = [k - 1 for j, k in smoother.terms[1:] if j == 0]  # Features, as terms (0, k).
     copies = near_copies([X[j] for j in independent]) if len(independent) > 1 else []
     return [smoother.features[independent[k]] for k in copies]
 
@@ -106,7 +111,8 @@ def nearly_dependent_features(smoother: Smoother) -> list[int]:
 def smooth(smoother: Smoother, tau: Vector, queries: Matrix, variances: bool) -> Matrix:
     """Columns of each target's values at the queries, of their leverages and of their variances.
 
-    `tau` and the queries have only the features that vary.
+    `tau` and the queries have only the features that vary. A variance is that of a value, in
+    units of the noise's, and may be 0 unless the `variances` are asked for.
     """
     queries, places = distinct(queries)
     terms = polynomial_terms(len(tau), smoother.degree)
@@ -130,7 +136,7 @@ def at_bandwidth(
     smoother: Smoother, terms: Terms, tau: Vector, thresholds: LocalThresholds
 ) -> tuple[LocalPolynomial, LocalThresholds]:
     """The local polynomial for this tau, and thresholds that allow for the sample weights."""
-    unit = list(map(min, tau, smoother.spans))  # The terms of the points that matter are near 1.
+    unit = list(map(min, tau, smoother.spans))  # Offsets are divided by this, to be near 1.
     polynomial = LocalPolynomial(points=smoother.points, terms=terms, tau=tau, unit=unit)
     # A far point may make up for its distance by its sample weight.
     return polynomial, thresholds.replace(reach=thresholds.reach + 2 * smoother.log_weight_ratio)

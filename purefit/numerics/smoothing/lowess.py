@@ -18,7 +18,7 @@ from bisect import bisect_left, bisect_right
 
 from ...reference import cleveland
 from ...reference.arithmetic import dot, multiply
-from ...reference.bands import kernel_variance
+from ...reference.bands import fitted_variance
 from ...reference.matrices import mean
 from ..core.columns import check_all_finite, extremes, least_of, take
 from ..core.kernels import kernel, with_progress
@@ -92,7 +92,7 @@ def lowess(data: Data, frac: float, iterations: int) -> Curve:
     radii = neighbour_distances(data.X[0], k, queries)
     ones = memoryview(array("d", [1.0]) * data.n)
     curve, w = curve_of(data, ones, k), data.w or ones
-    for _ in with_progress(range(iterations), 1.0):
+    for _ in with_progress(range(iterations), share_of_work=1.0):
         sizes = absolute_residuals(y, take(fits_at(curve, queries, radii, False)[:1], places)[0])
         median = sum(quantile(sizes, w, share) for share in cleveland.MEDIAN_SHARES) / 2
         curve = curve_of(data, robustness_weights(sizes, 6 * median, rounding), k)
@@ -149,7 +149,7 @@ def fits_at(curve: Curve, queries: Vector, radii: Vector, variances: bool) -> Ma
         total, shares = sum(weights), dict.fromkeys(x[start:stop], 0.0)
         for x_i, w_i in zip(x[start:stop], weights):
             shares[x_i] += w_i / total
-        variance = kernel_variance([w_i / total for w_i in weights], w[start:stop])
+        variance = fitted_variance([w_i / total for w_i in weights], w[start:stop])
         return mean(y[start:stop], weights), shares, variance
 
     means = {}  # Many queries may share one x, with many rows.
@@ -219,7 +219,7 @@ def direct_line(
     leverage = dict(zip(x, shares)).get(q, 0.0)
     if not variances:
         return [value, leverage, 0.0]
-    return [value, leverage, kernel_variance(shares, [a / r for a, r in zip(weights, mean_r)])]
+    return [value, leverage, fitted_variance(shares, [a / r for a, r in zip(weights, mean_r)])]
 
 
 def running_lines(

@@ -8,6 +8,11 @@ the sums lose the light points that fix the slopes. Such a fit is given as NaN.
 
 A function marked `@kernel` has a twin in C.
 
+A `LocalPolynomial` has each feature's bandwidth, `tau`, and the `unit` that its offsets are divided
+by, lest their powers overflow. Its terms are pairs (j, k), for uⱼ·uₖ with u₀ = 1. Distances are in
+units of tau, and a point is out of `reach` if its squared distance exceeds the least by that much.
+Values of x within the relative distance `tie` differ only by rounding.
+
 >>> from .thresholds import PRECISE
 >>> solve_at([[2.0, 1.0], [1.0, 1.0]], [[4.0, 3.0]], [1.0, 2.0], PRECISE)
 ([5.0], [-1.0, 3.0])
@@ -18,7 +23,7 @@ from __future__ import annotations
 import math
 
 from ...reference.arithmetic import dot, multiply
-from ...reference.bands import kernel_variance
+from ...reference.bands import fitted_variance
 from ...reference.local import gaussian_weights, scaled_offsets
 from ...reference.matrices import add_multiple, cross_products, norm, times, transposed_times
 from ..core.kernels import kernel, with_progress
@@ -81,8 +86,9 @@ def direct_fit(
         return failed
 
     values, g = solved
+    # Only a query that is one of the points has a leverage.
     leverage = points.weights()[nearest] * g[0] if origin == list(q) else 0.0
-    variance = kernel_variance(multiply(w, times(Z, g)), sample_weights) if variances else 0.0
+    variance = fitted_variance(multiply(w, times(Z, g)), sample_weights) if variances else 0.0
     return [level + value for level, value in zip(levels, values)] + [leverage, variance]
 
 
@@ -111,7 +117,7 @@ def solve_at(
         if row[j]:
             parts = add_multiple(parts, row[-1] / row[j], row[p:])
     *values, z_g = parts
-    mean_square = z_g * total_weight  # That of zᵢ·g·Σw: near 1 inside the data, and never less.
+    mean_square = z_g * total_weight  # Of the lᵢ / (wᵢ / Σw): 1 at the centre, and else more.
     if not 0 < mean_square < math.inf:
         return None
     g = substitute_back(M, -1)
@@ -127,7 +133,7 @@ def solve_at(
     if not norm([total_weight * g_j for g_j in g]) <= thresholds.steepness * math.sqrt(mean_square):
         return None
     # Rounding changes Aⱼₖ by about ε·√(Aⱼⱼ·Aₖₖ), which moves the value by g·δA·b. That is to be
-    # small beside the value, or the weighted spread of y, which each cⱼ / √(Aⱼⱼ·Σw) is below.
+    # small beside the value, or y's spread, for which each cⱼ / √(Aⱼⱼ·Σw) is a lower bound.
     g_size = dot(list(map(abs, g)), lengths)
     for k, (value, c) in enumerate(zip(values, sides)):
         b_size = dot(list(map(abs, substitute_back(M, p + k))), lengths)

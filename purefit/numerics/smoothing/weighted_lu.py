@@ -6,7 +6,8 @@ by better ones, L. Each step takes a term, and as its pivot the row where √w·
     l = z / z[pivot],    and from each remaining term z′ it subtracts z′[pivot]·l.
 
 No row of √w·l is greater than its pivot row, so the normal equation of L is well conditioned,
-however the weights differ and however alike the terms are. The query is one more row, of no weight.
+however the weights differ and however alike the terms are. The query is carried along as a last
+row, but is never a pivot.
 
 Each entry carries an estimate of its rounding error, and becomes 0 when it falls below that. So
 what heavy rows leave open is decided by light rows, and not by rounding in the heavy ones. What
@@ -14,6 +15,11 @@ all the rows leave open is decided by further rows that say that each slope is 0
 least slopes, as ridge regression does when its penalty goes to 0.
 
 A function marked `@kernel` has a twin in C.
+
+A `LocalPolynomial` has each feature's bandwidth, `tau`, and the `unit` that its offsets are divided
+by, lest their powers overflow. Its terms are pairs (j, k), for uⱼ·uₖ with u₀ = 1. Distances are in
+units of tau, and a point is out of `reach` if its squared distance exceeds the least by that much.
+Values of x within the relative distance `tie` differ only by rounding.
 
 >>> from ..core.records import Data
 >>> from .thresholds import PRECISE
@@ -28,7 +34,7 @@ from __future__ import annotations
 import math
 
 from ...reference.arithmetic import dot, multiply
-from ...reference.bands import kernel_variance
+from ...reference.bands import fitted_variance
 from ...reference.matrices import add_multiple, eliminate, times
 from ..core.kernels import kernel, with_progress
 from ..core.records import Matrix, Record, Vector
@@ -92,7 +98,8 @@ def lu_fit(
         if extend_factor(
             term_columns(polynomial, X, origin, thresholds), log_weights, L, thresholds
         ):
-            # A point's pull is w·l², with l up to 1 / least_pivot, against the query's weight.
+            # A further point adds w·l² to the normal equation, with l up to 1 / least_pivot. That
+            # must be negligible beside the query's weight. Each -2·log w is a squared distance.
             needed = thresholds.reach - 2 * L.query_log_weight - 4 * math.log(L.least_pivot)
             if needed <= reach or len(rows) == available:
                 break
@@ -101,7 +108,7 @@ def lu_fit(
             L = least_slopes_factor(polynomial, X, origin, log_weights, thresholds)
             break
         elif reach < math.inf:
-            reach *= math.sqrt(reach)
+            reach *= math.sqrt(reach)  # Few such rounds span all distances.
         else:
             return [math.nan] * (len(points.Y) + 2)
 
@@ -111,7 +118,7 @@ def lu_fit(
     values = [y[heaviest] + dot(shares, [y[i] - y[heaviest] for i in rows]) for y in points.Y]
     leverage = sum(s for i, s in zip(rows, shares) if [x[i] for x in points.X] == list(q))
     sample_weights = points.weights()
-    return [*values, leverage, kernel_variance(shares, [sample_weights[i] for i in rows])]
+    return [*values, leverage, fitted_variance(shares, [sample_weights[i] for i in rows])]
 
 
 def weighted_rows(
@@ -132,7 +139,7 @@ def weighted_rows(
         excess = add_multiple(excess, 1.0, products)
     if not all(e > -math.inf for e in excess):
         return [], [], -1
-    for k in range(1, len(rows)):  # Points that differ only by rounding are equally far.
+    for k in range(1, len(rows)):  # Sorted neighbours that are ties are equally far.
         if all(abs(x[k] - x[k - 1]) <= thresholds.tie * abs(x[k]) for x in X):
             excess[k] = excess[k - 1]
     least, sample_weights = min(excess), polynomial.points.weights()
@@ -218,6 +225,7 @@ def extend_factor(
         exhausted = top == -math.inf
         if exhausted:
             top = L.query_log_weight
+        # Those of far heavier rows are capped, lest they overflow.
         *roots, query_root = (
             math.exp(min((log - top) / 2, thresholds.greatest_log_root))
             for log in [*log_weights, L.query_log_weight]

@@ -6,7 +6,9 @@ well conditioned. A row is rotated in only while both still hold. Any other row 
 solver, which chooses a basis afresh.
 
 The targets that are rotated in are the residuals from that solution, so R gives only a correction
-to it, and rounding touches nothing else.
+to it, and rounding touches nothing else. The solution has the coefficients `u`, and each target's
+residual sum of squares (RSS) as its `minimum`. Its `covariance` holds the basis, and a null vector
+for each dependent column.
 
 With a forgetting factor, R is not faded. Each new row is made heavier instead, which gives the same
 weights but for a common factor.
@@ -53,7 +55,7 @@ class Stream(Record):
     baseline: Baseline  # Its basis and coefficients, and the limits on a row's entries.
     rows: int  # How many rows have come since. The fields below cover the earlier rows too.
     R: Matrix  # The triangle's rows, each with its targets; then a row with each RSS's growth.
-    ranges: Matrix  # The least, a middle and the greatest value of each feature and target.
+    ranges: Matrix  # The least, a central and the greatest value of each feature and target.
     weight: float  # The sum of the weights.
     origin: list[float]  # The means at the start. Measured from here, later ones keep their digits.
     moments: Moments | None  # Means and standard deviations, if the model needs them.
@@ -94,7 +96,8 @@ def with_row(stream: Stream, row: list[float], weight: float, forgetting: float)
         return None
     weight /= fade
     total += weight
-    # A model without an intercept has the constant 1 as a last target, to see if its terms span it.
+    # A model without an intercept has the constant 1 as a last target. If its terms span that, its
+    # R² is measured about the mean.
     values = row if terms.intercept else [*row, 1.0]
     added = add_row(baseline, R, ranges, values, weight, weight / total)
     if added is None or not keeps_dependence(start, row, weight):
@@ -109,19 +112,20 @@ def moments_of_row(row: list[float], weight: float, terms: Terms, origin: Vector
     """One row's moments about `origin`: of its terms, if they are standardised, and its targets."""
     features = terms.width
     values = row[features:]
-    if len(origin) > len(values):
+    has_terms = len(origin) > len(values)
+    if has_terms:
         values = [math.prod(row[c] for c in product) for product in terms.products] + values
     return Moments(weight, list(map(sub, values, origin)), [0.0] * len(values))
 
 
 def keeps_dependence(start: ReducedRows, row: Vector, weight: float) -> bool:
     """Whether the columns that were dependent are so in this row too, but for rounding."""
-    basis, _, null = start.covariance
+    basis, null = start.covariance.basis, start.covariance.null
     if not null:
         return True
     # Each null vector v has z·v = 0 in the earlier rows, to within its tolerance.
     data = Data([[x] for x in row[: basis.terms.width]], [], None, 1)
-    products = design_times(data, basis.unreplaced(), [v for v, _ in null])
+    products = design_times(data, basis.of_shifted_terms(), [v for v, _ in null])
     return all(
         math.sqrt(weight) * abs(product) <= tolerance
         for (product,), (_, tolerance) in zip(products, null)

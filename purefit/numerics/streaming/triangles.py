@@ -99,7 +99,7 @@ def triangle_rows(kept: ReducedRows, basis: Basis, weight: float) -> DesignRows:
     Z = precise_design(R, inverse_basis(old))  # With the replaced columns restored.
     Y = precise_design_times(R, identity_basis(p), kept.u)
     rows = DesignRows(Z.high, Y.high, None, p, low=[*Z.low, *Y.low])
-    high, low = precise_design_times(rows, old.unreplaced(), change_of_basis(old, basis))
+    high, low = precise_design_times(rows, old.of_shifted_terms(), change_of_basis(old, basis))
     return DesignRows(high[:p], high[p:], [weight] * p, p, low=low)
 
 
