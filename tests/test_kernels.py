@@ -104,7 +104,7 @@ def problem(n, m, kind="plain"):
     data = Data(columns(rng, n, m), columns(rng, n, 1 + n % 2), weights(0, n) if m % 2 else None, n)
     extra = [(0, 0), (0, 0, 0), (0, 0, 0, 0, m - 1)] * (kind == "products")
     basis = scaled_basis(arrange([(j,) for j in range(m)] + extra, m, n != 33), ranges(data, 1))
-    p = basis.terms.size
+    p = basis.terms.column_count
     if kind in ("replaced", "design rows"):
         steps = [
             (j, [1.0 if k == j else rng.random() * (j > 0) for k in range(p)])

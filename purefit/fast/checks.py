@@ -195,9 +195,9 @@ def lend_basis(value: Basis) -> tuple[Any, ...]:
 
 @remembered
 def lend_terms(terms: Terms) -> tuple[Any, ...]:
-    count, width, intercept = len(terms.products), terms.width, bool(terms.intercept)
+    count, width, intercept = terms.slope_count, terms.feature_count, bool(terms.intercept)
     parts = []
-    if terms.linear:
+    if terms.is_linear:
         require(count == width, "the terms")
     else:
         factors = list(chain(*terms.products))
@@ -205,5 +205,5 @@ def lend_terms(terms: Terms) -> tuple[Any, ...]:
         require(len(terms.unshifted) == count, "the terms")
         starts = [0, *accumulate(map(len, terms.products))]
         parts = [new("int[]", part) for part in (starts, factors, terms.unshifted)]
-    lent = new("pf_terms *", (count, intercept, bool(terms.linear), *parts))
+    lent = new("pf_terms *", (count, intercept, bool(terms.is_linear), *parts))
     return (lent, intercept + count, width), parts

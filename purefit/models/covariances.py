@@ -1,6 +1,8 @@
 """What a summary works out only when it is asked: covariances, variance inflation and joint tests.
 
 Each takes a time that grows with the square of the number of terms, or faster.
+
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
 """
 
 from __future__ import annotations

@@ -12,7 +12,7 @@ from ..results.base import Training
 from ..results.parametric import DescentResult, Trace, rescaled
 from ..tables.parameters import is_auto, number, number_or_auto, numbers, whole
 from .outputs import one_or_each
-from .parametric import Iterative, rows_for
+from .parametric import Iterative, with_function_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,7 +87,10 @@ class GradientDescentRegressor(Iterative):
         alpha, settings = number("alpha", self.alpha), self._descent_settings()
         training = Training.of(frame)
         layout = self._layout(training)
-        data, penalty = rows_for(layout, frame.data), rescaled(alpha, 1 / frame.weight_unit)
+        data, penalty = (
+            with_function_columns(layout, frame.data),
+            rescaled(alpha, 1 / frame.weight_unit),
+        )
         if is_auto(self.scale):
             found = standardised(data, layout.terms, penalty, settings)
         else:

@@ -1,6 +1,10 @@
 """What the generalised linear models share: the penalty, the fit, its intervals and its summary.
 
-A subclass supplies `_family`, which is one of `purefit.reference`, and its own `predict`.
+A subclass supplies `_family`, which gives a family of `purefit.reference`, and its own `predict`.
+`gamma` is the strength of the penalty. A fit divides the user's weights by a `weight_unit`, to keep
+them near 1, and its gamma too. `run` calls a function with the chosen backend, Python or C.
+
+A score is a row's linear predictor.
 """
 
 from __future__ import annotations
@@ -17,13 +21,13 @@ from ..numerics.glm.separation import NoMaximum
 from ..numerics.glm.solver import optimum, separating_terms
 from ..reference.errors import SeparationError
 from ..results.base import Training
-from ..results.glm import NEEDS, GLMResult, implies_constant
+from ..results.glm import NEEDS_UNPENALISED, GLMResult, implies_constant
 from ..results.parametric import Trace, first_few, rescaled, rescaled_path
 from ..tables.categories import as_list
 from ..tables.frame import check_errors, read_offset
 from ..tables.parameters import choice, flag, number, number_or_auto, whole
 from .outputs import as_intervals
-from .parametric import Iterative, rows_for
+from .parametric import Iterative, with_function_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,12 +106,13 @@ class GeneralisedLinear(Iterative):
         standardize = flag("standardize", self.standardize)
         training, unit = Training.of(frame), frame.weight_unit
         layout = self._layout(training)
-        data = rows_for(layout, frame.data, standardize or gamma is None or descent is not None)
+        stores_terms = standardize or gamma is None or descent is not None
+        data = with_function_columns(layout, frame.data, stores_terms)
         l1 = choice("penalty", self.penalty, "l2", "l1") == "l1"
         model = GLM(layout.terms, self._family(frame), l1, stopping=self._stopping())
         check_errors(self.errors, frame, ("HC0", "cluster"))
         if self.errors != "classical" and (gamma != 0 or model.family.score_count > 1):
-            raise ValueError(f"errors={self.errors!r} {NEEDS}")
+            raise ValueError(f"errors={self.errors!r} {NEEDS_UNPENALISED}")
         if standardize and gamma != 0:
             moments = column_moments(data.without_targets(), layout.terms)
             model = model.replace(deviations=moments.deviations)
@@ -157,7 +162,7 @@ class GeneralisedLinear(Iterative):
             raise ValueError(f'a {type(self).__name__} has only intervals of kind="confidence"')
         result = self._result
         given = self._read_features(backend, X, result.training)
-        (ends,) = lows_and_highs(result, given, level, is_new=False)
+        (ends,) = lows_and_highs(result, given, level, for_new_rows=False)
         offset = read_offset(backend, exposure, given.rows, given.labels)
         means = [means_of(result.family, with_offset(end, offset)) for end in ends]
         return as_intervals([means], flat=True, array=given.array)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def lows_and_highs(
-    result: ResultWithErrors, X: Input, level: float, is_new: bool, w: Vector | None = None
+    result: ResultWithErrors, X: Input, level: float, for_new_rows: bool, w: Vector | None = None
 ) -> list[Matrix]:
     """For each target, the lows and the highs: of the mean, or of new rows with the weights w."""
     each = result.uncertainties()
@@ -39,7 +39,7 @@ def lows_and_highs(
     centres = finite_outputs(X, result.predict)
     t = interval_multiplier(confidence_level(level), each[0].df)
     rows = Data(X=with_functions(result.layout, X.columns, X.rows), Y=[], w=w, n=X.rows)
-    return [intervals(one, rows, f, t, is_new) for one, f in zip(each, centres)]
+    return [intervals(one, rows, f, t, for_new_rows) for one, f in zip(each, centres)]
 
 
 def weights_of_new_rows(

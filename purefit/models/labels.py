@@ -91,7 +91,7 @@ def read_labels(backend: Backend, y: Any) -> Input:
     classes, codes = of_categories(labels) if isinstance(labels, Categorical) else of_cells(labels)
     given = read(backend, codes, "y")
     index = y.index if recognise(y) == "pandas series" else None
-    # `labels` are those of the rows. A classifier's coefficients have a row even for one score.
+    # `labels` are those of the rows. A classifier's coefficients have a row even for two classes.
     return given.replace(names=None, flat=False, labels=index, classes=classes)
 
 

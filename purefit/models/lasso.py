@@ -15,7 +15,7 @@ from ..reference.inference import r_squared
 from ..results.base import Training
 from ..results.parametric import ElasticNetResult, Trace
 from ..tables.parameters import flag, number, number_or_auto
-from .parametric import Iterative, rows_for
+from .parametric import Iterative, with_function_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class ElasticNet(Iterative):
         positive = flag("positive", self.positive)
         training = Training.of(frame)
         layout = self._layout(training)
-        data = rows_for(layout, frame.data, stores_terms=standardize)
+        data = with_function_columns(layout, frame.data, stores_terms=standardize)
         if alpha == 0 or ratio == 0:
             problem = LeastSquaresProblem(layout.terms, 0.0, standardize, positive)
             return without_l1(training, layout, data, problem, alpha)

@@ -21,7 +21,7 @@ from ..tables.frame import Arguments, check_errors
 from ..tables.parameters import number
 from ..tables.weightless import ignoring_weightless_rows
 from ..tables.weights import NoWeight
-from .parametric import Parametric, rows_for
+from .parametric import Parametric, with_function_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ class LeastSquares(Parametric):
         settings, training = self._settings(), Training.of(frame)
         check_errors(settings.errors, frame, ROBUST_KINDS)
         layout = self._layout(training)
-        rows = rows_for(layout, frame.data, stores_terms=settings.standardize)
+        rows = with_function_columns(layout, frame.data, stores_terms=settings.standardize)
         data, unit = faded(rows, frame, settings.forgetting)
         problem = LeastSquaresProblem(layout.terms, 0.0, settings.standardize, settings.positive)
         if settings.alpha is None:
@@ -170,7 +170,7 @@ class LeastSquares(Parametric):
 
         start = streams.last_solved(before)
         self._check_unchanged(start, before.training, settings)
-        data = rows_for(start.layout, frame.data, stores_terms=settings.standardize)
+        data = with_function_columns(start.layout, frame.data, stores_terms=settings.standardize)
         check_target_count(start, len(data.Y))
         count, age = before.training.rows + data.n, frame.features.rows
         training = before.training.replace(schema=frame.features.schema, rows=count)

@@ -80,13 +80,13 @@ class LinearRegression(LeastSquares):
         """
         from .intervals import lows_and_highs, weights_of_new_rows
 
-        is_new = choice("kind", kind, "prediction", "confidence") == "prediction"
+        for_new_rows = choice("kind", kind, "prediction", "confidence") == "prediction"
         result = self._result
 
         def intervals(backend: Backend) -> Any:
             given = self._read_features(backend, X, result.training)
-            w = weights_of_new_rows(backend, result, given, sample_weight) if is_new else None
-            ends = lows_and_highs(result, given, level, is_new, w)
+            w = weights_of_new_rows(backend, result, given, sample_weight) if for_new_rows else None
+            ends = lows_and_highs(result, given, level, for_new_rows, w)
             return as_intervals(ends, result.training.flat, given.array)
 
         return run(intervals, None)

@@ -1,4 +1,7 @@
-"""LogisticRegression."""
+"""LogisticRegression.
+
+A score is a row's linear predictor.
+"""
 
 from __future__ import annotations
 

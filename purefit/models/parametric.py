@@ -116,7 +116,7 @@ class Iterative(Parametric):
         return one_or_each([list(trace.loss_steps) for trace in self._result.traces])
 
 
-def rows_for(layout: Layout, data: Data, stores_terms: bool = False) -> Data:
+def with_function_columns(layout: Layout, data: Data, stores_terms: bool = False) -> Data:
     """The rows, with a further column for each function in the terms, such as log(x).
 
     Most fits make their terms a few rows at a time. One that `stores_terms`, or that has more terms
@@ -124,6 +124,6 @@ def rows_for(layout: Layout, data: Data, stores_terms: bool = False) -> Data:
     """
     if layout.functions:
         data = data.replace(X=with_functions(layout, data.X, data.n))
-    if not layout.terms.linear and (stores_terms or len(layout.names) > data.n):
+    if not layout.terms.is_linear and (stores_terms or len(layout.names) > data.n):
         check_cells(data.n, len(layout.names))
     return data

@@ -49,13 +49,13 @@ class SmoothingModel(Model):
         After a weighted fit, a prediction interval needs the `sample_weight` of the new rows.
         Neither kind allows for the bias of smoothing.
         """
-        is_new = choice("kind", kind, "prediction", "confidence") == "prediction"
+        for_new_rows = choice("kind", kind, "prediction", "confidence") == "prediction"
         level, result = confidence_level(level), self._result
 
         def intervals(backend: Backend) -> Any:
             given = self._read_features(backend, X, result.training)
             own = [0.0] * given.rows
-            if is_new:
+            if for_new_rows:
                 own = list(inverse_weights(backend, result, given, sample_weight))
             return as_intervals(bands(result, given, level, own), result.training.flat, given.array)
 

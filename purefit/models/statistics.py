@@ -2,6 +2,12 @@
 
 A summary has a section for each target or class. Its "columns" have an entry for each coefficient,
 such as a standard error. Its "figures" are single numbers, such as R².
+
+A least-squares result keeps `statistics` of its rows: a `triangle`, their Cholesky factor, with the
+solution u; or for more terms than rows, the `Data` themselves. A generalised linear model has one
+linear predictor, or score, but softmax has several. `gamma` is the strength of its penalty.
+
+A double-double has 32 digits, as the sum of two doubles: high + low.
 """
 
 from __future__ import annotations
@@ -62,7 +68,7 @@ def coefficient_summary(
 ) -> Summary:
     """The coefficients, with the further figures and columns of each target or class.
 
-    `model` is the name of the class, and `statistic` that of its test: "t" or "z".
+    `model` is the name of the estimator, and `statistic` that of its test: "t" or "z".
     """
     count, training = result.fit.output_count, result.training
     if not titles:
@@ -176,10 +182,11 @@ def robust_f_test(
     rows, terms = result.triangle(), result.layout.terms
     try:
         if terms.intercept:
-            diagonal = squared_lengths(rows.triangle)[: terms.size]
+            diagonal = squared_lengths(rows.triangle)[: terms.column_count]
             found = wald_of_all_terms(uncertainty, rows.u.high[t], diagonal)
         else:
-            every = list(range(terms.size))
+            # If the terms add up to a constant, the test leaves that combination free.
+            every = list(range(terms.column_count))
             found = wald(uncertainty, result.fit.predictor, t, every, result.implied_constant())
     except Untestable as error:
         notes.append(f"There is no F, as {error}.")
@@ -229,7 +236,7 @@ def likelihood_figures(result: GLMResult, likelihood: Likelihood) -> Figures:
 
 
 def iteration_figures(trace: Trace, decorrelated: bool = False) -> Figures:
-    """How many steps a fit took; and for gradient descent, at what rate, and on which terms."""
+    """How many steps a fit took; and for gradient descent, its rate and any decorrelation."""
     figures: Figures = {"n_iter": trace.steps}
     if trace.rate:
         figures["learning_rate"] = trace.rate

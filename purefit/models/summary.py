@@ -65,7 +65,7 @@ class Summary:
     odds_ratios: Any
     rate_ratios: Any
     ratio_conf_int: Any  # Of either.
-    errors: Any  # Which kind they are.
+    errors: Any  # The kind of the standard errors. It and `n_clusters` are never lists.
     n_clusters: Any
     n_rows: Any
     df_model: Any
@@ -107,7 +107,7 @@ class Summary:
 
     @property
     def vif(self) -> Any:
-        """How many times its variance each term owes to the others. The intercept has no entry."""
+        """The variance inflation factor of each term. The intercept has no entry."""
         return self._lazily("inflation_factors")
 
     def test(self, *names: str) -> Any:

@@ -4,6 +4,9 @@ Most fits solve the normal equation, in `linear/`. Wide data, with more terms th
 made narrow by their dual problem. Coefficients that may not be negative take the lasso's method, in
 `penalised/`. RSS is the residual sum of squares, and TSS that of y about its mean.
 
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined. A double-double
+has 32 digits, as the sum of two doubles: high + low.
+
 >>> data = Data([[1.0, 2.0, 3.0]], [[2.0, 4.0, 6.0]], None, 3)
 >>> fit = fit_rows(data, LeastSquaresProblem(linear_terms(1, True), alpha=2.0)).fit
 >>> [round(c, 12) for c in fit.predictor.coefficients[0]]
@@ -51,7 +54,7 @@ class LeastSquaresProblem(Record):
     def deviations(self, moments: Moments | None) -> Vector:
         """What multiplies each coefficient in the penalty. It is empty if that is 1."""
         if moments and self.standardize:
-            return moments.deviations[: len(self.terms.products)]
+            return moments.deviations[: self.terms.slope_count]
         return []
 
     def ridge(self, moments: Moments | None) -> Vector:
@@ -59,10 +62,10 @@ class LeastSquaresProblem(Record):
         if not self.alpha:
             return []
         squares = [self.alpha * x for x in squared_deviations(self.deviations(moments))]
-        return squares or [self.alpha] * len(self.terms.products)
+        return squares or [self.alpha] * self.terms.slope_count
 
     def resolution(self) -> float:
-        """The least share of one huge value in y at which the other rows are still fitted."""
+        """How small the rest of y may be beside one huge value, before rounding hides it."""
         return BY_ACTIVE_SET if self.positive else BY_REFINEMENT
 
 
@@ -95,16 +98,17 @@ def fit_tuned(
     from .penalised.ridge_path import best_alpha
 
     terms, moments = problem.terms, needed_moments(data, problem)
-    deviations, ones = problem.deviations(moments), [1.0] * len(terms.products)
+    deviations, ones = problem.deviations(moments), [1.0] * terms.slope_count
     dual = dual_if_wide(data, problem, deviations)
     if problem.positive:  # The fit is then not linear in y, and leave-one-out has no formula.
         from .penalised.compressed_rows import compressed_rows
         from .penalised.lasso_path import tuned
 
+        # `tuned` multiplies a penalty by the total weight.
         l2 = [x / data.total_weight() for x in squared_deviations(deviations) or ones]
         alpha, path = tuned(data, compressed_rows(data, terms), Penalty(l2=l2, positive=True))
     elif dual:
-        alpha, path = best_alpha(dual.data, dual.terms, [1.0] * len(dual.terms.products))
+        alpha, path = best_alpha(dual.data, dual.terms, [1.0] * dual.terms.slope_count)
         slopes = iter(dual.slopes([c for each in path for c in each.coefficients]))
         path = [each.replace(coefficients=[next(slopes) for _ in data.Y]) for each in path]
     else:
@@ -147,16 +151,16 @@ def fit_prepared(
     if fit:
         return LeastSquaresFit(fit, SufficientStatistics(copy_of(data), moments))
     solution = least_squares(with_constant(data, terms), terms, ridge)
-    check_not_hidden(data, unexplained_shares(solution), problem.resolution())
+    check_not_hidden(data, unexplained_shares(solution), problem.resolution())  # By an outlier.
     return fit_of_solution(solution, problem, moments, data.total_weight(), data)
 
 
 def fit_by_dual(dual: Dual, alpha: float) -> Fit | None:
     """The fit to wide data. It is None if its effects cancel too far for the dual problem."""
-    ridge = [alpha] * len(dual.terms.products) if alpha else ()
+    ridge = [alpha] * dual.terms.slope_count if alpha else ()
     solution = least_squares(dual.data, dual.terms, ridge)
     fit = fit_of(solution.equation, solution.u)
-    return dual.widened(fit, alpha > 0) if dual.keeps_digits(fit) else None
+    return dual.widened(fit, penalised=alpha > 0) if dual.keeps_digits(fit) else None
 
 
 def with_constant(data: Data, terms: Terms) -> Data:
@@ -193,16 +197,17 @@ def fit_of_solution(
         from .penalised.compressed_rows import rows_of_equation
         from .penalised.lasso import elastic_net
 
-        targets = product(equation.elimination.triangle[: problem.terms.size], solution.u.high)
+        targets = product(
+            equation.elimination.triangle[: problem.terms.column_count], solution.u.high
+        )
         rows = rows_of_equation(equation, weight).replace(Y=targets, unexplained=solution.minimum)
         bounded = elastic_net(rows, Penalty(l2=ridge, positive=True))
         fit, rms_residuals = bounded.fit, bounded.rms_residuals
     else:
         fit = fit_of(equation, solution.u)
     if not problem.terms.intercept:  # Leave out the target that `with_constant` added.
-        f = fit.predictor
-        f = f.replace(b=f.b[:-1], low=f.low[:-1], coefficients=f.coefficients[:-1])
-        fit, rms_residuals = fit.replace(predictor=f), rms_residuals[:-1]
+        fit = fit.replace(predictor=fit.predictor.without_last_output())
+        rms_residuals = rms_residuals[:-1]
     triangle = reduced(solution, ridge, weight, data)
     return LeastSquaresFit(fit, SufficientStatistics(triangle, moments, rms_residuals))
 

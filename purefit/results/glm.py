@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from .parametric import Trace
 
 
-NEEDS = "needs a fit without a penalty (gamma=0), and no more than two classes"
+NEEDS_UNPENALISED = "needs a fit without a penalty (gamma=0), and no more than two classes"
 #: A deviance may be off by this share of the saturated loss and the weight, which cancel in it.
 DEVIANCE_ROUNDING = 1e-9
 
@@ -60,7 +60,7 @@ class GLMResult(ResultWithErrors):
         from ..numerics.inference.uncertainty import Uncertainty
 
         if self.penalty or self.family.score_count > 1:
-            raise ValueError(f"inference, with its intervals and diagnostics, {NEEDS}")
+            raise ValueError(f"inference, with its intervals and diagnostics, {NEEDS_UNPENALISED}")
         if not self.covariance:
             raise DataError("inference needs more rows than coefficients")
         only = Uncertainty(

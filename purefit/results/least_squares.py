@@ -124,7 +124,7 @@ class LeastSquaresResult(ResultWithErrors):
         norms = squared_norms(data.without_targets(), basis, rows.covariance.root)  # Each zᵀA⁻¹z.
         fitted = predict(self.fit.predictor, data.X, data.n)
         residuals = scaled_residuals(data, basis, rows.u)
-        squares_of_y = moments(data, basis)[1][basis.terms.size :]
+        squares_of_y = moments(data, basis)[1][basis.terms.column_count :]
         found = []
         for f, r, one, squares in zip(fitted, residuals, self.uncertainties(), squares_of_y):
             rss = df.residual * one.s**2 if df.residual else 0.0

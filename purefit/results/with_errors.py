@@ -92,7 +92,7 @@ def robust_errors(
     rows = data.without_targets()
     if clusters:
         roots = [cluster_root(covariance, rows, r, clusters) for r in residuals]
-        return RobustErrors(kind, roots, clusters.number)
+        return RobustErrors(kind, roots, clusters.cluster_count)
     return RobustErrors(kind, [hc_root(covariance, rows, r, kind) for r in residuals])
 
 

@@ -53,7 +53,7 @@ def to_glm(fields: Fields, training: Training) -> tuple[GLMResult, int]:
     result = GLMResult(
         **common.as_dict(),
         weight_unit=fields.weight_unit(),
-        robust=to_robust(fields, terms.size, 1),
+        robust=to_robust(fields, terms.column_count, 1),
         family=family,
         classes=to_classes(fields, family),
         has_exposure=fields.get("exposure", bool),

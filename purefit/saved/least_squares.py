@@ -59,7 +59,7 @@ def to_least_squares(
     result = LeastSquaresResult(
         **common.as_dict(),
         weight_unit=fields.weight_unit(),
-        robust=to_robust(fields, terms.size, targets),
+        robust=to_robust(fields, terms.column_count, targets),
         standardize=fields.get("standardize", bool),
         positive=fields.get("positive", bool),
         forgetting=fields.number("forgetting"),
@@ -81,10 +81,10 @@ def to_statistics(fields: Fields, terms: Terms, targets: int, n: int) -> Suffici
     else:
         if fields.number("forgetting") < 1:  # Some rows may have been forgotten.
             n = len(fields.part("data").get("w", list))
-        rows = fields.data(terms.width, targets, n)
+        rows = fields.data(terms.feature_count, targets, n)
     moments = None
     if fields.get("standardize", bool):
-        moments = to_moments(fields.part("moments"), len(terms.products) + targets)
+        moments = to_moments(fields.part("moments"), terms.slope_count + targets)
     elif not terms.intercept:
         moments = to_moments(fields.part("moments"), targets)
     has_residuals = fields.get("positive", bool) and fields.has("reduced")
@@ -95,7 +95,7 @@ def to_statistics(fields: Fields, terms: Terms, targets: int, n: int) -> Suffici
 def of_reduced(kept: ReducedRows) -> Document:
     return {
         "covariance": of_covariance(kept.covariance),
-        "triangle": lists(kept.triangle[: kept.covariance.basis.terms.size]),
+        "triangle": lists(kept.triangle[: kept.covariance.basis.terms.column_count]),
         "u": lists(kept.u.high),
         "u_low": lists(kept.u.low),
         "minimum": kept.minimum,
@@ -111,17 +111,17 @@ def of_reduced(kept: ReducedRows) -> Document:
 
 
 def to_reduced(fields: Fields, terms: Terms, targets: int) -> ReducedRows:
-    p, ridge = terms.size, fields.not_negative("ridge", None)
-    fields.require("ridge", len(ridge) in (0, len(terms.products)))
+    p, ridge = terms.column_count, fields.not_negative("ridge", None)
+    fields.require("ridge", len(ridge) in (0, terms.slope_count))
     minimum = [rss if rss > LEAST_RSS else 0.0 for rss in fields.not_negative("minimum", targets)]
-    low, middle, high = fields.matrix("ranges", 3, terms.width + targets)
+    low, middle, high = fields.matrix("ranges", 3, terms.feature_count + targets)
     covariance = to_covariance(fields.part("covariance"), terms, targets)
     shifts = zip(covariance.basis.shift, low, high)
     fields.require("covariance.shift", all(abs(x) / 2 <= max(-a, b) for x, a, b in shifts if x))
     finer: ReducedRows | Data | None = None
     if fields.document.get("data"):  # The constant is no target there.
         given_targets = targets if terms.intercept else targets - 1
-        finer = fields.data(terms.width, given_targets, fields.whole("data_rows", 1, p))
+        finer = fields.data(terms.feature_count, given_targets, fields.whole("data_rows", 1, p))
     elif fields.document.get("finer"):
         finer = to_reduced(fields.part("finer"), terms, targets)
     return ReducedRows(
@@ -159,7 +159,7 @@ def of_stream(stream: Stream) -> Document:
 
 def to_stream(fields: Fields, start: ReducedRows, moments: Moments | None) -> Stream:
     """A stream of single rows. `start` and `moments` are of the rows that came before them."""
-    p, targets = start.covariance.basis.terms.size, len(start.minimum)
+    p, targets = start.covariance.basis.terms.column_count, len(start.minimum)
     R, weight = fields.squarable("triangle", p + 1, p + targets), fields.total_weight()
     fields.require("triangle", min(R[-1]) >= 0 and has_grown_from(R, start.triangle[:p]))
     fields.require("weight", weight >= start.weight)

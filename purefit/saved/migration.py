@@ -75,7 +75,7 @@ def from_format_1(fit: Document) -> Document:
     width, intercept = fields.whole("features", 1, MOST_TERMS), fields.get("fit_intercept", bool)
     parameters = fields.get("degree", int), fields.items("terms", None, str), intercept
     terms = lay_out(fields.names("feature_names", width), width, *parameters, None, False).terms
-    old, p = fields.part("predictor"), len(terms.products) + 1
+    old, p = fields.part("predictor"), terms.slope_count + 1
 
     def vectors(part: Fields, key: str) -> list[list[float]]:
         """They had an entry for the constant even without an intercept."""
@@ -104,7 +104,7 @@ def from_format_1(fit: Document) -> Document:
 
 def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> Document:
     """What least squares kept of the rows."""
-    doublings, width = seen.whole("weight_doublings", -1024, 1024), terms.width
+    doublings, width = seen.whole("weight_doublings", -1024, 1024), terms.feature_count
     new: Document = {"standardize": False, "positive": False, "residuals": [], "reduced": None}
     new.update(weight_doublings=doublings, log_weights=seen.number("log_weights"), moments=None)
     new.update(forgetting=1.0, stream=None)
@@ -112,7 +112,7 @@ def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> D
         data = seen.data(width, targets, n).replace(X=[])
         moments = run(lambda _: column_moments(data, linear_terms(0, True)), None)
         return {**new, "data": seen.document["data"], "moments": moments.as_dict()}
-    key, q = "cross_products", len(terms.products) + 1 + targets
+    key, q = "cross_products", terms.slope_count + 1 + targets
     S = [seen.each(key, row, q, int) for row in seen.items(key, q, list)]
     seen.require(key, S[0][0] > 0 and all(abs(s) < ONE**5 for row in S for s in row))
     basis = to_basis(Fields({**seen.document, "replacements": []}, seen.name), terms, targets)
@@ -128,13 +128,13 @@ def of_seen(seen: Fields, terms: Terms, targets: int, alpha: float, n: int) -> D
         S = [row[1:] + row[:1] for row in S[1:] + S[:1]]
         basis = Basis(terms, [*basis.shift, 0.0], [*basis.scale, 1.0], [])
         extent = [[*part, 1.0] for part in extent]
-    ridge = [min(ldexp(alpha, -doublings), 1e300)] * len(terms.products) if alpha else []
+    ridge = [min(ldexp(alpha, -doublings), 1e300)] * terms.slope_count if alpha else []
     margin = 1e-32 if seen.get("literal", bool) else 1.0  # Rounding had hidden some rows.
 
     def solved(_: object) -> Document:
-        rows = rows_with(S, terms.size)
+        rows = rows_with(S, terms.column_count)
         sums = summed([rows], basis)
-        lengths = [math.sqrt(square) for square in sums.squares[: terms.size]]
+        lengths = [math.sqrt(square) for square in sums.squares[: terms.column_count]]
         tolerances = [margin * x for x in rank_tolerances(basis, lengths, not ridge)]
         equation = orthogonalised(
             [rows], (extent[0], extent[1], extent[2]), ridge, basis, sums, tolerances

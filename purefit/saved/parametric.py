@@ -55,11 +55,11 @@ def of_fit(fit: Fit) -> Document:
 
 
 def to_fit(fields: Fields, terms: Terms) -> Fit:
-    count, part = len(terms.products), fields.part("predictor")
+    count, part = terms.slope_count, fields.part("predictor")
     C = fields.matrix("coefficients", None, count + 1)
     fields.require("coefficients", C)
-    low = part.matrix("low", len(C) if part.get("low", list) else 0, terms.size)
-    f = Predictor(to_basis(part, terms, 0), part.matrix("b", len(C), terms.size), low, C)
+    low = part.matrix("low", len(C) if part.get("low", list) else 0, terms.column_count)
+    f = Predictor(to_basis(part, terms, 0), part.matrix("b", len(C), terms.column_count), low, C)
     fit = Fit(f, fields.whole("rank", 0, count), fields.indices("unidentified", count + 1))
     check_beside_fit(fields, fit.parameter_count)
     return fit

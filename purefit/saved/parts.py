@@ -23,7 +23,7 @@ def of_basis(basis: Basis) -> Document:
 
 
 def to_basis(fields: Fields, terms: Terms, targets: int) -> Basis:
-    count, p = terms.width + targets, terms.size
+    count, p = terms.feature_count + targets, terms.column_count
     scale = fields.positive("scale", count)
     fields.require("scale", all(math.frexp(s)[0] == 0.5 for s in scale))
     parts = fields.parts("replacements", None)
@@ -39,7 +39,7 @@ def of_covariance(covariance: Covariance) -> Document:
 
 
 def to_covariance(fields: Fields, terms: Terms, targets: int) -> Covariance:
-    p, parts = terms.size, fields.parts("null", None)
+    p, parts = terms.column_count, fields.parts("null", None)
     null = [NullVector(part.vector("vector", p), part.number("noise")) for part in parts]
     root = fields.matrix("root", None, p)
     fields.require("root", len(root) <= p and (root or not terms.intercept))

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.core.columns import apply_function, least_of, select
+from ..numerics.core.columns import apply_function, least_or_nan, select
 from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
 from .inputs import read_beside, refuse_non_finite
@@ -98,7 +98,7 @@ def read_offset(backend: Backend, exposure: object, rows: int, labels: object) -
 
 def check_at_least(given: Input, name: str, least: float, reason: str) -> None:
     """Raise an error for the first value of a column that is below `least`, or is not finite."""
-    if not least_of(given.columns[0]) >= least:
+    if not least_or_nan(given.columns[0]) >= least:
         refuse_non_finite(given, name)
         row, value = next((i, x) for i, x in enumerate(given.columns[0]) if x < least)
         raise DataError(f"{name} is {value:g}, but {reason}", row)

@@ -2,7 +2,7 @@
 
 >>> from ..backends import PYTHON
 >>> read_groups(PYTHON, ["b", "a", "b", "c"], 4, None, [0, 2, 3])
-Clusters(numbers=[0.0, 0.0, 1.0], number=2)
+Clusters(numbers=[0.0, 0.0, 1.0], cluster_count=2)
 """
 
 from __future__ import annotations

@@ -77,7 +77,7 @@ def extremes(column: Vector) -> tuple[float, float]:
     return least, greatest
 
 
-def least_of(column: Vector) -> float:
+def least_or_nan(column: Vector) -> float:
     """The least value of a column; or NaN, if any value is not finite."""
     return extremes(column)[0]
 

@@ -30,7 +30,7 @@ else:  # Importing `typing` would take longer than importing all of purefit.
 #: The most by which rounding to a double changes a number, relatively.
 ROUNDING = 2.0**-53
 #: Numbers this close, relatively, are ties: a few operations on equal values part them so far.
-TIE_SHARE = 4 * ROUNDING
+FEW_ULPS = 4 * ROUNDING
 #: Weights are measured in a unit that keeps them near 1. Below this one they are as good as 0.
 LEAST_WEIGHT_UNIT = 4.0**-500
 

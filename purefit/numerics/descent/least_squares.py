@@ -11,6 +11,8 @@ the same steps, each in a fraction of the time. What those rows leave out of the
 constant, called `unexplained`. The columns are the intercept's, if any, and then the terms',
 which are `products` of features. R has each of them, and each target, shifted and scaled.
 
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
+
 >>> from ..design.terms import linear_terms
 >>> data = Data(X=[[800.0, 1200.0, 2600.0]], Y=[[150.0, 210.0, 420.0]], w=None, n=3)
 >>> settings = DescentSettings(rate=None, tol=1e-9, eps=None, max_iter=1000)
@@ -74,9 +76,9 @@ def on_standardised_columns(
 
     The matrix B centres and scales the columns, and decorrelates them if need be.
     """
-    p = terms.size
+    p = terms.column_count
     n = data.total_weight()
-    ridge = [alpha] * len(terms.products) if alpha else []
+    ridge = [alpha] * terms.slope_count if alpha else []
     equation = normal_equation(data, terms, ridge)
     R = equation.elimination.triangle  # Its p columns, and then one for each target.
     B, decorrelated = standardising(equation, n)
@@ -110,7 +112,7 @@ def scaled_by(
     `factors` multiply the constant, each term, and the target. The constant has one even if the
     model has no intercept.
     """
-    p = terms.size
+    p = terms.column_count
     constant_factor, *term_factors, y_factor = factors
     column_factors = term_factors
     ridge = [alpha] * len(term_factors)
@@ -136,7 +138,7 @@ def scaled_by(
 
     predictor = predictor_of(terms, solutions)
     if alpha:
-        fit = Fit(predictor, rank=len(terms.products), unidentified=[])
+        fit = Fit(predictor, rank=terms.slope_count, unidentified=[])
     else:
         fit = rows.rank_only_fit.replace(predictor=predictor)
     return Descended(fit, runs, decorrelated=False)

@@ -9,6 +9,8 @@ differences from class 0. But an L1 penalty is on each class's own, so θ then h
 The curvature, an eigenvalue of the Hessian, is at most that of least squares times the greatest
 information of a row, which is the second derivative of its loss in its score. Near the optimum it
 may be far less, so the least curvature is measured again as descent goes on.
+
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
 """
 
 from __future__ import annotations

@@ -7,6 +7,8 @@ The loss can be too flat in some direction for descent to finish, as when the cl
 separated. Newton's method then takes over. It is descent on terms that are decorrelated by the
 Hessian at each step, and it also finds out whether there is an optimum at all.
 
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
+
 >>> from ...reference.logistic import Logistic
 >>> from ..design.terms import linear_terms
 >>> data = Data(X=[[1.0, 2.0, 3.0, 4.0]], Y=[[0.0, 0.0, 1.0, 1.0]], w=None, n=4)
@@ -167,7 +169,7 @@ def standardising_each(features: Data, basis: Basis) -> Matrix:
         sd = math.sqrt(max(square / n - mean * mean, 0.0))
         scale = 1 / sd if sd else 1.0
         entries += [(0, j, -mean * scale), (j, j, scale)]
-    return matrix_of_entries(terms.size, terms.size, entries)
+    return matrix_of_entries(terms.column_count, terms.column_count, entries)
 
 
 def final_objective(run: Run, data: Data) -> float:

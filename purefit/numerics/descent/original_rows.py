@@ -7,6 +7,9 @@ the normal equation has the same cross-products, and only as many rows as Z has 
 To keep its digits, the normal equation works on other columns. It shifts each x and y to near 0,
 scales them by powers of 2, and replaces a nearly collinear column by its residual on the others.
 All three are undone here, on the rows of R.
+
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined. A double-double
+has 32 digits, as the sum of two doubles: high + low.
 """
 
 from __future__ import annotations
@@ -41,7 +44,7 @@ def original_rows(data: Data, terms: Terms) -> OriginalRows:
         return weighted_rows(data, terms)
     equation = normal_equation(data, terms)
     basis = equation.basis
-    p = terms.size
+    p = terms.column_count
     powers = exponents(basis)  # Each column was multiplied by 2 to this power.
 
     # An entry (j, k, share) says that original column k holds this share of shifted column j.
@@ -74,5 +77,5 @@ def weighted_rows(data: Data, terms: Terms) -> OriginalRows:
 
 def rank_only_fit(equation: NormalEquation, targets: int) -> Fit:
     """A fit that has the rank of this normal equation, and 0 as its solution for each target."""
-    zeros = [[0.0] * equation.basis.terms.size for _ in range(targets)]
+    zeros = [[0.0] * equation.basis.terms.column_count for _ in range(targets)]
     return fit_of(equation, DoubleDouble.of(zeros))

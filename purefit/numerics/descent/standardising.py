@@ -6,6 +6,8 @@ Z is the design matrix and W holds the weights. The new columns are Z·B, so tha
 All is read from the Cholesky factor R of the normal equation: RᵀR = ZᵀWZ, plus any ridge penalty.
 Column j of R is as long as column j of Z. If column 0 is the intercept's, R₀ⱼ / R₀₀ is the mean of
 column j, and the entries below R₀ⱼ have the length of its deviations from that mean.
+
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
 """
 
 from __future__ import annotations
@@ -27,7 +29,7 @@ def standardising(equation: NormalEquation, total_weight: float) -> tuple[Matrix
     A column of Z that is a combination of earlier ones is left out.
     """
     elimination = equation.elimination
-    p = equation.basis.terms.size
+    p = equation.basis.terms.column_count
     independent = [j for j, pivot in enumerate(elimination.pivots) if pivot]
     if not independent:
         return matrix_of_entries(p, 1, []), False  # One column of zeros, for θ to have an entry.
@@ -59,4 +61,4 @@ def centring_and_scaling(
         else:
             scale = math.sqrt(total_weight) / math.hypot(*R[j])
         entries.append((j, k, scale))
-    return matrix_of_entries(terms.size, len(columns), entries)
+    return matrix_of_entries(terms.column_count, len(columns), entries)

@@ -44,19 +44,19 @@ class Basis(Record):
     scale: list[float]
     replacements: list[Replacement]  # They are made in turn.
 
-    def of_shifted_terms(self) -> Basis:
+    def without_replacements(self) -> Basis:
         """The basis of the shifted terms: this one without its replacements."""
         return self.replace(replacements=[]) if self.replacements else self
 
     def targets(self) -> list[tuple[float, float]]:
         """The shift and the scale of each target."""
-        width = self.terms.width
+        width = self.terms.feature_count
         return list(zip(self.shift[width:], self.scale[width:]))
 
 
 def unscaled_basis(terms: Terms, targets: int = 0) -> Basis:
     """The basis of the original terms and of so many targets: nothing is shifted or scaled."""
-    columns = terms.width + targets
+    columns = terms.feature_count + targets
     return Basis(terms, shift=[0.0] * columns, scale=[1.0] * columns, replacements=[])
 
 
@@ -76,7 +76,7 @@ def identity_basis(width: int) -> Basis:
 
 def shifted_basis(terms: Terms, middle: list[float]) -> Basis:
     """Shift each column of X and Y by its middle value, if it may be shifted. Scale nothing."""
-    if terms.intercept and terms.linear:
+    if terms.intercept and terms.is_linear:
         shift = middle
     else:  # A target may be shifted if there is an intercept to take up the shift.
         may_shift = itertools.chain(terms.is_shifted, itertools.repeat(terms.intercept))
@@ -100,7 +100,7 @@ def scaled_basis(terms: Terms, ranges: Ranges, ridge: Vector = ()) -> Basis:
             for c in product:
                 powers[c] = min(powers[c], room // len(product))
     basis = basis.replace(scale=[2.0**power for power in powers])
-    if not terms.linear:
+    if not terms.is_linear:
         for product, count in zip(terms.products, terms.unshifted):
             bounds = [1 + abs(basis.shift[c] * basis.scale[c]) for c in product[:count]]
             if math.prod(bounds) > LARGEST_UNSHIFTED:
@@ -120,9 +120,9 @@ def exponents(basis: Basis) -> list[int]:
     """log₂ of the scale of each term, the intercept included, and then of each target."""
     terms = basis.terms
     powers = [math.frexp(scale)[1] - 1 for scale in basis.scale]
-    if not terms.linear:
+    if not terms.is_linear:
         of_products = [sum(powers[c] for c in product) for product in terms.products]
-        powers = of_products + powers[terms.width :]
+        powers = of_products + powers[terms.feature_count :]
     return [0, *powers] if terms.intercept else powers
 
 

@@ -55,6 +55,9 @@ class Predictor(Record):
         c = self.coefficients[output]
         return c if self.basis.terms.intercept else c[1:]
 
+    def without_last_output(self) -> Predictor:
+        return self.replace(b=self.b[:-1], low=self.low[:-1], coefficients=self.coefficients[:-1])
+
 
 class Fit(Record):
     """A fitted function, and how far the data determine its coefficients."""
@@ -109,8 +112,8 @@ def expansion_matrix(size: int, expansion: Expansion) -> DoubleDouble:
 def coefficient_rows(basis: Basis) -> DesignRows:
     """A design matrix whose fitted values are the scaled c: row j stands for cⱼ."""
     terms = basis.terms
-    p = terms.size
-    if terms.linear and terms.intercept:  # The shifts change only the intercept, and are exact.
+    p = terms.column_count
+    if terms.is_linear and terms.intercept:  # The shifts change only the intercept, and are exact.
         origin = [(0, j, -a * s) for j, a, s in zip(range(1, p), basis.shift, basis.scale)]
         return as_design(matrix_of_entries(p, p, origin + [(j, j, 1.0) for j in range(p)]))
     matrix = expansion_matrix(p, shifted_in_original(basis))
@@ -138,7 +141,7 @@ def penalty_rows(basis: Basis, ridge: Vector, targets: int) -> DesignRows:
 
 def penalty_matrix(basis: Basis, ridge: Vector) -> Matrix:
     """The matrix P for which uᵀPu is the penalty Σ ridgeⱼ·cⱼ²."""
-    if basis.terms.linear and not basis.replacements:
+    if basis.terms.is_linear and not basis.replacements:
         return diagonal_matrix(scaled_penalties(basis, ridge, power=2))
     P, _ = cross_products(penalty_rows(basis, ridge, targets=0), basis)
     return P
@@ -147,12 +150,12 @@ def penalty_matrix(basis: Basis, ridge: Vector) -> Matrix:
 def shifted_and_original(basis: Basis, u: DoubleDouble) -> tuple[DoubleDouble, DoubleDouble]:
     """b and the scaled c for each u. The targets' shifts are not added back yet."""
     b = before_replacements(basis, u) if basis.replacements else u
-    if not basis.terms.linear:
+    if not basis.terms.is_linear:
         return b, precise_design_times(coefficient_rows(basis), basis, u)
     if not basis.terms.intercept:
         return b, b
     # Without products, the shifts change only the intercept: it is the fit at x = 0.
-    origin = [1.0, *map(mul, map(neg, basis.shift[: basis.terms.width]), basis.scale)]
+    origin = [1.0, *map(mul, map(neg, basis.shift[: basis.terms.feature_count]), basis.scale)]
     if not any(map(any, b.low)):
         return b, DoubleDouble([[dot(origin, each), *each[1:]] for each in b.high], b.low)
     row = left_operand(origin, [0.0] * len(origin))
@@ -190,7 +193,7 @@ def predictor(basis: Basis, b: DoubleDouble, c: DoubleDouble, cancels: bool) -> 
         B.append(b_high)
         low.append(b_low)
         C.append(c_high if terms.intercept else [0.0, *c_high])
-    width = terms.width
+    width = terms.feature_count
     of_features = Basis(terms, basis.shift[:width], basis.scale[:width], [])
     return Predictor(of_features, B, low if cancels else [], C)
 

@@ -205,7 +205,7 @@ def cross_products(data: Data, basis: Basis) -> tuple[Matrix, list[float]]:
     The matrix has the columns of ZᵀWZ, and then ZᵀWy for each target. The list has the diagonal of
     ZᵀWZ, and then each yᵀWy.
     """
-    p = basis.terms.size
+    p = basis.terms.column_count
     S = [[0.0] * p] * (p + len(data.Y))
     squares = [0.0] * len(data.Y)
     for chunk in chunks(data):
@@ -222,7 +222,7 @@ def cross_products(data: Data, basis: Basis) -> tuple[Matrix, list[float]]:
 @kernel
 def moments(data: Data, basis: Basis) -> tuple[list[float], list[float]]:
     """Σ wᵢ·zᵢⱼ and Σ wᵢ·zᵢⱼ² for each column j."""
-    sums = squares = [0.0] * (basis.terms.size + len(data.Y))
+    sums = squares = [0.0] * (basis.terms.column_count + len(data.Y))
     for chunk in chunks(data):
         w = chunk.weights()
         Z = columns_of(chunk, basis)
@@ -267,7 +267,7 @@ def residual_products(
     data: Data, basis: Basis, B: DoubleDouble
 ) -> tuple[DoubleDouble, list[float]]:
     """For each target y and its b, with the residuals r = y - Z·b: ZᵀWr, and rᵀWr."""
-    p = basis.terms.size
+    p = basis.terms.column_count
     sums = [[(0.0, 0.0)] * p for _ in data.Y]
     squares = [0.0] * len(data.Y)
     for chunk in chunks(data):

@@ -16,7 +16,7 @@ from ...reference.errors import DataError
 from ...reference.inference import r_squared
 from ..core.algebra import weighted_sum
 from ..core.columns import check_all_finite, full_ranges
-from ..core.records import TIE_SHARE, Data, Matrix, Record, Vector
+from ..core.records import FEW_ULPS, Data, Matrix, Record, Vector
 from .basis import TOO_LARGE, identity_basis, scaled_basis, unscaled_basis
 from .loops import UNWEIGHTED, design, moments
 from .terms import Terms, linear_terms
@@ -40,7 +40,7 @@ class Moments(Record):
 
 def terms_as_columns(data: Data, terms: Terms) -> tuple[Data, Terms]:
     """Data with a column of X for each term, and the linear terms that give the same model."""
-    if terms.linear:
+    if terms.is_linear:
         return data, terms
     check_all_finite(data)
     features = data.without_targets()
@@ -65,7 +65,7 @@ def column_moments(data: Data, terms: Terms) -> Moments:
             break
         basis = basis.replace(shift=means)
     deviations = [math.sqrt(max(v, 0.0)) / scale for v, scale in zip(variances, basis.scale)]
-    deviations = [0.0 if sd <= TIE_SHARE * abs(mean) else sd for sd, mean in zip(deviations, means)]
+    deviations = [0.0 if sd <= FEW_ULPS * abs(mean) else sd for sd, mean in zip(deviations, means)]
     return Moments(weight, means, deviations)
 
 

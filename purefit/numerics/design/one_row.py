@@ -28,9 +28,9 @@ if TYPE_CHECKING:
 
 def design_row(basis: Basis, row: Vector) -> list[float]:
     """A row of the design, from the features and any targets."""
-    if basis.terms.linear and basis.terms.intercept and not basis.replacements:  # A short cut.
+    if basis.terms.is_linear and basis.terms.intercept and not basis.replacements:  # A short cut.
         return [1.0] + [x * s - shift * s for x, shift, s in zip(row, basis.shift, basis.scale)]
-    width, columns = basis.terms.width, [[x] for x in row]
+    width, columns = basis.terms.feature_count, [[x] for x in row]
     return [z for (z,) in columns_of(Data(columns[:width], columns[width:], None, 1), basis)]
 
 

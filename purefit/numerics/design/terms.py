@@ -45,12 +45,17 @@ class Terms(Record):
     summands: list[Summand]  # All the lower terms of all the shifted terms.
     is_shifted: list[bool]  # Whether each column of X is shifted in any term.
     intercept: bool
-    linear: bool  # Whether the products are just the columns of X.
+    is_linear: bool  # Whether the products are just the columns of X.
 
     @property
-    def width(self) -> int:
+    def feature_count(self) -> int:
         """The number of columns of X."""
         return len(self.is_shifted)
+
+    @property
+    def slope_count(self) -> int:
+        """The number of terms besides the intercept."""
+        return len(self.products)
 
     @property
     def first_slope(self) -> int:
@@ -58,7 +63,7 @@ class Terms(Record):
         return 1 if self.intercept else 0
 
     @property
-    def size(self) -> int:
+    def column_count(self) -> int:
         """The number of columns of the design matrix."""
         return len(self.products) + 1 if self.intercept else len(self.products)
 
@@ -86,7 +91,7 @@ def arrange(products: list[Product], width: int, intercept: bool) -> Terms:
         summands=summands,
         is_shifted=[c in shifted_columns for c in range(width)],
         intercept=intercept,
-        linear=products == [(c,) for c in range(width)],
+        is_linear=products == [(c,) for c in range(width)],
     )
 
 
@@ -132,7 +137,7 @@ def linear_terms(width: int, intercept: bool) -> Terms:
         summands=summands,
         is_shifted=[intercept] * width,
         intercept=intercept,
-        linear=True,
+        is_linear=True,
     )
     return known.setdefault((width, intercept), terms)
 

@@ -5,6 +5,8 @@ margin holds the steps back until its weight in the Hessian has faded. So the He
 settled as well. Its drift is the greatest relative change of a pivot in one step. Near an optimum
 that falls to 0. Along a direction that separates the classes, the weights fade by a factor of e in
 each step, which is a drift of 0.46.
+
+A score is a row's linear predictor.
 """
 
 from __future__ import annotations
@@ -22,8 +24,8 @@ if TYPE_CHECKING:
 
 #: Below the first drift the Hessian has settled. Above the second, some weights are fading.
 SETTLED, FADING = 0.05, 0.2
-#: The steps have stalled if so many in a row lower the objective by less than this share of it,
-#: and no weight is fading. They may be wandering along a valley of optima, or be mere rounding.
+#: The steps have stalled if over so many in a row lower the objective by less than this share of
+#: it, and no weight is fading. They may be wandering along a valley of optima, or be mere rounding.
 #: A fit that has stalled is not trusted, but checked on the rows.
 MOST_IDLE, LEAST_GAIN = 20, 1e-12
 #: Scores are about 1, so `tol` is relative to at least this much.
@@ -43,7 +45,7 @@ class Convergence:
 
     def __init__(self) -> None:
         self.history: list[float] = []  # The objective before each step.
-        self.steps: list[Step] = []  # The last two, if they were taken in the same basis.
+        self.steps: list[Step] = []  # The last two. Whoever changes the columns clears them.
         self.lowest, self.idle = math.inf, 0  # The least objective, and the steps since it fell.
 
     def note(self, objective: float, hessian: Elimination, step: Vector, gain: float) -> None:
@@ -80,10 +82,12 @@ class Convergence:
         (before, now), drift = self.steps, self.drift()
         if drift > SETTLED or (2 * drift) ** 4 > tol:
             return False
+        # The Hessian's first entry is about the total weight, since columns are scaled to 1.
         least_size = LEAST_SCORE * math.sqrt(now.hessian.diagonal[0])
         size = max(length_in_scores(theta, now.hessian), least_size)
         if needs_short_step:
-            return now.length <= tol / 10 * size
+            return now.length <= tol / 10 * size  # With a digit to spare.
+        # The Hessian changes as fast as in the last step, and at least as fast as θ does.
         change = now.length * max(drift / (before.length or 1.0), 1 / size)
         return now.length * min(MARGIN * change, 1.0) <= tol * size
 

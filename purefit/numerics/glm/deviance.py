@@ -3,6 +3,9 @@
 The null model has an intercept and no terms. The saturated model gives each row its own y as its
 mean. The deviance of a model is twice its loss above the saturated model's.
 
+A score is a row's linear predictor. A basis is the terms as a solver has them: shifted, scaled and
+perhaps recombined.
+
 >>> from ...reference.poisson import Poisson
 >>> from ..core.records import Data
 >>> data = Data([], [[1.0, 3.0]], None, 2)

@@ -5,6 +5,9 @@ offset. Softmax has several scores, and θ then holds the coefficients of one af
 
 A function marked `@kernel` has a twin in C.
 
+A score is a row's linear predictor. A basis is the terms as a solver has them: shifted, scaled and
+perhaps recombined.
+
 >>> from ..core.records import Data
 >>> from ...reference.logistic import Logistic
 >>> data = Data([[1.0, 2.0]], [[0.0, 1.0]], None, 2)
@@ -60,7 +63,7 @@ def derivatives_of_rows(
 ) -> Derivatives:
     """The loss of a few rows, its gradient, and its Hessian if that is wanted."""
     Z, y, w = columns_of(rows.without_targets(), basis), rows.Y[0], rows.weights()
-    scores = [times(Z, own) for own in split(theta, basis.terms.size)]
+    scores = [times(Z, own) for own in split(theta, basis.terms.column_count)]
     if family.score_count > 1:
         return softmax_derivatives(Z, y, w, scores, hessian)
     score = scores[0] if rows.offset is None else list(map(add, scores[0], rows.offset))

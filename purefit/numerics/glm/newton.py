@@ -3,6 +3,9 @@
 Each step minimises the quadratic model of the loss, plus the penalty. With an L2 penalty or none,
 that is least squares, and Gauss-Jordan gives the step. With an L1 penalty it is a lasso: see
 `sparse_newton`. θ is the vector of coefficients in the basis.
+
+A score is a row's linear predictor. A double-double has 32 digits, as the sum of two doubles: high
++ low.
 """
 
 from __future__ import annotations
@@ -83,12 +86,12 @@ class Newton:
         terms, family = model.terms, model.family
         self.terms, self.family = terms, family
         self.penalty, self.stopping = penalty, model.stopping
-        self.size = terms.size * family.score_count  # Of θ.
+        self.size = terms.column_count * family.score_count  # Of θ.
         check_unknown_count(self.size)
         self.is_penalised = bool(penalty.l1 or penalty.l2)
         self.has_covariance = family.score_count == 1 and not self.is_penalised
         # An L2 penalty on powers ties the θ together, so its gradient cancels by the inflation too.
-        needs_digits = self.has_covariance or (penalty.l2 and not terms.linear)
+        needs_digits = self.has_covariance or (penalty.l2 and not terms.is_linear)
         self.most_inflation = MOST_INFLATION if needs_digits else MOST_INFLATION_OF_STEPS
 
         features, basis = data.without_targets(), scaled_basis(terms, extent, penalty.l2)
@@ -99,7 +102,7 @@ class Newton:
 
         theta = [0.0] * self.size
         if terms.intercept:
-            theta[:: terms.size] = null_intercepts(data, family)
+            theta[:: terms.column_count] = null_intercepts(data, family)
         self.point: Vector = theta  # θ. A subclass may append more.
         self.latest: tuple[Vector, Derivatives] | None = None  # A point, and its derivatives.
         self.in_doubt = False  # Whether the steps have shown that they cannot be trusted.
@@ -146,7 +149,7 @@ class Newton:
             _, _, information = fitted_responses(data, self.family, fit.predictor)
             w = information if data.w is None else multiply(data.w, information)
             rows = [data.without_targets().replace(w=w)]
-            S = summed(rows, basis).S
+            S = summed(rows, basis).products
             basis, inverted = invert_in_order(rows, basis, S, self.tolerances)
         return Covariance(basis, inverted.root, self.equation.null)
 

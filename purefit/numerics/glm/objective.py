@@ -7,6 +7,8 @@ its residual from them, just as for least squares: see `linear.normal_equation`.
 With K > 2 classes each has its coefficients, and only their differences matter to the loss. The L2
 norm is least when they sum to zero. So the K - 1 differences from class 0 are fitted, under the
 penalty that they then have: Σ‖θₖ‖² - ‖Σθₖ‖²/K.
+
+A score is a row's linear predictor.
 """
 
 from __future__ import annotations
@@ -58,11 +60,11 @@ class Objective:
         basis = basis.replace(replacements=basis.replacements + replacements)
         high, low = precise_design(rows.without_targets(), basis)
         self.rows = DesignRows(high, rows.Y, rows.w, rows.n, rows.offset, low=low)
-        self.row_basis = basis.of_shifted_terms()
+        self.row_basis = basis.without_replacements()
 
     def by_score(self, theta: Vector) -> DoubleDouble:
         """The coefficients of each score, in `self.basis`."""
-        return DoubleDouble.of(split(theta, self.basis.terms.size))
+        return DoubleDouble.of(split(theta, self.basis.terms.column_count))
 
     def from_scores(self, coefficients: Matrix) -> list[float]:
         """θ, from the coefficients of each score in `self.basis`."""
@@ -70,7 +72,7 @@ class Objective:
 
     def columns_by_score(self, columns: Matrix) -> list[Matrix]:
         """A matrix with a column for each entry of θ, cut into one matrix for each score."""
-        p = self.basis.terms.size
+        p = self.basis.terms.column_count
         return [columns[k : k + p] for k in range(0, len(columns), p)]
 
 

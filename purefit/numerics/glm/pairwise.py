@@ -8,6 +8,8 @@ That design has a row for each row of the data and each pair of classes k and l.
 is sₖ - sₗ, and the Hessian is the cross-products of these rows, with the weights pₖ·pₗ. Each row of
 the data counts the classes from its own. So its first pairs give the lead of every other class over
 its own, and those leads fix its loss.
+
+A score is a row's linear predictor.
 """
 
 from __future__ import annotations
@@ -26,7 +28,7 @@ from ..design.loops import DoubleDouble, cross_products, precise_design
 from ..design.replacements import after_replacements, before_replacements, unreplaced_columns
 from .likelihood import split
 from .objective import Objective
-from .probabilities import softmax
+from .probabilities import LOGARITHMS, PROBABILITIES, softmax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +43,10 @@ MOST_CELLS = 10**8
 
 def fits_in_memory(shared: Objective) -> bool:
     """Whether the pairwise design of this objective may be written out."""
-    return shared.data.n * shared.basis.terms.size * shared.family.score_count**3 // 2 <= MOST_CELLS
+    return (
+        shared.data.n * shared.basis.terms.column_count * shared.family.score_count**3 // 2
+        <= MOST_CELLS
+    )
 
 
 class Pairwise(Objective):
@@ -86,7 +91,7 @@ class Pairwise(Objective):
     def __call__(self, theta: Vector) -> Derivatives:
         n, w, Z = self.data.n, self.data.weights(), self.rows.X
         leads = [[0.0] * n, *split(weighted_sum(theta, Z)[: n * (self.classes - 1)], n)]
-        p, loss = softmax(leads, False), -dot(w, softmax(leads, True)[0])
+        p, loss = softmax(leads, PROBABILITIES), -dot(w, softmax(leads, LOGARITHMS)[0])
         weighted = [multiply(w, p_k) for p_k in p]
         slopes = [x for column in weighted[1:] for x in column]  # Of the loss, in each lead.
         gradient = dots(Z, slopes + [0.0] * (self.rows.n - len(slopes)))
@@ -105,7 +110,9 @@ class Pairwise(Objective):
 
     def by_score(self, theta: Vector) -> DoubleDouble:
         (high,), (low,) = before_replacements(self.mixed, DoubleDouble.of([theta]))
-        return DoubleDouble(split(high, self.basis.terms.size), split(low, self.basis.terms.size))
+        return DoubleDouble(
+            split(high, self.basis.terms.column_count), split(low, self.basis.terms.column_count)
+        )
 
     def from_scores(self, coefficients: Matrix) -> list[float]:
         return after_replacements(super().from_scores(coefficients), self.mixed.replacements)

@@ -56,7 +56,7 @@ def best_gamma(data: Data, model: GLM) -> tuple[float, list[Trial]]:
     tables = [*(select(data, training_rows(folds, k)) for k in range(len(folds))), data]
     shares = [rows.total_weight() / data.total_weight() for rows in tables]
     solvers = [solver(rows, model, strongest * share) for rows, share in zip(tables, shares)]
-    nanoseconds = data.n * min(model.terms.size, data.n) ** 2 / 30  # For one fit, roughly.
+    nanoseconds = data.n * min(model.terms.column_count, data.n) ** 2 / 30  # For one fit, roughly.
     path: list[Trial] = []
     for gamma in descending("gamma", strongest, PER_DECADE):
         jobs = [(solve, gamma * share) for solve, share in zip(solvers, shares)]

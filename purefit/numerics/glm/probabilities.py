@@ -4,6 +4,8 @@ With two classes there is one column of scores, and with more there is one for e
 
 A function marked `@kernel` has a twin in C.
 
+A score is a row's linear predictor.
+
 >>> softmax([[0.0, -800.0]], False)
 [[0.5, 1.0], [0.5, 0.0]]
 >>> most_likely([[-1.0, 2.0]])
@@ -23,6 +25,9 @@ if TYPE_CHECKING:
 
     from ...reference.families import Family
     from ..core.records import Matrix, Vector
+
+#: The last argument of `softmax`, which like every kernel takes no keywords.
+LOGARITHMS, PROBABILITIES = True, False
 
 
 def log_odds(family: Family, scores: Matrix) -> Matrix:

@@ -1,4 +1,7 @@
-"""What a generalised linear fit is asked for, and what it gives."""
+"""What a generalised linear fit is asked for, and what it gives.
+
+A score is a row's linear predictor.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +41,7 @@ class GLM(Record):
     def penalty(self, gamma: float) -> Penalty:
         if not gamma:
             return Penalty()
-        sizes = self.deviations or [1.0] * len(self.terms.products)
+        sizes = self.deviations or [1.0] * self.terms.slope_count
         unit = Penalty(l1=sizes) if self.is_l1 else Penalty(l2=squared_deviations(sizes))
         return unit.times(gamma)
 

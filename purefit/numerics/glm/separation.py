@@ -10,6 +10,9 @@ which is least squares with a bound. Its optimality conditions say that aᵢ·d 
 either d is such a direction, or it is 0 and there is none (Stiemke's lemma).
 
 A function marked `@kernel` has a twin in C.
+
+A score is a row's linear predictor. A basis is the terms as a solver has them: shifted, scaled and
+perhaps recombined. A double-double has 32 digits, as the sum of two doubles: high + low.
 """
 
 from __future__ import annotations
@@ -61,7 +64,7 @@ def check_direction(objective: Objective, direction: Vector) -> None:
 def search_direction(objective: Objective, independent: list[bool]) -> None:
     """Raise `NoMaximum` if there is such a direction among the `independent` columns."""
     data, basis, scores = objective.data, objective.basis, objective.family.score_count
-    if data.n * basis.terms.size * scores * scores > MOST_CELLS:
+    if data.n * basis.terms.column_count * scores * scores > MOST_CELLS:
         return
     sizes = typical_sizes(data, basis)
     units = [1 / size if used else 0.0 for size, used in zip(sizes, independent)]
@@ -137,7 +140,7 @@ def margins(changes: Matrix, y: Vector, low: float, high: float) -> Matrix:
 
 def typical_effects(objective: Objective, changes: Matrix) -> list[float]:
     """How far each term moves a score of a typical row."""
-    sizes = typical_sizes(objective.data, objective.basis.of_shifted_terms())
+    sizes = typical_sizes(objective.data, objective.basis.without_replacements())
     b = shifted_and_original(objective.basis, DoubleDouble.of(changes))[0].high
     return list(map(mul, (max(map(abs, each)) for each in zip(*b)), sizes))
 

@@ -4,6 +4,9 @@ The penalty is on the coefficients c of the user's original terms; with more tha
 those of every class. The scores are computed from θ, the coefficients of the basis, which can be
 found from c only with cancellation. So the point that the method moves holds both: θ, and then c.
 A step that changes θ by d has the quadratic model ‖y - R·d‖²/2, where RᵀR is the Hessian.
+
+A score is a row's linear predictor. A double-double has 32 digits, as the sum of two doubles: high
++ low.
 """
 
 from __future__ import annotations
@@ -25,14 +28,14 @@ from ..linear.normal_equation import needed_replacements
 from ..penalised.active_set import minima
 from ..penalised.original_terms import (
     cancels,
-    check_resolved,
+    check_powers_distinct,
     coefficients_that_fit,
     in_basis,
     in_terms,
     original_columns,
     sparse_predictor,
 )
-from ..penalised.penalty import FORBIDDEN, Penalty, capped
+from ..penalised.penalty import FORBIDDEN, Penalty, without_overflow
 from ..penalised.problem import LassoProblem, length_tolerances
 from .likelihood import split, theta_of_classes
 from .newton import Newton
@@ -58,11 +61,11 @@ class SparseNewton(Newton):
     def __init__(self, data: Data, extent: Ranges, model: GLM, penalty: Penalty) -> None:
         super().__init__(data, extent, model, penalty)
         terms, family = model.terms, model.family
-        if not terms.linear:
+        if not terms.is_linear:
             M = original_columns(self.equation.elimination.triangle, self.equation.basis)
-            check_resolved(self.equation, M, family.score_count)
+            check_powers_distinct(self.equation, M, family.score_count)
         theta = self.point  # Only the intercepts are not 0, so c is θ; but c has class 0 too.
-        first_class = [0.0] * terms.size if family.score_count > 1 else []
+        first_class = [0.0] * terms.column_count if family.score_count > 1 else []
         self.point = [*theta, *first_class, *theta]
         self.set_penalty(penalty)
         self.damping: Matrix = []  # Rows, whose cross-products are added to the Hessian.
@@ -84,7 +87,7 @@ class SparseNewton(Newton):
         self.penalty = penalty
         if self.latest:
             self.point = self.latest[0]
-        self.l1 = capped(scaled_penalties(self.objective.basis, penalty.l1, 1))
+        self.l1 = without_overflow(scaled_penalties(self.objective.basis, penalty.l1, 1))
         if self.family.score_count > 1:
             self.l1 *= self.family.score_count + 1
             if self.terms.intercept:  # Only differences count, so that of class 0 is held at 0.
@@ -150,11 +153,11 @@ class SparseNewton(Newton):
         basis = self.objective.basis
         shifted = [unreplaced_columns(block, basis) for block in self.objective.columns_by_score(R)]
         if len(shifted) > 1:  # Raising the score of class 0 lowers all the differences.
-            first = scaled_columns(shifted[0], [-1.0] * self.terms.size)
+            first = scaled_columns(shifted[0], [-1.0] * self.terms.column_count)
             for block in shifted[1:]:
                 first = matrix_sum(first, -1.0, block)
             shifted.insert(0, first)
-        blocks = [original_columns(block, basis.of_shifted_terms()) for block in shifted]
+        blocks = [original_columns(block, basis.without_replacements()) for block in shifted]
         if len(blocks) == 1:
             return blocks[0], [0.0] * self.size if independent else length_tolerances(blocks[0])
         tolerances = [x for block in blocks for x in length_tolerances(block)]
@@ -162,12 +165,12 @@ class SparseNewton(Newton):
 
     def theta_of(self, c: Vector) -> list[float]:
         """The coefficients of the basis that give the same scores as c."""
-        each = split(theta_of_classes(split(c, self.terms.size)), self.terms.size)
+        each = split(theta_of_classes(split(c, self.terms.column_count)), self.terms.column_count)
         return self.objective.from_scores([in_basis(self.objective.basis, own) for own in each])
 
     def fit(self) -> Fit:
         basis, lengths = self.objective.basis, self.equation.lengths
-        C = split(self.point[self.size :], self.terms.size)
+        C = split(self.point[self.size :], self.terms.column_count)
         exact = any(cancels(basis, lengths, c, lengths[0]) for c in C)
         return sparse_fit(basis, C, self.coefficients() if exact else None, self.terms)
 
@@ -192,7 +195,7 @@ def sparse_fit(basis: Basis, C: Matrix, exact: DoubleDouble | None, terms: Terms
         b, C = ([[row[0] - mean, *row[1:]] for row in rows] for rows in (f.b, f.coefficients))
         # A huge constant in every score would round their differences away.
         f = f.replace(b=b if abs(mean) < CANCELLATION else f.b, coefficients=C)
-    return Fit(f, len(terms.products), [])
+    return Fit(f, terms.slope_count, [])
 
 
 def from_median_class(f: Predictor, C: Matrix) -> Predictor:

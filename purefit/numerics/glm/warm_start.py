@@ -2,6 +2,9 @@
 
 That saves a third of the steps over all the rows. A sample can also mislead, as when it misses a
 rare class or a rare feature. It is then dropped, and the method starts from the intercept alone.
+
+A score is a row's linear predictor. A basis is the terms as a solver has them: shifted, scaled and
+perhaps recombined.
 """
 
 from __future__ import annotations
@@ -31,7 +34,7 @@ STOPPING_OF_SAMPLE = Stopping(tol=1e3, max_iter=12)
 def warm_started(kind: type[Newton], data: Data, model: GLM, gamma: float) -> Newton:
     """This kind of Newton's method, at the point from which it is to fit the data."""
     extent, penalty = full_ranges(data.without_targets()), model.penalty(gamma)
-    unknowns = model.terms.size * model.family.score_count
+    unknowns = model.terms.column_count * model.family.score_count
     stride = min(data.n // max(FEWEST_ROWS, ROWS_FOR_EACH_UNKNOWN * unknowns), GREATEST_STRIDE)
     if stride >= LEAST_STRIDE:
         sample = select(data, range(0, data.n, stride))

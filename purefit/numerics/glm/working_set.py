@@ -3,6 +3,9 @@
 Few of its terms ever have a coefficient other than 0. So a few are fitted: the working set. They
 are then joined by those others whose gradient exceeds their penalty, until there are none.
 
+A score is a row's linear predictor. A basis is the terms as a solver has them: shifted, scaled and
+perhaps recombined.
+
 >>> from ...reference.logistic import Logistic
 >>> from ..core.records import Data
 >>> from .problem import GLM
@@ -54,11 +57,11 @@ class WorkingSet:
         if self.family.score_count > 1:
             intercepts.insert(0, 0.0)
         #: The coefficients of the columns of Z: for the one score, or for every class.
-        self.C = [[first] + [0.0] * (self.terms.size - 1) for first in intercepts]
+        self.C = [[first] + [0.0] * (self.terms.column_count - 1) for first in intercepts]
 
     def optimum(self, gamma: float) -> Optimum:
         l1 = scaled_penalties(self.basis, self.model.penalty(gamma).l1, 1)
-        penalised = range(self.terms.first_slope, self.terms.size)
+        penalised = range(self.terms.first_slope, self.terms.column_count)
         history: list[float] = []
         fitted: set[int] = set()  # The columns of the last refit.
         while True:
@@ -79,7 +82,7 @@ class WorkingSet:
         theta = theta_of_classes(self.C)
         loss, gradient, _ = likelihood(self.rows, self.basis, self.family, theta, [], False)
         # The gradient of class 0 is minus the sum of the others.
-        by_column = zip(*split(gradient, self.terms.size))
+        by_column = zip(*split(gradient, self.terms.column_count))
         return loss, [max(abs(sum(slopes)), *map(abs, slopes)) for slopes in by_column]
 
     def refit(self, columns: list[int], l1: Vector) -> list[float]:

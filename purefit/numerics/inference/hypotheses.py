@@ -92,7 +92,7 @@ def eliminated(rows: DesignRows, relative_error: float) -> tuple[Basis, Eliminat
     basis = identity_basis(len(rows.X))
     sums = summed([rows], basis)
     tolerances = [relative_error**2 * square for square in sums.squares]
-    return gram_schmidt([rows], basis, sums.S, tolerances)
+    return gram_schmidt([rows], basis, sums.products, tolerances)
 
 
 def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contrasts:
@@ -184,7 +184,7 @@ def inflation_factors(covariance: Covariance, free: Matrix) -> Vector:
     `free` directions of c. It is so for all the terms if even 32 digits cannot tell them apart.
     """
     basis = covariance.basis
-    chosen = list(range(basis.terms.first_slope, basis.terms.size))
+    chosen = list(range(basis.terms.first_slope, basis.terms.column_count))
     try:
         independent = contrasts(covariance, chosen, free)
     except Untestable:

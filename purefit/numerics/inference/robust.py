@@ -23,7 +23,7 @@ from ...reference.arithmetic import multiply
 from ...reference.errors import DataError
 from ...reference.robust import cluster_correction, cluster_totals, hc1_correction, hc_weight
 from ..core.algebra import as_design, product, scaled_columns
-from ..core.columns import least_of, transpose
+from ..core.columns import least_or_nan, transpose
 from ..core.kernels import kernel, with_progress
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import Basis, identity_basis
@@ -43,7 +43,7 @@ class Clusters(Record):
     """Which rows belong together."""
 
     numbers: Vector  # The number of each row's cluster, from 0.
-    number: int  # How many clusters there are.
+    cluster_count: int
 
 
 @kernel
@@ -59,7 +59,7 @@ def cluster_gradients(
     data: Data, basis: Basis, residuals: Vector, numbers: Vector, count: int
 ) -> Matrix:
     """Σ wᵢ·rᵢ·zᵢ over the rows of each cluster, with a column for each term."""
-    totals = [[0.0] * count] * basis.terms.size
+    totals = [[0.0] * count] * basis.terms.column_count
     wr = multiply(data.weights(), residuals)
     step = max(count, LEAST_PIECE)  # Each piece of the rows has a total for every cluster.
     for start in with_progress(range(0, data.n, step)):
@@ -77,7 +77,8 @@ def hc_root(covariance: Covariance, rows: Data, residuals: Vector, kind: str) ->
     power = POWERS[kind]
     norms = squared_norms(rows, basis, root) if power else None
     weights = hc_weights(residuals, norms, rows.w, power)
-    if power and math.isnan(least_of(weights)):
+    # A weight is NaN where the leverage is 1.
+    if power and math.isnan(least_or_nan(weights)):
         raise DataError(
             f"this row has a leverage of 1, like the only row of a category, so {kind} would "
             "divide 0 by 0: use HC1, or leave the row out",
@@ -92,18 +93,22 @@ def cluster_root(
 ) -> Matrix:
     """A root of the covariance that allows any correlation within a cluster."""
     basis = covariance.basis
-    totals = cluster_gradients(rows, basis, residuals, clusters.numbers, clusters.number)
-    correction = cluster_correction(rows.n, len(covariance.root), clusters.number)
-    as_they_are = identity_basis(basis.terms.size)  # The totals are in the fit's basis already.
+    totals = cluster_gradients(rows, basis, residuals, clusters.numbers, clusters.cluster_count)
+    correction = cluster_correction(rows.n, len(covariance.root), clusters.cluster_count)
+    as_they_are = identity_basis(
+        basis.terms.column_count
+    )  # The totals are in the fit's basis already.
     return sandwich_root(covariance.root, as_design(totals), as_they_are, correction)
 
 
 def sandwich_root(root: Matrix, rows: Data, basis: Basis, correction: float) -> Matrix:
     """A root of correction·A⁻¹·M·A⁻¹, from one of A⁻¹ and rows whose cross-products are M."""
     sums = summed([rows], basis)
-    tolerances = [DATA_ROUNDING**2 * square for square in sums.squares]
-    final, elimination = gram_schmidt([rows], basis, sums.S, tolerances)
-    # Gram-Schmidt may have replaced columns by their residuals. R is wanted without that.
+    diagonal = sums.squares
+    tolerances = [DATA_ROUNDING**2 * square for square in diagonal]
+    final, elimination = gram_schmidt([rows], basis, sums.products, tolerances)
+    # Gram-Schmidt may have replaced columns by their residuals. R is wanted for the columns of
+    # the fit's basis, so just those replacements are undone.
     added = final.replacements[len(basis.replacements) :]
     R = unreplaced_columns(elimination.triangle, basis.replace(replacements=added))
     inverse = product(scaled_columns(root, [math.sqrt(correction)] * len(root)), transpose(root))

@@ -5,7 +5,8 @@ coefficient of its own. A standard error that is made of them is tiny, and means
 
 A fit works in a basis, which shifts and scales the terms and the targets, and may replace nearly
 collinear columns by their residuals. `ReducedRows` is what least squares keeps of its rows: their
-sums, and the Cholesky factor, or triangle, of their cross-products. A "classical" standard error is
+sums, each column's least, median and greatest value, the Cholesky factor, or triangle, of their
+cross-products, and the solution u, in double-double as high + low. A "classical" standard error is
 one that is not robust.
 
 >>> from ..linear.refinement import least_squares
@@ -23,7 +24,7 @@ import math
 
 from ...reference.arithmetic import dot, multiply
 from ..core.algebra import dots, squared_lengths, weighted_sum
-from ..core.records import TIE_SHARE, Data, Vector
+from ..core.records import FEW_ULPS, Data, Vector
 from ..design.moments import sums_of
 from ..design.replacements import before_replacements, unreplaced_columns
 from ..linear.covariance import Covariance
@@ -47,20 +48,20 @@ def is_exact(rows: ReducedRows, t: int) -> bool:
     basis = rows.covariance.basis
     rss = rows.minimum[t]
     shift, scale = basis.targets()[t]
-    column = basis.terms.width + t
+    column = basis.terms.feature_count + t
     low, middle, high = (values[column] * scale for values in rows.ranges)
     ordinary = abs(middle) + min(middle - low, high - middle)  # A size of y that no outlier sets.
     if ordinary and math.sqrt(rss / rows.weight) > SMALL_RESIDUAL * ordinary:
         return False
     # The columns of the triangle are as long as those of the design matrix.
-    columns = unreplaced_columns(rows.triangle[: basis.terms.size], basis)
+    columns = unreplaced_columns(rows.triangle[: basis.terms.column_count], basis)
     lengths = list(map(math.sqrt, squared_lengths(columns)))
     b = before_replacements(basis, rows.u).high[t]  # The coefficients of the shifted terms.
-    # The sum of squares that the rounding of the terms could leave.
+    # The sum of squares that the rounding of the terms could leave, as they were unshifted.
     of_terms = dot(multiply(b, b), rank_tolerances(basis, lengths, with_shifts=True))
     # The length of the rounding of y: that of its variation, and the last bits of its level.
     of_target = DATA_ROUNDING * math.sqrt(rows.total_squares[t])
-    of_target += TIE_SHARE * abs(shift * scale) * math.sqrt(rows.weight)
+    of_target += FEW_ULPS * abs(shift * scale) * math.sqrt(rows.weight)
     return rss <= of_terms + of_target * of_target
 
 

@@ -25,7 +25,7 @@ from operator import add, sub
 
 from ...reference.inference import standard_error
 from ..core.algebra import as_design, scaled_columns, weighted_sum
-from ..core.columns import least_of, transpose
+from ..core.columns import least_or_nan, transpose
 from ..core.double_double import ldexp
 from ..core.kernels import kernel
 from ..core.records import Data, Matrix, Record, Vector
@@ -74,7 +74,7 @@ def variances_of(uncertainty: Uncertainty, rows: Data) -> tuple[Vector, Vector]:
         return norms, norms
     variances = squared_norms(rows, basis, uncertainty.robust)
     margins = weighted_sum([1.0, -uncertainty.rounding * uncertainty.rounding], [variances, norms])
-    if least_of(margins) >= 0:
+    if least_or_nan(margins) >= 0:
         return variances, norms
     return [math.nan if margin < 0 else x for x, margin in zip(variances, margins)], norms
 
@@ -94,7 +94,7 @@ def covariance_matrix(uncertainty: Uncertainty, unknown: set[int]) -> Matrix:
     Those are the ones that have no standard error.
     """
     basis = uncertainty.covariance.basis
-    p = basis.terms.size
+    p = basis.terms.column_count
     root, factor = uncertainty.root()
     powers = [e + uncertainty.exponent for e in exponents(basis)[:p]]
     units = [math.nan if j in unknown else ldexp(factor, e) for j, e in enumerate(powers)]
@@ -113,7 +113,7 @@ def fitted_variances(uncertainty: Uncertainty, rows: Data) -> Vector:
     covariance = uncertainty.covariance
     variances, norms = variances_of(uncertainty, rows)
     for null in covariance.null:  # A combination of the terms that is 0 in the training rows.
-        (values,) = design_times(rows, covariance.basis.of_shifted_terms(), [null.vector])
+        (values,) = design_times(rows, covariance.basis.without_replacements(), [null.vector])
         limit = FAR_BEYOND * null.tolerance
         variances = [
             math.inf if abs(value) > limit * math.sqrt(norm) else variance

@@ -10,8 +10,10 @@ and may also replace nearly collinear columns by their residuals. An `Eliminatio
 of inverting the basis's cross-products, in which the dependent columns are skipped, or "aliased",
 and get the pivot 0. Its `root` is a square root of the inverse.
 
-Three sizes of rounding appear: ROUNDING, 1e-16, is that of one operation; TIE_SHARE, 4e-16, that of
+Three sizes of rounding appear: ROUNDING, 1e-16, is that of one operation; FEW_ULPS, 4e-16, that of
 the last bits of x; and DATA_ROUNDING that of the printing of numbers.
+
+A double-double has 32 digits, as the sum of two doubles: high + low.
 """
 
 from __future__ import annotations
@@ -23,7 +25,7 @@ from operator import mul
 from ..core.algebra import as_design, matrix_of_entries
 from ..core.columns import select
 from ..core.elimination import Elimination
-from ..core.records import ROUNDING, TIE_SHARE, Data, DesignRows, Record, Vector
+from ..core.records import FEW_ULPS, ROUNDING, Data, DesignRows, Record, Vector
 from ..design.basis import Basis, shifted_in_original
 from ..design.loops import UNWEIGHTED, DoubleDouble, design, squared_norms
 from ..design.replacements import before_replacements
@@ -57,12 +59,12 @@ def sensitivity(basis: Basis, sizes: Vector) -> list[float]:
     `sizes` are those of the columns.
     """
     terms = basis.terms
-    if terms.linear and terms.intercept:  # No products: the loop below, ten times as quick.
+    if terms.is_linear and terms.intercept:  # No products: the loop below, ten times as quick.
         of_constant = sizes[0]
-        shifts = map(mul, basis.shift[: len(terms.products)], basis.scale)
+        shifts = map(mul, basis.shift[: terms.slope_count], basis.scale)
         return [0.0] + [of_constant * abs(shift) for shift in shifts]
     # Multiplied out, z² = (x - s)² holds -2s·x: a `multiple` of a `lower` term, with one shift.
-    moves = [0.0] * terms.size
+    moves = [0.0] * terms.column_count
     for summand, (lower, whole, (multiple, _)) in zip(terms.summands, shifted_in_original(basis)):
         if len(summand.shifts) == 1:  # These summands make up the first derivative.
             moves[whole] += abs(multiple) * sizes[lower]
@@ -76,7 +78,7 @@ def rank_tolerances(basis: Basis, lengths: Vector, with_shifts: bool) -> list[fl
     `with_shifts`, this includes the last bits of each x as it was before it was shifted.
     """
     moves = sensitivity(basis, lengths) if with_shifts else [0.0] * len(lengths)
-    roundings = [DATA_ROUNDING * length + TIE_SHARE * move for length, move in zip(lengths, moves)]
+    roundings = [DATA_ROUNDING * length + FEW_ULPS * move for length, move in zip(lengths, moves)]
     return [2 * rounding * rounding for rounding in roundings]
 
 
@@ -112,7 +114,7 @@ def significant(null: list[NullVector], basis: Basis, elimination: Elimination) 
     """
     places = involved(v.vector for v in null)
     picks = [(row, k, 1.0) for row, k in enumerate(places)]  # Each row picks one coefficient.
-    rows = as_design(matrix_of_entries(len(places), basis.terms.size, picks))
+    rows = as_design(matrix_of_entries(len(places), basis.terms.column_count, picks))
     variances = squared_norms(rows, basis, elimination.root)
     errors = dict(zip(places, map(math.sqrt, variances)))
     kept = []
@@ -152,4 +154,4 @@ def holds_in_row(row: Vector, vector: Vector, entries: Vector, basis: Basis) -> 
         return True
     moves = sensitivity(basis, list(map(abs, row)))
     move_of_sum = sum(map(mul, compress(moves, vector), map(abs, entries)))
-    return not excess > ROUNDINGS * TIE_SHARE * move_of_sum
+    return not excess > ROUNDINGS * FEW_ULPS * move_of_sum

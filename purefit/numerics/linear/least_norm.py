@@ -59,7 +59,7 @@ def fit_of(equation: NormalEquation, u: DoubleDouble) -> Fit:
     basis = equation.basis
     terms = basis.terms
     b, c = shifted_and_original(basis, u)
-    sizes = equation.lengths[terms.size :]  # The length of each target, as a vector.
+    sizes = equation.lengths[terms.column_count :]  # The length of each target, as a vector.
     if not sizes:  # The fit is a linear predictor, of about 1, so as long as the first column.
         sizes = [equation.lengths[0]] * len(b.high)
     unidentified: list[int] = []
@@ -74,8 +74,8 @@ def fit_of(equation: NormalEquation, u: DoubleDouble) -> Fit:
     cancels = any(x > CANCELLATION * size for x, size in zip(uncancelled, sizes))
     f = predictor(basis, b, c, cancels)
     if equation.ridge:  # A penalty fixes every coefficient.
-        return Fit(f, len(terms.products), [])
-    return Fit(f, len(terms.products) - len(equation.null), unidentified)
+        return Fit(f, terms.slope_count, [])
+    return Fit(f, terms.slope_count - len(equation.null), unidentified)
 
 
 def unidentified_terms(equation: NormalEquation, null: Floats) -> list[int]:
@@ -142,8 +142,8 @@ def of_least_norm(
         lengths = [(math.hypot(*new), math.hypot(*old)) for new, old in zip(y, before)]
         if not any(0 < STILL_SHRINKING * new < old for new, old in lengths):
             break
-    moved_c = entries(both, slice(terms.size))
-    moved_b = entries(both, slice(terms.size, None))
+    moved_c = entries(both, slice(terms.column_count))
+    moved_b = entries(both, slice(terms.column_count, None))
     return moved_b, moved_c
 
 
@@ -186,6 +186,6 @@ def fits_alike(
     change = difference(end, start)
     squares = [0.0] * len(sizes)
     for part in equation.parts:
-        fitted = precise_design_times(part, equation.basis.of_shifted_terms(), change).high
+        fitted = precise_design_times(part, equation.basis.without_replacements(), change).high
         squares = [total + dot(multiply(part.weights(), z), z) for total, z in zip(squares, fitted)]
     return all(math.sqrt(square) <= MOST_CHANGE * size for square, size in zip(squares, sizes))

@@ -85,7 +85,7 @@ class NormalEquation(Record):
 
     def unexplained(self) -> list[float]:
         """Each target's RSS with the penalty, but for rounding: yᵀWy less what is explained."""
-        targets = zip(self.lengths[self.basis.terms.size :], self.elimination.explained)
+        targets = zip(self.lengths[self.basis.terms.column_count :], self.elimination.explained)
         return [max(y * y - explained, 0.0) for y, explained in targets]
 
 
@@ -95,19 +95,19 @@ def normal_equation(data: Data, terms: Terms, ridge: Vector = ()) -> NormalEquat
     `ridge` is the penalty on each term's squared coefficient. A sample of the rows gives the
     shifts. Only extreme units need another pass, to scale the columns.
     """
-    check_unknown_count(terms.size + len(data.Y) - 1)
+    check_unknown_count(terms.column_count + len(data.Y) - 1)
     extent = sampled_ranges(data)  # The least, a middle and the greatest value of each column.
     _, middle, _ = extent
     basis = shifted_basis(terms, middle)
     sums = summed([data], basis)
-    if not fit_doubles(sums.squares, data if terms.linear else None):
+    if not are_safe_unscaled(sums.squares, data if terms.is_linear else None):
         extent = full_ranges(data)
         basis = scaled_basis(terms, extent, ridge)
         sums = summed([data], basis)
     return equation_in(basis, data, extent, ridge, MOST_INFLATION, sums)
 
 
-def fit_doubles(squares: Vector, data: Data | None) -> bool:
+def are_safe_unscaled(squares: Vector, data: Data | None) -> bool:
     """Whether columns of these squared lengths are safe from overflow and underflow, unscaled.
 
     A square of 0 is no underflow if the column is constant. To have that checked, give the `data`
@@ -139,7 +139,7 @@ def equation_in(
     """
     if sums is None:
         sums = summed([data], basis)
-    lengths = list(map(math.sqrt, sums.squares[: basis.terms.size]))
+    lengths = list(map(math.sqrt, sums.squares[: basis.terms.column_count]))
     # A penalty leaves one solution, however alike the columns are, unless it is lost in rounding.
     tolerances = rank_tolerances(basis, lengths, with_shifts=not ridge)
     return orthogonalised([data], extent, ridge, basis, sums, tolerances, most_inflation)
@@ -148,13 +148,13 @@ def equation_in(
 class Sums(Record):
     """The cross-products of some rows."""
 
-    S: Matrix  # ZᵀWZ, and ZᵀWy for each target.
+    products: Matrix  # ZᵀWZ, and ZᵀWy for each target.
     squares: list[float]  # The diagonal of ZᵀWZ, and then each yᵀWy.
 
     def plus(self, other: Sums) -> Sums:
         """The cross-products of these rows and the other's together."""
         squares = list(map(add, self.squares, other.squares))
-        return Sums(matrix_sum(self.S, 1.0, other.S), squares)
+        return Sums(matrix_sum(self.products, 1.0, other.products), squares)
 
 
 def summed(parts: list[Data], basis: Basis) -> Sums:
@@ -181,19 +181,21 @@ def orthogonalised(
     then look dependent which in most rows are not, or which earlier rows of a stream had shown to
     have the `least_rank`. They are tried again with lower tolerances.
     """
-    p = basis.terms.size
+    p = basis.terms.column_count
     lengths = list(map(math.sqrt, sums.squares))
     total_squares = sums.squares[p:]
     if basis.terms.intercept:
         weight = sums.squares[0]
         for target, square in enumerate(total_squares):
-            total = sums.S[p + target][0]  # Σ w·y.
+            total = sums.products[p + target][0]  # Σ w·y.
             total_squares[target] = max(square - total * total / weight, 0.0)
     # The attempts trust 14, 22 and 30 digits, and residuals are computed to 32. Where there are
     # several parts, one sums up the earlier rows of a stream, and has lost some of those digits.
     attempts = 3 if len(parts) == 1 else 2
     for attempt in range(attempts):
-        final, elimination = gram_schmidt(parts, basis, sums.S, tolerances, ridge, most_inflation)
+        final, elimination = gram_schmidt(
+            parts, basis, sums.products, tolerances, ridge, most_inflation
+        )
         null = null_vectors(final, elimination, lengths)
         if not null or (p - len(null) >= least_rank and holds_in_most_rows(null, parts, basis)):
             return NormalEquation(
@@ -242,7 +244,7 @@ def gram_schmidt(
     if not dependent:
         return final, elimination
     basis = basis.replace(replacements=basis.replacements + dependent)
-    S = summed(parts, basis).S
+    S = summed(parts, basis).products
     tolerances = tolerances_after(tolerances, dependent)
     return invert_in_order(parts, basis, S, tolerances, ridge, most_inflation)
 
@@ -265,7 +267,7 @@ def invert_in_order(
         if not replacements:
             return basis, elimination
         basis = basis.replace(replacements=basis.replacements + replacements)
-        S = summed(parts, basis).S
+        S = summed(parts, basis).products
     raise DataError(HIDDEN)
 
 

@@ -73,7 +73,7 @@ def reduced(
         weight=weight,
         sure_rank=equation.sure_rank(),
     )
-    if data is not None and data.n <= equation.basis.terms.size:
+    if data is not None and data.n <= equation.basis.terms.column_count:
         return kept.replace(finer=copy_of(data))
     if not drops_needed_residuals(equation):
         return kept
@@ -107,7 +107,7 @@ def with_stricter_rank(equation: NormalEquation) -> NormalEquation:
     """The equation with a column counted as dependent only if it is so to eight digits more."""
     rows, basis = equation.parts, equation.basis
     tolerances = [STRICTER * square for square in equation.elimination.tolerances]  # 1e-8, squared.
-    cross_products = summed(rows, basis).S
+    cross_products = summed(rows, basis).products
     basis, elimination = invert_in_order(rows, basis, cross_products, tolerances, equation.ridge)
     column_lengths = equation.lengths
     null = null_vectors(basis, elimination, column_lengths)

@@ -107,18 +107,20 @@ def is_accurate(solution: Solution) -> bool:
     elimination = equation.elimination
     terms = equation.basis.terms
     lengths = equation.lengths
-    few = FEW_ROWS if terms.linear else FEW_ROWS_OF_POLYNOMIALS
+    few = FEW_ROWS if terms.is_linear else FEW_ROWS_OF_POLYNOMIALS
     if equation.parts[-1].n < few or equation.basis.replacements or not all(elimination.pivots):
         return False
     inflation = max(map(truediv, elimination.uncancelled, elimination.pivots))
-    for u, y_length, rss in zip(elimination.solutions, lengths[terms.size :], solution.minimum):
+    for u, y_length, rss in zip(
+        elimination.solutions, lengths[terms.column_count :], solution.minimum
+    ):
         effects = list(map(abs, map(mul, u, lengths)))
         size = math.hypot(y_length, *effects)
         if not RSS_ERROR * size * size <= WANTED_OF_RSS * rss:
             return False
         error = EFFECT_ERROR * (inflation + LEAST_INFLATION) * size
         largest = max(effects[terms.first_slope :], default=y_length)
-        if not terms.linear:
+        if not terms.is_linear:
             error, largest = of_original_terms(equation, u, error)
         if not error <= WANTED * largest:
             return False
@@ -152,7 +154,7 @@ def refined(solution: Solution, keep_tiny: bool = False) -> Solution:
     equation = solution.equation
     basis = equation.basis
     elimination = equation.elimination
-    y_lengths = equation.lengths[basis.terms.size :]
+    y_lengths = equation.lengths[basis.terms.column_count :]
     parts = equation.parts
     if equation.ridge:  # The penalty is the RSS of a few more rows.
         parts = [*parts, penalty_rows(basis, equation.ridge, len(y_lengths))]

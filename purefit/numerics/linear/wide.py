@@ -23,7 +23,7 @@ from ...reference.arithmetic import dot, multiply
 from ..core.algebra import as_design, product, scaled_columns
 from ..core.columns import finite_ranges, take, transpose
 from ..core.elimination import Elimination, check_unknown_count
-from ..core.records import TIE_SHARE, Data, Matrix, Record, Vector
+from ..core.records import FEW_ULPS, Data, Matrix, Record, Vector
 from ..design.basis import MOST_SCALE_EXPONENT, Basis, identity_basis, unscaled_basis
 from ..design.coefficients import Fit, Predictor, predict
 from ..design.loops import UNWEIGHTED, cross_products, design, design_times
@@ -88,14 +88,14 @@ class Dual(Record):
         slopes = list(map(list, self.slopes([u[1:] for u in U])))
         C = [[u[0] - dot(c, self.origin), *c] for u, c in zip(U, slopes)]
         basis = unscaled_basis(terms)
-        if terms.linear:  # Predictions cancel less if they are made from x - origin.
+        if terms.is_linear:  # Predictions cancel less if they are made from x - origin.
             basis = basis.replace(shift=self.origin)
             B = [[u[0], *c] for u, c in zip(U, slopes)]
         else:
             B = C
         B = [list(b) if terms.intercept else b[1:] for b in B]
         f = Predictor(basis=basis, b=B, low=[], coefficients=C)
-        p = len(terms.products)
+        p = terms.slope_count
         if penalised:
             return Fit(f, rank=p, unidentified=[])
         return Fit(f, rank=fit.rank, unidentified=list(range(p + 1)))
@@ -103,9 +103,9 @@ class Dual(Record):
 
 def is_wide(data: Data, terms: Terms) -> bool:
     """Whether the dual problem is the quicker one to solve, and loses no digits that matter."""
-    if len(terms.products) <= max(data.n, NARROW_ENOUGH):
+    if terms.slope_count <= max(data.n, NARROW_ENOUGH):
         return False
-    if terms.linear or len(terms.products) > ALWAYS_WIDE:
+    if terms.is_linear or terms.slope_count > ALWAYS_WIDE:
         return True
     low, _, high = finite_ranges(data.without_targets())
     return all(abs(a) <= FAR_FROM_ZERO * (b - a) or a == b for a, b in zip(low, high))
@@ -115,7 +115,7 @@ def dual_problem(data: Data, terms: Terms, deviations: Vector = ()) -> Dual:
     """The narrow problem for these terms; with `deviations`, for the terms divided by them."""
     units = [1 / sd if sd else 0.0 for sd in deviations]
     check_unknown_count(data.n)
-    p = len(terms.products)
+    p = terms.slope_count
     table, _ = terms_as_columns(data, terms)  # With a column for each term.
     table = table.without_targets()
     low, _, high = finite_ranges(table)
@@ -125,7 +125,7 @@ def dual_problem(data: Data, terms: Terms, deviations: Vector = ()) -> Dual:
     D = design(table, from_origin, UNWEIGHTED)[1:]
     spreads = [b - x if b - x > x - a else x - a for a, x, b in zip(low, origin, high)]
     # A term that varies only by rounding has no size.
-    sizes = [spread if spread > TIE_SHARE * abs(x) else 0.0 for spread, x in zip(spreads, origin)]
+    sizes = [spread if spread > FEW_ULPS * abs(x) else 0.0 for spread, x in zip(spreads, origin)]
     if units:
         D = scaled_columns(D, units)
         sizes = multiply(sizes, units)
@@ -166,7 +166,7 @@ def orthonormal_basis(vectors: Matrix, sizes: list[float]) -> Matrix:
     tolerances = [(DATA_ROUNDING * least) ** 2 * len(vectors[0])] * count
 
     def gram_schmidt_from(start: Basis) -> tuple[Basis, Elimination]:
-        S = summed(parts, start).S
+        S = summed(parts, start).products
         return gram_schmidt(parts, start, S, tolerances, most_inflation=MOST_INFLATION)
 
     basis, elimination = gram_schmidt_from(identity_basis(count))

@@ -24,10 +24,9 @@ The caller checks the answer against the optimality conditions. Vectors here may
 
 A function marked `@kernel` has a twin in C.
 
+>>> from .problem import penalised_problem
 >>> M, zeros = [[1.0, 0.0], [1.0, 1.0]], [0.0, 0.0]
->>> problem = LassoProblem(
-...     M=M, y=[3.0, 1.0], origin=zeros, l1=[1.0, 1.0], l2=zeros, positive=zeros, tolerances=zeros
-... )
+>>> problem = penalised_problem(M, y=[3.0, 1.0], l1=[1.0, 1.0], l2=zeros)
 >>> found = minima(problem, l1_strengths=[4.0, 1.0], l2_strengths=[0.0, 0.0], start=zeros)
 >>> [[round(c_j, 12) for c_j in c] for c in found.coefficients]
 [[0.0, 0.0], [1.0, 1.0]]

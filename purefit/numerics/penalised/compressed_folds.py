@@ -7,6 +7,8 @@ cross-products add up to those of each training set, so one pass over the data g
 data, with more terms than rows, are just divided up.
 
 Every fold keeps the shifts and the scales of all the rows, so that c means the same in each.
+
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
 """
 
 from __future__ import annotations
@@ -63,8 +65,10 @@ def rows_of_sums(equation: NormalEquation, sums: Sums, weight: float) -> Compres
 
     `equation` is that of all the data. A column that depends on others there does so here too.
     """
-    size = equation.basis.terms.size
-    elimination = gauss_jordan(sums.S, equation.elimination.same_aliasing(), LEAST_PIVOT_SHARE)
+    size = equation.basis.terms.column_count
+    elimination = gauss_jordan(
+        sums.products, equation.elimination.same_aliasing(), LEAST_PIVOT_SHARE
+    )
     # The length of each target's column gives the part's own constant. The terms' only set scales.
     y_lengths = list(map(math.sqrt, sums.squares[size:]))
     of_part = equation.replace(elimination=elimination, lengths=equation.lengths[:size] + y_lengths)

@@ -27,10 +27,10 @@ from ..design.coefficients import scaled_penalties
 from ..design.loops import WEIGHTED, design
 from ..design.moments import terms_as_columns
 from ..design.terms import Terms
-from ..linear.normal_equation import NormalEquation, fit_doubles, normal_equation
+from ..linear.normal_equation import NormalEquation, are_safe_unscaled, normal_equation
 from ..linear.wide import is_wide
-from .original_terms import check_resolved, original_columns
-from .penalty import capped
+from .original_terms import check_powers_distinct, original_columns
+from .penalty import without_overflow
 from .problem import LassoProblem, length_tolerances
 
 TYPE_CHECKING = False
@@ -66,7 +66,7 @@ def compressed_rows(data: Data, terms: Terms, ridge: Vector = ()) -> CompressedR
     data, column_terms = terms_as_columns(data, terms)  # Each term is now a column of X.
     _, middles, _ = sampled_ranges(data)
     rows = wide_rows(data, shifted_basis(column_terms, middles), terms)
-    if fit_doubles(squared_lengths(rows.M) + squared_lengths(rows.Y), data):
+    if are_safe_unscaled(squared_lengths(rows.M) + squared_lengths(rows.Y), data):
         return rows
     # In such extreme units, products would overflow or underflow unless the columns are scaled.
     return wide_rows(data, scaled_basis(column_terms, full_ranges(data)), terms)
@@ -75,10 +75,10 @@ def compressed_rows(data: Data, terms: Terms, ridge: Vector = ()) -> CompressedR
 def wide_rows(data: Data, basis: Basis, terms: Terms) -> CompressedRows:
     """The data's own rows, shifted and scaled as the basis says, and each multiplied by √wᵢ."""
     columns = design(data, basis, WEIGHTED)
-    M = columns[: terms.size]
+    M = columns[: terms.column_count]
     return CompressedRows(
         M=M,
-        Y=columns[terms.size :],
+        Y=columns[terms.column_count :],
         unexplained=[0.0] * len(data.Y),
         tolerances=length_tolerances(M),
         weight=data.total_weight(),
@@ -91,10 +91,10 @@ def wide_rows(data: Data, basis: Basis, terms: Terms) -> CompressedRows:
 def rows_of_equation(equation: NormalEquation, weight: float) -> CompressedRows:
     """The triangle of a normal equation, for data of this total weight."""
     elimination, basis = equation.elimination, equation.basis
-    size = basis.terms.size
+    size = basis.terms.column_count
     M = original_columns(elimination.triangle[:size], basis)
-    if not basis.terms.linear:
-        check_resolved(equation, M, score_count=1)
+    if not basis.terms.is_linear:
+        check_powers_distinct(equation, M)
     are_independent = all(elimination.pivots)
     return CompressedRows(
         M=M,
@@ -111,7 +111,7 @@ def rows_of_equation(equation: NormalEquation, weight: float) -> CompressedRows:
 def problem_of(rows: CompressedRows, target: int, penalty: Penalty) -> LassoProblem:
     """The lasso problem of one target, with the user's penalty restated for the scaled columns."""
     basis, terms = rows.basis, rows.terms
-    l1 = l2 = zeros = [0.0] * terms.size
+    l1 = l2 = zeros = [0.0] * terms.column_count
     if penalty.l1:
         l1 = scaled_penalties(basis, penalty.l1, power=1)
         # Scaling y scales c with it. The RSS and the L2 part grow by its square, and so must this.
@@ -120,15 +120,15 @@ def problem_of(rows: CompressedRows, target: int, penalty: Penalty) -> LassoProb
             l1 = [x * y_scale for x in l1]
     if penalty.l2:
         l2 = scaled_penalties(basis, penalty.l2, power=2)
-    positive = [1.0 if penalty.positive else 0.0] * terms.size
+    positive = [1.0 if penalty.positive else 0.0] * terms.column_count
     if terms.intercept:
         positive[0] = 0.0
     return LassoProblem(
         M=rows.M,
         y=rows.Y[target],
-        origin=zeros,
-        l1=capped(l1),
-        l2=capped(l2),
+        origin=zeros,  # The coefficients are measured from 0.
+        l1=without_overflow(l1),
+        l2=without_overflow(l2),
         positive=positive,
         tolerances=rows.tolerances,
     )

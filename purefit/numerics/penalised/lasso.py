@@ -2,8 +2,11 @@
 
 For each target, the coefficients c minimise RSS/2 + Σ (l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2), where RSS is the
 weighted residual sum of squares. The data come as compressed rows: a few rows, shifted and scaled,
-whose RSS differs from the data's by a constant. This file has each target's minimum found on those,
-and reports the result in the user's units.
+whose RSS differs from the data's by a constant. They come from the normal `equation`, which is None
+if there are more terms than rows. This file finds each target's minimum on them, and reports it in
+the user's units.
+
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
 
 >>> from ..core.records import Data
 >>> from ..design.terms import linear_terms
@@ -59,7 +62,7 @@ def elastic_net(rows: CompressedRows, penalty: Penalty) -> ElasticNetFit:
         problem = problem_of(rows, target, penalty)
         l2 = problem.l2
         if rows.includes_l2():
-            problem = problem.replace(l2=[0.0] * terms.size)
+            problem = problem.replace(l2=[0.0] * terms.column_count)
         found = minimum(problem, rows.is_wide(), terms.intercept)
         problems.append(problem)
         solutions.append(found)
@@ -72,8 +75,9 @@ def elastic_net(rows: CompressedRows, penalty: Penalty) -> ElasticNetFit:
         histories.append([objective / weight / y_scale / y_scale for objective in objectives])
         rms_residuals.append(math.sqrt(rss / weight) / y_scale)
         y_spreads.append(math.sqrt(total_squares(rows, target, problem) / weight) / y_scale)
+    # Wide data had each term as a feature of its own. The penalty fixes every coefficient.
     predictor = in_terms(predictor_of(rows, problems, solutions), terms)
-    fit = Fit(predictor, rank=len(terms.products), unidentified=[])
+    fit = Fit(predictor, rank=terms.slope_count, unidentified=[])
     return ElasticNetFit(fit, histories, rms_residuals, y_spreads)
 
 
@@ -96,9 +100,9 @@ def predictor_of(
     coefficients = [list(found.c) for found in solutions]
     if equation is not None:
         lengths = equation.lengths  # Of the terms, and then of the targets.
-        y_lengths = lengths[rows.terms.size :]
+        y_lengths = lengths[rows.terms.column_count :]
         if any(cancels(basis, lengths, c, length) for c, length in zip(coefficients, y_lengths)):
             pairs = [polished(equation, *each) for each in zip(problems, solutions)]
             in_basis = DoubleDouble.of([u for _, u in pairs])
-            return sparse_predictor(basis, [c for c, _ in pairs], in_basis)
+            return sparse_predictor(basis, [c for c, _ in pairs], exact=in_basis)
     return sparse_predictor(basis, coefficients, exact=None)

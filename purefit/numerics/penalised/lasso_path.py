@@ -7,6 +7,8 @@ The fits are made on compressed rows: a few rows, shifted and scaled, whose resi
 (RSS) differs from that of the data by a constant. Those come from the cross-products, and the
 folds' cross-products add up to each training set's. So the whole path takes one pass over the data.
 
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
+
 >>> from ..core.records import Data
 >>> from ..design.terms import linear_terms
 >>> from .compressed_rows import compressed_rows
@@ -73,7 +75,7 @@ def tuned(data: Data, all_rows: CompressedRows, penalty: Penalty) -> tuple[float
     check_penalties(problems)
     first = max(first_strength(problem, terms.intercept) for problem in problems) / all_rows.weight
     if not first or data.n < 2:
-        return without_slopes(len(terms.products), len(problems))
+        return without_slopes(terms.slope_count, len(problems))
     search = CrossValidation(data, all_rows, problems)
     is_costly = all_rows.is_wide() and bool(penalty.l2)
     path = search.path(first, PER_DECADE_IF_COSTLY if is_costly else PER_DECADE)
@@ -108,7 +110,7 @@ class LassoPath:
         """`problem` gives the penalty for a strength of 1 and a total weight of 1."""
         self.rows = rows
         self.problem = problem.replace(M=rows.M, y=rows.Y[target], tolerances=rows.tolerances)
-        self.c: Vector = [0.0] * rows.terms.size  # The coefficients of the latest fit.
+        self.c: Vector = [0.0] * rows.terms.column_count  # The coefficients of the latest fit.
 
     def advance(self, strengths: list[float]) -> LassoMinima:
         """The fits for the next strengths."""
@@ -151,7 +153,7 @@ class CrossValidation:
         self.fold_paths = list(map(paths_of, training))
         self.paths_of_all_rows = paths_of(all_rows)
         self.terms = all_rows.terms
-        size = self.terms.size
+        size = self.terms.column_count
         self.nanoseconds = len(all_rows.M[0]) * size * len(problems)  # For one strength, roughly.
         column_exponents = exponents(all_rows.basis)
         self.term_exponents = column_exponents[:size]
@@ -164,7 +166,7 @@ class CrossValidation:
         """The trials from the strength `first` down, until no weaker penalty could matter."""
         path: list[Trial] = []
         least_rss = None  # Without a penalty. It is mostly 0, and is sought only if the RSS stalls.
-        decades = DECADES_OF_FEW_TERMS if self.terms.size < FEW_TERMS else 1
+        decades = DECADES_OF_FEW_TERMS if self.terms.column_count < FEW_TERMS else 1
         # Each row is in all the training sets but one.
         training_weight = (len(self.fold_paths) - 1) * sum(self.held_out_weights)
         strengths = descending("alpha", first, per_decade)

@@ -25,7 +25,7 @@ from __future__ import annotations
 
 from ...reference.arithmetic import dot, multiply
 from ...reference.linear import held_out_residual
-from ..core.columns import least_of, take, transpose
+from ..core.columns import least_or_nan, take, transpose
 from ..core.kernels import kernel
 from ..core.records import Data, Matrix, Vector
 from ..design.basis import identity_basis
@@ -78,7 +78,7 @@ def prepared_rows(rows: Data, intercept: bool) -> tuple[Data, Vector]:
     constant = 1 / rows.total_weight() if intercept else 0.0  # The intercept's part of Hᵢₘ / wₘ.
     U = rows.without_targets()
     complements = complement_of_leverage(U, constant)
-    if least_of(complements) >= LEAST_DIFFERENCE:
+    if least_or_nan(complements) >= LEAST_DIFFERENCE:
         return rows, complements
 
     complements = list(complements)

@@ -1,19 +1,17 @@
 """The minimum of ‖y - M·c‖²/2 + Σ (l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2): find a start, solve, and check.
 
-The active-set method gives the exact coefficients c, and is quick if it starts with nearly the
-right ones at 0. There are two ways to such a start:
+Some cⱼ may be bound not to be negative. The active-set method gives the exact coefficients c, and
+is quick if it starts with nearly the right ones at 0. There are two ways to such a start:
 
-- If M has as many rows as columns, a few sweeps of coordinate descent from c = 0.
+- If M has at least as many rows as columns, a few sweeps of coordinate descent from c = 0.
 - If M is wide, with more columns than rows, such sweeps would make far too many coefficients
   nonzero. So the L1 penalty starts where all are 0, and comes down in steps.
 
 A function marked `@kernel` has a twin in C.
 
->>> from .problem import LassoProblem
+>>> from .problem import penalised_problem
 >>> M, zeros = [[1.0, 0.0], [1.0, 1.0]], [0.0, 0.0]
->>> problem = LassoProblem(
-...     M=M, y=[3.0, 1.0], origin=zeros, l1=[1.0, 1.0], l2=zeros, positive=zeros, tolerances=zeros
-... )
+>>> problem = penalised_problem(M, y=[3.0, 1.0], l1=[1.0, 1.0], l2=zeros)
 >>> found = minimum(problem, is_wide=False, intercept=False)
 >>> [round(c_j, 12) for c_j in found.c], round(found.objectives[-1], 12)
 ([1.0, 1.0], 2.5)
@@ -99,6 +97,7 @@ def from_stronger_penalties(problem: LassoProblem, intercept: bool) -> LassoMini
         l1_strengths.insert(0, l1_strengths[0] / STRENGTH_RATIO)
     count = len(l1_strengths)
     zeros = [0.0] * len(problem.M)
+    # Only the last minimum must be exact. The others are steps on the way.
     return wide_minima(
         problem, l1_strengths, [1.0] * count, zeros, first_exact=count - 1, intercept=intercept
     )
@@ -107,14 +106,14 @@ def from_stronger_penalties(problem: LassoProblem, intercept: bool) -> LassoMini
 def checked(problem: LassoProblem, found: LassoMinima) -> LassoMinima:
     """`found`, if its last minimum meets the optimality conditions; else a new one that does."""
     row_count = len(problem.y)
-    scales = [math.hypot(*problem.y) / math.sqrt(row_count)] * row_count  # y's root mean square.
-    move = 0.0  # The slopes are judged by the size of y alone.
-    for _ in range(MOST_RESTARTS):
-        c = found.coefficients[-1]
+    # A condition's miss is judged against residuals of y's root mean square, and nothing else.
+    scales, move = [math.hypot(*problem.y) / math.sqrt(row_count)] * row_count, 0.0
+    for restarts in range(MOST_RESTARTS + 1):
+        if restarts:
+            found = minima(problem, AS_GIVEN, AS_GIVEN, start=found.coefficients[-1])
         residuals = add_multiple(problem.y, -1, found.fitted[-1])
-        if worst_miss(problem, c, residuals, scales, move) <= MOST_MISS:
+        if worst_miss(problem, found.coefficients[-1], residuals, scales, move) <= MOST_MISS:
             return found
-        found = minima(problem, AS_GIVEN, AS_GIVEN, c)
     raise ConvergenceError(
         "the terms are so alike that floating point cannot find the optimum: use a stronger "
         "penalty, or fewer terms"

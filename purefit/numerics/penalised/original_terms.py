@@ -55,7 +55,7 @@ def lower_terms(basis: Basis) -> Expansion:
 
     The column also holds shifted term k itself. Each t is a pair of doubles, to be added.
     """
-    if basis.terms.linear:
+    if basis.terms.is_linear:
         return []
     first = basis.terms.first_slope  # The intercept takes up the constants.
     return [(j, k, t) for j, k, t in original_in_shifted(basis) if j >= first]
@@ -64,17 +64,17 @@ def lower_terms(basis: Basis) -> Expansion:
 def original_columns(columns: Matrix, basis: Basis) -> Matrix:
     """The columns of the original terms, for rows that are given in the columns of the basis."""
     shifted = unreplaced_columns(columns, basis)
-    if basis.terms.linear:
+    if basis.terms.is_linear:
         return shifted
-    return product(shifted, expansion_matrix(basis.terms.size, lower_terms(basis)).high)
+    return product(shifted, expansion_matrix(basis.terms.column_count, lower_terms(basis)).high)
 
 
-def check_resolved(equation: NormalEquation, M: Matrix, score_count: int) -> None:
+def check_powers_distinct(equation: NormalEquation, M: Matrix, score_count: int = 1) -> None:
     """Refuse original columns M that round away what sets a power apart from the lower ones.
 
     `score_count` is the number of linear predictors of a row, which only softmax makes more than 1.
     """
-    is_lone = equation.basis.terms.width == 1 and score_count == 1 and not equation.null
+    is_lone = equation.basis.terms.feature_count == 1 and score_count == 1 and not equation.null
     least_share = LEAST_SHARE_OF_LONE_FEATURE if is_lone else LEAST_SHARE
     for shifted_length, square in zip(equation.lengths, squared_lengths(M)):
         if 0 < shifted_length < least_share * math.sqrt(square):
@@ -138,15 +138,15 @@ def sparse_predictor(basis: Basis, C: Matrix, exact: DoubleDouble | None) -> Pre
 
 def values_at_shift(basis: Basis) -> list[float]:
     """The value of each scaled original term at the shift, in a model with an intercept."""
-    if basis.terms.linear:
-        return multiply(basis.shift, basis.scale)[: len(basis.terms.products)]
+    if basis.terms.is_linear:
+        return multiply(basis.shift, basis.scale)[: basis.terms.slope_count]
     constants = {k: t for j, k, (t, _) in original_in_shifted(basis) if j == 0}
-    return [constants.get(k, 0.0) for k in range(1, basis.terms.size)]
+    return [constants.get(k, 0.0) for k in range(1, basis.terms.column_count)]
 
 
 def in_terms(f: Predictor, terms: Terms) -> Predictor:
     """f as a function of the features, if it was fitted with each of the `terms` as a feature."""
-    if f.basis.terms.linear == terms.linear:  # It was fitted to the features themselves.
+    if f.basis.terms.is_linear == terms.is_linear:  # It was fitted to the features themselves.
         return f
     # These always begin with an intercept, which is 0 if the model has none.
     b = [list(c) if terms.intercept else c[1:] for c in f.coefficients]

@@ -29,11 +29,11 @@ class Penalty(Record):
 
     def times(self, strength: float) -> Penalty:
         """The penalty with both parts multiplied by `strength`."""
-        l1 = capped([strength * x for x in self.l1], GREATEST_PENALTY)
-        l2 = capped([strength * x for x in self.l2], GREATEST_PENALTY)
+        l1 = without_overflow([strength * x for x in self.l1], GREATEST_PENALTY)
+        l2 = without_overflow([strength * x for x in self.l2], GREATEST_PENALTY)
         return Penalty(l1, l2, self.positive)
 
 
-def capped(penalties: list[float], most: float = FORBIDDEN) -> list[float]:
+def without_overflow(penalties: list[float], most: float = FORBIDDEN) -> list[float]:
     """The penalties, with none above `most`."""
     return [min(x, most) for x in penalties] if sum(penalties) > most else penalties

@@ -37,6 +37,12 @@ class LassoProblem(Record):
     tolerances: Vector
 
 
+def penalised_problem(M: Matrix, y: Vector, l1: Vector, l2: Vector) -> LassoProblem:
+    """The problem with these penalties, no bound, and no allowance for rounding in M."""
+    zeros = [0.0] * len(M)
+    return LassoProblem(M=M, y=y, origin=zeros, l1=l1, l2=l2, positive=zeros, tolerances=zeros)
+
+
 def length_tolerances(columns: Matrix) -> Vector:
     """For each column, the length below which its residual on other columns counts as 0."""
     lengths = apply_function("sqrt", squared_lengths(columns))

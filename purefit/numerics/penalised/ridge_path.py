@@ -9,6 +9,8 @@ and takes the share alpha / (σₖ² + alpha) of each pₖ off the least-squares
 errors follow from those shares, so one decomposition serves every alpha. It is made of the Cholesky
 factor of the cross-products, which is small, and has the same σₖ and Vₖ as the rows.
 
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
+
 >>> from ..design.terms import linear_terms
 >>> data = Data(X=[[1.0, 2.0, 3.0, 4.0, 5.0]], Y=[[1.0, 3.0, 2.0, 5.0, 4.0]], w=None, n=5)
 >>> alpha, path = best_alpha(data, linear_terms(1, intercept=True), deviations=[1.0])
@@ -62,7 +64,7 @@ def best_alpha(data: Data, terms: Terms, deviations: Vector) -> tuple[float, lis
     some_term_varies = any(solution.equation.elimination.pivots[terms.first_slope :])
     rows_for_a_slope = 2 if terms.intercept else 1
     if not some_term_varies or data.n - 1 < rows_for_a_slope:
-        return without_slopes(len(terms.products), len(data.Y))
+        return without_slopes(terms.slope_count, len(data.Y))
     decomposition = RidgeDecomposition(data, solution, deviations)
     strongest, weakest = decomposition.alpha_range()
     count = int(COARSE_PER_DECADE * (math.log10(strongest) - math.log10(weakest))) + 2
@@ -86,7 +88,7 @@ class RidgeDecomposition:
     def __init__(self, data: Data, least_squares: Solution, deviations: Vector) -> None:
         equation = least_squares.equation
         elimination, basis = equation.elimination, equation.basis
-        first, size = basis.terms.first_slope, basis.terms.size
+        first, size = basis.terms.first_slope, basis.terms.column_count
 
         # The normal equation has already scaled each column by 2 to the power of its exponent.
         column_exponents = exponents(basis)

@@ -4,6 +4,8 @@ The rows are sorted by y and go to five folds in turn. So each fold covers the w
 or has its share of each class, and the order in which the rows came does not matter. A path is a
 sequence of ever weaker penalties, and a trial is how one of them fared on the held-out rows.
 
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
+
 >>> data = Data(X=[], Y=[[5.0, 1.0, 4.0, 2.0, 3.0, 0.0]], w=None, n=6)
 >>> [list(rows) for rows in assign_folds(data)]
 [[5, 0], [1], [3], [4], [2]]

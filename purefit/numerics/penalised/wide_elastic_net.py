@@ -15,11 +15,9 @@ negative. A problem's `origin` is 0 here, and only the active set needs its `tol
 
 A function marked `@kernel` has a twin in C.
 
->>> from .problem import LassoProblem
+>>> from .problem import penalised_problem
 >>> M, zeros, ones = [[1.0], [2.0], [0.1]], [0.0] * 3, [1.0] * 3
->>> problem = LassoProblem(
-...     M=M, y=[9.0], origin=zeros, l1=ones, l2=ones, positive=zeros, tolerances=zeros
-... )
+>>> problem = penalised_problem(M, y=[9.0], l1=ones, l2=ones)
 >>> dual = DualElasticNet(problem, l1_strength=1.0, l2_strength=1.0, intercept=False)
 >>> [round(c, 12) for c in dual.minimum(start=zeros)]
 [1.0, 3.0, 0.0]

@@ -26,7 +26,7 @@ from ..design.moments import column_moments
 from ..design.terms import linear_terms
 from .local import Smoother, at_bandwidth, normal_equation_fits, refit_failures
 from .thresholds import ROUGH
-from .ties import number_rows
+from .ties import AS_THEY_STAND, number_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ def scorer(smoother: Smoother, deviations: Vector, rows: dict[int, float]) -> Cr
     """
     data, points, m = smoother.data, smoother.points, len(smoother.data.X)
     # Tied rows are pooled into one point, and share the fit there.
-    _, point_of = number_rows(data.X, None)
+    _, point_of = number_rows(data.X, AS_THEY_STAND)
     sampled = sorted({point_of[i] for i in rows})
     queries, place = take(points.X, sampled), {point: k for k, point in enumerate(sampled)}
     places, counts = [place[point_of[i]] for i in rows], list(rows.values())

@@ -19,7 +19,7 @@ import math
 
 from ...reference.errors import DataError
 from ..core.columns import extremes, finite_ranges, take
-from ..core.records import TIE_SHARE, Data, Matrix, Record, Vector
+from ..core.records import FEW_ULPS, Data, Matrix, Record, Vector
 from .collinearity import independent_basis, near_copies
 from .gauss_transform import gauss_transform_fits
 from .normal_equation import direct_fits
@@ -57,7 +57,7 @@ def prepare(data: Data, degree: int) -> Smoother:
     Constant features are left out: they scale all weights alike, and add nothing to the fit.
     """
     low, _, high = finite_ranges(data)
-    features = [j for j in range(len(data.X)) if high[j] - low[j] > TIE_SHARE * abs(high[j])]
+    features = [j for j in range(len(data.X)) if high[j] - low[j] > FEW_ULPS * abs(high[j])]
     if not features:  # The loops need one, and a constant does no harm.
         features = [0]
     spans = [high[j] - low[j] or 1.0 for j in features]
@@ -91,7 +91,7 @@ def typical_width(x: Vector) -> float:
     3.0
     """
     values = sorted(set(x[:: 1 + len(x) // WIDTH_ROWS]))
-    gaps = sorted(b - a for a, b in zip(values, values[1:]) if b - a > TIE_SHARE * abs(b))
+    gaps = sorted(b - a for a, b in zip(values, values[1:]) if b - a > FEW_ULPS * abs(b))
     return len(gaps) * gaps[(len(gaps) - 1) // 2] if gaps else 0.0
 
 

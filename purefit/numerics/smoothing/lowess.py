@@ -20,11 +20,11 @@ from ...reference import cleveland
 from ...reference.arithmetic import dot, multiply
 from ...reference.bands import fitted_variance
 from ...reference.matrices import mean
-from ..core.columns import check_all_finite, extremes, least_of, take
+from ..core.columns import check_all_finite, extremes, least_or_nan, take
 from ..core.kernels import kernel, with_progress
-from ..core.records import TIE_SHARE, Data, Floats, Matrix, Record, Vector
+from ..core.records import FEW_ULPS, Data, Floats, Matrix, Record, Vector
 from .running_sums import Window, joined, window_parts
-from .ties import distinct, number_rows, pool, sorted_copy
+from .ties import AS_THEY_STAND, distinct, number_rows, pool, sorted_copy
 
 absolute_residuals = kernel(cleveland.absolute_residuals)
 quantile = kernel(cleveland.quantile)
@@ -69,7 +69,7 @@ class LowessThresholds(Record):
 
 
 THRESHOLDS = LowessThresholds(
-    tie=TIE_SHARE,
+    tie=FEW_ULPS,
     # Wherever in the group q is, each split then lies 0.2 to 0.8 of the way from q to the edge.
     group_width=1 / 4,
     left_split=-1 / 3,
@@ -86,7 +86,7 @@ def lowess(data: Data, frac: float, iterations: int) -> Curve:
     """The curve with windows of `frac` of the rows, reweighted `iterations` times."""
     check_all_finite(data)
     data = sorted_copy(data)
-    firsts, places = number_rows(data.X, None)
+    firsts, places = number_rows(data.X, AS_THEY_STAND)
     (queries,), (y,) = take(data.X, firsts), data.Y
     k, rounding = cleveland.neighbour_count(frac, data.n), rounding_of(y)
     radii = neighbour_distances(data.X[0], k, queries)
@@ -94,6 +94,7 @@ def lowess(data: Data, frac: float, iterations: int) -> Curve:
     curve, w = curve_of(data, ones, k), data.w or ones
     for _ in with_progress(range(iterations), share_of_work=1.0):
         sizes = absolute_residuals(y, take(fits_at(curve, queries, radii, False)[:1], places)[0])
+        # The median is midway between two quantiles, where it falls between two rows.
         median = sum(quantile(sizes, w, share) for share in cleveland.MEDIAN_SHARES) / 2
         curve = curve_of(data, robustness_weights(sizes, 6 * median, rounding), k)
     return curve
@@ -138,7 +139,7 @@ def fits_at(curve: Curve, queries: Vector, radii: Vector, variances: bool) -> Ma
     Where no line can be fitted, the value is the mean y at the nearest x.
     """
     fits = line_fits(curve.points, queries, radii, THRESHOLDS, variances)
-    if math.isfinite(least_of(fits[0])):  # So none is NaN.
+    if math.isfinite(least_or_nan(fits[0])):  # So none is NaN.
         return fits
     (x,), (y,), w = curve.data.X, curve.data.Y, curve.data.weights()
 
@@ -167,10 +168,10 @@ def nearest_rows(x: Vector, q: float) -> tuple[int, int]:
     """The start and the stop of the rows that are nearest to q, rounding apart."""
     at = bisect_left(x, q)
     beside = x[max(at - 1, 0) : at + 1]
-    distance, tie = min(abs(a - q) for a in beside), TIE_SHARE * max(map(abs, beside))
+    distance, tie = min(abs(a - q) for a in beside), FEW_ULPS * max(map(abs, beside))
     nearest = [a for a in beside if abs(a - q) <= distance + tie]
     low, high = nearest[0], nearest[-1]
-    return bisect_left(x, low - TIE_SHARE * abs(low)), bisect_right(x, high + TIE_SHARE * abs(high))
+    return bisect_left(x, low - FEW_ULPS * abs(low)), bisect_right(x, high + FEW_ULPS * abs(high))
 
 
 @kernel
@@ -228,6 +229,9 @@ def running_lines(
     """The value, leverage and variance of the line in each window of a group, from running sums.
 
     With t for x in units of h, the share of point i in a value is wᵢ / Σw · (1 + tilt·(tᵢ - t̄)).
+    A window's sums come in four parts, each with t measured from an `origin` of its own. A part's
+    `moments[j][k]` is the sum of column j times tᵏ, weighted by (1 - d³)^power: the tricube for the
+    values, and its square for the variances.
     """
     first, unit = group[0].q, group[0].h
     start, stop = min(window.start for window in group), max(window.stop for window in group)
@@ -238,10 +242,10 @@ def running_lines(
     columns = [weights, multiply(weights, [y_i - level for y_i in y])]
     squared = None
     if variances:
-        squared = window_parts(x, [multiply(weights, mean_r)], windows, splits, 6)
+        squared = window_parts(x, [multiply(weights, mean_r)], windows, splits, power=6)
 
     fits = []
-    for window, parts in zip(group, window_parts(x, columns, windows, splits, 3)):
+    for window, parts in zip(group, window_parts(x, columns, windows, splits, power=3)):
         q, squared_parts = window.q, None if squared is None else next(squared)
         origin = max(parts, key=lambda part: part.moments[0][0]).origin  # The heaviest part's.
         # The weighted sums of 1, t and t², and of y and t·y.

@@ -20,7 +20,7 @@ from ..core.records import Data, Matrix, Record, Vector
 from .bandwidth import sample, standardise
 from .local import Smoother, smooth
 from .lowess import Curve, absolute_residuals, evaluate, quantile, rounding_of
-from .ties import number_rows
+from .ties import AS_THEY_STAND, number_rows
 
 #: With several features each fit is a pass over the data, so tr L comes from this many at most.
 TRACE_ROWS = 2000
@@ -94,7 +94,7 @@ def rejects_its_noise(curve: Curve) -> bool:
 def noise_of(data: Data, fits: Matrix) -> Noise:
     """The noise in sorted rows, from the columns of values, leverages and variances at them."""
     (*values, leverages, variances), w = fits, data.weights()
-    firsts, _ = number_rows(data.X, None)
+    firsts, _ = number_rows(data.X, AS_THEY_STAND)
     df = smoother_df(data.n, sum(leverages[i] for i in firsts), dot(w, variances))
     residuals = [[y_i - f_i for y_i, f_i in zip(y, f)] for y, f in zip(data.Y, values)]
     units = [max(map(abs, e)) or 1.0 for e in residuals]

@@ -51,7 +51,8 @@ def window_parts(
     """The four parts of each window: the sums of each column times (1 - d³)^power and 1, t and t².
 
     d is a row's distance from the query over h, and t is in units of the first window's h.
-    The first column has the weights. `splits` has the left split and the right one.
+    The first column has the weights. x and the windows are sorted. `splits` has the left split and
+    the right one, which lie on either side of every query, and within its window.
     """
     left, right = (bisect_left(x, split) for split in splits)
     middles, unit = [bisect_left(x, window.q) for window in windows], windows[0].h

@@ -7,7 +7,7 @@
 
 from __future__ import annotations
 
-from ..core.records import TIE_SHARE, Record
+from ..core.records import FEW_ULPS, Record
 
 
 class LocalThresholds(Record):
@@ -59,7 +59,7 @@ class LocalThresholds(Record):
 #: For values with 9 correct digits.
 PRECISE = LocalThresholds(
     reach=144.0,  # The weight is then ε², so that even a steep fit does not miss the row.
-    tie=TIE_SHARE,
+    tie=FEW_ULPS,
     farthest=1e5,  # It leaves the weights 11 digits.
     inflation=1e12,  # It leaves the pivot 4 digits, enough to estimate the other errors.
     relation_error=1e-14,  # No more than rounding.

@@ -22,6 +22,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+#: The `order` of rows that are sorted already, for `number_rows`.
+AS_THEY_STAND = None
+
 
 @kernel
 def is_sorted(X: Matrix) -> bool:

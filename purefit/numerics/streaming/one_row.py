@@ -5,6 +5,8 @@ cross-products of all the rows. Its targets are their residuals from the baselin
 gives a correction to that. A row is given as a list, since a table would cost more than the work.
 
 A function marked `@kernel` has a twin in C.
+
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
 """
 
 from __future__ import annotations

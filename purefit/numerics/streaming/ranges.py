@@ -6,6 +6,8 @@ from the column, and scales it by the distance to the ends. Earlier rows are kno
 ranges, of the features and then of the targets. A stream `forgets` if its old rows fade.
 A fill value is a huge number, such as 1e37, that stands for a missing one.
 
+A basis is the terms as a solver has them: shifted, scaled and perhaps recombined.
+
 >>> joined([[0.0], [1.0], [2.0]], [[4.0], [5.0], [6.0]], 0.25)
 ([0.0], [2.0], [6.0])
 """
@@ -105,7 +107,7 @@ def sample_of_target(earlier: list[Earlier], data: Data | None, t: int) -> list[
     sample = set() if data is None else set(data.Y[t])
     for kept, _ in earlier:
         basis = kept.covariance.basis
-        low, middle, high = (values[basis.terms.width + t] for values in kept.ranges)
+        low, middle, high = (values[basis.terms.feature_count + t] for values in kept.ranges)
         _, scale = basis.targets()[t]  # The triangle has the target multiplied by this.
         deviation = math.sqrt(kept.total_squares[t] / kept.weight) / scale
         if high - low <= OUTLIER * deviation:

@@ -13,6 +13,8 @@ for each dependent column.
 With a forgetting factor, R is not faded. Each new row is made heavier instead, which gives the same
 weights but for a common factor.
 
+A double-double has 32 digits, as the sum of two doubles: high + low.
+
 >>> from ..least_squares import LeastSquaresProblem, fit_rows
 >>> from ..design.terms import linear_terms
 >>> model = LeastSquaresProblem(linear_terms(1, True))
@@ -64,7 +66,7 @@ class Stream(Record):
 def stream_from(start: ReducedRows, moments: Moments | None) -> Stream:
     """A stream that goes on from a full solution, and has no rows of its own yet."""
     basis, targets = start.covariance.basis, len(start.minimum)
-    p = basis.terms.size
+    p = basis.terms.column_count
     columns = start.triangle[:p]
     # A dependent column has a 0 on the diagonal. It needs no limit: `keeps_dependence` checks it.
     squares = [x if columns[j][j] else math.inf for j, x in enumerate(squared_lengths(columns))]
@@ -110,7 +112,7 @@ def with_row(stream: Stream, row: list[float], weight: float, forgetting: float)
 
 def moments_of_row(row: list[float], weight: float, terms: Terms, origin: Vector) -> Moments:
     """One row's moments about `origin`: of its terms, if they are standardised, and its targets."""
-    features = terms.width
+    features = terms.feature_count
     values = row[features:]
     has_terms = len(origin) > len(values)
     if has_terms:
@@ -124,8 +126,8 @@ def keeps_dependence(start: ReducedRows, row: Vector, weight: float) -> bool:
     if not null:
         return True
     # Each null vector v has z·v = 0 in the earlier rows, to within its tolerance.
-    data = Data([[x] for x in row[: basis.terms.width]], [], None, 1)
-    products = design_times(data, basis.of_shifted_terms(), [v for v, _ in null])
+    data = Data([[x] for x in row[: basis.terms.feature_count]], [], None, 1)
+    products = design_times(data, basis.without_replacements(), [v for v, _ in null])
     return all(
         math.sqrt(weight) * abs(product) <= tolerance
         for (product,), (_, tolerance) in zip(products, null)

@@ -32,7 +32,7 @@ from ..design.loops import DoubleDouble, precise_design, precise_design_times
 from ..design.replacements import inverse_basis
 from ..design.terms import expansion
 from ..linear.dependence import rank_tolerances
-from ..linear.normal_equation import MOST_INFLATION, orthogonalised, summed
+from ..linear.normal_equation import orthogonalised, summed
 from ..linear.refinement import solve
 from .forgetting import FORGOTTEN
 from .ranges import OUTWEIGHED, combined_ranges
@@ -69,24 +69,26 @@ def solve_together(
     # A column is dependent if its squared residual is within its tolerance: what rounding of the
     # data could leave. Data are scaled to 1 at most, so any square beyond `weight` is the penalty.
     sums = summed(parts, basis)
-    squares = sums.squares[: terms.size]
+    squares = sums.squares[: terms.column_count]
     lengths = [math.sqrt(min(square, weight) if ridge else square) for square in squares]
-    tolerances = rank_tolerances(basis, lengths, not ridge)
+    tolerances = rank_tolerances(basis, lengths, with_shifts=not ridge)
     if forgets:
         # A column that has stopped varying fades without end. It is dropped before it underflows.
         tolerances = [tolerance + FORGOTTEN * weight for tolerance in tolerances]
-        if min(squares) <= FORGOTTEN * weight / OUTWEIGHED:
+        is_nearly_forgotten = min(squares) <= FORGOTTEN * weight / OUTWEIGHED  # Within 1e6 of it.
+        if is_nearly_forgotten:
             # The solver checks a dependence against the last part, if that holds real rows. A faded
             # column would fail that check, so the real rows are put first.
             parts.reverse()
 
-    # If the rank falls below one that earlier rows had shown, an outlier is hiding those rows.
+    # If the rank falls below one that earlier rows had shown by a wide margin, an outlier is hiding
+    # those rows. That is no fault if they have under the share OUTWEIGHED of the weight.
     least_rank = max(
         (kept.sure_rank for kept, factor in earlier if kept.weight * factor >= OUTWEIGHED * weight),
         default=0,
     )
     equation = orthogonalised(
-        parts, ranges, missing, basis, sums, tolerances, MOST_INFLATION, least_rank
+        parts, ranges, missing, basis, sums, tolerances, least_rank=least_rank
     )
     # The coefficient of a faded column is real, however little it adds to the fit.
     return solve(equation, keep_tiny=forgets)
@@ -94,12 +96,12 @@ def solve_together(
 
 def triangle_rows(kept: ReducedRows, basis: Basis, weight: float) -> DesignRows:
     """The rows of R and their targets R·u in another basis, each with this `weight`."""
-    old, p = kept.covariance.basis, basis.terms.size
+    old, p = kept.covariance.basis, basis.terms.column_count
     R = as_design(kept.triangle[:p])
     Z = precise_design(R, inverse_basis(old))  # With the replaced columns restored.
     Y = precise_design_times(R, identity_basis(p), kept.u)
     rows = DesignRows(Z.high, Y.high, None, p, low=[*Z.low, *Y.low])
-    high, low = precise_design_times(rows, old.of_shifted_terms(), change_of_basis(old, basis))
+    high, low = precise_design_times(rows, old.without_replacements(), change_of_basis(old, basis))
     return DesignRows(high[:p], high[p:], [weight] * p, p, low=low)
 
 
@@ -111,7 +113,9 @@ def residual_row(earlier: list[Earlier], basis: Basis) -> DesignRows:
         for t, ((_, old_scale), (_, new_scale)) in enumerate(scales):
             ratio = new_scale / old_scale
             squares[t] += factor * kept.minimum[t] * ratio * ratio
-    return as_design([[0.0]] * basis.terms.size, [[math.sqrt(square)] for square in squares])
+    return as_design(
+        [[0.0]] * basis.terms.column_count, [[math.sqrt(square)] for square in squares]
+    )
 
 
 def change_of_basis(old: Basis, new: Basis) -> DoubleDouble:
@@ -119,12 +123,12 @@ def change_of_basis(old: Basis, new: Basis) -> DoubleDouble:
 
     x - new shift = (x - old shift) + move, and a product of such factors is multiplied out.
     """
-    terms, features = new.terms, new.terms.width
+    terms, features = new.terms, new.terms.feature_count
     moves = [two_sum(a * s, -b * s) for a, b, s in zip(old.shift, new.shift, new.scale)]
     powers = [after - before for before, after in zip(exponents(old), exponents(new))]
     entries = [(j, j, (1.0, 0.0)) for j in range(len(powers))] + expansion(terms, moves)
     if terms.intercept:  # A target moves by a multiple of the constant column.
-        entries += [(0, j, move) for j, move in enumerate(moves[features:], terms.size)]
+        entries += [(0, j, move) for j, move in enumerate(moves[features:], terms.column_count)]
     size = len(powers)
     high = matrix_of_entries(size, size, [(j, k, ldexp(t[0], powers[j])) for j, k, t in entries])
     low = matrix_of_entries(size, size, [(j, k, ldexp(t[1], powers[j])) for j, k, t in entries])
