@@ -107,7 +107,7 @@ class Model:
         names = self._latest.training.feature_names()
         if names is None:
             raise AttributeError("there is no feature_names_in_: the columns of X had no names")
-        return self._attribute(list(names), object)
+        return self._as_list_or_array(list(names), object)
 
     @property
     def features_(self) -> list[Feature]:
@@ -232,7 +232,7 @@ class Model:
 
         return run(ignoring_weightless_rows(read_and_work), None, given)
 
-    def _attribute(self, value: object, dtype: type = float) -> Any:
+    def _as_list_or_array(self, value: object, dtype: type = float) -> Any:
         """A fitted attribute as a list or an array, as the input of `fit` was."""
         return to_numpy().array(value, dtype) if self._wants_arrays() else value
 

@@ -31,7 +31,7 @@ class GradientDescentRegressor(Iterative):
     numbers, it follows the classic procedure: a `learning_rate` is tried from zero, and cut to a
     tenth after divergence or `max_iter` steps; `eps` stops when every component of the step is
     below it; `scale` multiplies the constant, each term and the target, and None scales nothing.
-    The penalty acts on the coefficients as `scale` has scaled them.
+    `max_iter=None` is the default. The penalty acts on the coefficients as `scale` has scaled them.
 
     >>> x = list(range(1, 11))
     >>> model = GradientDescentRegressor(learning_rate=1.0, eps=1e-4, scale=None)
@@ -87,6 +87,7 @@ class GradientDescentRegressor(Iterative):
         alpha, settings = number("alpha", self.alpha), self._descent_settings()
         training = Training.of(frame)
         layout = self._layout(training)
+        # The frame's weights were divided by a unit, and so the penalty must be.
         data, penalty = (
             with_function_columns(layout, frame.data),
             rescaled(alpha, 1 / frame.weight_unit),
@@ -96,6 +97,7 @@ class GradientDescentRegressor(Iterative):
         else:
             found = scaled_by(data, layout.terms, penalty, self._factors(layout), settings)
         shares = centred_r_squared(data, predict(found.fit.predictor, data.X, data.n))
+        # Refuse a fit in which one huge value of y hides the others.
         check_not_hidden(data, [1 - share for share in shares], BY_DESCENT)
         return DescentResult(
             training=training,

@@ -49,7 +49,7 @@ class LocallyWeightedRegression(SmoothingModel):
     @property
     def tau_(self) -> Any:
         """The bandwidth of each feature."""
-        return self._attribute(list(self._result.tau))
+        return self._as_list_or_array(list(self._result.tau))
 
     def summary(self, level: float = 0.95) -> Summary:
         """The bandwidths and the effective degrees of freedom. There are no coefficients."""

@@ -142,7 +142,7 @@ class LogisticRegression(GeneralisedLinear):
 
     @property
     def n_iter_(self) -> Any:
-        return self._attribute([self._result.traces[0].steps], int)
+        return self._as_list_or_array([self._result.traces[0].steps], int)
 
     @property
     def learning_rate_(self) -> float | None:

@@ -52,13 +52,13 @@ class Parametric(Model):
         """The coefficient of each term, in the units of the data; a row for each target."""
         result = self._result
         rows = [c[1:] for c in result.fit.predictor.coefficients]
-        return self._attribute(rows[0] if result.training.flat else rows)
+        return self._as_list_or_array(rows[0] if result.training.flat else rows)
 
     @property
     def intercept_(self) -> Any:
         result = self._result
         values = [c[0] for c in result.fit.predictor.coefficients]
-        return values[0] if result.training.flat else self._attribute(values)
+        return values[0] if result.training.flat else self._as_list_or_array(values)
 
     @property
     def term_names_(self) -> list[str]:
@@ -78,7 +78,7 @@ class Parametric(Model):
             raise AttributeError('there is no path_: the penalty was not "auto"')
         strengths, C, errors, std_errors = map(list, zip(*result.path))
         C = [list(c[0]) if result.training.flat else list(map(list, c)) for c in C]
-        return Path(*map(self._attribute, (strengths, C, errors, std_errors)))
+        return Path(*map(self._as_list_or_array, (strengths, C, errors, std_errors)))
 
     def _choices(self) -> Choices:
         categorical, baseline = check_categorical(self.categorical), check_baseline(self.baseline)
@@ -91,7 +91,11 @@ class Parametric(Model):
         return Choices(categorical, baseline, intercept, powers=degree > 1, only=only)
 
     def _layout(self, training: Training, baseline_products: bool = True) -> Layout:
-        """The terms that the model's parameters make of the columns of this table."""
+        """The terms that the model's parameters make of the columns of this table.
+
+        `baseline_products` is whether a product with a category may have a term for its reference
+        category, the baseline. In files of format 2 and earlier, none has.
+        """
         parameters = self.degree, self.terms, self.fit_intercept
         names, width, schema = training.names, training.width, training.schema
         return lay_out(names, width, *parameters, schema, baseline_products)

@@ -125,7 +125,7 @@ def linear_terms(width: int, intercept: bool) -> Terms:
     if len(known) > MOST_KNOWN:
         known.clear()
     products: list[Product] = [(c,) for c in range(width)]
-    if intercept:  # Each x + a contains the constant a times.
+    if intercept:  # Each x + a contains a times the constant term.
         summands = [Summand(0, c + 1, 1, products[c]) for c in range(width)]
         unshifted = [0] * width
     else:

@@ -25,7 +25,7 @@ from ..design.basis import unscaled_basis
 from ..design.coefficients import predict
 from ..design.moments import weighted_mean
 from ..design.terms import linear_terms
-from .likelihood import family_totals, likelihood, total_loss
+from .likelihood import WITHOUT_HESSIAN, family_totals, likelihood, total_loss
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def null_loss(data: Data, family: Family, totals: Totals) -> float:
 
 def without_terms(data: Data, family: Family, intercepts: Vector) -> Derivatives:
     """The loss and its gradient, for a model that has only these intercepts."""
-    return likelihood(data.replace(X=[]), ONLY_INTERCEPT, family, intercepts, [], False)
+    return likelihood(data.replace(X=[]), ONLY_INTERCEPT, family, intercepts, [], WITHOUT_HESSIAN)
 
 
 def deviance(data: Data, family: Family, f: Predictor, least_loss: float) -> float:

@@ -39,6 +39,9 @@ if TYPE_CHECKING:
     from ..design.basis import Basis
     from ..design.coefficients import Predictor
 
+#: The last argument of `likelihood`, which like every kernel takes no keywords.
+WITH_HESSIAN, WITHOUT_HESSIAN = True, False
+
 
 @kernel
 def likelihood(
@@ -91,7 +94,7 @@ def total_loss(data: Data, family: Family, scores: Matrix) -> float:
     # As coefficients of these columns: the one score, or each class's less that of class 0.
     differences = [float(j == k) - float(j == 0) for k in range(1, count) for j in range(count)]
     rows, theta = data.replace(X=scores), differences or [1.0]
-    return likelihood(rows, identity_basis(count), family, theta, [], False)[0]
+    return likelihood(rows, identity_basis(count), family, theta, [], WITHOUT_HESSIAN)[0]
 
 
 @kernel

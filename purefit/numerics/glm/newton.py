@@ -2,10 +2,14 @@
 
 Each step minimises the quadratic model of the loss, plus the penalty. With an L2 penalty or none,
 that is least squares, and Gauss-Jordan gives the step. With an L1 penalty it is a lasso: see
-`sparse_newton`. θ is the vector of coefficients in the basis.
+`sparse_newton`. θ is the vector of coefficients in the basis, and gamma the penalty's strength.
 
 A score is a row's linear predictor. A double-double has 32 digits, as the sum of two doubles: high
 + low.
+
+A column that has become nearly a combination of others is replaced by its residual from them. For
+softmax that needs the `pairwise` form of the objective, which has a row for each pair of classes.
+A row's weight in the Hessian "fades" as its prediction becomes certain.
 """
 
 from __future__ import annotations
@@ -108,7 +112,7 @@ class Newton:
         self.in_doubt = False  # Whether the steps have shown that they cannot be trusted.
 
     def set_penalty(self, penalty: Penalty) -> None:
-        """Change the strength. To spare a pass, the latest derivatives are corrected for it."""
+        """Change the strength, but not to or from 0. The latest derivatives are corrected for it."""
         self.penalty, before = penalty, self.objective.P
         self.objective.set_l2(penalty.l2)
         if self.latest and before:
@@ -121,7 +125,7 @@ class Newton:
     def minimise(self) -> Optimum:
         """The optimum.
 
-        The last step is made from the gradient of every term, and if it is short, so is that. But
+        A short last step shows that the gradient of every term is small. But
         steps that creep or stall prove nothing, nor do those of a damped or singular Hessian. After
         those the method starts again, until the rows meet the conditions of the optimum.
         """

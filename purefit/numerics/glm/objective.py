@@ -1,8 +1,9 @@
 """The objective of a generalised linear model, as a function of the coefficients θ of a basis.
 
-The Hessian is ZᵀWZ with weights that change from step to step, so a basis that was good at the
-start may not stay so. A column that has become nearly a combination of others is then replaced by
-its residual from them, just as for least squares: see `linear.normal_equation`.
+The Hessian is ZᵀWZ with weights that change from step to step, so a basis (the terms, shifted and
+scaled) that was good at the start may not stay so. A column that has become nearly a combination of
+others is then replaced by its residual from them, just as for least squares: see
+`linear.normal_equation`.
 
 With K > 2 classes each has its coefficients, and only their differences matter to the loss. The L2
 norm is least when they sum to zero. So the K - 1 differences from class 0 are fitted, under the
@@ -23,7 +24,7 @@ from ..core.records import Data, DesignRows, Matrix, Vector
 from ..design.basis import Basis, Replacement
 from ..design.coefficients import penalty_matrix
 from ..design.loops import DoubleDouble, precise_design
-from .likelihood import likelihood, split
+from .likelihood import WITH_HESSIAN, likelihood, split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class Objective:
             self.P = penalty_on_differences(self.P, self.family.score_count)
 
     def __call__(self, theta: Vector) -> Derivatives:
-        return likelihood(self.rows, self.row_basis, self.family, theta, self.P, True)
+        return likelihood(self.rows, self.row_basis, self.family, theta, self.P, WITH_HESSIAN)
 
     def replace_columns(self, replacements: list[Replacement]) -> None:
         """Move to the basis that these replacements give. There must be only one score."""
@@ -55,7 +56,7 @@ class Objective:
         self.set_l2(self.l2)
 
     def store_rows(self, replacements: list[Replacement]) -> None:
-        """Store the design with the replacements made, which spares each pass their work."""
+        """Store the design with the replacements made, so that a pass only reads it."""
         rows, basis = self.rows, self.row_basis
         basis = basis.replace(replacements=basis.replacements + replacements)
         high, low = precise_design(rows.without_targets(), basis)
@@ -78,7 +79,7 @@ class Objective:
 
 def with_penalty(here: Derivatives, theta: Vector, P: Matrix) -> Derivatives:
     """The derivatives at θ, after θᵀPθ/2 is added to the objective."""
-    value, gradient, equation = here
+    value, gradient, equation = here  # The Hessian, with minus the gradient as a last column.
     slopes, size = weighted_sum(theta, P), len(theta)
     side = matrix_of_entries(size, size + 1, [(j, size, -x) for j, x in enumerate(slopes)])
     equation = matrix_sum(matrix_sum(equation, 1.0, P), 1.0, side)

@@ -26,7 +26,7 @@ from ..design.moments import terms_as_columns
 from ..design.terms import linear_terms
 from ..penalised.penalty import Penalty
 from .deviance import null_intercepts
-from .likelihood import likelihood, split, theta_of_classes
+from .likelihood import WITHOUT_HESSIAN, likelihood, split, theta_of_classes
 from .problem import Optimum
 from .sparse_newton import SparseNewton, sparse_fit
 
@@ -80,7 +80,9 @@ class WorkingSet:
     def loss_and_slopes(self) -> tuple[float, list[float]]:
         """The loss; and for each column, the size of its gradient in the class where it is most."""
         theta = theta_of_classes(self.C)
-        loss, gradient, _ = likelihood(self.rows, self.basis, self.family, theta, [], False)
+        loss, gradient, _ = likelihood(
+            self.rows, self.basis, self.family, theta, [], WITHOUT_HESSIAN
+        )
         # The gradient of class 0 is minus the sum of the others.
         by_column = zip(*split(gradient, self.terms.column_count))
         return loss, [max(abs(sum(slopes)), *map(abs, slopes)) for slopes in by_column]

@@ -28,8 +28,9 @@ def influence(
 ) -> Matrix:
     """Three columns: each row's leverage, studentized residual and Cook's distance.
 
-    `variances` are those of a generalised linear model at each fitted mean, and w the weights; None
-    stands for ones. `norms` are zᵀA⁻¹z. s is the residual standard error, on df degrees of freedom.
+    `variances` are the information of each row in a generalised linear model, and w the weights;
+    None stands for ones. `norms` are zᵀA⁻¹z. s is the residual standard error, on df degrees of
+    freedom.
     """
     ones = [1.0] * len(residuals)
     rows = []

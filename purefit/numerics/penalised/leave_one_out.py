@@ -15,7 +15,7 @@ lists of columns.
 A function marked `@kernel` has a twin in C.
 
 >>> rows = Data(X=[[-0.5, -0.5, 0.5, 0.5]], Y=[[1.0, -1.0, 1.0, -1.0]], w=None, n=4)
->>> rows, one_minus_leverage = prepared_rows(rows, intercept=True)
+>>> rows, one_minus_leverage = with_leverages(rows, intercept=True)
 >>> shares, projections = [[0.0]], [[3.0]]  # Least squares itself misses each row by 2.
 >>> leave_one_out(rows, one_minus_leverage, shares, projections)
 ([16.0], [64.0])
@@ -68,7 +68,7 @@ def leave_one_out(
     return sums, sums_of_squares
 
 
-def prepared_rows(rows: Data, intercept: bool) -> tuple[Data, Vector]:
+def with_leverages(rows: Data, intercept: bool) -> tuple[Data, Vector]:
     """The rows, and 1 - h for each, with care where the fit all but passes through a row.
 
     There both r and 1 - h are differences that have lost their digits, so they are found anew. The

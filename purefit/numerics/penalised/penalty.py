@@ -21,7 +21,7 @@ GREATEST_PENALTY = 1e304
 
 
 class Penalty(Record):
-    """Σ l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2, on the user's coefficients c, of which the intercept is not one."""
+    """Σ (l1ⱼ·|cⱼ| + l2ⱼ·cⱼ²/2), on the user's coefficients c, of which the intercept is not one."""
 
     l1: Vector = ()  # Empty if there is no L1 part.
     l2: Vector = ()  # Empty if there is no L2 part.

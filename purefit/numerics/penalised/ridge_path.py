@@ -36,7 +36,7 @@ from ..design.loops import design_times
 from ..design.terms import Terms
 from ..linear.normal_equation import normal_equation
 from ..linear.refinement import Solution, first_solution
-from .leave_one_out import leave_one_out, prepared_rows
+from .leave_one_out import leave_one_out, with_leverages
 from .original_terms import original_columns
 from .tuning import Trial, best, check_strength, without_slopes
 
@@ -47,7 +47,7 @@ FINE_PER_DECADE = 10
 FINE_STEPS = [-4, -3, -2, -1, 1, 2, 3, 4]
 #: An alpha of this many times the greatest σₖ² leaves 1% of the fit. The scan starts there.
 FLATTENING = 100
-#: It ends where ridge takes off a tenth of the fit's standard error, and at most this share of it.
+#: It ends where ridge takes off a tenth of the fit's standard error, or this share of the fit.
 SLIGHT_SHARE = 5e-4
 #: For that standard error, at least this share of y's variance counts as unexplained.
 LEAST_UNEXPLAINED = 1e-12
@@ -58,7 +58,8 @@ LEAST_SQUARE, GREATEST_SQUARE = 1e-290, 1e290
 def best_alpha(data: Data, terms: Terms, deviations: Vector) -> tuple[float, list[Trial]]:
     """The best alpha for the penalty alpha·Σ (deviationⱼ·cⱼ)², and all the alphas that were tried.
 
-    cⱼ is the coefficient of term j. A coarse scan is followed by a fine one around its best.
+    cⱼ is the coefficient of term j, and its deviation is 1 or the term's standard deviation. A
+    coarse scan is followed by a fine one around its best.
     """
     solution = first_solution(normal_equation(data, terms))
     some_term_varies = any(solution.equation.elimination.pivots[terms.first_slope :])
@@ -120,9 +121,10 @@ class RidgeDecomposition:
 
         # The Uₖ of the data are its columns times the inverse of the factor, `root`, times `left`.
         U = design_times(data.without_targets(), basis, product(elimination.root[first:], left))
-        residuals = scaled_columns(scaled_residuals(data, basis, least_squares.u), y_factors)
+        coefficients = least_squares.u
+        residuals = scaled_columns(scaled_residuals(data, basis, coefficients), y_factors)
         rows = data.replace(X=U, Y=residuals)
-        self.rows, self.one_minus_leverage = prepared_rows(rows, basis.terms.intercept)
+        self.rows, self.one_minus_leverage = with_leverages(rows, basis.terms.intercept)
         is_exact = data.n <= first + len(kept_rows)  # No row is left over to show the noise.
         self.fit_error = 1.0 if is_exact else relative_error(least_squares, y_factors, data.n)
 

@@ -13,15 +13,15 @@ from ..core.records import FEW_ULPS, Record
 class LocalThresholds(Record):
     """When a row may be skipped, a sum trusted, or a term taken for dependent.
 
-    Distances are in units of tau. A, b and g are as in normal_equation.py.
+    Distances are in units of tau. A is the matrix of a local normal equation.
     """
 
-    #: A row is skipped if its squared distance from the query exceeds the nearest row's by this.
+    #: A row is skipped if its squared distance from the query exceeds the nearest row's by more.
     reach: float
     #: Values of x this close, relatively, differ only by rounding.
     tie: float
 
-    # normal_equation.py gives up on a query that exceeds any of these five:
+    # normal_equation.py gives up on a query that exceeds any of these:
     #: The squared distance of the nearest row. Its rounding becomes that of every weight.
     farthest: float
     #: A term's sum of squares over its pivot, which is the variance inflation factor.
@@ -35,7 +35,7 @@ class LocalThresholds(Record):
     #: That slope must also be this many times less than rounding in x alone could make it.
     steepness_margin: float
 
-    # gauss_transform.py
+    # gauss_transform.py, in which a group of nearby queries shares one pass over the rows:
     #: For fewer queries in a group, a pass over the rows for each is as quick.
     fewest_queries: int
     #: The greatest argument of exp that is taken by its series.
@@ -64,7 +64,7 @@ PRECISE = LocalThresholds(
     inflation=1e12,  # It leaves the pivot 4 digits, enough to estimate the other errors.
     relation_error=1e-14,  # No more than rounding.
     amplification=3e5,  # It leaves the value 10 digits.
-    steepness=1e8,  # Its square, times the weight of a skipped row, is below ε.
+    steepness=1e8,  # Its square, times the weight of a skipped row, is about ε.
     steepness_margin=30.0,  # Values that are ties but for a few roundings must not pass.
     fewest_queries=4,
     exponent=3.0,  # The terms of the series then cancel by e⁶ at most, which leaves 13 digits.
