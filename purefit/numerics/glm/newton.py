@@ -112,7 +112,7 @@ class Newton:
         self.in_doubt = False  # Whether the steps have shown that they cannot be trusted.
 
     def set_penalty(self, penalty: Penalty) -> None:
-        """Change the strength, but not to or from 0. The latest derivatives are corrected for it."""
+        """Change the strength, but not to or from 0, and correct the latest derivatives."""
         self.penalty, before = penalty, self.objective.P
         self.objective.set_l2(penalty.l2)
         if self.latest and before:
