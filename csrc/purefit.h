@@ -84,6 +84,7 @@ typedef struct {
     int (*ranges)(const pf_data *data, ptrdiff_t step, ptrdiff_t sample_step, ptrdiff_t start,
                   ptrdiff_t stop, double *low_middle_high);
     void (*sort_order)(const pf_table *keys, ptrdiff_t run, double *first_keys, int64_t *order);
+    ptrdiff_t (*complete_rows)(const pf_data *data, int64_t *numbers);
     void (*take)(const pf_table *columns, const int64_t *rows, ptrdiff_t count, ptrdiff_t start,
                  ptrdiff_t stop, double *out);
     void (*apply_function)(const char *name, const double *column, ptrdiff_t start, ptrdiff_t stop,
@@ -149,7 +150,7 @@ typedef struct {
     double (*coefficients_for)(const pf_problem *problem, double l1_strength, double l2_strength,
                                const double *r, double *c);
     double (*steepest_slope)(const pf_table *M, const double *y, const double *divisors,
-                             double tolerance);
+                             const double *positive, double tolerance);
     double (*worst_miss)(const pf_problem *problem, const double *c, const double *residuals,
                          const double *scales, double move);
     ptrdiff_t (*descend)(const pf_table *X, const double *y, const double *w, double n,

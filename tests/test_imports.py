@@ -26,6 +26,7 @@ LAYERS = [
     ["backends"],
     ["fast"],
     ["numerics"],
+    ["options"],
     ["reference"],
 ]
 #: The same, within numerics/.

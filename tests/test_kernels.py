@@ -18,6 +18,7 @@ from purefit.numerics.core import algebra
 from purefit.numerics.core.columns import (
     FUNCTIONS,
     apply_function,
+    complete_rows,
     ranges,
     sort_order,
     sum_of_logs,
@@ -191,6 +192,8 @@ def test_tables(n, m):
     agree(sort_order, [[float(round(x)) for x in column] for column in data.X], tolerance=0)
     agree(take, data.X, [rng.randrange(n) for _ in range(n + 3)], tolerance=0)
     agree(transpose, data.X, tolerance=0)
+    X, Y = ([[x if rng.random() > 0.1 else math.nan for x in c] for c in part] for part in data[:2])
+    agree(complete_rows, data.replace(X=X, Y=Y), tolerance=0)
     for name in ("sin", "cos", "exp", "log", "sqrt", "reciprocal"):
         agree(apply_function, name, weights(1, n))
     for w in (weights(1, n), [10 ** rng.uniform(-200, 200) for _ in range(n)]):
@@ -371,7 +374,7 @@ def solver_calls(m):
         (active_set, lasso, strengths, [0.0] * 3, zeros, 2, LIMITS),
         (active_set, lasso, strengths, strengths, weights(2, p), 0, LIMITS),
         (active_set, lasso.replace(origin=l1), [0.5], [0.0], l1, 0, LIMITS),
-        (steepest_slope, lasso.M, lasso.y, l1, 1e-3),
+        (steepest_slope, lasso.M, lasso.y, l1, [float(j % 2) for j in range(len(l1))], 1e-3),
         (worst_miss, lasso, [0.0, *l1[1:]], lasso.y, [abs(y) + 1 for y in lasso.y], 0.5),
         (worst_miss, lasso, zeros, lasso.y, [abs(y) + 1 for y in lasso.y], 0.0),
         (coefficients_for, lasso, 0.1, 0.3, lasso.y),
@@ -480,7 +483,11 @@ def test_no_mistake_in_the_arguments_reaches_c():
     calls += likelihood_calls(9, 3, Poisson()) + likelihood_calls(9, 4, Softmax(3))
     calls += matrix_calls(9, 3) + solver_calls(4) + inference_calls(9, 3, "plain")
     calls += [(ranges, data, 2), (sort_order, data.X), (take, data.X, [8, 0]), (transpose, data.X)]
-    calls += [(apply_function, FUNCTIONS[0], data.Y[0]), (sum_of_logs, data.w)]
+    calls += [
+        (apply_function, FUNCTIONS[0], data.Y[0]),
+        (sum_of_logs, data.w),
+        (complete_rows, data),
+    ]
     calls += [(dummy_columns, [0.0, 1.0, 2.0], [1.0, 2.0])]
     fixed, rate = descent_problem(9, 3)
     calls += [(descend, *fixed, at_rest([1.0] * 3), rate, True, 0.0, 6)]

@@ -20,8 +20,8 @@ from purefit import (
     RankWarning,
     Ridge,
 )
-from purefit.models.summary import width_of
 from purefit.reference.distributions import critical_value, f_tail, two_sided
+from purefit.tables.text import width_of
 
 pytestmark = pytest.mark.usefixtures("backend")
 

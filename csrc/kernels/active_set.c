@@ -65,11 +65,12 @@ static double coefficients_for(const pf_problem *problem, double l1_strength, do
 }
 
 static double steepest_slope(const pf_table *M, const double *y, const double *divisors,
-                             double tolerance)
+                             const double *positive, double tolerance)
 {
     double steepest = 0;
     for (idx j = 0; j < M->width; j++) {
-        const double *z = packed(M, j), slope = fabs(dot(z, y, M->rows));
+        const double *z = packed(M, j), product = dot(z, y, M->rows);
+        const double slope = positive[j] != 0 ? product : fabs(product);
         if (divisors[j] != 0 && slope / divisors[j] > steepest &&
             slope > tolerance * sqrt(dot(z, z, M->rows)))
             steepest = slope / divisors[j];

@@ -37,6 +37,7 @@ const pf_kernels VARIANT = {
     .name = VARIANT_NAME,
     .ranges = ranges,
     .sort_order = sort_order,
+    .complete_rows = complete_rows,
     .take = take,
     .apply_function = apply_function,
     .all_within = all_within,

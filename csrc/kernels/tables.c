@@ -114,6 +114,32 @@ static void sort_order(const pf_table *keys, idx run, double *first_keys, int64_
     }
 }
 
+static void mark_gaps(const pf_table *table, idx start, idx rows, char *has_gap)
+{
+    for (idx j = 0; j < table->width; j++) {
+        const char *from = column_start(table, j) + start * table->row_step;
+        for (idx i = 0; i < rows; i++)
+            has_gap[i] |= isnan(number_at(from + i * table->row_step, table->single)) != 0;
+    }
+}
+
+/* Writes the numbers of the rows that hold no NaN, and returns how many there are. */
+static idx complete_rows(const pf_data *data, int64_t *numbers)
+{
+    idx count = 0;
+    for (idx start = 0; start < data->n; start += 64) { /* few enough rows to stay in the cache */
+        const idx rows = least(64, data->n - start);
+        char has_gap[64] = {0};
+        mark_gaps(data->X, start, rows, has_gap);
+        mark_gaps(data->Y, start, rows, has_gap);
+        for (idx i = 0; i < rows; i++) {
+            numbers[count] = start + i;
+            count += !has_gap[i];
+        }
+    }
+    return count;
+}
+
 /* For the binding's checks. */
 static int all_within(const int64_t *indices, idx count, int64_t least, int64_t stop)
 {

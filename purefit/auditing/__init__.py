@@ -14,6 +14,7 @@ Nothing here looks inside a model. It takes the rows, the model's public methods
 from __future__ import annotations
 
 from ..tables.cells import describe
+from ..tables.frame import Arguments
 from .report import Audit
 from .rows import read_rows
 
@@ -33,7 +34,7 @@ def audit(
 ) -> Audit:
     """Check that a model is the right fit to these rows, which are given as they were to `fit`.
 
-    `groups` is taken for that reason alone: clusters move no coefficient.
+    Clusters move no coefficient, but a row whose group is missing may have been dropped.
 
     >>> from purefit import Lasso
     >>> X, y = [[1, 1], [2, 0], [3, 0], [4, 1]], [2, 4, 6, 8]
@@ -45,7 +46,7 @@ def audit(
         raise TypeError(f"audit takes a fitted model of purefit, not {describe(model)}")
     if exposure is not None and "exposure" not in (model.fit.__kwdefaults__ or ()):
         raise TypeError(f"{type(model).__name__} has no exposure")
-    rows = read_rows(model, X, y, sample_weight, exposure)
+    rows = read_rows(model, Arguments(X, y, sample_weight, exposure, groups))
     if hasattr(model, "coef_"):
         from .coefficients import conditions
     else:

@@ -11,11 +11,12 @@ from ..tables.categories import Categorical, as_list
 from ..tables.cells import listed
 from ..tables.containers import Labelled, open_table
 from ..tables.features import Schema
-from ..tables.frame import Arguments
+from ..tables.frame import Arguments, Selected
 from ..tables.inputs import Input, read, read_beside, refuse_non_finite
-from ..tables.libraries import as_array, check_same_order, plain_column, recognise
-from ..tables.matching import match, wrong_width
-from ..tables.weightless import overwritten, rows_from
+from ..tables.libraries import as_array, check_same_order, plain_column
+from ..tables.matching import match, used_places, wrong_width
+from ..tables.selection import Reading, on_selected_rows
+from ..tables.subsets import Subset, repeatable
 from ..tables.weights import read_weights
 
 TYPE_CHECKING = False
@@ -28,9 +29,9 @@ FORGOTTEN = 1e-100
 
 
 class Rows(Record):
-    """The rows that have weight. Each column has an entry for each of them."""
+    """The rows that count. Each column has an entry for each of them."""
 
-    X: Any  # All the rows, as they were given.
+    X: Any  # The rows as they were given, the forgotten ones too.
     given: int  # How many those are.
     numbers: Sequence[int]  # Where these are among them.
     columns: list[list[float]]  # A category is its 0/1 columns.
@@ -47,7 +48,7 @@ class Rows(Record):
         sources = [self.numbers[0]] * self.given
         for i, number in enumerate(self.numbers):
             sources[number] = self.numbers[i - i % step]
-        return self.replace(X=rows_from(sources, self.X))
+        return self.replace(X=Subset(sources, self.given).of(self.X, "X"))
 
     def predictions(self, model: Any) -> list[list[float]]:
         """A column for each target."""
@@ -57,11 +58,17 @@ class Rows(Record):
         return columns
 
 
-def read_rows(model: Any, X: Any, y: Any, w: Any, exposure: Any) -> Rows:
-    if isinstance(X, Iterator) and not recognise(X):  # It is read more than once.
-        X = [list(row) if isinstance(row, Iterator) else row for row in X]
-    _, (X, y, w, exposure, _) = overwritten(PYTHON, Arguments(X, y, w, exposure))
-    features = read_features(model, X)
+def read_rows(model: Any, given: Arguments) -> Rows:
+    schema = Schema(tuple(model.features_), hasattr(model, "feature_names_in_"))
+    known = schema.names() if schema.named else []
+    how = Reading(model.missing == "drop", lambda table: used_places(table, schema), known)
+    given = given.replace(X=repeatable(given.X))  # It is read more than once.
+    return on_selected_rows(PYTHON, lambda _, rows: as_numbers(model, schema, rows), given, how)
+
+
+def as_numbers(model: Any, schema: Schema, selected: Selected) -> Rows:
+    X, y, w, exposure = selected.X, selected.y, selected.sample_weight, selected.exposure
+    features = read_features(model, schema, X)
     n, labels = features.rows, features.labels
     targets = read_classes(model, y) if hasattr(model, "classes_") else read(PYTHON, y, "y")
     if targets.rows != n:
@@ -72,7 +79,8 @@ def read_rows(model: Any, X: Any, y: Any, w: Any, exposure: Any) -> Rows:
         refuse_non_finite(given, name)
     (w,) = read_weights(PYTHON, 1.0 if w is None else w, n, labels).given.columns
     forgetting = getattr(model, "forgetting", 1.0)
-    w = [w_i * forgetting ** (n - 1 - i) for i, w_i in enumerate(w)]
+    places, total = selected.weighted or (range(n), n)  # Rows of weight 0 let the others fade too.
+    w = [w_i * forgetting ** (total - 1 - i) for i, w_i in zip(places, w)]
     least = FORGOTTEN * max(w) if forgetting < 1 else 0.0
     kept = [i for i, w_i in enumerate(w) if w_i > least]
     columns, Y, (exposure,) = (
@@ -92,10 +100,9 @@ def picked(values: Sequence[Any], numbers: Sequence[int]) -> list[Any]:
     return list(map(values.__getitem__, numbers))
 
 
-def read_features(model: Any, X: Any) -> Input:
-    schema = Schema(tuple(model.features_), hasattr(model, "feature_names_in_"))
+def read_features(model: Any, schema: Schema, X: Any) -> Input:
     table = open_table(X, "X", schema.names() if schema.named else [])
-    given, width = match(PYTHON, table, schema, False), len(schema.column_names())
+    given, width = match(PYTHON, table, schema), len(schema.column_names())
     if len(given.columns) != width:
         raise wrong_width(len(given.columns), given.flat, type(model).__name__, width)
     return given

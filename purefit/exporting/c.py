@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from ..tables.features import UNUSED
 from ..tables.stand_ins import LIMITS, missing_numbers
 from .compensated import variables_and_scores
 from .formulas import MEANINGS, Language, block_comment, inert, wrapped
@@ -45,6 +46,9 @@ class C(Language):
     def indicator(self, j: int, category: Category) -> str:
         return f"(x[{j}] == {self.features[j].categories.index(category)})"
 
+    def if_unseen(self, j: int, value: str, otherwise: str) -> str:
+        return f"({self.is_unknown(j)} ? {value} : {otherwise})"
+
     def product_error(self, a: str, b: str, product: str) -> str:
         """With the product as its argument, a compiler cannot fuse that with anything else."""
         return f"fma({a}, {b}, -{product})"
@@ -74,8 +78,10 @@ class C(Language):
     def faults(self, j: int) -> Iterator[str]:
         """The conditions under which feature j has no answer."""
         feature, x = self.features[j], self.feature(j)
+        if feature.kind != UNUSED and (self.prediction.drops_gaps or j in self.prediction.shares):
+            yield f"isnan({x})"
         if feature.categories:
-            yield self.is_unknown(j)
+            yield from () if self.prediction.shares else [self.is_unknown(j)]
         elif j in self.used:
             yield from (f"{x} == {self.number(code)}" for code in missing_numbers(feature))
             if feature.kind in LIMITS:
@@ -90,7 +96,8 @@ class C(Language):
     def comment(self) -> list[str]:
         lines = [*self.prediction.about, ""]
         for j, feature in enumerate(self.features):
-            meaning = "one of these numbers, or the result is NAN" if feature.categories else ""
+            other = "-1 for any other" if self.prediction.shares else "the result is NAN"
+            meaning = f"one of these numbers, or {other}" if feature.categories else ""
             meaning = MEANINGS.get(feature.kind, meaning)
             lines.append(f"x[{j}]  {feature.name!r}" + f": {meaning}" * bool(meaning))
             lines += [f"      {k} = {category!r}" for k, category in enumerate(feature.categories)]

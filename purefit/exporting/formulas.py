@@ -68,6 +68,10 @@ class Language:
         """1 if feature j is this category, and else 0."""
         raise NotImplementedError
 
+    def if_unseen(self, j: int, value: str, otherwise: str) -> str:
+        """The value if feature j has an unseen category."""
+        raise NotImplementedError
+
     def product_error(self, a: str, b: str, product: str) -> str:
         """Exactly what rounding took from the product of a and b."""
         raise NotImplementedError
@@ -93,7 +97,11 @@ class Language:
 
     def column(self, factor: Factor) -> str:
         if factor.category is not None:
-            return self.indicator(factor.feature, factor.category)
+            j, shares = factor.feature, self.prediction.shares.get(factor.feature)
+            known = self.indicator(j, factor.category)
+            return (
+                self.if_unseen(j, self.number(shares[factor.category]), known) if shares else known
+            )
         value = self.feature(factor.feature)
         value = self.call(factor.function, value) if factor.function else value
         return value if factor.power > 0 else f"({self.number(1)} / {value})"

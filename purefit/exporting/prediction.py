@@ -22,7 +22,9 @@ from ..tables.layout import Factor, Layout, meanings_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..results.base import Training
     from ..results.parametric import ParametricResult
+    from ..tables.categories import Category
 
 
 #: What turns the scores into predictions. For a family with one score, it is the name of its link.
@@ -50,6 +52,9 @@ class Prediction(Record):
     link: str
     outputs: list[str]  # A name for each score.
     about: list[str]  # Sentences on what was fitted, and on what is predicted.
+    drops_gaps: bool  # Whether a row that misses a value gets NaN, and no error.
+    #: Under `unseen="average"`, what each 0/1 column is for an unseen category, by its feature.
+    shares: dict[int, dict[Category, float]]
 
 
 def prediction_of(model: Model, targets: list[str] | None = None) -> Prediction:
@@ -78,15 +83,30 @@ def prediction_of(model: Model, targets: list[str] | None = None) -> Prediction:
             "Do not rearrange the arithmetic."
         )
     terms = terms_of(f.basis, result.layout, features)
-    return Prediction(features, terms, b, bool(f.low), link, outputs, about)
+    drops_gaps = model._reading(result.training).drops_gaps
+    shares = shares_by_category(model, result.training)
+    if shares:
+        about.append("An unseen category has the mean effect of the known ones.")
+    return Prediction(features, terms, b, bool(f.low), link, outputs, about, drops_gaps, shares)
+
+
+def shares_by_category(model: Model, training: Training) -> dict[int, dict[Category, float]]:
+    shares, schema = model._shares(training), training.schema
+    if not (shares and schema):
+        return {}
+    found = {}
+    for j, means in shares.by_feature(schema).items():
+        feature = schema.features[j]
+        # The baseline, which has no column of its own, has what the others leave.
+        found[j] = dict.fromkeys(feature.categories, max(1 - math.fsum(means), 0.0))
+        found[j].update(zip(feature.with_columns(), means))
+    return found
 
 
 def outputs_of(result: ParametricResult, targets: list[str]) -> tuple[str, list[str], str]:
     """The link, a name for each output, and what the outputs are in words."""
-    count = result.fit.output_count
-    if len(targets) != count:
-        numbered = [f"y{t + 1}" for t in range(count)] if count > 1 else ["y"]
-        targets = result.training.target_names or numbered
+    if len(targets) != result.training.targets:
+        targets = result.training.names_of_targets()
     names = ", ".join(map(repr, targets))
     if not isinstance(result, GLMResult):
         return IDENTITY, targets, names

@@ -8,7 +8,7 @@ import textwrap
 import unicodedata
 
 from ..tables.dates import KINDS
-from ..tables.features import CATEGORY, Feature
+from ..tables.features import CATEGORY, UNUSED, Feature
 from ..tables.stand_ins import LIMITS, missing_dates, missing_numbers
 from .compensated import VARIABLE, variables_and_scores
 from .formulas import MEANINGS, MIDNIGHT, Language, in_full, known_categories, wrapped
@@ -41,8 +41,30 @@ def _category(value, known):
             return known[known.index(category)]
     raise ValueError("%r is none of the categories %r" % (value, known))
 """,
+    "_known_or_none": """
+def _known_or_none(value, known):
+    if _any_missing(value):
+        raise ValueError("a category is missing")
+    for category in (value, str(value)):
+        if category in known:
+            return known[known.index(category)]
+    return None
+""",
+    "_any_missing": """
+def _any_missing(*values):
+    for value in values:
+        if value is None or type(value).__name__ == "NAType" or value != value:
+            return True
+    return any(isinstance(value, str) and not value.strip() for value in values)
+""",
+    "_blank": """
+def _blank():
+    return float("nan")
+""",
     "_in_full": f"""
 def _in_full(when):
+    if when is None:
+        return when
     text = str(when)
     return text.replace("T", " ") + "{MIDNIGHT}"[len(text) :]
 """,
@@ -90,7 +112,7 @@ def _softmax(scores):
 }
 #: MicroPython allows 255 characters.
 LONGEST_NAME = 80
-BUILT_INS = """TypeError ValueError abs bytes float getattr hasattr int isinstance len max min
+BUILT_INS = """TypeError ValueError abs any bytes float getattr hasattr int isinstance len max min
     str sum type"""
 
 
@@ -109,6 +131,9 @@ class Python(Language):
     def indicator(self, j: int, category: Category) -> str:
         return f"({self.parameters[j]} == {self.spelt(j, category)!r})"
 
+    def if_unseen(self, j: int, value: str, otherwise: str) -> str:
+        return f"({value} if {self.parameters[j]} is None else {otherwise})"
+
     def spelt(self, j: int, category: Category) -> Category:
         return in_full(category) if j in self.dated else category
 
@@ -126,9 +151,13 @@ class Python(Language):
             each = (f"        # {o!r}{self.newline}{s},\n" for o, s in zip(self.outputs, scores))
             result = f"[\n{''.join(each)}    ]"
             result = f"({result})" if link else result
-        statements = [*self.conversions(), *(f"{k} = {v}" for k, v in variables.items())]
+        statements = [
+            *self.blank_for_gaps(),
+            *self.conversions(),
+            *(f"{k} = {v}" for k, v in variables.items()),
+        ]
         body = "".join(f"    {line}\n" for line in [*statements, f"return {link}{result}"])
-        calls = body + HELPERS["_days"] if "_days(" in body else body
+        calls = body + "".join(text for helper, text in HELPERS.items() if f"{helper}(" in body)
         parts = [text.lstrip() for helper, text in HELPERS.items() if f"{helper}(" in calls]
         parts.append(f"{self.signature(name)}\n{self.docstring()}{body}")
         text = "\n\n".join(parts)
@@ -153,12 +182,20 @@ class Python(Language):
         escaped = text.replace("\\", "\\\\").replace('"', '\\"')
         return textwrap.indent(f'"""{escaped}\n"""\n', "    ")
 
+    def blank_for_gaps(self) -> Iterable[str]:
+        if self.prediction.drops_gaps:
+            used = (p for p, f in zip(self.parameters, self.features) if f.kind != UNUSED)
+            yield f"if _any_missing({', '.join(used)}):"
+            count = len(self.outputs)
+            yield f"    return [_blank()] * {count}" if count > 1 else "    return _blank()"
+
     def conversions(self) -> Iterable[str]:
         for j, (parameter, feature) in enumerate(zip(self.parameters, self.features)):
             if feature.kind == CATEGORY:
                 known = tuple(self.spelt(j, category) for category in known_categories(feature))
                 value = f"_in_full({parameter})" if j in self.dated else parameter
-                yield f"{parameter} = _category({value}, {known!r})"
+                helper = "_known_or_none" if self.prediction.shares else "_category"
+                yield f"{parameter} = {helper}({value}, {known!r})"
             elif j in self.used:
                 yield f"{parameter} = {as_number(parameter, feature)}"
 

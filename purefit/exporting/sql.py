@@ -65,6 +65,10 @@ class SQL(Language):
     def indicator(self, j: int, category: Category) -> str:
         return f"CASE WHEN {self.is_among(j, [category])} THEN 1e0 ELSE 0e0 END"
 
+    def if_unseen(self, j: int, value: str, otherwise: str) -> str:
+        is_known = self.is_among(j, known_categories(self.features[j]))
+        return f"CASE WHEN {is_known} THEN {otherwise} ELSE {value} END"
+
     def is_among(self, j: int, categories: list[Category]) -> str:
         column = quoted(self.features[j].name, '"')
         if j in self.spellings:
@@ -115,12 +119,18 @@ class SQL(Language):
     def conditions(self) -> Iterator[str]:
         """What a row must meet to have an answer."""
         for j, feature in enumerate(self.features):
-            if feature.kind == CATEGORY:
+            column = quoted(feature.name, '"') if feature.kind != UNUSED else ""
+            if j in self.prediction.shares:
+                # SQLite takes the name of an absent column for text, which is not to be averaged.
+                name = quoted(feature.name, "'")
+                is_known = self.is_among(j, known_categories(feature))
+                yield f"({is_known} OR trim(CAST({column} AS TEXT)) NOT IN ('', {name}))"
+            elif feature.kind == CATEGORY:
                 yield self.is_among(j, known_categories(feature))
-            elif j in self.used and feature.kind in WRITTEN_AS_ISO:
-                yield from self.is_date(j)
             elif j in self.used:
-                yield from self.is_number(j)
+                yield from self.is_date(j) if feature.kind in WRITTEN_AS_ISO else self.is_number(j)
+            elif column and self.prediction.drops_gaps:
+                yield f"{column} IS NOT NULL"
 
     def is_number(self, j: int) -> Iterator[str]:
         """SQLite would cast "" or "$5" to 0, and takes the name of an absent column for text."""
@@ -174,6 +184,8 @@ class SQL(Language):
                 iso = ", or an ISO 8601 value" * (feature.kind in WRITTEN_AS_ISO)
                 notes.append(f"{feature.name!r}: {MEANINGS[feature.kind]}{iso}")
         nothing = "An unseen category gives NULL, as does a cell without a number."
+        if self.prediction.shares:
+            nothing = "A cell without a value gives NULL."
         return wrapped([*self.prediction.about, nothing, *notes])
 
 

@@ -49,6 +49,13 @@ def sort_order(size: Sizes, keys: CMatrix) -> Sequence[int]:
     return memoryview(ffi.buffer(order)).cast("q")[:n]
 
 
+@twin(data=rows)
+def complete_rows(size: Sizes, data: Any) -> Sequence[int]:
+    require(size["m"], "the columns")
+    numbers = new("int64_t[]", size["n"])
+    return memoryview(ffi.buffer(numbers)).cast("q")[: c.complete_rows(data, numbers)]
+
+
 def rows_of_table(size: Sizes, value: Sequence[int]) -> Any:
     """Of a table without columns, no row is read."""
     return indices("k", "n")(size, value if size["m"] else ())

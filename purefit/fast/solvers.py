@@ -145,9 +145,13 @@ def coefficients_for(
     return view(out), c.coefficients_for(problem, l1, l2, r, out)
 
 
-@twin(M=packed("m", "p"), y=vector("m"), divisors=vector("p"), tolerance=number)
-def steepest_slope(size: Sizes, M: CMatrix, y: Any, divisors: Any, tolerance: float) -> float:
-    return float(c.steepest_slope(M.c, y, divisors, tolerance))
+@twin(
+    M=packed("m", "p"), y=vector("m"), divisors=vector("p"), positive=vector("p"), tolerance=number
+)
+def steepest_slope(
+    size: Sizes, M: CMatrix, y: Any, divisors: Any, positive: Any, tolerance: float
+) -> float:
+    return float(c.steepest_slope(M.c, y, divisors, positive, tolerance))
 
 
 @twin(problem=lasso_problem, c=vector("p"), residuals=vector("m"), scales=vector("m"), move=number)

@@ -18,28 +18,33 @@ import warnings
 from _thread import RLock
 
 from ..backends import run
+from ..options import option
 from ..reference.errors import DataError
 from ..tables.containers import open_table
 from ..tables.discovery import Choices, check_baseline, check_categorical, discover
 from ..tables.frame import Arguments, read_frame
 from ..tables.inputs import borrow_array, read
 from ..tables.matching import match, wrong_width
-from ..tables.weightless import ignoring_weightless_rows
+from ..tables.parameters import choice
+from ..tables.selection import Reading, on_selected_rows
 from . import scikit_learn
-from .outputs import as_rows, finite_outputs, mean_r_squared, to_numpy
+from .outputs import as_rows, finite_outputs, mean_r_squared, predicted_rows, to_numpy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
-    from typing import Any, ClassVar, TypeVar
+    from typing import Any, ClassVar, Literal, TypeVar
 
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
+    from ..numerics.core.records import Data
     from ..results.base import Result, Training
     from ..tables.features import Feature
-    from ..tables.frame import Frame
+    from ..tables.frame import Frame, Selected
     from ..tables.inputs import Input
+    from ..tables.shares import Shares
+    from .evaluation import Evaluation
     from .summary import Summary
 
     Answer = TypeVar("Answer")
@@ -55,6 +60,8 @@ class Model:
 
     categorical: Sequence[str] = ()
     baseline: Mapping[str, object] | None = None  # The reference category of each such column.
+    missing: Literal["error", "drop"] = "error"  # What to do with a row that misses a value.
+    unseen: Literal["error", "average"] = "error"  # And with a category that the fit did not have.
 
     _fitted: Result | None = None
     _kind: ClassVar[str]  # Of its result, by which a pickle or a file is read.
@@ -67,7 +74,10 @@ class Model:
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
     ) -> Self:
-        """Fit the model. `progress` is called with the fraction done."""
+        """Fit the model. `progress` is called with the fraction done.
+
+        y, and any other argument with a value for each row, may be the name of a column of X.
+        """
         return self._keep(self._fit(Arguments(X, y, sample_weight), progress))
 
     def predict(self, X: Any, *, progress: Progress | None = None) -> Any:
@@ -75,7 +85,7 @@ class Model:
 
         scikit-learn's tools get arrays.
         """
-        values = run(self._predict, progress, X)
+        values = self._answers(self._predict, progress, Arguments(X), self._blank(math.nan))
         if type(values) is list and scikit_learn.is_calling():
             return to_numpy().array(values)
         return values
@@ -83,6 +93,10 @@ class Model:
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The centred R², averaged over the targets."""
         return self._on_rows(mean_r_squared, self._result, Arguments(X, y, sample_weight))
+
+    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> Evaluation:
+        """How well the model predicts these rows: its errors, or a classifier's confusion."""
+        return self._on_rows(self._evaluation, self._result, Arguments(X, y, sample_weight))
 
     def summary(self, level: float = 0.95) -> Summary:
         """What is known of the fit. It prints as a table."""
@@ -127,9 +141,13 @@ class Model:
 
     def _fit(self, arguments: Arguments, progress: Progress | None) -> Result:
         """Read the arguments of `fit`, and learn from them."""
-        return run(ignoring_weightless_rows(self._read_and_learn), progress, arguments)
+        how = self._reading(None)
+        return run(
+            lambda backend: on_selected_rows(backend, self._read_and_learn, arguments, how),
+            progress,
+        )
 
-    def _read_and_learn(self, backend: Backend, given: Arguments, stream: bool = False) -> Result:
+    def _read_and_learn(self, backend: Backend, given: Selected, stream: bool = False) -> Result:
         """`stream` says that these rows are the first of many pieces."""
         choices = self._choices()
         features = None if choices.names_columns() else borrow_array(backend, given.X)
@@ -138,8 +156,9 @@ class Model:
         frame = read_frame(backend, features, self._read_targets(backend, given.y, None), given)
         try:
             return self._learn(frame)
-        except DataError as error:
-            raise frame.in_user_terms(error) from None
+        except DataError:  # The fit is the first to notice NaN, and only now is it sought out.
+            frame.refuse_non_finite()
+            raise
 
     def _keep(self, result: Result) -> Self:
         """Make a result the model's own. Any warning names the caller of the public method."""
@@ -160,13 +179,32 @@ class Model:
         """The parameters that bear on how X is read."""
         return Choices(check_categorical(self.categorical), check_baseline(self.baseline))
 
+    def _reading(self, training: Training | None) -> Reading:
+        """How to select the rows of a table: for a fit, or else after one to this `training`."""
+        choice("unseen", self.unseen, "error", "average")
+        drops_gaps = choice("missing", self.missing, "error", "drop") == "drop"
+        if training:
+            return Reading(drops_gaps, training.used_places, training.feature_names() or [])
+        return Reading(drops_gaps, lambda table: self._choices().used_places(table))
+
+    def _shares(self, training: Training) -> Shares | None:
+        """What stands in for an unseen category, unless that is an error."""
+        if choice("unseen", self.unseen, "error", "average") == "error":
+            return None
+        if training.shares is None and any(feature.categories for feature in training.features()):
+            raise DataError(
+                f"{option('unseen', 'average')} needs the shares of the categories, and this model "
+                "was saved without them: fit it again"
+            )
+        return training.shares
+
     def _read_features(
         self, backend: Backend, X: Any, training: Training, growing: bool = False
     ) -> Input:
         """X, with its columns matched to the training table's. If `growing`, it is to join that."""
         if training.schema:
             table = open_table(X, "X", training.feature_names() or [])
-            given = match(backend, table, training.schema, growing)
+            given = match(backend, table, training.schema, growing, self._shares(training))
         else:
             given = read(backend, X, "X", training.names or [])
         if len(given.columns) != training.width:
@@ -190,7 +228,7 @@ class Model:
             )
 
     def _read_like(
-        self, backend: Backend, given: Arguments, training: Training, growing: bool = False
+        self, backend: Backend, given: Selected, training: Training, growing: bool = False
     ) -> Frame:
         """More rows, read as the training table was."""
         features = self._read_features(backend, given.X, training, growing)
@@ -211,8 +249,28 @@ class Model:
         """The result with all its work done. A subclass declares its own type for this."""
         return self._latest.solved()
 
-    def _predict(self, backend: Backend, X: Any) -> Any:
-        result = self._latest
+    def _answers(
+        self,
+        work: Callable[[Backend, Arguments], Any],
+        progress: Progress | None,
+        given: Arguments,
+        blank: Any,
+    ) -> Any:
+        """What `work` gives for each new row. A row that is dropped for a gap gets the `blank`."""
+        if self.missing == "error" and not given.names_columns():
+            return run(work, progress, given)
+        from .new_rows import for_complete_rows
+
+        how = self._reading(self._latest.training)
+        return run(for_complete_rows, progress, work, given, how, blank)
+
+    def _blank(self, of_target: Any) -> Any:
+        """The answer for a row that has none, from that for one target."""
+        training = self._latest.training
+        return of_target if training.flat else [of_target] * training.targets
+
+    def _predict(self, backend: Backend, new: Arguments) -> Any:
+        X, result = new.X, self._latest
         training = result.training
         if row := training.single_row(X):
             values = result.predict_row(row)
@@ -222,15 +280,25 @@ class Model:
         given = self._read_features(backend, X, training)
         return as_rows(finite_outputs(given, result.predict), training.flat, given.array)
 
+    def _expected(self, result: Any, frame: Frame) -> Data:
+        """The rows, with the mean of each column of Y in X. A class is a column of 0 and 1."""
+        return predicted_rows(result, frame)
+
+    def _evaluation(self, result: Any, frame: Frame) -> Evaluation:
+        from .evaluation import errors_of_means, evaluation_of
+
+        return evaluation_of(frame, errors_of_means(self._expected(result, frame)))
+
     def _on_rows(
         self, work: Callable[[SomeResult, Frame], Answer], result: SomeResult, given: Arguments
     ) -> Answer:
         """What `work` gives for a result and some rows with their targets, as `score` does."""
 
-        def read_and_work(backend: Backend, given: Arguments) -> Answer:
+        def read_and_work(backend: Backend, given: Selected) -> Answer:
             return work(result, self._read_like(backend, given, result.training))
 
-        return run(ignoring_weightless_rows(read_and_work), None, given)
+        how = self._reading(result.training)
+        return run(lambda backend: on_selected_rows(backend, read_and_work, given, how), None)
 
     def _as_list_or_array(self, value: object, dtype: type = float) -> Any:
         """A fitted attribute as a list or an array, as the input of `fit` was."""
@@ -275,12 +343,14 @@ class Model:
 
     def __sklearn_tags__(self) -> Any:
         classifier = self._estimator_type == "classifier"
-        return scikit_learn.tags(classifier, self._several_targets, self._poor_score)
+        tags = scikit_learn.tags(classifier, self._several_targets, self._poor_score)
+        tags.input_tags.allow_nan = self.missing == "drop"
+        return tags
 
     def _more_tags(self) -> dict[str, bool]:
         """The tags as scikit-learn before 1.6 reads them, with `_estimator_type`."""
-        several, poor = self._several_targets, self._poor_score
-        return {"requires_y": True, "multioutput": several, "poor_score": poor}
+        several, poor, drops = self._several_targets, self._poor_score, self.missing == "drop"
+        return {"requires_y": True, "multioutput": several, "poor_score": poor, "allow_nan": drops}
 
     def get_metadata_routing(self) -> Any:
         return scikit_learn.routing(self, self._metadata_request)

@@ -56,11 +56,14 @@ class GradientDescentRegressor(Iterative):
         terms: Sequence[str] = (),
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
+        missing: Literal["error", "drop"] = "error",
+        unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.alpha, self.learning_rate, self.scale = alpha, learning_rate, scale
         self.tol, self.eps, self.max_iter = tol, eps, max_iter
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
+        self.missing, self.unseen = missing, unseen
 
     @property
     def learning_rate_(self) -> Any:

@@ -1,7 +1,7 @@
 """`diagnostics`: how far each row lies from the fit, and how much the fit depends on it.
 
-A `Frame` is the user's rows, read. Its `data` leave out those of weight 0, and `kept` then has the
-numbers of the others. Its weights were divided by its `weight_unit`, to keep them near 1.
+A `Frame` is the user's rows, read, without those that miss a value or have no weight. Its weights
+were divided by its `weight_unit`, to keep them near 1.
 """
 
 from __future__ import annotations
@@ -9,19 +9,20 @@ from __future__ import annotations
 import math
 
 from ..numerics.core.algebra import weighted_sum
-from ..numerics.core.columns import take
 from ..numerics.design.moments import sums_of
 from ..reference.errors import DataError
 from ..results.with_errors import RowFigures, check_as_in_training
-from ..tables.inputs import refuse_non_finite
+from ..tables.categories import as_list
+from ..tables.data_table import DataTable
 from ..tables.layout import with_functions
 from .outputs import as_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..numerics.core.records import Data, Vector
+    from ..numerics.core.records import Data
     from ..results.with_errors import ResultWithErrors
     from ..tables.frame import Frame
+    from ..tables.subsets import Subset
 
 
 class Diagnostics:
@@ -31,15 +32,33 @@ class Diagnostics:
     `residuals` are y less `fitted`. `studentized` are those over their standard deviation, which
     for least squares is estimated without the row. A row of leverage 1 has NaN for that and for
     `cooks_distance`. A row of weight 0 has 0 for that and for `leverage`, and NaN for the rest.
+    A row that was dropped for a missing value has NaN for all.
     """
 
-    def __init__(self, targets: list[RowFigures], flat: bool, array: bool) -> None:
+    __slots__ = ("__dict__", "_target_names")  # So `vars` gives just the figures.
+
+    def __init__(
+        self, targets: list[RowFigures], names: list[str], flat: bool, array: bool
+    ) -> None:
         """`flat` says that y has one dimension, and `array` that NumPy arrays are wanted."""
+        self._target_names = names
         fitted, residuals, leverage, studentized, distances = zip(*targets)
         self.leverage = as_rows(leverage[:1], flat=True, array=array)
         self.fitted, self.residuals, self.studentized, self.cooks_distance = (
             as_rows(columns, flat, array) for columns in (fitted, residuals, studentized, distances)
         )
+
+    def table(self) -> DataTable:
+        """A row for each row of X. Several targets share only the column `leverage`."""
+        table, titles = DataTable(), self._target_names
+        for name in RowFigures.fields:
+            rows = as_list(getattr(self, name))
+            if not isinstance(rows[0], list):
+                table[name] = rows
+                continue
+            names = [f"{name}_{title}" for title in titles] if titles[1:] else [name]
+            table.update(zip(names, map(list, zip(*rows))))
+        return table
 
     def __repr__(self) -> str:
         names = "fitted, residuals, leverage, studentized, cooks_distance"
@@ -49,16 +68,16 @@ class Diagnostics:
 def diagnostics_of(result: ResultWithErrors, frame: Frame) -> Diagnostics:
     """The diagnostics of a result, for rows that must be those that it was fitted to."""
     result.uncertainties()  # It raises an error for a fit that has no diagnostics.
-    refuse_non_finite(frame.features, "X")
-    refuse_non_finite(frame.targets, "y")
+    frame.refuse_non_finite()
     figures = result.row_figures(as_in_fit(result, frame))
     # The leverages of the training rows add up to the number of parameters.
     total_leverage, _ = sums_of(figures[0].leverage)
     check_as_in_training(total_leverage, result.fit.parameter_count)
-    if frame.kept:
-        figures = [among_all_rows(each, frame.kept, frame.features.rows) for each in figures]
+    for subset, influence in (frame.given.weighted, 0.0), (frame.given.complete, math.nan):
+        if subset:
+            figures = [among_all_rows(each, subset, influence) for each in figures]
     is_flat = result.training.flat or frame.targets.classes is not None
-    return Diagnostics(figures, is_flat, frame.features.array)
+    return Diagnostics(figures, result.training.names_of_targets(), is_flat, frame.features.array)
 
 
 def as_in_fit(result: ResultWithErrors, frame: Frame) -> Data:
@@ -75,23 +94,15 @@ def as_in_fit(result: ResultWithErrors, frame: Frame) -> Data:
             f"diagnostics need the {result.training.rows:,} rows that the model was fitted to, "
             f"but X has {data.n:,}"
         )
-    columns = with_functions(result.layout, frame.features.columns, frame.features.rows)
-    return data.replace(X=take(columns, frame.kept) if frame.kept else columns)
+    return data.replace(X=with_functions(result.layout, data.X, data.n))
 
 
-def among_all_rows(figures: RowFigures, kept: list[int], rows: int) -> RowFigures:
-    """The figures of the `kept` rows, with the rows of weight 0 put back between them."""
-
-    def spread(column: Vector, of_weightless: float) -> Vector:
-        whole = [of_weightless] * rows
-        for row, value in zip(kept, column):
-            whole[row] = value
-        return whole
-
+def among_all_rows(figures: RowFigures, rows: Subset, influence: float) -> RowFigures:
+    """The figures of these rows, with the others put back between them, with this influence."""
     return RowFigures(
-        fitted=spread(figures.fitted, math.nan),
-        residuals=spread(figures.residuals, math.nan),
-        leverage=spread(figures.leverage, 0.0),
-        studentized=spread(figures.studentized, math.nan),
-        cooks_distance=spread(figures.cooks_distance, 0.0),
+        fitted=rows.among_all(figures.fitted, math.nan),
+        residuals=rows.among_all(figures.residuals, math.nan),
+        leverage=rows.among_all(figures.leverage, influence),
+        studentized=rows.among_all(figures.studentized, math.nan),
+        cooks_distance=rows.among_all(figures.cooks_distance, influence),
     )

@@ -19,6 +19,7 @@ from ..numerics.glm.likelihood import means_of, with_offset
 from ..numerics.glm.problem import GLM, MOST_STEPS, Stopping
 from ..numerics.glm.separation import NoMaximum
 from ..numerics.glm.solver import optimum, separating_terms
+from ..options import option
 from ..reference.errors import SeparationError
 from ..results.base import Training
 from ..results.glm import NEEDS_UNPENALISED, GLMResult, implies_constant
@@ -26,7 +27,8 @@ from ..results.parametric import Trace, first_few, rescaled, rescaled_path
 from ..tables.categories import as_list
 from ..tables.frame import check_errors, read_offset
 from ..tables.parameters import choice, flag, number, number_or_auto, whole
-from .outputs import as_intervals
+from ..tables.text import label_text
+from .outputs import NO_INTERVAL, as_intervals
 from .parametric import Iterative, with_function_columns
 
 TYPE_CHECKING = False
@@ -39,7 +41,7 @@ if TYPE_CHECKING:
     from ..numerics.glm.problem import Optimum
     from ..numerics.penalised.tuning import Trial
     from ..reference.families import Family
-    from ..tables.frame import Frame
+    from ..tables.frame import Arguments, Frame
     from ..tables.layout import Layout
     from .summary import Summary
 
@@ -152,20 +154,22 @@ class GeneralisedLinear(Iterative):
             return result
         return result.with_robust_errors(self.errors, data, frame.clusters)
 
-    def _mean_intervals(
-        self, backend: Backend, X: Any, level: float, kind: str, exposure: Any = None
-    ) -> Any:
+    def _mean_intervals(self, given: Arguments, level: float, kind: str) -> Any:
         """The confidence interval of each row's mean: that of its score, through the link."""
         from .intervals import lows_and_highs
 
         if choice("kind", kind, "prediction", "confidence") == "prediction":
             raise ValueError(f'a {type(self).__name__} has only intervals of kind="confidence"')
         result = self._result
-        given = self._read_features(backend, X, result.training)
-        (ends,) = lows_and_highs(result, given, level, for_new_rows=False)
-        offset = read_offset(backend, exposure, given.rows, given.labels)
-        means = [means_of(result.family, with_offset(end, offset)) for end in ends]
-        return as_intervals([means], flat=True, array=given.array)
+
+        def intervals(backend: Backend, new: Arguments) -> Any:
+            X = self._read_features(backend, new.X, result.training)
+            (ends,) = lows_and_highs(result, X, level, for_new_rows=False)
+            offset = read_offset(backend, new.exposure, X.rows, X.labels)
+            means = [means_of(result.family, with_offset(end, offset)) for end in ends]
+            return as_intervals([means], flat=True, array=X.array)
+
+        return self._answers(intervals, None, given, NO_INTERVAL)
 
 
 def solve_glm(data: Data, model: GLM, gamma: float, descent: DescentSettings | None) -> Solved:
@@ -190,7 +194,7 @@ def why_no_maximum(error: NoMaximum, data: Data, model: GLM, layout: Layout) -> 
     names = [repr(layout.names[j]) for j in sorted(separating_terms(error, data, model))]
     terms = first_few(names) or "the terms"
     rows = "1 row" if error.rows == 1 else f"{error.rows:,} rows"
-    penalty = "or add a penalty with gamma=1 (--gamma 1)"
+    penalty = f"or add a penalty with {option('gamma', 1)}"
     if model.family.bounds[1] == math.inf:  # Only a mean of 0 can be approached without end.
         return (
             f"a group of {rows}, set apart by {terms}, has only counts of 0, so its rate would "
@@ -210,8 +214,7 @@ def section_titles(result: GLMResult) -> list[str]:
     """What each row of a classifier's coefficients is for. Other models need no title."""
     if result.classes is None:
         return []
-    classes = as_list(result.classes)
-    labels = [str(x).removesuffix(".0") if isinstance(x, float) else str(x) for x in classes]
+    labels = list(map(label_text, as_list(result.classes)))
     if result.family.score_count == 1:
         return [f"{result.family.link.score_name} of {labels[1]} against {labels[0]}"]
     return [f"class {label}" for label in labels]

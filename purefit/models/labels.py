@@ -6,7 +6,7 @@ import math
 
 from ..reference.errors import DataError
 from ..tables.categories import Categorical, as_list, occurring
-from ..tables.cells import describe, is_missing, is_row
+from ..tables.cells import describe, is_missing, is_row, missing_value
 from ..tables.containers import Labelled, open_table
 from ..tables.inputs import Input, read
 from ..tables.libraries import as_array, plain_column, recognise
@@ -75,7 +75,7 @@ def is_whole(number: Any) -> bool:
 def fault_of(label: Any) -> str:
     """What is wrong with a label, if anything."""
     if is_missing(label) or label != label:
-        return f"y is missing or NaN ({label})"
+        return missing_value(f"y is missing or NaN ({label})", 0).reason
     kind = "f" if hasattr(label, "__float__") else ""  # As NumPy names the kinds of its types.
     if hasattr(label, "dtype"):
         kind = label.dtype.kind

@@ -56,11 +56,14 @@ class ElasticNet(Iterative):
         terms: Sequence[str] = (),
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
+        missing: Literal["error", "drop"] = "error",
+        unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.alpha, self.l1_ratio = alpha, l1_ratio
         self.standardize, self.positive = standardize, positive
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
+        self.missing, self.unseen = missing, unseen
 
     @property
     def alpha_(self) -> float:
@@ -92,7 +95,7 @@ class ElasticNet(Iterative):
             sizes = column_moments(data, layout.terms).deviations[: len(sizes)]
         l2 = [(1 - ratio) * x for x in squared_deviations(sizes)] if ratio < 1 else []
         unit = Penalty([ratio * size for size in sizes], l2, positive)
-        return with_l1(training, layout, data, unit, alpha)
+        return with_l1(training, layout, data, unit, alpha, standardize)
 
 
 def checked_ratio(value: Any) -> float:
@@ -103,7 +106,12 @@ def checked_ratio(value: Any) -> float:
 
 
 def with_l1(
-    training: Training, layout: Layout, data: Data, unit: Penalty, alpha: float | None
+    training: Training,
+    layout: Layout,
+    data: Data,
+    unit: Penalty,
+    alpha: float | None,
+    standardised: bool,
 ) -> ElasticNetResult:
     """The fit under alpha times the `unit` penalty, for each unit of weight. None is "auto"."""
     terms = layout.terms
@@ -111,7 +119,7 @@ def with_l1(
     if alpha is None:
         from ..numerics.penalised.lasso_path import tuned
 
-        alpha, path = tuned(data, compressed_rows(data, terms), unit)
+        alpha, path = tuned(data, compressed_rows(data, terms), unit, standardised)
     penalty = unit.times(alpha * data.total_weight())
     found = elastic_net(compressed_rows(data, terms, penalty.l2), penalty)
     if terms.intercept:  # The solver's own sums then give R², without a pass over the rows.
@@ -164,7 +172,10 @@ class Lasso(ElasticNet):
         terms: Sequence[str] = (),
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
+        missing: Literal["error", "drop"] = "error",
+        unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.alpha, self.standardize, self.positive = alpha, standardize, positive
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
+        self.missing, self.unseen = missing, unseen

@@ -19,13 +19,13 @@ from ..results.with_errors import ROBUST_KINDS
 from ..tables.containers import NoRows
 from ..tables.frame import Arguments, check_errors
 from ..tables.parameters import number
-from ..tables.weightless import ignoring_weightless_rows
+from ..tables.selection import NoneLeft, on_selected_rows
+from ..tables.shares import shares_of
 from ..tables.weights import NoWeight
 from .parametric import Parametric, with_function_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from typing import Any
 
     from typing_extensions import Self
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from ..numerics.core.records import Data
     from ..results.base import Result
     from ..results.streams import StreamResult
-    from ..tables.frame import Frame
+    from ..tables.frame import Frame, Selected
 
 
 class Settings(Record):
@@ -64,6 +64,7 @@ class LeastSquares(Parametric):
     _kind = LeastSquaresResult.kind
     _fitted: LeastSquaresResult | StreamResult | None
     _result: LeastSquaresResult
+    _dropped_before_fit = 0  # The rows of a stream's first pieces, if none was complete.
 
     def partial_fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
@@ -71,10 +72,13 @@ class LeastSquares(Parametric):
         """Add these rows to all that the model has seen, and fit them together."""
         given = Arguments(X, y, sample_weight)
         with self._lock():  # Threads take turns, so that none overwrites the rows of another.
+            how = self._reading(self._fitted.training if self._fitted else None)
             try:
-                return self._keep(run(ignoring_weightless_rows(self._add_rows), progress, given))
+                return self._keep(run(on_selected_rows, progress, self._add_rows, given, how))
             except NoWeight as error:
                 self._age(error.rows)
+            except NoneLeft as error:
+                self._count_dropped(error.rows)
             except NoRows:  # A piece of a table may well be empty.
                 pass
             return self
@@ -112,11 +116,11 @@ class LeastSquares(Parametric):
         raise NotImplementedError
 
     def _learn(self, frame: Frame) -> LeastSquaresResult:
-        settings, training = self._settings(), Training.of(frame)
+        settings = self._settings()
+        data, unit, training = faded(frame, settings.forgetting)
         check_errors(settings.errors, frame, ROBUST_KINDS)
         layout = self._layout(training)
-        rows = with_function_columns(layout, frame.data, stores_terms=settings.standardize)
-        data, unit = faded(rows, frame, settings.forgetting)
+        data = with_function_columns(layout, data, stores_terms=settings.standardize)
         problem = LeastSquaresProblem(layout.terms, 0.0, settings.standardize, settings.positive)
         if settings.alpha is None:
             found, best, trials = fit_tuned(data, problem)
@@ -142,24 +146,26 @@ class LeastSquares(Parametric):
             return result
         return result.with_robust_errors(settings.errors, data, frame.clusters)
 
-    def _add_rows(self, backend: Backend, given: Arguments) -> Result:
+    def _add_rows(self, backend: Backend, given: Selected) -> Result:
         """The result of `partial_fit`."""
         from ..results import streams
 
         before, settings = self._fitted, self._settings()
         settings.check_for_streams("partial_fit", before)
         if before is None:
-            return self._read_and_learn(backend, given, stream=True)
-        if given.sample_weight is None and (
-            result := streams.with_bare_row(before, given.X, given.y)
-        ):
+            first = self._read_and_learn(backend, given, stream=True)
+            dropped = first.training.dropped + self._dropped_before_fit
+            return first.with_training(first.training.replace(dropped=dropped))
+        is_bare = given.sample_weight is None and given.complete is None
+        if is_bare and (result := streams.with_bare_row(before, given.X, given.y)):
             self._check_unchanged(result.start, before.training, settings)
             return result
         frame = self._read_like(backend, given, before.training, growing=True)
         try:
             return self._add_frame(before, frame, settings)
-        except DataError as error:
-            raise frame.in_user_terms(error) from None
+        except DataError:
+            frame.refuse_non_finite()
+            raise
 
     def _add_frame(
         self, before: LeastSquaresResult | StreamResult, frame: Frame, settings: Settings
@@ -170,16 +176,16 @@ class LeastSquares(Parametric):
 
         start = streams.last_solved(before)
         self._check_unchanged(start, before.training, settings)
-        data = with_function_columns(start.layout, frame.data, stores_terms=settings.standardize)
-        check_target_count(start, len(data.Y))
-        count, age = before.training.rows + data.n, frame.features.rows
-        training = before.training.replace(schema=frame.features.schema, rows=count)
+        check_target_count(start, len(frame.data.Y))
+        data, unit, added = faded(frame, settings.forgetting)
+        data = with_function_columns(start.layout, data, stores_terms=settings.standardize)
+        age = frame.places().total
+        training = before.training.faded(settings.forgetting, age).with_rows_of(added)
+        training = training.replace(schema=added.schema)
         if age == 1:
             row = [x for (x,) in (*data.X, *data.Y)]
-            weight = data.total_weight() * frame.weight_unit
-            if result := streams.with_single_row(before, training, row, weight):
+            if result := streams.with_single_row(before, training, row, data.total_weight() * unit):
                 return result
-        data, unit = faded(data, frame, settings.forgetting)
         problem = LeastSquaresProblem(start.layout.terms, standardize=settings.standardize)
         piece = streams.Piece(statistics_of(data, problem), unit, sum_of_log_weights(frame))
         return streams.extended(before, training, age, [piece])
@@ -189,8 +195,17 @@ class LeastSquares(Parametric):
         from ..results import streams
 
         before = self._fitted
-        if before is not None and streams.last_solved(before).forgetting < 1:
-            self._fitted = run(lambda _: streams.extended(before, before.training, rows, []), None)
+        if before is not None and (forgetting := streams.last_solved(before).forgetting) < 1:
+            training = before.training.faded(forgetting, rows)
+            self._fitted = run(lambda _: streams.extended(before, training, rows, []), None)
+
+    def _count_dropped(self, rows: int) -> None:
+        """Note a piece in which every row misses a value."""
+        if before := self._fitted:
+            training = before.training
+            self._fitted = before.with_training(training.replace(dropped=training.dropped + rows))
+        else:
+            self._dropped_before_fit += rows
 
     def _check_unchanged(
         self, result: LeastSquaresResult, training: Training, settings: Settings
@@ -214,17 +229,17 @@ def check_target_count(result: LeastSquaresResult, count: int) -> None:
         raise DataError(f"y has {count} targets, but the rows so far had {result.fit.output_count}")
 
 
-def faded(data: Data, frame: Frame, forgetting: float) -> tuple[Data, float]:
-    """The rows of a frame, each faded by the rows after it; and the unit of their new weights."""
+def faded(frame: Frame, forgetting: float) -> tuple[Data, float, Training]:
+    """A frame's rows, each faded by the rows after it; the unit of their weights; their shape."""
+    training = Training.of(frame)
     if forgetting == 1:
-        return data, frame.weight_unit
+        return frame.data, frame.weight_unit, training
     from ..numerics.streaming.forgetting import faded_rows
 
-    ages: Sequence[int] = range(frame.features.rows)[::-1]  # Rows of weight 0 count too.
-    if frame.kept:
-        ages = [ages[i] for i in frame.kept]
-    data, unit = faded_rows(data, ages, forgetting)
-    return data, max(frame.weight_unit * unit, LEAST_WEIGHT_UNIT)
+    places, total = frame.places()  # Rows of weight 0 count too.
+    data, unit = faded_rows(frame.data, [total - 1 - i for i in places], forgetting)
+    unit = max(frame.weight_unit * unit, LEAST_WEIGHT_UNIT)
+    return data, unit, training.replace(shares=shares_of(training.schema, data, unit))
 
 
 def sum_of_log_weights(frame: Frame) -> float:

@@ -6,7 +6,7 @@ from ..backends import run
 from ..tables.frame import Arguments
 from ..tables.parameters import choice, flag, number_or_auto
 from .least_squares import LeastSquares, Settings, checked_forgetting
-from .outputs import as_intervals
+from .outputs import NO_INTERVAL, as_intervals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,10 +43,13 @@ class LinearRegression(LeastSquares):
         terms: Sequence[str] = (),
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
+        missing: Literal["error", "drop"] = "error",
+        unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.fit_intercept, self.errors, self.positive = fit_intercept, errors, positive
         self.forgetting, self.degree, self.terms = forgetting, degree, terms
         self.categorical, self.baseline = categorical, baseline
+        self.missing, self.unseen = missing, unseen
 
     def fit(
         self,
@@ -83,13 +86,15 @@ class LinearRegression(LeastSquares):
         for_new_rows = choice("kind", kind, "prediction", "confidence") == "prediction"
         result = self._result
 
-        def intervals(backend: Backend) -> Any:
-            given = self._read_features(backend, X, result.training)
-            w = weights_of_new_rows(backend, result, given, sample_weight) if for_new_rows else None
+        def intervals(backend: Backend, new: Arguments) -> Any:
+            given, w = self._read_features(backend, new.X, result.training), None
+            if for_new_rows:
+                w = weights_of_new_rows(backend, result, given, new.sample_weight)
             ends = lows_and_highs(result, given, level, for_new_rows, w)
             return as_intervals(ends, result.training.flat, given.array)
 
-        return run(intervals, None)
+        new = Arguments(X, sample_weight=sample_weight if for_new_rows else None)
+        return self._answers(intervals, None, new, self._blank(NO_INTERVAL))
 
     def diagnostics(self, X: Any, y: Any, sample_weight: Any = None) -> Diagnostics:
         """The residuals, leverage and influence of the rows that the model was fitted to."""
@@ -128,10 +133,13 @@ class Ridge(LeastSquares):
         terms: Sequence[str] = (),
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
+        missing: Literal["error", "drop"] = "error",
+        unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.alpha, self.standardize, self.positive = alpha, standardize, positive
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.forgetting, self.categorical, self.baseline = forgetting, categorical, baseline
+        self.missing, self.unseen = missing, unseen
 
     @property
     def alpha_(self) -> float:

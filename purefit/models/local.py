@@ -42,9 +42,12 @@ class LocallyWeightedRegression(SmoothingModel):
         degree: int = 1,
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
+        missing: Literal["error", "drop"] = "error",
+        unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.tau, self.degree = tau, degree
         self.categorical, self.baseline = categorical, baseline
+        self.missing, self.unseen = missing, unseen
 
     @property
     def tau_(self) -> Any:
@@ -99,9 +102,12 @@ class Lowess(SmoothingModel):
         iterations: int = 3,
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
+        missing: Literal["error", "drop"] = "error",
+        unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.frac, self.iterations = frac, iterations
         self.categorical, self.baseline = categorical, baseline
+        self.missing, self.unseen = missing, unseen
 
     def summary(self, level: float = 0.95) -> Summary:
         """The size of a neighbourhood, the number of outliers, the effective degrees of freedom."""

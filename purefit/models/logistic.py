@@ -8,9 +8,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from ..backends import run
 from ..numerics.core.dummies import dummy_columns
-from ..numerics.glm.probabilities import log_odds, most_likely, softmax
+from ..numerics.glm.probabilities import LOGARITHMS, PROBABILITIES, log_odds, most_likely, softmax
 from ..reference.errors import DataError
 from ..reference.logistic import Logistic
 from ..reference.softmax import Softmax
@@ -30,13 +29,14 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
-    from ..numerics.core.records import Matrix
+    from ..numerics.core.records import Data, Matrix
     from ..numerics.descent.run import DescentSettings
     from ..reference.families import Family
     from ..results.glm import GLMResult
     from ..tables.frame import Frame
     from ..tables.inputs import Input
     from .diagnostics import Diagnostics
+    from .evaluation import Evaluation
 
 
 #: What `max_iter=None` allows gradient descent. The logistic loss can be far flatter than squares.
@@ -73,12 +73,15 @@ class LogisticRegression(GeneralisedLinear):
         terms: Sequence[str] = (),
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
+        missing: Literal["error", "drop"] = "error",
+        unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.penalty, self.gamma, self.standardize = penalty, gamma, standardize
         self.errors, self.solver = errors, solver
         self.learning_rate, self.tol, self.max_iter = learning_rate, tol, max_iter
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
+        self.missing, self.unseen = missing, unseen
 
     def fit(
         self,
@@ -96,26 +99,31 @@ class LogisticRegression(GeneralisedLinear):
         """The likeliest class of each row. Once scikit-learn is imported, always in an array."""
         result = self._result
 
-        def labels(backend: Backend) -> Any:
-            scores, as_array = self._scores(backend, result, X)
-            return labels_of(
-                most_likely(log_odds(result.family, scores)), classes_of(result), as_array
-            )
+        def labels(backend: Backend, new: Arguments) -> Any:
+            odds, as_array = self._log_odds(backend, result, new.X)
+            return labels_of(most_likely(odds), classes_of(result), as_array)
 
-        return run(labels, progress)
+        return self._answers(labels, progress, Arguments(X), None)
 
     def decision_function(self, X: Any, *, progress: Progress | None = None) -> Any:
         """The score of the second class, which is its log-odds; for more classes, one for each."""
-        scores, as_array = run(self._scores, progress, self._result, X)
-        return as_rows(scores, len(scores) == 1, as_array)
+        result = self._result
+        count = result.fit.output_count
+
+        def scores(backend: Backend, new: Arguments) -> Any:
+            columns, as_array = self._scores(backend, result, new.X)
+            return as_rows(columns, count == 1, as_array)
+
+        blank = math.nan if count == 1 else [math.nan] * count
+        return self._answers(scores, progress, Arguments(X), blank)
 
     def predict_proba(self, X: Any, *, progress: Progress | None = None) -> Any:
         """For each row, the probability of each of `classes_`."""
-        return run(self._probabilities, progress, X, False)
+        return self._probabilities(X, progress, logarithm=False)
 
     def predict_log_proba(self, X: Any, *, progress: Progress | None = None) -> Any:
         """The logarithms of the probabilities, which keep their digits near 0 and 1."""
-        return run(self._probabilities, progress, X, True)
+        return self._probabilities(X, progress, logarithm=True)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose class is predicted."""
@@ -129,7 +137,7 @@ class LogisticRegression(GeneralisedLinear):
         sample_weight: Any = None,
     ) -> Any:
         """(low, high) for the probability of the second class. It does not depend on weights."""
-        return run(self._mean_intervals, None, X, level, kind)
+        return self._mean_intervals(Arguments(X), level, kind)
 
     def diagnostics(self, X: Any, y: Any, sample_weight: Any = None) -> Diagnostics:
         """The residuals, leverage and influence of the rows that the model was fitted to."""
@@ -176,10 +184,31 @@ class LogisticRegression(GeneralisedLinear):
         given = self._read_features(backend, X, result.training)
         return finite_outputs(given, result.predict), given.array or scikit_learn.is_loaded()
 
-    def _probabilities(self, backend: Backend, X: Any, logarithm: bool) -> Any:
-        result = self._result
+    def _expected(self, result: GLMResult, frame: Frame) -> Data:
+        data = class_scores(result, frame)
+        members = dummy_columns(data.Y[0], list(map(float, range(len(classes_of(result))))))
+        return data.replace(X=softmax(data.X, PROBABILITIES), Y=members)
+
+    def _evaluation(self, result: GLMResult, frame: Frame) -> Evaluation:
+        from .evaluation import errors_of_classes, evaluation_of
+
+        data, classes = class_scores(result, frame), as_list(classes_of(result))
+        chosen, data = most_likely(data.X), data.replace(X=softmax(data.X, LOGARITHMS))
+        return evaluation_of(frame, errors_of_classes(data, chosen, classes, frame.weight_unit))
+
+    def _log_odds(self, backend: Backend, result: GLMResult, X: Any) -> tuple[Matrix, bool]:
         scores, as_array = self._scores(backend, result, X)
-        return as_rows(softmax(log_odds(result.family, scores), logarithm), False, as_array)
+        return log_odds(result.family, scores), as_array
+
+    def _probabilities(self, X: Any, progress: Progress | None, logarithm: bool) -> Any:
+        result = self._result
+
+        def probabilities(backend: Backend, new: Arguments) -> Any:
+            odds, as_array = self._log_odds(backend, result, new.X)
+            return as_rows(softmax(odds, logarithm), False, as_array)
+
+        blank = [math.nan] * len(classes_of(result))
+        return self._answers(probabilities, progress, Arguments(X), blank)
 
 
 def classes_of(result: GLMResult) -> Sequence[object]:
@@ -200,14 +229,26 @@ def accuracy(result: GLMResult, frame: Frame) -> float:
     return math.fsum(w for w, chosen, y in rows if chosen == numbers[int(y)]) / data.total_weight()
 
 
+def in_known_classes(result: GLMResult, frame: Frame) -> Frame:
+    """The frame, with y as the number of each row's class in the result."""
+    numbers, (y,) = class_numbers(result, frame), frame.data.Y
+    if None in numbers:
+        new = numbers.index(None)
+        problem = f"y has the class {as_list(frame.targets.classes)[new]!r}"
+        raise DataError(f"{problem}, which the model was not fitted to", list(y).index(new))
+    if numbers == list(range(len(numbers))):
+        return frame
+    return frame.replace(data=frame.data.replace(Y=[[float(numbers[int(k)] or 0) for k in y]]))
+
+
+def class_scores(result: GLMResult, frame: Frame) -> Data:
+    """The rows, with the log-odds in X, and the number of the class in Y."""
+    data = predicted_rows(result, in_known_classes(result, frame))
+    return data.replace(X=log_odds(result.family, data.X))
+
+
 def class_diagnostics(result: GLMResult, frame: Frame) -> Diagnostics:
     """The diagnostics of two classes, for which y is 1 in the result's second class, and else 0."""
     from .diagnostics import diagnostics_of
 
-    numbers = class_numbers(result, frame)
-    if None in numbers:
-        label = as_list(frame.targets.classes)[numbers.index(None)]
-        raise DataError(f"y has the class {label!r}, which the model was not fitted to")
-    second = numbers.index(1) if 1 in numbers else -1
-    data = frame.data.replace(Y=dummy_columns(frame.data.Y[0], [float(second)]))
-    return diagnostics_of(result, frame.replace(data=data))
+    return diagnostics_of(result, in_known_classes(result, frame))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 
-from ..numerics.core.columns import full_ranges, take
+from ..numerics.core.columns import full_ranges
 from ..numerics.core.records import Data
 from ..numerics.design.moments import centred_r_squared
 from ..reference.errors import DataError
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 #: With fewer rows, a column is quicker to add up than to hand to the C kernel.
 FEW_ROWS = 100
+#: The interval of a row that misses a value.
+NO_INTERVAL = (math.nan, math.nan)
 
 
 def finite_outputs(X: Input, evaluate: Callable[[Matrix, int], Matrix]) -> Matrix:
@@ -53,22 +55,27 @@ def finite_outputs(X: Input, evaluate: Callable[[Matrix, int], Matrix]) -> Matri
 
 
 def predicted_rows(result: Result, frame: Frame) -> Data:
-    """The rows of a frame that have weight, with the result's predictions in place of X."""
-    columns = finite_outputs(frame.features, result.predict)
-    return frame.data.replace(X=take(columns, frame.kept) if frame.kept else columns)
+    """The rows of a frame, with the result's predictions in place of X."""
+    refuse_non_finite(frame.targets, "y")
+    if len(frame.data.Y) != result.training.targets:
+        counts = f"{len(frame.data.Y)} targets, but the model has {result.training.targets}"
+        raise DataError(f"y has {counts}")
+    return frame.data.replace(X=finite_outputs(frame.features, result.predict))
 
 
 def mean_r_squared(result: Result, frame: Frame) -> float:
     """The centred R² of a result's predictions for these rows, averaged over the targets."""
-    refuse_non_finite(frame.targets, "y")
-    data = predicted_rows(result, frame)
-    if len(data.X) != len(data.Y):
-        raise DataError(f"y has {len(data.Y)} targets, but the model has {len(data.X)}")
+    shares = r_squared_of(predicted_rows(result, frame))
+    return sum(shares) / len(shares)
+
+
+def r_squared_of(data: Data) -> list[float]:
+    """The centred R² of each target, for the predictions in X."""
     shares = centred_r_squared(data, data.X)
     for t, share in enumerate(shares):
         if math.isnan(share):  # y is constant: 1 for a perfect fit and else 0, as in scikit-learn.
             shares[t] = float(list(data.X[t]) == list(data.Y[t]))
-    return sum(shares) / len(shares)
+    return shares
 
 
 def to_numpy() -> Any:

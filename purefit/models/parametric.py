@@ -33,6 +33,13 @@ class Path:
         self.strengths, self.coefficients = strengths, coefficients
         self.errors, self.std_errors = errors, std_errors
 
+    @property
+    def within_one_error(self) -> float:
+        """The strongest penalty whose held-out error is within a standard error of the least."""
+        least, std_error = min(zip(self.errors, self.std_errors))
+        pairs = zip(self.strengths, self.errors)
+        return float(max(strength for strength, error in pairs if error <= least + std_error))
+
     def __repr__(self) -> str:
         first, last = self.strengths[0], self.strengths[-1]
         return f"<path of {len(self.strengths)} strengths, from {first:.3g} to {last:.3g}>"

@@ -7,10 +7,9 @@ from __future__ import annotations
 
 import math
 
-from ..backends import run
 from ..numerics.core.columns import apply_function, extremes
-from ..numerics.glm.deviance import explained_deviance
-from ..numerics.glm.likelihood import with_offset
+from ..numerics.glm.deviance import explained_deviance, totals_of
+from ..numerics.glm.likelihood import total_loss, with_offset
 from ..reference.errors import DataError, SeparationError
 from ..reference.poisson import Poisson
 from ..tables.frame import Arguments, check_at_least, read_offset
@@ -27,11 +26,13 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ..backends import Backend, Progress
+    from ..numerics.core.records import Data, Vector
     from ..reference.families import Family
     from ..results.glm import GLMResult
     from ..tables.frame import Frame
     from ..tables.inputs import Input
     from .diagnostics import Diagnostics
+    from .evaluation import Evaluation
 
 
 #: The greatest score whose mean, exp(score), is a float.
@@ -68,11 +69,14 @@ class PoissonRegression(GeneralisedLinear):
         terms: Sequence[str] = (),
         categorical: Sequence[str] = (),
         baseline: Mapping[str, object] | None = None,
+        missing: Literal["error", "drop"] = "error",
+        unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.penalty, self.gamma, self.standardize = penalty, gamma, standardize
         self.errors, self.tol, self.max_iter = errors, tol, max_iter
         self.fit_intercept, self.degree, self.terms = fit_intercept, degree, terms
         self.categorical, self.baseline = categorical, baseline
+        self.missing, self.unseen = missing, unseen
 
     def fit(
         self,
@@ -94,18 +98,19 @@ class PoissonRegression(GeneralisedLinear):
     def predict(self, X: Any, exposure: Any = None, *, progress: Progress | None = None) -> Any:
         """The mean count of each row. Without `exposure` it is the rate, for an exposure of 1."""
         self._check_requested("predict", exposure)
-        return run(self._means, progress, X, exposure)
+        return self._answers(self._means, progress, Arguments(X, exposure=exposure), math.nan)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
         """The share of the deviance that is explained, beside one rate for all rows."""
         self._check_requested("score", exposure)
-        result = self._result
-        if exposure is None and result.has_exposure:
-            raise DataError(
-                "after a fit with an exposure, score needs that of each row: pass the exposure "
-                "behind these counts, or in scikit-learn use set_score_request(exposure=True)"
-            )
-        return self._on_rows(deviance_share, result, Arguments(X, y, sample_weight, exposure))
+        return self._on_rows(deviance_share, self._result, Arguments(X, y, sample_weight, exposure))
+
+    def evaluate(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
+    ) -> Evaluation:
+        """How well the model predicts these counts: its errors, and its deviance."""
+        given = Arguments(X, y, sample_weight, exposure)
+        return self._on_rows(self._evaluation, self._result, given)
 
     def predict_interval(
         self,
@@ -117,7 +122,7 @@ class PoissonRegression(GeneralisedLinear):
         exposure: Any = None,
     ) -> Any:
         """(low, high) for the mean count, as `predict` gives it. It does not depend on weights."""
-        return run(self._mean_intervals, None, X, level, kind, exposure)
+        return self._mean_intervals(Arguments(X, exposure=exposure), level, kind)
 
     def diagnostics(
         self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
@@ -142,21 +147,28 @@ class PoissonRegression(GeneralisedLinear):
             raise DataError('gamma="auto" needs two counts above 0, to hold one of them out')
         return Poisson()
 
-    def _means(self, backend: Backend, X: Any, exposure: Any) -> Any:
-        result = self._result
-        given = self._read_features(backend, X, result.training)
+    def _expected(self, result: GLMResult, frame: Frame) -> Data:
+        data = count_scores(result, frame)
+        return data.replace(X=[mean_counts(data.X[0], data.offset)])
+
+    def _evaluation(self, result: GLMResult, frame: Frame) -> Evaluation:
+        found, data = super()._evaluation(result, frame), count_scores(result, frame)
+        least = totals_of(data, result.family).saturated_loss
+        loss = max(total_loss(data, result.family, data.X) - least, 0.0)
+        found["deviance"] = 2 * loss * frame.weight_unit
+        return found
+
+    def _means(self, backend: Backend, new: Arguments) -> Any:
+        result, exposure = self._result, new.exposure
+        given = self._read_features(backend, new.X, result.training)
         if exposure is None and result.has_exposure and is_scoring():
             raise DataError(
                 "a named scorer passes no exposure to predict, and would take rates for counts: "
                 "leave out `scoring`, and use set_score_request(exposure=True)"
             )
         (scores,) = finite_outputs(given, result.predict)
-        scores = with_offset(scores, read_offset(backend, exposure, given.rows, given.labels))
-        _, greatest = extremes(scores)
-        if greatest > GREATEST_SCORE:
-            row = next(i for i, score in enumerate(scores) if score > GREATEST_SCORE)
-            raise DataError("the prediction is too large for floating point", row)
-        return as_rows([apply_function("exp", scores)], True, given.array or is_calling())
+        means = mean_counts(scores, read_offset(backend, exposure, given.rows, given.labels))
+        return as_rows([means], True, given.array or is_calling())
 
     def _check_requested(self, method: str, exposure: Any) -> None:
         """Refuse to go on without an exposure that scikit-learn was asked to pass."""
@@ -175,7 +187,26 @@ class PoissonRegression(GeneralisedLinear):
         return {**super()._more_tags(), "requires_positive_y": True}
 
 
+def mean_counts(scores: Vector, offset: Vector | None) -> Vector:
+    scores = with_offset(scores, offset)
+    _, greatest = extremes(scores)
+    if greatest > GREATEST_SCORE:
+        row = next(i for i, score in enumerate(scores) if score > GREATEST_SCORE)
+        raise DataError("the prediction is too large for floating point", row)
+    return apply_function("exp", scores)
+
+
+def count_scores(result: GLMResult, frame: Frame) -> Data:
+    """The rows, with their scores in X. Counts can be compared only with their exposure."""
+    if result.has_exposure and frame.data.offset is None:
+        raise DataError(
+            "after a fit with an exposure, score needs that of each row: pass the exposure "
+            "behind these counts, or in scikit-learn use set_score_request(exposure=True)"
+        )
+    return predicted_rows(result, frame)
+
+
 def deviance_share(result: GLMResult, frame: Frame) -> float:
     """The share of the deviance of these rows that a result's predictions explain."""
-    data = predicted_rows(result, frame)
+    data = count_scores(result, frame)
     return explained_deviance(data, result.family, data.X)

@@ -11,10 +11,11 @@ from ..numerics.core.algebra import weighted_sum
 from ..numerics.core.columns import apply_function
 from ..reference.bands import band_half_widths
 from ..reference.errors import DataError
+from ..tables.frame import Arguments
 from ..tables.parameters import choice, confidence_level
 from ..tables.weights import new_weights
 from .base import Model
-from .outputs import as_intervals, finite_outputs
+from .outputs import NO_INTERVAL, as_intervals, finite_outputs
 from .summary import Section, Summary
 
 TYPE_CHECKING = False
@@ -52,14 +53,15 @@ class SmoothingModel(Model):
         for_new_rows = choice("kind", kind, "prediction", "confidence") == "prediction"
         level, result = confidence_level(level), self._result
 
-        def intervals(backend: Backend) -> Any:
-            given = self._read_features(backend, X, result.training)
+        def intervals(backend: Backend, new: Arguments) -> Any:
+            given = self._read_features(backend, new.X, result.training)
             own = [0.0] * given.rows
             if for_new_rows:
-                own = list(inverse_weights(backend, result, given, sample_weight))
+                own = list(inverse_weights(backend, result, given, new.sample_weight))
             return as_intervals(bands(result, given, level, own), result.training.flat, given.array)
 
-        return run(intervals, None)
+        new = Arguments(X, sample_weight=sample_weight if for_new_rows else None)
+        return self._answers(intervals, None, new, self._blank(NO_INTERVAL))
 
 
 def bands(result: SmootherResult, X: Input, level: float, own_variances: Vector) -> list[Matrix]:
@@ -98,6 +100,7 @@ def smoother_summary(
 ) -> Summary:
     """The summary with these figures of the model's own, and any bandwidths by feature."""
     level, effective_df = confidence_level(level), run(lambda _: result.effective_df(), None)
-    figures = {"n_rows": result.training.rows, **figures, "effective_df": effective_df}
+    rows = {"n_rows": result.training.rows, "n_dropped": result.training.dropped}
+    figures = {**rows, **figures, "effective_df": effective_df}
     section = Section("", {"tau": list(tau.values())} if tau else {}, figures)
     return Summary(model, list(tau), [section], level, "")

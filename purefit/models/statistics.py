@@ -72,13 +72,21 @@ def coefficient_summary(
     """
     count, training = result.fit.output_count, result.training
     if not titles:
-        names = training.target_names or [f"y{t + 1}" for t in range(count)]
-        titles = [f"target {name}" for name in names] if count > 1 else [""]
+        titles = [f"target {name}" for name in training.names_of_targets()] if count > 1 else [""]
+    held_out = {}
+    if result.path:
+        chosen = min(result.path, key=lambda trial: abs(trial.strength - result.penalty))
+        held_out = {"held_out_error": chosen.error, "held_out_std_error": chosen.std_error}
     sections = [
         Section(
             title=titles[t],
             columns={"coefficients": list(result.fit.predictor.of_columns(t)), **more_columns},
-            figures={"n_rows": training.rows, **figures[t]},
+            figures={
+                "n_rows": training.rows,
+                "n_dropped": training.dropped,
+                **figures[t],
+                **held_out,
+            },
         )
         for t, more_columns in enumerate(columns or [{}] * count)
     ]

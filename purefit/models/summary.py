@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-import unicodedata
 
 from ..numerics.core.records import Record
+from ..tables.data_table import DataTable
+from ..tables.text import WIDTH, aligned, as_html, figure, printable, wrapped
 from .outputs import one_or_each
 
 TYPE_CHECKING = False
@@ -17,10 +19,10 @@ if TYPE_CHECKING:
     ColumnsByName = dict[str, list[Any]]  # Each has a number or an interval for each term.
     Figures = dict[str, float]
 
-WIDTH = 80
 #: How the figures of a section are labelled. Others go by their own names.
 LABELS = {
     "n_rows": "rows",
+    "n_dropped": "rows dropped",
     "df_residual": "residual df",
     "df_model": "model df",
     "effective_df": "effective df",
@@ -35,8 +37,17 @@ LABELS = {
     "log_likelihood": "log-likelihood",
     "aic": "AIC",
     "bic": "BIC",
+    "held_out_error": "held-out error",
+    "held_out_std_error": "its std err",
     "n_iter": "steps",
     "learning_rate": "learning rate",
+}
+#: The columns of `table()` that are attributes of the summary, under another name.
+TABLE_COLUMNS = {
+    "coef": "coefficients",
+    "std_err": "std_errors",
+    "statistic": "statistics",
+    "p_value": "p_values",
 }
 RATIO_LABELS = {"odds_ratios": "odds ratio", "rate_ratios": "rate ratio"}
 
@@ -68,6 +79,7 @@ class Summary:
     errors: Any  # The kind of the standard errors. It and `n_clusters` are never lists.
     n_clusters: Any
     n_rows: Any
+    n_dropped: Any  # The rows left out for a missing value. It is never a list.
     df_model: Any
     df_residual: Any
     effective_df: Any
@@ -83,6 +95,8 @@ class Summary:
     log_likelihood: Any
     aic: Any
     bic: Any
+    held_out_error: Any  # Of the penalty that "auto" chose.
+    held_out_std_error: Any
 
     _inference = None
 
@@ -119,6 +133,30 @@ class Summary:
             raise ValueError(f"this fit of {self.title} has no standard errors, and so no tests")
         return one_or_each(self._inference.tests(names))
 
+    def table(self) -> DataTable:
+        """A row for each coefficient, with None for what the model has not got.
+
+        With several targets, or more than two classes, the first column says which it is for.
+        """
+        if self.coefficients is None:
+            raise ValueError(f"{self.title} has no coefficients, and so no table of them")
+        nothing, vif = [None] * len(self.names), self.vif or []
+        vif = vif[0] if vif and len(self._sections) > 1 else vif
+        table = DataTable()
+        for title, columns, _ in self._sections:
+            low, high = zip(*columns["conf_int"]) if "conf_int" in columns else (nothing, nothing)
+            part = {
+                **({"of": [title] * len(self.names)} if len(self._sections) > 1 else {}),
+                "term": self.names,
+                **{name: columns.get(key, nothing) for name, key in TABLE_COLUMNS.items()},
+                "low": low,
+                "high": high,
+                "vif": [*nothing, *vif][-len(self.names) :],  # The intercept has none.
+            }
+            for name, cells in part.items():
+                table.setdefault(name, []).extend(cells)
+        return table
+
     def _lazily(self, method: str) -> Any:
         """What this method of `Inference` gives, worked out when it is first asked for."""
         if self._inference and method not in self._known:
@@ -127,7 +165,8 @@ class Summary:
 
     def _values(self) -> dict[str, Any]:
         each = [{**section.columns, **section.figures} for section in self._sections]
-        return each[0] if len(each) == 1 else {key: [one[key] for one in each] for key in each[0]}
+        values = {key: one_or_each([one[key] for one in each]) for key in each[0]}
+        return values | {"n_dropped": each[0]["n_dropped"]}
 
     def _notes(self) -> list[str]:
         return list(dict.fromkeys(self._inference.notes)) if self._inference else []
@@ -145,29 +184,35 @@ class Summary:
         """The tables of a section. Each is its heading and its rows, as cells of text."""
         columns, tail = section.columns, 50 * (1 - self.level)
 
-        def table(first: str, *shown: tuple[str, Any, int]) -> list[list[str]]:
-            """A table of the names, and of columns given by their heading, values and digits."""
-            cells = [[heading, *(figure(x, n) for x in values)] for heading, values, n in shown]
-            return list(map(list, zip([first, *map(printable, self.names)], *cells)))
+        def table(first: str, *shown: list[str]) -> list[list[str]]:
+            """A table of the names, and of these columns."""
+            return list(map(list, zip([first, *map(printable, self.names)], *shown)))
 
-        def ends(key: str) -> list[tuple[str, Any, int]]:
-            low, high = zip(*columns[key])
-            return [(f"{tail:.4g}%", low, 4), (f"{100 - tail:.6g}%", high, 4)]
+        def column(heading: str, values: Any, digits: int, as_text: Any = figure) -> list[str]:
+            return [heading, *(as_text(x, digits) for x in values)]
+
+        def ends(key: str, as_text: Any = figure) -> list[list[str]]:
+            headings = f"{tail:.4g}%", f"{100 - tail:.6g}%"
+            return [column(h, end, 4, as_text) for h, end in zip(headings, zip(*columns[key]))]
 
         if "coefficients" not in columns:
-            return [table("feature", (key, values, 10)) for key, values in columns.items()]
-        if "p_values" not in columns:
-            return [table("term", ("coef", columns["coefficients"], 10))]
+            return [table("feature", column(key, values, 10)) for key, values in columns.items()]
+        if "p_values" not in columns:  # A penalty may have set most to 0. Those are only counted.
+            heading, *rows = table("term", column("coef", columns["coefficients"], 10))
+            return [[heading, *itertools.compress(rows, columns["coefficients"])]]
         main = table(
             "term",
-            ("coef", columns["coefficients"], 6),
-            ("std err", columns["std_errors"], 4),
-            (self._statistic, columns["statistics"], 3),
-            ("p", columns["p_values"], 2),
+            column("coef", columns["coefficients"], 6),
+            column("std err", columns["std_errors"], 4),
+            column(self._statistic, columns["statistics"], 3),
+            column("p", columns["p_values"], 2),
             *ends("conf_int"),
         )
-        ratios = [(label, columns[key], 6) for key, label in RATIO_LABELS.items() if key in columns]
-        return [main, *(table("term", each, *ends("ratio_conf_int")) for each in ratios)]
+        return [main] + [
+            table("term", column(label, columns[key], 6, ratio), *ends("ratio_conf_int", ratio))
+            for key, label in RATIO_LABELS.items()
+            if key in columns
+        ]
 
     def __str__(self) -> str:
         lines = wrapped(printable(self.title), WIDTH)
@@ -198,18 +243,11 @@ class Summary:
     def _repr_html_(self) -> str:
         from html import escape
 
-        def table(caption: str, rows: list[list[str]], first: str) -> str:
-            body = "".join(
-                f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in row)}</tr>"
-                for row, tag in zip(rows, [first, *["td"] * len(rows)])
-            )
-            return f"<table><caption>{escape(printable(caption))}</caption>{body}</table>"
-
         parts = [f"<p><b>{escape(printable(self.title))}</b></p>"]
         for section in self._sections:
             for k, rows in enumerate(self._tables(section)):
-                parts.append(table("" if k else section.title, rows, "th"))
-            parts.append(table("", figures(section), "td"))
+                parts.append(as_html(rows, "" if k else section.title))
+            parts.append(as_html(figures(section), has_heading=False))
         return "".join(parts + [f"<p>{escape(note)}</p>" for note in self._notes()])
 
 
@@ -220,54 +258,25 @@ def finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def figure(x: float | None, digits: int) -> str:
-    """A number as text, to so many digits. One that is not known is a dash."""
-    if x is None or x != x:
-        return "-"
-    return str(x) if isinstance(x, int) else f"{x + 0.0:.{digits}g}"
+def ratio(x: float, digits: int) -> str:
+    """A ratio as text. Near 1 it has more digits, so that three of its distance from 1 show.
+
+    >>> ratio(1.0000208, 4), ratio(2.345678, 4)
+    ('1.0000208', '2.346')
+    """
+    if 0 < abs(x - 1) < 0.1:
+        digits = min(max(digits, 3 - math.floor(math.log10(abs(x - 1)))), 15)
+    return figure(x, digits)
 
 
 def figures(section: Section) -> list[list[str]]:
     """The label and the text of each single figure of a section."""
+    counts = []
+    if "p_values" not in section.columns and 0 in (c := section.columns.get("coefficients", [])):
+        counts = [["zero coefs", f"{c.count(0)} of {len(c)}"]]
     digits = {"f_p_value": 2, "lr_p_value": 2}
-    return [
-        [LABELS.get(key, key), figure(x, digits.get(key, 6))] for key, x in section.figures.items()
+    return counts + [
+        [LABELS.get(key, key), figure(x, digits.get(key, 6))]
+        for key, x in section.figures.items()
+        if x or key != "n_dropped"
     ]
-
-
-def printable(text: str) -> str:
-    """The text with its control characters spelled out, so that a terminal does not obey them."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
-def width_of(text: str) -> int:
-    """The width of a text in a terminal: a Chinese character takes two cells, an accent none."""
-    return sum(
-        2 if unicodedata.east_asian_width(c) in "WF" else 0 if unicodedata.combining(c) else 1
-        for c in text
-    )
-
-
-def wrapped(text: str, width: int) -> list[str]:
-    lines, used = [""], 0
-    for c in text:
-        if used + width_of(c) > width:
-            lines.append("")
-            used = 0
-        lines[-1] += c
-        used += width_of(c)
-    return lines
-
-
-def aligned(rows: list[list[str]]) -> list[str]:
-    """The rows as lines. A name that is too long for its column gets lines of its own."""
-    widths = [max(map(width_of, column)) for column in zip(*rows)]
-    gap = 2 if sum(widths[1:]) + 2 * (len(widths) - 1) + min(widths[0], 12) <= WIDTH else 1
-    first, lines = min(widths[0], WIDTH - sum(width + gap for width in widths[1:])), []
-    for name, *cells in rows:
-        if width_of(name) > first:
-            lines += wrapped(name, WIDTH)
-            name = ""
-        numbers = "".join(cell.rjust(width + gap) for cell, width in zip(cells, widths[1:]))
-        lines.append(name + " " * (first - width_of(name)) + numbers)
-    return lines

@@ -106,7 +106,8 @@ def fit_tuned(
 
         # `tuned` multiplies a penalty by the total weight.
         l2 = [x / data.total_weight() for x in squared_deviations(deviations) or ones]
-        alpha, path = tuned(data, compressed_rows(data, terms), Penalty(l2=l2, positive=True))
+        penalty = Penalty(l2=l2, positive=True)
+        alpha, path = tuned(data, compressed_rows(data, terms), penalty, problem.standardize)
     elif dual:
         alpha, path = best_alpha(dual.data, dual.terms, [1.0] * dual.terms.slope_count)
         slopes = iter(dual.slopes([c for each in path for c in each.coefficients]))

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from ..numerics.core.records import Record
-from ..tables.features import features_of, joined
+from ..tables.features import Schema, default_target_names, features_of, joined
+from ..tables.matching import used_places
 from ..tables.one_row import row_of_numbers
+from ..tables.shares import shares_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from typing_extensions import Self
 
     from ..numerics.core.records import Matrix
-    from ..tables.features import Feature, Schema
+    from ..tables.containers import Table
+    from ..tables.features import Feature
     from ..tables.frame import Frame
+    from ..tables.shares import Shares
 
 
 class Training(Record):
@@ -25,6 +31,9 @@ class Training(Record):
     flat: bool  # Whether y had one dimension.
     arrays: bool  # Whether X came from NumPy or a frame. If so, the attributes are arrays.
     rows: int  # How many had a weight above 0.
+    targets: int  # How many columns y had.
+    dropped: int  # How many rows were left out for a missing value.
+    shares: Shares | None  # Of the categories, if there are any. Format 2 did not save them.
 
     @staticmethod
     def of(frame: Frame) -> Training:
@@ -33,10 +42,13 @@ class Training(Record):
             names=X.names,
             width=len(X.columns),
             schema=X.schema,
-            target_names=y.names,
+            target_names=[frame.given.target] if frame.given.target else y.names,
             flat=y.flat,
             arrays=X.array,
             rows=frame.data.n,
+            targets=len(y.columns),
+            dropped=frame.given.dropped(),
+            shares=shares_of(X.schema, frame.data, frame.weight_unit),
         )
 
     def features(self) -> tuple[Feature, ...]:
@@ -50,6 +62,13 @@ class Training(Record):
         if self.schema:
             return self.schema.names() if self.schema.named else None
         return self.names
+
+    def names_of_targets(self) -> list[str]:
+        return self.target_names or default_target_names(self.targets)
+
+    def used_places(self, table: Table) -> Sequence[int]:
+        """The columns of a later table that hold the features."""
+        return used_places(table, self.schema or Schema(self.features(), bool(self.names)))
 
     def single_row(self, X: object) -> list[float]:
         """The numbers of X, if it is one row that needs no reading. Else the list is empty."""
@@ -69,7 +88,19 @@ class Training(Record):
             )
         if self.target_names and other.target_names not in (None, self.target_names):
             raise ValueError("cannot merge models with other targets, or targets in another order")
-        return self.replace(schema=schema, rows=self.rows + other.rows)
+        return self.with_rows_of(other).replace(schema=schema)
+
+    def with_rows_of(self, other: Training) -> Training:
+        """The same shape, with the rows of another table counted too."""
+        return self.replace(
+            rows=self.rows + other.rows,
+            dropped=self.dropped + other.dropped,
+            shares=self.shares and other.shares and self.shares.joined(other.shares),
+        )
+
+    def faded(self, forgetting: float, age: int) -> Training:
+        """The same, after so many further rows have each multiplied its weights by `forgetting`."""
+        return self.replace(shares=self.shares and self.shares.faded(forgetting, age))
 
 
 class Result(Record):

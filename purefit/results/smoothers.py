@@ -13,6 +13,7 @@ from ..numerics.core.records import Data
 from ..numerics.smoothing.local import smooth
 from ..numerics.smoothing.lowess import evaluate
 from ..numerics.smoothing.noise import local_noise, local_trace, lowess_noise, lowess_trace
+from ..tables.unseen import averaged
 from .base import Result
 
 TYPE_CHECKING = False
@@ -56,13 +57,23 @@ class SmootherResult(Result):
 
     def predict(self, X: Matrix, n: int) -> Matrix:
         check_all_finite(Data(X, [], None, n))
-        return self.fits(X, False)[:-2]
+        return self.fits_or_averages(X, False)[:-2]
 
     def predict_with_variances(self, X: Matrix, n: int) -> Matrix:
         """A column of values for each target, and then one of ‖l‖²."""
         check_all_finite(Data(X, [], None, n))
-        *values, _, variances = self.fits(X, True)
+        *values, _, variances = self.fits_or_averages(X, True)
         return [*values, variances]
+
+    def fits_or_averages(self, X: Matrix, variances: bool) -> Matrix:
+        """The `fits`. A row that has the shares of the categories gets the mean of theirs.
+
+        For ‖l‖² that is an upper bound, so the band of such a row is on the safe side.
+        """
+        schema, shares = self.training.schema, self.training.shares
+        if not (schema and shares):
+            return self.fits(X, variances)
+        return averaged(lambda rows: self.fits(rows, variances), X, schema, shares)
 
     def noise(self) -> Noise:
         if self.known.noise is None:

@@ -7,6 +7,7 @@ import math
 from ..tables.categories import MOST_CATEGORIES
 from ..tables.discovery import check_columns
 from ..tables.features import CATEGORY, KINDS, Feature, Schema, default_names, simple
+from ..tables.shares import Shares, dummy_places
 from .fields import Fields
 
 TYPE_CHECKING = False
@@ -53,3 +54,10 @@ def to_feature(fields: Fields, name: str) -> Feature:
         missing=tuple(fields.items("missing", None, str)),
         decimal_comma=fields.get("decimal_comma", bool),
     )
+
+
+def to_shares(fields: Fields, schema: Schema | None) -> Shares:
+    spans = dummy_places(schema).values() if schema else ()
+    means = fields.not_negative("means", sum(map(len, spans)))
+    fields.require("means", spans and max(means, default=0) <= 1)
+    return Shares(means, fields.number("log_weight"))

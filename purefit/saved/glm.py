@@ -64,7 +64,7 @@ def to_glm(fields: Fields, training: Training) -> tuple[GLMResult, int]:
         covariance=covariance,
         rounding=fields.number("rounding"),
     )
-    return result, outputs
+    return result, 1
 
 
 def to_family(fields: Fields, outputs: int) -> Family:

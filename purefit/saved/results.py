@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..numerics.core.records import Record
 from ..results.base import Training
 from ..tables.layout import MOST_TERMS
-from .features import of_feature, to_schema
+from .features import of_feature, to_schema, to_shares
 from .fields import FORMAT, Fields
 
 TYPE_CHECKING = False
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
     from ..results.base import Result
     from .fields import Document
+
+#: What these fields are in an older file, which lacks them.
+SINCE_FORMAT_3: Document = {"dropped": 0, "shares": None}
 
 
 class Form(Record):
@@ -55,6 +58,8 @@ def of_result(result: Result) -> Document:
         "target_names": training.target_names,
         "flat_target": training.flat,
         "rows": training.rows,
+        "dropped": training.dropped,
+        "shares": training.shares and training.shares.as_dict(),
         **form_of(result.kind).write(result),
     }
 
@@ -65,17 +70,16 @@ def to_result(kind: str, document: Document, version: int, table: object = None)
         from .migration import migrated
 
         document = migrated(document, version, table)
-    fields = Fields(document, "fit")
+    fields = Fields({**SINCE_FORMAT_3, **document}, "fit")
     training = to_training(fields)
     result, targets = form_of(kind).read(fields, training)
     fields.require("flat_target", targets == 1 or not training.flat)
-    return result.with_training(
-        training.replace(target_names=fields.names("target_names", targets))
-    )
+    names = fields.names("target_names", targets)
+    return result.with_training(training.replace(targets=targets, target_names=names))
 
 
 def to_training(fields: Fields) -> Training:
-    """The shape of the training table, but for the names of its targets."""
+    """The shape of the training table, but for its targets."""
     width, rows = fields.whole("features", 1, MOST_TERMS), fields.whole("rows", 1)
     names, flat = fields.names("feature_names", width), fields.get("flat_target", bool)
     fields.require("feature_names", names is None or len(set(names)) == width)
@@ -83,7 +87,18 @@ def to_training(fields: Fields) -> Training:
     if schema:
         names = schema.column_names()
         width = len(names)
-    return Training(names, width, schema, target_names=None, flat=flat, arrays=False, rows=rows)
+    return Training(
+        names=names,
+        width=width,
+        schema=schema,
+        target_names=None,
+        flat=flat,
+        arrays=False,
+        rows=rows,
+        targets=0,
+        dropped=fields.whole("dropped", 0),
+        shares=to_shares(fields.part("shares"), schema) if fields.has("shares") else None,
+    )
 
 
 def pickled(result: Result) -> tuple[Document, bool, int]:

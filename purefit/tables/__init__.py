@@ -2,7 +2,7 @@
 
 The way in, for a fit:
 
-    weightless.py   the arguments           ->  the same, whatever the rows of weight 0 held
+    selection.py    the arguments           ->  the rows that count: no gaps, and some weight
     containers.py   any container           ->  a Table of raw columns
     discovery.py    each raw column         ->  a Feature; after the fit, matching.py finds it again
     encoding.py     features                ->  columns of numbers

@@ -12,7 +12,7 @@ from __future__ import annotations
 import sys
 
 from ..reference.errors import DataError
-from .cells import describe, is_absent, is_boolean, is_row, number_in, numpy_kind
+from .cells import describe, is_absent, is_boolean, is_row, missing_value, number_in, numpy_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def occurring(column: Categorical, where: str) -> list[int]:
             raise DataError(f"{where} has the code {code}, but {count} categories")
     missing = [k for k in codes if k < 0 or is_absent(column.categories[int(k)])]
     if missing:
-        raise DataError(f"{where} is missing", min(map(column.first_row, missing)))
+        raise missing_value(f"{where} is missing", min(map(column.first_row, missing)))
     return list(map(int, codes))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from ..options import option
 from ..reference.errors import DataError
 
 TYPE_CHECKING = False
@@ -23,6 +24,11 @@ def is_missing(cell: object) -> bool:
 def is_absent(cell: object) -> bool:
     """Missing, or NaN."""
     return is_missing(cell) or (not is_row(cell) and bool(cell != cell))
+
+
+def is_gap(cell: object) -> bool:
+    """Missing, NaN, or text that is blank."""
+    return not cell.strip() if isinstance(cell, TEXT) else is_absent(cell)
 
 
 def numpy_kind(cell: object) -> str:
@@ -68,9 +74,14 @@ def listed(values: Sequence[object]) -> str:
     return ", ".join(map(repr, values[:10])) + ", ..." * (len(values) > 10)
 
 
+def missing_value(problem: str, row: int) -> DataError:
+    """The error for a cell without a value, with the way out."""
+    return DataError(f"{problem}. To leave out such rows, say {option('missing', 'drop')}", row)
+
+
 def not_a_number(cell: object, where: str, row: int) -> Exception:
     if is_missing(cell):
-        return DataError(f"{where} is missing ({cell})", row)
+        return missing_value(f"{where} is missing ({cell})", row)
     if is_date(cell):
         return DataError(f"{where} is a date or time ({cell}), where a number is due", row)
     if isinstance(cell, int):

@@ -16,6 +16,7 @@ from .cells import describe, is_row, numpy_kind
 from .dates import Dates
 from .libraries import as_array, check_same_order, plain_column, recognise
 from .rows import as_dict, fields_of, go_by_name, has_fields, is_c_array, is_named_row, is_sequence
+from .stored import StoredColumn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -190,6 +191,8 @@ def open_table(value: Any, what: str, known: Sequence[str] | None = None) -> Tab
         return of_array(value, what, known)
     if kind is list or kind is tuple:
         return of_rows(value, what, known)
+    if kind is StoredColumn:
+        return open_table(value.content, what, known)
     library = recognise(value)
     if library == "pandas frame":
         return PandasFrame(what, value)

@@ -10,7 +10,7 @@ from __future__ import annotations
 import sys
 
 from ..reference.errors import DataError
-from .cells import describe, is_absent, numpy_kind
+from .cells import describe, is_absent, missing_value, numpy_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,6 +74,17 @@ def days_in(cell: Any) -> tuple[float, str] | None:
     return None
 
 
+def moment_of(days: float, kind: str) -> Any:
+    """The `datetime`, or for a bare time the `time`, that some days stand for."""
+    import datetime as dt
+
+    # A double holds the days of our times to a third of a microsecond, which this rounds away.
+    moment = dt.datetime(1970, 1, 1) + dt.timedelta(days=days)
+    if kind == "time":
+        return moment.time()
+    return moment.replace(tzinfo=dt.timezone.utc) if kind == "zoned" else moment
+
+
 def of_cells(cells: Sequence[Any], where: str, text_format: str | None = None) -> Dates:
     """From dates, or text that spells them. All must be of the kind of the first."""
     from .date_text import read_date
@@ -84,7 +95,7 @@ def of_cells(cells: Sequence[Any], where: str, text_format: str | None = None) -
         if isinstance(cell, str):
             found = texts.get(cell) or texts.setdefault(cell, read_date(cell.strip(), text_format))
         elif is_absent(cell):
-            raise DataError(f"{where} is missing", row)
+            raise missing_value(f"{where} is missing", row)
         else:
             found = days_in(cell)
         if found is None:

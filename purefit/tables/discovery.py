@@ -15,7 +15,16 @@ from .categories import (
     occurring,
     place_among,
 )
-from .cells import describe, is_absent, is_boolean, is_date, listed, number_in, numpy_kind
+from .cells import (
+    describe,
+    is_absent,
+    is_boolean,
+    is_date,
+    listed,
+    missing_value,
+    number_in,
+    numpy_kind,
+)
 from .containers import Block, PandasFrame, Table
 from .encoding import encode
 from .features import BOOLEAN, CATEGORY, NUMBER, UNUSED, Feature, Schema, default_names, simple
@@ -39,6 +48,10 @@ class Choices(Record):
 
     def names_columns(self) -> bool:
         return bool(self.categorical or self.baseline or self.only)
+
+    def used_places(self, table: Table) -> list[int]:
+        """The columns of X that a fit reads."""
+        return used_columns(table.names or default_names(table.width), self.only)
 
 
 def check_categorical(value: Any) -> list[str]:
@@ -76,7 +89,7 @@ def typed_columns(table: Table, choices: Choices) -> list[Any]:
         for name in getattr(choices, parameter):
             if name not in names:
                 raise ValueError(f"{parameter} names {name!r}, but X has {listed(names)}")
-    used = used_columns(names, choices.only)
+    used = choices.used_places(table)
     columns: list[Any] = [None] * table.width
     for j, column in zip(used, table.columns(used)):
         if names[j] in choices.categorical:
@@ -136,7 +149,7 @@ def of_text(column: Text, table: Table, j: int, name: str) -> Any:
         if isinstance(cell, (str, bytes)) and cell.strip():
             texts.append((cell if isinstance(cell, str) else cell.decode("latin-1")).strip())
         elif isinstance(cell, (str, bytes)) or is_absent(cell):
-            raise DataError(f"{where} is missing ({cell!r})", column.first_row(code))
+            raise missing_value(f"{where} is missing ({cell!r})", column.first_row(code))
         else:
             raise DataError(f"{where} is {describe(cell)}, among text", column.first_row(code))
     if not texts:

@@ -35,6 +35,11 @@ class Feature(Record):
         """The categories that have a 0/1 column."""
         return [category for category in self.categories if category != self.baseline]
 
+    def column_count(self) -> int:
+        if self.kind == CATEGORY:
+            return len(self.categories) - (self.baseline is not None)
+        return 0 if self.kind == UNUSED else 1
+
     def column_names(self) -> list[str]:
         """The columns of numbers that the feature becomes."""
         if self.kind == CATEGORY:
@@ -49,6 +54,10 @@ def simple(name: str, kind: str = NUMBER, text_format: str | None = None) -> Fea
 
 def default_names(width: int) -> list[str]:
     return [f"x{j + 1}" for j in range(width)]
+
+
+def default_target_names(count: int) -> list[str]:
+    return ["y"] if count == 1 else [f"y{t + 1}" for t in range(count)]
 
 
 class Schema(Record):

@@ -2,22 +2,22 @@
 
 >>> from .inputs import read
 >>> from ..backends import PYTHON
->>> given = Arguments([1, 2, 3], [2, 4, 7], sample_weight=[1, 0, 2], exposure=1)
->>> frame = read_frame(PYTHON, read(PYTHON, given.X, "X"), read(PYTHON, given.y, "y"), given)
->>> frame.data, frame.kept
-(Data(X=[[1.0, 3.0]], Y=[[2.0, 7.0]], w=[1.0, 2.0], n=2, offset=[0.0, 0.0]), [0, 2])
+>>> given = Selected([1, 3], [2, 7], sample_weight=[1, 2], exposure=1)
+>>> read_frame(PYTHON, read(PYTHON, given.X, "X"), read(PYTHON, given.y, "y"), given).data
+Data(X=[[1.0, 3.0]], Y=[[2.0, 7.0]], w=[1.0, 2.0], n=2, offset=[0.0, 0.0])
 """
 
 from __future__ import annotations
 
 import math
 
-from ..numerics.core.columns import apply_function, least_or_nan, select
+from ..numerics.core.columns import apply_function, least_or_nan
 from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
-from .inputs import read_beside, refuse_non_finite
+from .inputs import is_single, read_beside, refuse_non_finite
 from .libraries import check_same_order
 from .parameters import choice
+from .subsets import Subset
 from .weights import NoWeight, read_weights
 
 TYPE_CHECKING = False
@@ -35,35 +35,62 @@ class Arguments(Record):
     """What the user passed to `fit`, `score` or `diagnostics`, before any of it is read."""
 
     X: Any
-    y: Any
+    y: Any = None
     sample_weight: Any = None
     exposure: Any = None
     groups: Any = None
 
+    def names_columns(self) -> bool:
+        """Whether any of them is the name of a column of X."""
+        return any(
+            isinstance(x, str) for x in (self.y, self.sample_weight, self.exposure, self.groups)
+        )
+
+
+class Selected(Arguments):
+    """The arguments with only the rows that count, and which those are. None stands for all."""
+
+    complete: Subset | None = None  # Among the user's rows, those that miss no value.
+    weighted: Subset | None = None  # Among the complete rows, those of a weight above 0.
+    target: str | None = None  # The name that y was given as.
+
+    def per_row(self) -> dict[str, Any]:
+        """By name, the arguments that have a value for each row."""
+        given = zip(Arguments.fields, self)
+        return {what: value for what, value in given if value is not None and not is_single(value)}
+
+    def dropped(self) -> int:
+        """How many rows were left out for a missing value."""
+        return self.complete.total - len(self.complete.numbers) if self.complete else 0
+
+    def renumbered(self, error: DataError) -> DataError:
+        """An error about one of these rows, with the user's number for it."""
+        for subset in filter(None, (self.weighted, self.complete)):
+            error = subset.renumbered(error)
+        return error
+
 
 class Frame(Record):
-    """The arguments, read. Only `features` and `targets` still have any rows of weight 0."""
+    """The arguments, read."""
 
+    given: Selected
     features: Input
     targets: Input
     data: Data  # The columns of both, with the weights and the offset.
     weight_unit: float = 1.0  # The user's weights are those of `data` times this.
-    kept: list[int] | None = None  # The user's number of each row of `data`, if any were left out.
     clusters: Clusters | None = None  # From the `groups`.
 
-    def in_user_terms(self, error: DataError) -> DataError:
-        """An error from the fit of `data`, in terms of the user's rows and columns.
-
-        The fit is the first to notice NaN or infinity, and only here is it sought out.
-        """
+    def refuse_non_finite(self) -> None:
+        """Raise an error that names the first NaN or infinity in X or y, if there is one."""
         refuse_non_finite(self.features, "X")
         refuse_non_finite(self.targets, "y")
-        if self.kept and error.row is not None:
-            return DataError(error.reason, self.kept[error.row])
-        return error
+
+    def places(self) -> Subset:
+        """Where these rows are among the complete ones, which include those of weight 0."""
+        return self.given.weighted or Subset(range(self.data.n), self.data.n)
 
 
-def read_frame(backend: Backend, features: Input, targets: Input, given: Arguments) -> Frame:
+def read_frame(backend: Backend, features: Input, targets: Input, given: Selected) -> Frame:
     """Join X and y, which have been read, with the weights, the exposure and the groups."""
     n = features.rows
     if targets.rows != n:
@@ -72,19 +99,17 @@ def read_frame(backend: Backend, features: Input, targets: Input, given: Argumen
     offset = read_offset(backend, given.exposure, n, labels)
     check_same_order(targets.labels, "y", features.labels, "X")
     data = Data(features.columns, targets.columns, None, n, offset)
-    unit, kept, clusters = 1.0, None, None
+    unit, clusters = 1.0, None
     if given.sample_weight is not None:
         weights = read_weights(backend, given.sample_weight, n, labels)
-        data, unit, kept = data.replace(w=weights.scaled), weights.unit, weights.kept
-        if kept == []:
+        data, unit = data.replace(w=weights.scaled), weights.unit
+        if weights.kept == []:
             raise NoWeight(n)
-        if kept:
-            data = select(data, kept)
     if given.groups is not None:
         from .groups import read_groups
 
-        clusters = read_groups(backend, given.groups, n, labels, kept)
-    return Frame(features, targets, data, unit, kept, clusters)
+        clusters = read_groups(backend, given.groups, n, labels)
+    return Frame(given, features, targets, data, unit, clusters)
 
 
 def read_offset(backend: Backend, exposure: object, rows: int, labels: object) -> Vector | None:

@@ -1,7 +1,7 @@
 """The cluster of each row, from labels of any kind.
 
 >>> from ..backends import PYTHON
->>> read_groups(PYTHON, ["b", "a", "b", "c"], 4, None, [0, 2, 3])
+>>> read_groups(PYTHON, ["b", "b", "c"], 3, None)
 Clusters(numbers=[0.0, 0.0, 1.0], cluster_count=2)
 """
 
@@ -12,7 +12,7 @@ import sys
 from ..numerics.inference.robust import Clusters
 from ..reference.errors import DataError
 from .categories import Categorical, as_list, coded, occurring
-from .cells import numpy_kind
+from .cells import missing_value, numpy_kind
 from .containers import open_table
 from .dates import Dates
 from .inputs import read
@@ -25,10 +25,8 @@ if TYPE_CHECKING:
     from ..backends import Backend
 
 
-def read_groups(
-    backend: Backend, groups: Any, rows: int, labels: Any, kept: list[int] | None
-) -> Clusters:
-    """`labels` are those of the rows of X. If only some rows are `kept`, only theirs count."""
+def read_groups(backend: Backend, groups: Any, rows: int, labels: Any) -> Clusters:
+    """`labels` are those of the rows of X."""
     table = open_table(groups, "groups")
     if table.width != 1:
         raise DataError(f"groups has {table.width} columns, but needs one label for each row")
@@ -37,8 +35,6 @@ def read_groups(
         raise DataError(f"groups has {len(cells)} labels, but needs one for each of {rows} rows")
     check_same_order(table.index, "groups", labels, "the other arguments")
     numbers, count = numbered(cells.days if isinstance(cells, Dates) else cells)
-    if kept:
-        numbers, count = numbered(list(map(as_list(numbers).__getitem__, kept)))
     if count < 2:
         raise DataError("groups has only one cluster, and clustered errors need two or more")
     return Clusters(read(backend, numbers, "groups").columns[0], count)
@@ -62,6 +58,6 @@ def numbered(cells: Any) -> tuple[Any, int]:
         counts = (numpy.bincount(cells) > 0).cumsum()
         return (counts - 1.0)[cells], int(counts[-1])
     if (missing := cells != cells).any():
-        raise DataError("groups is missing", int(missing.argmax()))
+        raise missing_value("groups is missing", int(missing.argmax()))
     labels, places = numpy.unique(cells, return_inverse=True)
     return places, len(labels)

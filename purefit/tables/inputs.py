@@ -15,7 +15,7 @@ from ..numerics.core.columns import full_ranges
 from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
 from .categories import Categorical
-from .cells import not_a_number, numpy_kind
+from .cells import missing_value, not_a_number, numpy_kind
 from .containers import Block, PandasFrame, Table, open_table, place
 from .dates import Dates
 from .libraries import check_same_order
@@ -181,5 +181,7 @@ def refuse_non_finite(given: Input, what: str) -> None:
     ]
     if flaws:
         i, j, x = min(flaws)
-        problem = "NaN (missing or masked)" if math.isnan(x) else "infinite"
-        raise DataError(f"{place(what, j, given.flat, given.names)} is {problem}", i) from None
+        where = place(what, j, given.flat, given.names)
+        if math.isnan(x):
+            raise missing_value(f"{where} is NaN (missing or masked)", i) from None
+        raise DataError(f"{where} is infinite", i) from None

@@ -10,6 +10,7 @@ import sys
 from ..reference.errors import DataError
 from . import dates
 from .categories import Categorical, Text
+from .stored import StoredColumn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,6 +67,8 @@ def as_array(value: Any) -> Any:
 
 def plain_column(value: Any) -> Any:
     """A library's column as a `Categorical`, `Dates` or a NumPy array. Anything else as it is."""
+    if isinstance(value, StoredColumn):
+        return value.content
     kind = recognise(value)
     if kind == "pandas series":
         return of_pandas(value)

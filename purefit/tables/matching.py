@@ -12,23 +12,35 @@ from ..numerics.core.records import Data
 from ..reference.errors import DataError
 from . import dates
 from .categories import Categorical, as_list, occurring, place_among
-from .cells import is_date, listed, number_in, numpy_kind
+from .cells import is_date, is_gap, missing_value, number_in, numpy_kind
 from .containers import Table, place
 from .discovery import as_categorical
 from .encoding import encode
 from .features import CATEGORY, UNUSED, Feature, Schema
 from .inputs import Input, numbers_of
+from .unseen import Unseen, refusal_of, with_shares
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from ..backends import Backend
     from ..numerics.core.records import Vector
+    from .shares import Shares
 
 
-def match(backend: Backend, table: Table, schema: Schema, growing: bool) -> Input:
-    """A model that is `growing` by `partial_fit` takes the categories that it has yet to see."""
+def match(
+    backend: Backend,
+    table: Table,
+    schema: Schema,
+    growing: bool = False,
+    shares: Shares | None = None,
+) -> Input:
+    """A model that is `growing` by `partial_fit` takes the categories that it has yet to see.
+
+    Otherwise an unseen category is an error, unless there are `shares` to stand in for it.
+    """
     used = [k for k, feature in enumerate(schema.features) if feature.kind != UNUSED]
     places = None if schema.holds_only_numbers() else find_features(table, schema, used)
     columns = dict(zip(used, table.columns(places))) if places else {}
@@ -37,15 +49,21 @@ def match(backend: Backend, table: Table, schema: Schema, growing: bool) -> Inpu
         if len(given.columns) == len(schema.column_names()):  # If not, the model will say so.
             check_numbers(given, schema, set())
         return given.replace(schema=schema)
-    features = list(schema.features)
+    features, unseen = list(schema.features), {}
     for k, j in zip(used, places):
         if features[k].kind == CATEGORY:
             columns[k] = as_categorical(columns[k], table.place(j))
-            features[k] = check_categories(columns[k], features[k], table.place(j), growing)
+            features[k], codes = check_categories(columns[k], features[k], table.place(j), growing)
+            if codes:
+                unseen[k] = Unseen(table.place(j), features[k], columns[k], codes)
         elif features[k].kind in dates.KINDS:
             columns[k] = as_days(columns[k], features[k], table.place(j))
+    if unseen and (growing or shares is None):
+        raise refusal_of(list(unseen.values()), growing)
     found = [(j, features[k], columns[k]) for k, j in zip(used, places)]
     given = encode(backend, table, found, schema.replace(features=tuple(features)))
+    if unseen and shares:
+        given = given.replace(columns=with_shares(backend, given.columns, schema, shares, unseen))
     check_numbers(given, schema, {k for k in used if isinstance(columns[k], dates.Dates)})
     return given
 
@@ -110,6 +128,13 @@ def find_features(table: Table, schema: Schema, used: list[int]) -> list[int] | 
     raise wrong_width(table.width, table.flat, "the model", count)
 
 
+def used_places(table: Table, schema: Schema) -> Sequence[int]:
+    """The columns of a table that a model with these features reads."""
+    used = [k for k, feature in enumerate(schema.features) if feature.kind != UNUSED]
+    places = None if schema.holds_only_numbers() else find_features(table, schema, used)
+    return places or table.find(schema.column_names() if schema.named else []) or range(table.width)
+
+
 def are_dummies(columns: dict[int, Any], schema: Schema) -> bool:
     """Whether columns without names, as many as the features, are the 0/1 columns instead.
 
@@ -131,24 +156,19 @@ def are_dummies(columns: dict[int, Any], schema: Schema) -> bool:
     raise DataError("X could hold categories or their 0/1 columns: give the columns their names")
 
 
-def check_categories(column: Categorical, feature: Feature, where: str, growing: bool) -> Feature:
-    """Refuse a category that the model has not seen. The feature, with these now seen."""
+def check_categories(
+    column: Categorical, feature: Feature, where: str, growing: bool
+) -> tuple[Feature, list[int]]:
+    """The feature, with these rows now seen if it is `growing`; and the codes that it lacks."""
     codes = occurring(column, where)
+    for code in codes:
+        if is_gap(column.categories[code]) and column.categories[code] not in feature.categories:
+            raise missing_value(f"{where} is missing (blank)", column.first_row(code))
     places = place_among(feature.categories, [column.categories[code] for code in codes])
     found = [None if k is None else feature.categories[k] for k in places]
-    new = [c for c, x in zip(codes, found) if x is None or (x in feature.unseen and not growing)]
-    if new:
-        row, code = min((column.first_row(code), code) for code in new[:100])
-        known = listed([c for c in feature.categories if growing or c not in feature.unseen])
-        advice = ". Declare all the categories in the first piece" * growing
-        raise DataError(
-            f"{where} has the category {column.categories[code]!r}, "
-            f"which the model was not fitted with: it knows {known}{advice}",
-            row,
-        )
-    if feature.unseen:
-        return feature.replace(unseen=tuple(c for c in feature.unseen if c not in found))
-    return feature
+    if growing and feature.unseen:
+        feature = feature.replace(unseen=tuple(c for c in feature.unseen if c not in found))
+    return feature, [code for code, x in zip(codes, found) if x is None or x in feature.unseen]
 
 
 def as_days(column: Any, feature: Feature, where: str) -> Any:

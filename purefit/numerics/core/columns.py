@@ -96,6 +96,12 @@ def sort_order(keys: Matrix) -> Sequence[int]:
 
 
 @kernel
+def complete_rows(data: Data) -> Sequence[int]:
+    """The numbers of the rows that hold no NaN, in X or in Y."""
+    return [i for i, row in enumerate(zip(*data.X, *data.Y)) if not any(map(math.isnan, row))]
+
+
+@kernel
 def take(columns: Matrix, rows: Sequence[int]) -> Matrix:
     """A copy of the given rows."""
     return [[column[i] for i in rows] for column in columns]

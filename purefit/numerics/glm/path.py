@@ -16,10 +16,11 @@ from __future__ import annotations
 
 import math
 
+from ...reference.arithmetic import multiply
 from ..core.columns import select
 from ..core.kernels import side_by_side
 from ..design.moments import column_moments
-from ..penalised.tuning import assign_folds, best, descending, training_rows, trial
+from ..penalised.tuning import assign_folds, best, descending, spread_ratios, training_rows, trial
 from .deviance import deviance, totals_of
 from .problem import Stopping
 from .solver import solver
@@ -55,7 +56,11 @@ def best_gamma(data: Data, model: GLM) -> tuple[float, list[Trial]]:
     # of them has the same penalty.
     tables = [*(select(data, training_rows(folds, k)) for k in range(len(folds))), data]
     shares = [rows.total_weight() / data.total_weight() for rows in tables]
-    solvers = [solver(rows, model, strongest * share) for rows, share in zip(tables, shares)]
+    models = [model] * len(tables)
+    if model.deviations:  # Each fold is standardised on its own rows.
+        for k, ratios in enumerate(spread_ratios(data, model.terms, folds)):
+            models[k] = model.replace(deviations=multiply(model.deviations, ratios))
+    solvers = list(map(solver, tables, models, [strongest * share for share in shares]))
     nanoseconds = data.n * min(model.terms.column_count, data.n) ** 2 / 30  # For one fit, roughly.
     path: list[Trial] = []
     for gamma in descending("gamma", strongest, PER_DECADE):

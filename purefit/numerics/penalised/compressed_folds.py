@@ -21,7 +21,7 @@ from ..core.columns import select, take
 from ..core.elimination import LEAST_PIVOT_SHARE, gauss_jordan
 from ..linear.normal_equation import Sums, summed
 from .compressed_rows import rows_of_equation
-from .tuning import assign_folds, training_rows
+from .tuning import training_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,10 +33,10 @@ if TYPE_CHECKING:
 
 
 def compressed_folds(
-    data: Data, all_rows: CompressedRows
+    data: Data, all_rows: CompressedRows, folds: list[Sequence[int]]
 ) -> tuple[list[CompressedRows], list[CompressedRows]]:
     """Each fold's training rows, and its held-out rows. `all_rows` stand for all the data."""
-    folds, equation = assign_folds(data), all_rows.equation
+    equation = all_rows.equation
     if equation is None:  # The data are wide.
         training = [some_rows(data, all_rows, training_rows(folds, k)) for k in range(len(folds))]
         return training, [some_rows(data, all_rows, numbers) for numbers in folds]

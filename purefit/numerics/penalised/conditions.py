@@ -11,7 +11,7 @@ These rest on nothing that a solver decided, so they can check its answer.
 
 A function marked `@kernel` has a twin in C.
 
->>> steepest_slope([[1.0, 0.0], [1.0, 1.0]], [3.0, 1.0], [1.0, 2.0], 0.0)
+>>> steepest_slope([[1.0, 0.0], [1.0, 1.0]], [3.0, 1.0], [1.0, 2.0], [0.0, 0.0], 0.0)
 3.0
 """
 
@@ -57,18 +57,22 @@ def worst_miss(
 def entry_strength(problem: LassoProblem, intercept: bool) -> float:
     """The multiple of the L1 penalty above which every coefficient but the intercept is 0."""
     tolerance = DEPENDENT * math.hypot(*problem.y)
-    return steepest_slope(problem.M, centred_target(problem, intercept), problem.l1, tolerance)
+    y = centred_target(problem, intercept)
+    return steepest_slope(problem.M, y, problem.l1, problem.positive, tolerance)
 
 
 @kernel
-def steepest_slope(M: Matrix, y: Vector, divisors: Vector, tolerance: float) -> float:
+def steepest_slope(
+    M: Matrix, y: Vector, divisors: Vector, positive: Vector, tolerance: float
+) -> float:
     """The greatest |Mⱼ·y| / divisorⱼ, over the columns whose divisor is not 0.
 
-    A slope |Mⱼ·y| counts as 0 unless it is above `tolerance` times the length of the column.
+    A slope |Mⱼ·y| counts as 0 unless it is above `tolerance` times the length of the column. Nor
+    does a negative one count for a coefficient that must be `positive`.
     """
     steepest = 0.0
-    for column, divisor in zip(M, divisors):
-        slope = abs(dot(column, y))
+    for column, divisor, is_bound in zip(M, divisors, positive):
+        slope = dot(column, y) if is_bound else abs(dot(column, y))
         if divisor and slope > tolerance * norm(column):
             steepest = max(steepest, slope / divisor)
     return steepest

@@ -16,7 +16,7 @@ A basis is the terms as a solver has them: shifted, scaled and perhaps recombine
 >>> x, y = [float(i) for i in range(10)], [0.0, 3.0, 1.0, 2.0, 6.0, 3.0, 7.0, 5.0, 9.0, 6.0]
 >>> data = Data(X=[x], Y=[y], w=None, n=10)
 >>> rows = compressed_rows(data, linear_terms(1, intercept=True))
->>> strength, path = tuned(data, rows, Penalty(l1=[1.0]))
+>>> strength, path = tuned(data, rows, Penalty(l1=[1.0]), standardised=False)
 >>> 0 < strength < path[0].strength
 True
 """
@@ -36,7 +36,16 @@ from .compressed_folds import compressed_folds, held_out_rss
 from .compressed_rows import problem_of
 from .conditions import entry_strength
 from .penalty import FORBIDDEN
-from .tuning import OUT_OF_RANGE, Trial, best, descending, trial, without_slopes
+from .tuning import (
+    OUT_OF_RANGE,
+    Trial,
+    assign_folds,
+    best,
+    descending,
+    spread_ratios,
+    trial,
+    without_slopes,
+)
 from .wide_elastic_net import wide_minima
 
 TYPE_CHECKING = False
@@ -65,10 +74,13 @@ STALLED = 0.5
 FEW_TERMS, DECADES_OF_FEW_TERMS = 50, 3
 
 
-def tuned(data: Data, all_rows: CompressedRows, penalty: Penalty) -> tuple[float, list[Trial]]:
+def tuned(
+    data: Data, all_rows: CompressedRows, penalty: Penalty, standardised: bool
+) -> tuple[float, list[Trial]]:
     """The best strength, and the path. A fit's penalty is `penalty` · strength · its total weight.
 
-    `all_rows` are the compressed rows of the data.
+    `all_rows` are the compressed rows of the data. A `standardised` penalty is in proportion to the
+    terms' standard deviations, and each fold then takes those of its own rows.
     """
     terms = all_rows.terms
     problems = [problem_of(all_rows, target, penalty) for target in range(len(data.Y))]
@@ -76,7 +88,7 @@ def tuned(data: Data, all_rows: CompressedRows, penalty: Penalty) -> tuple[float
     first = max(first_strength(problem, terms.intercept) for problem in problems) / all_rows.weight
     if not first or data.n < 2:
         return without_slopes(terms.slope_count, len(problems))
-    search = CrossValidation(data, all_rows, problems)
+    search = CrossValidation(data, all_rows, problems, standardised)
     is_costly = all_rows.is_wide() and bool(penalty.l2)
     path = search.path(first, PER_DECADE_IF_COSTLY if is_costly else PER_DECADE)
     return best(path).strength, search.in_user_units(path)
@@ -101,6 +113,13 @@ def first_strength(problem: LassoProblem, intercept: bool) -> float:
         squares = [square - total * total / weight for square, total in zip(squares, sums)]
     ratios = [square / l2 for square, l2 in zip(squares, problem.l2) if l2]
     return FLATTENING * max(ratios, default=0.0)
+
+
+def with_spreads(problem: LassoProblem, ratios: Vector) -> LassoProblem:
+    """The standardised problem for rows in which the terms' spreads are so many times as large."""
+    ratios = [1.0] * (len(problem.l1) - len(ratios)) + list(ratios)  # Any intercept comes first.
+    l2 = multiply(problem.l2, multiply(ratios, ratios))
+    return problem.replace(l1=multiply(problem.l1, ratios), l2=l2)
 
 
 class LassoPath:
@@ -144,13 +163,18 @@ class CrossValidation:
     errors are added in one unit: that of the target with the least exponent, which is the largest.
     """
 
-    def __init__(self, data: Data, all_rows: CompressedRows, problems: list[LassoProblem]) -> None:
-        def paths_of(rows: CompressedRows) -> list[LassoPath]:
-            return [LassoPath(rows, target, problem) for target, problem in enumerate(problems)]
+    def __init__(
+        self, data: Data, all_rows: CompressedRows, problems: list[LassoProblem], standardised: bool
+    ) -> None:
+        def paths_of(rows: CompressedRows, ratios: Vector = ()) -> list[LassoPath]:
+            own = [with_spreads(problem, ratios) for problem in problems] if ratios else problems
+            return [LassoPath(rows, target, problem) for target, problem in enumerate(own)]
 
-        training, self.held_out = compressed_folds(data, all_rows)
+        folds = assign_folds(data)
+        training, self.held_out = compressed_folds(data, all_rows, folds)
+        ratios = spread_ratios(data, all_rows.terms, folds) if standardised else [[]] * len(folds)
         self.held_out_weights = [rows.weight for rows in self.held_out]
-        self.fold_paths = list(map(paths_of, training))
+        self.fold_paths = list(map(paths_of, training, ratios))
         self.paths_of_all_rows = paths_of(all_rows)
         self.terms = all_rows.terms
         size = self.terms.column_count

@@ -14,16 +14,18 @@ A basis is the terms as a solver has them: shifted, scaled and perhaps recombine
 from __future__ import annotations
 
 import math
+from functools import reduce
 from operator import attrgetter
 
 from ...reference.arithmetic import dot, multiply
 from ...reference.errors import DataError
-from ..core.columns import sort_order
+from ..core.columns import select, sort_order
 from ..core.kernels import with_progress
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import unscaled_basis
 from ..design.loops import UNWEIGHTED, design
-from ..design.terms import linear_terms
+from ..design.moments import column_moments, pooled
+from ..design.terms import Terms, linear_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +42,8 @@ LONGEST = 3000
 TYPICAL_DECADES = 5
 #: A strength outside these bounds is about to underflow or overflow.
 LEAST_STRENGTH, GREATEST_STRENGTH = 1e-305, 1e305
+#: Pooling the folds of a constant term leaves less than this share of a real standard deviation.
+NO_SPREAD = 1e-10
 OUT_OF_RANGE = "the best {} is beyond floating point: change the units of X or y"
 
 
@@ -66,6 +70,22 @@ def assign_folds(data: Data) -> list[Sequence[int]]:
 def training_rows(folds: list[Sequence[int]], k: int) -> list[int]:
     """The row numbers of all folds but the kth."""
     return [i for other, rows in enumerate(folds) if other != k for i in rows]
+
+
+def spread_ratios(data: Data, terms: Terms, folds: list[Sequence[int]]) -> list[list[float]]:
+    """For each fold, each term's standard deviation in its training rows, over that in all rows.
+
+    A standardised penalty is multiplied by these, so that it knows nothing of the held-out rows. A
+    term that is constant in the training rows keeps its penalty, and so stays out of their fit.
+    """
+    features = data.without_targets()
+    parts = [column_moments(select(features, rows), terms) for rows in folds]
+    overall = reduce(pooled, parts).deviations
+    training = (reduce(pooled, parts[:k] + parts[k + 1 :]).deviations for k in range(len(parts)))
+    return [
+        [own / sd if own > NO_SPREAD * sd > 0 else 1.0 for own, sd in zip(deviations, overall)]
+        for deviations in training
+    ]
 
 
 def descending(name: str, first: float, per_decade: int) -> Iterator[float]:
