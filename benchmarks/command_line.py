@@ -1,4 +1,4 @@
-"""The command line's time and peak memory, each measured on a whole fresh process."""
+"""The time and peak memory of the command line and of `read_csv`, each in a whole fresh process."""
 
 from __future__ import annotations
 
@@ -33,16 +33,25 @@ diamonds = diamonds.sample(rows, replace=True, random_state=0)
 for name, table in {"generated": generated, "diamonds": diamonds}.items():
     table.to_csv(f"{folder}/{name}.csv", index=False, float_format="%.10g")
     table[: rows // 10].to_csv(f"{folder}/{name}-tenth.csv", index=False, float_format="%.10g")
+    gaps = table.mask(rng.random(table.shape) < 0.01)
+    gaps.to_csv(f"{folder}/{name}-gaps.csv", index=False, float_format="%.10g")
 """
 PEER_FIT = """
 import json, pickle, sys, pandas
 from sklearn.linear_model import LinearRegression
 table = pandas.read_csv(sys.argv[1])
+table = table.dropna() if sys.argv[1].endswith("-gaps.csv") else table
 X = pandas.get_dummies(table.iloc[:, :-1], prefix_sep="=", drop_first=True)
 model = LinearRegression().fit(X, table.iloc[:, -1])
 print(json.dumps(dict(zip(X.columns, model.coef_))))
 with open(sys.argv[2], "wb") as file:
     pickle.dump(model, file)
+"""
+OWN_FIT = """
+import json, sys, purefit
+table = purefit.read_csv(sys.argv[1])
+model = purefit.LinearRegression(missing=sys.argv[2]).fit(table, list(table)[-1])
+print(json.dumps(dict(zip(model.term_names_, model.coef_))))
 """
 PEER_PREDICT = """
 import pickle, sys, pandas
@@ -93,6 +102,18 @@ def predictions(output: Path) -> list[float]:
         return [float(line.rpartition(",")[2]) for line in itertools.islice(file, 1, None)]
 
 
+def compare_in_python(table: Path, missing: str) -> Iterator[tuple[str, str, float, float, str]]:
+    pickled, output = table.with_suffix(".pickle"), table.with_suffix(".out")
+    case = f"read_csv and fit, {table.stem}, {ROWS:,} rows"
+    theirs = measure(["-c", PEER_FIT, table, pickled], output, 2)
+    expected = json.loads(output.read_text())
+    ours = measure(["-c", OWN_FIT, table, missing], output, 2)
+    found = json.loads(output.read_text())
+    check_agreement(case, [found[name] for name in expected], list(expected.values()))
+    yield case, PEER, ours.seconds, theirs.seconds, "s"
+    yield f"{case}, peak memory", PEER, ours.megabytes, theirs.megabytes, "MB"
+
+
 def compare(table: Path) -> Iterator[tuple[str, str, float, float, str]]:
     model, pickled, output = (table.with_suffix(end) for end in (".json", ".pickle", ".out"))
     size = f"{table.stem}, {ROWS:,} rows"
@@ -124,6 +145,8 @@ def cases() -> Iterator[tuple[str, str, float, float, str]]:
         subprocess.run([sys.executable, "-c", WRITE_TABLES, *sizes, folder], check=True)
         for name in ("generated", "diamonds"):
             yield from compare(Path(folder, f"{name}.csv"))
+            yield from compare_in_python(Path(folder, f"{name}.csv"), "error")
+            yield from compare_in_python(Path(folder, f"{name}-gaps.csv"), "drop")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* The twins of the loops in purefit/cli/plain.py.
+/* The twins of the loops in purefit/reading/loops.py.
  *
  * strtod follows the locale and is slow, so decimals are converted here, by the idea of Eisel and
  * Lemire: multiply the digits by a 128-bit power of ten, and round the product. Where that does not
@@ -123,18 +123,29 @@ static const char *read_number(const char *at, char decimal, const power_of_ten 
     return at;
 }
 
-int parse_numbers(const char *text, size_t length, char decimal, const power_of_ten *powers,
-                  size_t power_count, double *values, size_t count)
+static int is_among(const char *cell, const char *words, size_t length)
+{
+    for (size_t at = 0; at < length; at += strlen(words + at) + 1)
+        if (strcmp(words + at, cell) == 0) return 1;
+    return 0;
+}
+
+int parse_numbers(const char *text, size_t length, char decimal, const char *missing,
+                  size_t missing_length, const power_of_ten *powers, size_t power_count,
+                  double *values, size_t count)
 {
     const char *at = text, *end = text + length;
     if (length == 0 || end[-1] != '\0' || decimal == '\0' || power_count % 2 == 0) return 0;
+    if (missing_length > 0 && missing[missing_length - 1] != '\0') return 0;
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++, at++) {
         if (at == end) return 0;
+        const char *cell = at;
         at = read_number(skip_spaces(at), decimal, powers, (ptrdiff_t)power_count / 2, &values[i]);
-        if (!at) return 0;
-        at = skip_spaces(at);
-        if (*at++ != '\0') return 0;
+        if (at && *(at = skip_spaces(at)) == '\0') continue;
+        if (!is_among(cell, missing, missing_length)) return 0;
+        values[i] = NAN;
+        at = cell + strlen(cell);
     }
     return at == end;
 }
@@ -215,7 +226,7 @@ static hash_slot *slot_of(const char *cell, const char *keys, hash_slot *slots, 
     return &slots[i];
 }
 
-int look_up(const char *text, size_t length, const char *keys, size_t keys_length,
+int look_up(const char *text, size_t length, const char *keys, size_t keys_length, size_t known,
             hash_slot *slots, size_t slot_count, double *places, size_t count)
 {
     if (length == 0 || text[length - 1] != '\0') return 0;
@@ -232,7 +243,7 @@ int look_up(const char *text, size_t length, const char *keys, size_t keys_lengt
         if (at == length) return 0;
         place = slot_of(text + at, keys, slots, slot_count)->place;
         if (!place) return 0;
-        places[i] = place - 1;
+        places[i] = place > known ? -1.0 : place - 1.0;
     }
     return at == length;
 }
@@ -261,7 +272,7 @@ value_survey survey(const double *values, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (values[i] < found.least) found.least = values[i];
         if (values[i] > found.greatest) found.greatest = values[i];
-        found.sum += values[i];
+        found.sum += isnan(values[i]) ? 0.0 : values[i];
     }
     return found;
 }

@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The twins of purefit/cli/plain.py. Each buffer comes with its size, and is never overrun. Those
+/* The twins of purefit/reading/loops.py. Each buffer comes with its size, and is never overrun. Those
    that return an int give 0 for text that they leave to Python. */
 
 /* A power of ten is (high * 2^64 + low) * 2^exponent, rounded down, with high's top bit set. */
@@ -24,17 +24,20 @@ int find_cells(const char *text, size_t length, char separator, size_t width, te
 size_t join_cells(const char *text, size_t length, const text_span *cells, size_t cell_count,
                   char *joined, size_t room);
 
-/* Reads `count` numbers, each followed by a NUL. `powers` runs from 10^-k to 10^k. */
-int parse_numbers(const char *text, size_t length, char decimal, const power_of_ten *powers,
-                  size_t power_count, double *values, size_t count);
+/* Reads `count` numbers, each followed by a NUL. One of the `missing` words, which are held
+   alike, gives NaN. `powers` runs from 10^-k to 10^k. */
+int parse_numbers(const char *text, size_t length, char decimal, const char *missing,
+                  size_t missing_length, const power_of_ten *powers, size_t power_count,
+                  double *values, size_t count);
 
 typedef struct {
     uint32_t start, place;
 } hash_slot;
 
-/* Gives each of `count` cells the place of the equal one among the `keys`. Both texts have a NUL
-   after each cell. `slots` is scratch memory, larger than the number of keys. */
-int look_up(const char *text, size_t length, const char *keys, size_t keys_length,
+/* Gives each of `count` cells the place of the equal one among the `keys`, or -1 if that is past
+   the first `known`. Both texts have a NUL after each cell. `slots` is scratch memory, larger than
+   the number of keys. */
+int look_up(const char *text, size_t length, const char *keys, size_t keys_length, size_t known,
             hash_slot *slots, size_t slot_count, double *places, size_t count);
 
 /* Writes the cells of `width` columns as lines of CSV. Column j starts at text[starts[j]], and has
@@ -46,6 +49,7 @@ typedef struct {
     double least, greatest, sum;
 } value_survey;
 
+/* Of the values that are not NaN. */
 value_survey survey(const double *values, size_t count);
 
 #endif

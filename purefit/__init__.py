@@ -37,6 +37,8 @@ _HOMES = {
     "use_backend": "backends",
     "export": "exporting",
     "load": "storage",
+    "plot": "plots",
+    "read_csv": "reading",
     "save": "storage",
 }
 
@@ -61,6 +63,8 @@ __all__ = [
     "backend",
     "export",
     "load",
+    "plot",
+    "read_csv",
     "save",
     "use_backend",
 ]
@@ -79,6 +83,8 @@ if TYPE_CHECKING:
     from .models.poisson import PoissonRegression
     from .models.scikit_learn import NotFittedError
     from .models.summary import Summary
+    from .plots import plot
+    from .reading import read_csv
     from .reference.errors import ConvergenceError, DataError, SeparationError
     from .storage import load, save
     from .tables.categories import Categorical

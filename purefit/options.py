@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def as_keyword(name: str, value: object) -> str:
-    return name + "=" if value is None else f"{name}={as_python(value)}"
+    return name if value is None else f"{name}={as_python(value)}"
 
 
 def as_python(value: object) -> str:
@@ -32,3 +32,9 @@ spelling: ContextVar[Callable[[str, object], str]] = ContextVar("spelling", defa
 def option(name: str, value: object = None) -> str:
     """An option, with its value if one is given, as the user would type it."""
     return spelling.get()(name, value)
+
+
+def options(**values: object) -> str:
+    """Several options together."""
+    between = ", " if spelling.get() is as_keyword else " "
+    return between.join(option(name, value) for name, value in values.items())

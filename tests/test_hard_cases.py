@@ -228,7 +228,7 @@ def test_columns_reordered(model):
     ],
 )
 def test_separation(x, y, expected, solver):
-    with pytest.raises(SeparationError, match=r"gamma=1 \(--gamma 1\)"):
+    with pytest.raises(SeparationError, match="gamma=1"):
         LogisticRegression(solver=solver).fit(x, y)
     model = LogisticRegression(gamma=1, solver=solver).fit(x, y)
     assert digits(coefficients(model), expected) >= (13 if solver == "newton" else 9)

@@ -18,7 +18,7 @@ PACKAGE = Path(purefit.__file__).parent
 LAYERS = [
     ["__main__"],
     ["cli"],
-    ["storage", "exporting", "auditing"],
+    ["storage", "exporting", "auditing", "plots", "reading"],
     ["models"],
     ["saved"],
     ["results"],
@@ -26,7 +26,7 @@ LAYERS = [
     ["backends"],
     ["fast"],
     ["numerics"],
-    ["options"],
+    ["options", "files"],
     ["reference"],
 ]
 #: The same, within numerics/.

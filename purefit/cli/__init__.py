@@ -1,13 +1,11 @@
 """The `purefit` command.
 
-A table passes through these modules in turn:
+`arguments` has the flags. A table is read by `purefit.reading`.
 
-    source   bytes to lines, and lines to rows    body, layout   the separator, and the header
-    logs     a date and its time, as one cell     headings       where a second table starts
-    table    batches of rows, columns by name     columns        cells to values
-
-`fit` gathers the values in a `dataset`, checks its `doubts`, and shows a `report` and a `plot`.
-`predict` reads by the saved `recipe`, and writes `answers`. `export` prints source text.
+    fit       gives the columns their `roles`, fits, and prints a `report`
+    predict   reads by the saved `recipe`, and writes `answers`
+    score     reads alike, and prints the errors of the predictions
+    export    prints source text
 """
 
 from __future__ import annotations
@@ -18,8 +16,10 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
+from ..options import spelling
+from ..tables.text import printable
 from .arguments import build_parser
-from .messages import printable, tell
+from .messages import as_flag, tell
 
 __all__ = ["main"]
 
@@ -29,6 +29,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command. It gives 0; or 1 for bad input, 2 for bad flags, 3 if an audit fails."""
+    token = spelling.set(as_flag)
     try:
         status = _run(build_parser().parse_args(argv))
         sys.stdout.flush()
@@ -47,18 +48,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         tell("error: there is not enough memory. Use fewer rows, columns or terms")
     except (ValueError, ImportError) as error:
         tell(f"error: {error}")
+    finally:
+        spelling.reset(token)
     return 1
 
 
 def _run(arguments: Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A report is for this terminal. All else is for the next program.
-        encoding = None if arguments.command in ("fit", "info") else "utf-8"
+        encoding = None if arguments.command in ("fit", "score", "info") else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     if arguments.command == "fit":
         from .fit import run
     elif arguments.command == "predict":
         from .predict import run
+    elif arguments.command == "score":
+        from .score import run
     elif arguments.command in ("export", "source"):
         from .export import run
     else:

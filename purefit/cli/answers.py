@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..reading.columns import Column
+from ..reading.converter import Converter
+from ..reading.loops import cells_of, join_rows, joined, parse_numbers
+from ..reading.messages import quoted
+from ..reading.table import Batch, TextTable
+from ..tables.features import default_target_names
 from ..tables.number_text import is_number
+from ..tables.text import label_text, printable
 from ..tables.weights import NoNewWeights
-from .columns import Column, Converter
-from .dataset import target_names
-from .messages import by_line, printable, quoted, tell
-from .plain import cells_of, join_rows, joined, parse_numbers
+from .messages import by_line, tell
 from .recipe import Recipe
-from .report import interval_columns, is_classifier, is_generalised, label_text, predicted_columns
-from .table import Batch, TextTable
+from .report import interval_columns, is_classifier, is_generalised, predicted_columns
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # A spreadsheet set to semicolons starts a cell after each one, whatever the quotes say.
@@ -34,9 +38,8 @@ class Answers:
         self, model: Any, recipe: Recipe, table: TextTable, intervals: Intervals | None
     ) -> None:
         self.model, self.recipe, self.table, self.intervals = model, recipe, table, intervals
-        self.converter = Converter(
-            table, recipe.columns() + (intervals.weights if intervals else [])
-        )
+        columns = recipe.columns() + (intervals.weights if intervals else [])
+        self.converter = Converter(table, columns, keeps_gaps=model.missing == "drop")
         self.count = 0
         self.kinds = ["confidence"] if is_generalised(model) else ["confidence", "prediction"]
 
@@ -58,20 +61,21 @@ class Answers:
     def _results(self, values: Sequence[Sequence[float]], rows: int) -> dict[str, str]:
         """The columns to add, by name: the predictions, after any class's probability."""
         model, targets = self.model, self.recipe.targets
-        X = {c.name: c.for_model(cells) for c, cells in zip(self.recipe.features, values)}
-        if not hasattr(model, "feature_names_in_"):  # It takes every column, by position.
-            X = {feature.name: X.get(feature.name, [0.0] * rows) for feature in model.features_}
+        X = self.recipe.features_for(model, values)
         exposure = {"exposure": values[len(self.recipe.features)]} if self.recipe.exposure else {}
         if is_classifier(model):
             names = [f"probability_{label_text(label)}" for label in model.classes_]
-            shares = (joined(map(repr, p)) for p in predicted_columns(model.predict_proba(X)))
-            labels = csv_column(joined(map(label_text, model.predict(X))), rows)
+            shares = (number_cells(p) for p in predicted_columns(model.predict_proba(X)))
+            chosen = ("" if label is None else label_text(label) for label in model.predict(X))
+            labels = csv_column(joined(chosen), rows)
             results = {**dict(zip(names, shares)), f"predicted_{(targets or ['y'])[0]}": labels}
             targets = names[1:]
         else:
             columns = predicted_columns(model.predict(X, **exposure))
-            targets = targets if len(targets) == len(columns) else target_names(len(columns))
-            results = {f"predicted_{y}": joined(map(repr, f)) for y, f in zip(targets, columns)}
+            targets = (
+                targets if len(targets) == len(columns) else default_target_names(len(columns))
+            )
+            results = {f"predicted_{y}": number_cells(f) for y, f in zip(targets, columns)}
         if self.intervals:
             weights = values[-1] if self.intervals.weights else None
             results.update(self._ends(X, targets, self.intervals.level, weights, exposure))
@@ -95,10 +99,10 @@ class Answers:
                 continue
             for target, ends in zip(targets, interval_columns(found)):
                 for side, column in zip(("low", "high"), ends):
-                    cells = list(map(repr, column))
+                    cells = list(column)
                     for i in weightless if kind == "prediction" else ():
-                        cells[i] = ""
-                    yield f"{kind}_{side}_{target}", joined(cells)
+                        cells[i] = math.nan
+                    yield f"{kind}_{side}_{target}", number_cells(cells)
 
     def _advice_on_weights(self) -> str:
         name = self.recipe.weights
@@ -109,9 +113,14 @@ class Answers:
         )
 
 
+def number_cells(numbers: Iterable[float]) -> str:
+    """A column of numbers at full precision. NaN is an empty cell."""
+    return joined(map(repr, numbers)).replace("nan", "")
+
+
 def csv_column(column: str, rows: int) -> str:
     """A column as it is to be written. Most need no change."""
-    if parse_numbers(column, rows, ".") or not _NEEDS_CARE.search("\0" + column):
+    if parse_numbers(column, rows, ".", []) or not _NEEDS_CARE.search("\0" + column):
         return column
     cells = cells_of(column)
     return joined(map({cell: as_csv(cell) for cell in set(cells)}.__getitem__, cells))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import re
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from .. import __version__
+from ..reading import options
 
 MODELS = {
     "linear": "LinearRegression",
@@ -34,26 +34,8 @@ _PREDICT_EXAMPLES = """\
 examples:
   purefit predict model.json new.csv > predictions.csv
   purefit predict model.json                type the features, get an answer
+  purefit score model.json held_out.csv     the errors of its predictions
 """
-
-
-class Options(NamedTuple):
-    """What the user has stated about how to read a table. Each field is the flag of that name."""
-
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    header: bool | None = None
-    comments: bool | None = None
-    missing: Sequence[str] = ()
-    not_missing: Sequence[str] = ()
-    date_format: Sequence[str] = ()
-    skip: Sequence[range] = ()
-    drop_missing: bool = False
-
-    @classmethod
-    def from_flags(cls, arguments: argparse.Namespace) -> Options:
-        return cls(*(getattr(arguments, name) for name in cls._fields))
 
 
 def number_or_auto(text: str) -> float | str:
@@ -88,6 +70,7 @@ PARAMETERS: dict[str, tuple[Any, str, str]] = {
     "tau": (numbers_or_word, "T,...", "lwr: the bandwidth, one per feature, or auto"),
     "frac": (float, "F", "lowess: the share of the rows in each local fit"),
     "iterations": (int, "N", "lowess: rounds of down-weighting outliers"),
+    "unseen": (str, "error|average", "what predict does with a category that the fit has not had"),
 }
 # Those that take no value: what they set it to, and why.
 SWITCHES = {
@@ -108,38 +91,16 @@ def flag_for(parameter: str) -> str:
     return irregular.get(parameter, "--" + parameter.replace("_", "-"))
 
 
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"{name!r} is not a text encoding") from None
-    return name
+def _checked(check: Callable[[str], object]) -> Callable[[str], object]:
+    """The type of a flag, for one of the reader's checks."""
 
-
-def _mark(names: dict[str, str], marks: str) -> Callable[[str], str]:
-    """The type of a flag that takes one of some characters, or its name."""
-
-    def read(text: str) -> str:
-        if names.get(text, text) not in set(marks):
-            raise argparse.ArgumentTypeError(f"give {', '.join(names)}, or one of {marks.strip()}")
-        return names.get(text, text)
+    def read(text: str) -> object:
+        try:
+            return check(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
 
     return read
-
-
-def _date_format(text: str) -> str:
-    codes = re.findall("%(.?)", text)
-    if not codes or len(set(codes)) < len(codes) or not set(codes) <= set("aAbBdfHIjmMpSyYz"):
-        raise argparse.ArgumentTypeError("give a format in the codes of strptime, as in %d/%m/%Y")
-    return text
-
-
-def _lines(text: str) -> list[range]:
-    spans = [re.fullmatch(r"(\d+)(?:-(\d+))?", part.strip()) for part in text.split(",")]
-    lines = [range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span]
-    if len(lines) < len(spans) or not all(span and span.start for span in lines):
-        raise argparse.ArgumentTypeError("give line numbers, counted from 1, as in 1-3,25")
-    return lines
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -171,7 +132,13 @@ def build_parser() -> argparse.ArgumentParser:
         "file", metavar="FILE", nargs="?", help="a table; without it, answer each line typed"
     )
     _interval_flags(predict)
-    _reading_flags(predict)
+    score = command("score", "MODEL.json FILE [options]", "measure a saved model's errors", "")
+    score.add_argument("model", metavar="MODEL.json", help="a file written by fit --save")
+    score.add_argument("file", metavar="FILE", help="a table with the features and the target")
+    _score_flags(score)
+    for each in predict, score:
+        each.add_argument("--unseen", choices=["error", "average"], help="for a new category")
+        _reading_flags(each)
     export = command(
         "export", "MODEL.json --to LANGUAGE", "print a saved model as Python, C or SQL", ""
     )
@@ -215,9 +182,20 @@ def _output_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output, to a file or to - for standard output").add_argument
     add("--save", metavar="MODEL.json", help="write the model, for purefit predict")
     add("--plot", metavar="FIT.svg", help="draw the fit and its residuals")
+    kinds = ["fit", "diagnostics", "path", "loss"]
+    add("--plot-kind", metavar="KIND", choices=kinds, action="append", help=", ".join(kinds))
+    add("--no-residual-panel", action="store_true", help="draw the fit alone")
     add("--residuals", metavar="FILE.csv", help="write each row's residual and influence")
     add("--test", metavar="TERM,...", action="append", default=[], help="test that these are all 0")
     add("--audit", action="store_true", help="check the fit against its definition")
+    add("--json", action="store_true", help="print one JSON object at full precision")
+
+
+def _score_flags(parser: argparse.ArgumentParser) -> None:
+    add, usual = parser.add_argument, "by default that of the fit"
+    add("--target", metavar="COL", action="append", default=[], help=f"what was observed, {usual}")
+    add("--weights", metavar="COL", help=f"the weight of each row, {usual}")
+    add("--keep-totals", action="store_true", help="score even a row of totals")
     add("--json", action="store_true", help="print one JSON object at full precision")
 
 
@@ -231,8 +209,14 @@ def _interval_flags(parser: argparse.ArgumentParser) -> None:
 def _reading_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the table").add_argument
     repeated: dict[str, Any] = {"action": "append", "default": []}
-    names = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
-    separator, decimal = _mark(names, "\t ,;:|^~!/#"), _mark({"point": ".", "comma": ","}, ".,")
+    checks = (
+        options.lines,
+        options.encoding,
+        options.separator,
+        options.decimal,
+        options.date_format,
+    )
+    lines, encoding, separator, decimal, date_format = map(_checked, checks)
     either = argparse.BooleanOptionalAction
     add("--drop-missing", action="store_true", help="leave out the rows that miss a value")
     add("--missing", metavar="TEXT", type=str.strip, help="this too is missing", **repeated)
@@ -240,10 +224,10 @@ def _reading_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--numeric", metavar="COL,...", help="read as numbers, without flags as in 3.1*", **repeated
     )
-    add("--skip", metavar="LINES", type=_lines, action="extend", default=[], help="as in 1-3,25")
-    add("--encoding", metavar="NAME", type=_encoding, help="utf-8 by default")
+    add("--skip", metavar="LINES", type=lines, action="extend", default=[], help="as in 1-3,25")
+    add("--encoding", metavar="NAME", type=encoding, help="utf-8 by default")
     add("--separator", metavar="SEP", type=separator, help="comma, semicolon, tab, space or '|'")
     add("--decimal", metavar="point|comma", type=decimal, help="the decimal mark")
-    add("--date-format", metavar="FORMAT", type=_date_format, help="as in %%d/%%m/%%y", **repeated)
+    add("--date-format", metavar="FORMAT", type=date_format, help="as in %%d/%%m/%%y", **repeated)
     add("--header", action=either, help="whether a row names the columns")
     add("--comments", action=either, help="whether lines that open with # or %% are left out")

@@ -9,7 +9,7 @@ from ..exporting import written
 from ..exporting.prediction import prediction_of
 from ..exporting.textbook import one_file
 from ..storage import load_with_table
-from .messages import printable
+from ..tables.text import printable
 from .outputs import check_stdout
 from .recipe import Recipe
 

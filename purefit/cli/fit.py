@@ -9,19 +9,17 @@ import warnings
 from argparse import Namespace
 from typing import Any
 
-from ..tables.categories import Categorical
-from ..tables.layout import evaluate_term
-from ..tables.terms import names_in
-from . import doubts, report
-from .arguments import MODELS, PARAMETERS, SWITCHES, Options, flag_for
-from .columns import Column
-from .dataset import Dataset
-from .layout import find_layout
-from .logs import is_log, read_as_log
-from .messages import InputError, by_line, progress_bar, quoted, tell
+from ..reading import doubts
+from ..reading.columns import Column
+from ..reading.messages import InputError, quoted
+from ..reading.table import open_text_table
+from ..tables.frame import Arguments
+from . import report
+from .arguments import MODELS, PARAMETERS, SWITCHES, flag_for
+from .inputs import chunks_of, open_bytes, options_of
+from .messages import by_line, progress_bar, tell
 from .outputs import check_outputs, check_stdout, is_stdout, write
-from .source import open_bytes, read_chunks, take_sample
-from .table import TextTable
+from .roles import Roles, target_of
 
 AUDIT_FAILED = 3
 
@@ -43,9 +41,8 @@ def run(arguments: Namespace) -> int:
         result = report.as_text(model, data, summary, tests, checked)
     files = {}  # None is written until all are made.
     if arguments.plot is not None:
-        from .plot import draw
-
-        files[arguments.plot] = draw(model, data)
+        with by_line(data.line_of):
+            files[arguments.plot] = _picture(model, data, arguments, *given)
     if arguments.residuals is not None:
         from .residuals import as_table
 
@@ -66,15 +63,11 @@ def run(arguments: Namespace) -> int:
     return 0 if checked is None or checked.passed else AUDIT_FAILED
 
 
-def read_table(stream: io.BufferedReader, arguments: Namespace) -> Dataset:
-    options = Options.from_flags(arguments)
+def read_table(stream: io.BufferedReader, arguments: Namespace) -> Roles:
+    options = options_of(arguments)
     with progress_bar("reading") as progress:
-        sample, chunks = take_sample(read_chunks(stream, options, progress))
-        if joins := is_log(sample, options):
-            sample, chunks = read_as_log(chunks)
-        table = TextTable(find_layout(sample, chunks, options), chunks, is_log=joins)
-        data = Dataset(table, arguments)
-        data.read(table.batches())
+        data = Roles(open_text_table(chunks_of(stream, options, progress), options), arguments)
+        data.read()
     doubts.check(data, arguments.keep_totals)
     return data
 
@@ -85,10 +78,12 @@ def _build_model(arguments: Namespace) -> Any:
     given = {name: value for name, value in vars(arguments).items() if name in known}
     for name in given:
         if name not in model.get_params():
-            flags = ", ".join(map(flag_for, model.get_params()))
+            flags = ", ".join(flag_for(x) for x in model.get_params() if x != "missing")
             raise InputError(
                 f"{flag_for(name)} does not apply to --model {arguments.model}, which takes {flags}"
             )
+    if (arguments.plot_kind or arguments.no_residual_panel) and arguments.plot is None:
+        raise InputError("--plot-kind and --no-residual-panel are only for --plot")
     if arguments.exposure and arguments.model != "poisson":
         raise InputError("--exposure applies only to --model poisson")
     if arguments.groups:
@@ -101,7 +96,7 @@ def _build_model(arguments: Namespace) -> Any:
     return model.set_params(**given)
 
 
-def _fit(model: Any, data: Dataset) -> tuple[Any, Any, dict[str, Any]]:
+def _fit(model: Any, data: Roles) -> tuple[Any, Any, dict[str, Any]]:
     """Returns what the model was given: X, y and the keywords."""
     X = {column.name: column.for_model(column.values) for column in data.features}
     per_row = {keyword: column.values for keyword, column in data.per_row.items()}
@@ -113,8 +108,12 @@ def _fit(model: Any, data: Dataset) -> tuple[Any, Any, dict[str, Any]]:
     with warnings.catch_warnings(record=True) as caught, progress_bar("fitting") as progress:
         warnings.simplefilter("always")
         with by_line(data.line_of):
-            y = _target(model, data)
+            y = target_of(data, data.targets, data.term, report.is_classifier(model))
             model.fit(X, y, **per_row, progress=progress)
+    model._count_dropped(data.table.dropped)
+    if data.term:  # Its value takes the place of the columns that it names.
+        data.targets = [Column(data.term, data.targets[0].position)]
+        data.targets[0].values.extend(y)
     for feature in model.features_:
         if not feature.column_names():
             data.notes.append(f"left out {quoted(feature.name)}, which holds only one category")
@@ -123,28 +122,27 @@ def _fit(model: Any, data: Dataset) -> tuple[Any, Any, dict[str, Any]]:
     return X, y, per_row
 
 
-def _audit(model: Any, data: Dataset, X: Any, y: Any, per_row: dict[str, Any]) -> Any:
+def _audit(model: Any, data: Roles, X: Any, y: Any, per_row: dict[str, Any]) -> Any:
     from ..auditing import audit
 
     with by_line(data.line_of):
         return audit(model, X, y, **per_row)
 
 
-def _target(model: Any, data: Dataset) -> Any:
-    if data.term:  # Its value takes the place of the columns that it names.
-        X = {name: c.for_model(c.values) for name, c in zip(names_in(data.term), data.targets)}
-        data.targets = [Column(data.term, data.targets[0].position)]
-        data.targets[0].values.extend(evaluate_term(data.term, X))
-    first, *others = data.targets
-    if report.is_classifier(model):
-        if others:
-            raise InputError("--model logistic takes one --target")
-        labels = Categorical(first.values, first.categories, ordered=False)
-        return labels if first.categories else first.values
-    for column in data.targets:
-        for category in column.categories:
-            raise InputError(
-                f"{data.place(column, 0)}: the target holds text, such as {quoted(category)}. "
-                "Classify it with --model logistic, or choose another column with --target"
-            )
-    return {column.name: column.values for column in data.targets} if others else first.values
+def _picture(
+    model: Any, data: Roles, arguments: Namespace, X: Any, y: Any, per_row: dict[str, Any]
+) -> str:
+    """Unless its kinds are named, it shows the fit, and any path or descent that led to it."""
+    from ..plots import draw
+    from ..plots.rows import Captions
+
+    kinds = ["fit"] + ["path"] * hasattr(model, "path_")
+    kinds += ["loss"] * (getattr(model, "learning_rate_", None) is not None)
+    captions = Captions(
+        target_names=[column.name for column in data.targets],
+        date_kinds=[] if report.is_classifier(model) else [c.date_kind for c in data.targets],
+        row_name=lambda row: f"line {data.line_of(row)}",
+    )
+    given = Arguments(X, y, per_row.get("sample_weight"), per_row.get("exposure"))
+    residual_panel = not arguments.no_residual_panel
+    return draw(model, given, arguments.plot_kind or kinds, residual_panel, captions).svg

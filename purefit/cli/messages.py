@@ -1,26 +1,20 @@
-"""What the command says to its user, and how the user's own text is made safe to show."""
+"""What the command says to its user: options as flags, rows as lines, and its progress."""
 
 from __future__ import annotations
 
 import contextlib
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 
+from ..reading.messages import InputError
 from ..reference.errors import DataError
+from ..tables.text import printable
+from .arguments import flag_for
 
-# Characters that steer a terminal, reorder the text around them, or are illegal in XML.
-UNPRINTABLE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
-)
 PATIENCE = 1.0  # seconds of work before a progress bar is worth showing
 _REDRAW = 0.1  # seconds
 _CELLS = 20
-
-
-class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the way out."""
 
 
 @contextlib.contextmanager
@@ -36,34 +30,15 @@ def by_line(line_of: Callable[[int], int]) -> Iterator[None]:
         raise InputError(str(error)) from None
 
 
-def printable(text: str) -> str:
-    r"""Spell out control characters, so that ESC shows as \x1b and does nothing."""
-    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def quoted(text: str) -> str:
-    return f"'{text if len(text) <= 60 else text[:57] + '...'}'"
-
-
-def listed(texts: list[str], limit: int = 12) -> str:
-    """Quote the first few texts and count the rest."""
-    rest = f" and {len(texts) - limit} more" if len(texts) > limit else ""
-    return ", ".join(map(quoted, texts[:limit])) + rest
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
-
-
-def flag(name: str, value: str) -> str:
-    """A flag with its value, as it must be typed."""
+def as_flag(name: str, value: object) -> str:
+    """An option as it must be typed here."""
     import shlex
 
-    return name + ("=" if value.startswith("-") else " ") + shlex.quote(value)
-
-
-def skip(first: int, last: int) -> str:
-    return f"--skip {first}" + (f"-{last}" if last > first else "")
+    flag = flag_for(name)
+    if value is None or isinstance(value, bool):
+        return "--no-" + flag[2:] if value is False else flag
+    text = ",".join(value) if isinstance(value, list) else str(value)
+    return flag + ("=" if text.startswith("-") else " ") + shlex.quote(text)
 
 
 def tell(message: str) -> None:

@@ -8,7 +8,8 @@ import re
 import stat
 import sys
 
-from .messages import InputError, quoted
+from ..files import write_atomically
+from ..reading.messages import InputError, quoted
 
 STDOUT, STDERR = 1, 2
 # What each flag writes, and how such a file begins. An output replaces no other kind of file.
@@ -56,8 +57,6 @@ def write(path: str, text: str) -> None:
         with open(path, "a", encoding="utf-8", newline="\n") as stream:
             stream.write(text)
     else:
-        from ..storage import write_atomically
-
         write_atomically(path, text)
 
 

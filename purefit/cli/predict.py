@@ -7,45 +7,32 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from ..storage import load_with_table, set_reading
+from ..reading.body import Body
+from ..reading.columns import Column
+from ..reading.layout import FileLayout
+from ..reading.logs import with_moments
+from ..reading.messages import InputError, listed
+from ..reading.options import Options
+from ..reading.source import WHITE_SPACE, Chunk, Chunks, TextRow, split_rows
+from ..reading.table import Batch, TextTable
 from ..tables.number_text import is_number
 from ..tables.parameters import confidence_level
+from ..tables.text import counted
+from ..tables.text_kinds import NUMBER
 from .answers import Answers, Intervals
-from .arguments import Options
-from .body import Body
-from .cells import NUMBER
-from .columns import Column
-from .layout import FileLayout, find_layout, find_named_layout
-from .logs import is_log, read_as_log, with_moments
-from .messages import InputError, counted, listed, progress_bar, tell
+from .inputs import chunks_of, open_bytes
+from .messages import progress_bar, tell
+from .new_table import NewTable, as_in_training, load_for_reading
 from .outputs import check_stdout
 from .recipe import Recipe
 from .report import is_generalised
-from .source import (
-    WHITE_SPACE,
-    Chunk,
-    Chunks,
-    TextRow,
-    open_bytes,
-    read_chunks,
-    split_rows,
-    take_sample,
-)
-from .table import Batch, TextTable
 
 # A person who mistypes tries again. So many bad lines in a row are the wrong file in a pipe.
 _MAX_FAULTS_IN_A_ROW = 10
 
 
 def run(arguments: Namespace) -> int:
-    model, stored = load_with_table(arguments.model)
-    recipe = Recipe(model, stored)
-    options = recipe.with_flags(Options.from_flags(arguments))
-    set_reading(model, (), False)  # The cells are read here, by these options.
-    for column in recipe.features:
-        column.not_missing = {*column.categories, *arguments.not_missing} - {*arguments.missing}
-        if arguments.date_format:
-            column.date_format = None
+    model, recipe, options = load_for_reading(arguments)
     is_typed = arguments.file is None
     # Rows that scroll past on a terminal show the progress by themselves.
     bar = progress_bar("predicting", wanted=not (is_typed or sys.stdout.isatty()))
@@ -54,22 +41,11 @@ def run(arguments: Namespace) -> int:
         if is_typed and stream.isatty():
             tell(f"type {listed(recipe.names())} on each line. Ctrl-D ends")
             options = options._replace(encoding=arguments.encoding)
-        sample, chunks = take_sample(read_chunks(stream, options, progress), wait=not is_typed)
-        if is_log(sample, options) and not recipe.splits_moments(sample, options):
-            sample, chunks = read_as_log(chunks, wait=not is_typed)
-        # The separator that `fit` was told comes first, but this file may have another.
-        found = options._replace(separator=arguments.separator)
-        options = options if (options.separator or "") in sample.text else found
-        layout = _named_layout(sample, chunks, recipe, options, found)
-        if is_typed and not (layout or options.header):
-            return _answer_typed(model, recipe, options, chunks, arguments)
-        layout = layout or find_layout(sample, chunks, options, recipe.flags.get("header"))
-        table = TextTable(layout, chunks)
-        _match_columns(table, recipe)
+        new = NewTable(chunks_of(stream, options, progress), recipe, options, arguments)
+        if is_typed and not (new.named_layout or options.header):
+            return _answer_typed(model, recipe, new.options, new.chunks, arguments)
+        table = new.table()
         answers = _answers(model, recipe, table, arguments)
-        # Where no cell shows the decimal mark, a file of the same make has that of training.
-        if table.width == 1 or table.separator == recipe.separator:
-            answers.converter.usual_decimal = recipe.decimal or ("." if table.width == 1 else "")
         for batch in table.batches(keep_empty=True):
             answers.write(batch)
     for note in table.notes():
@@ -81,9 +57,7 @@ def run(arguments: Namespace) -> int:
 
 def _answers(model: Any, recipe: Recipe, table: TextTable, arguments: Namespace) -> Answers:
     answers = Answers(model, recipe, table, _intervals(model, recipe, table, arguments))
-    numeric = table.find_all(arguments.numeric)
-    for column in answers.converter.columns:
-        column.drops_flags |= column.position in numeric
+    as_in_training(answers.converter, recipe, arguments)
     return answers
 
 
@@ -109,40 +83,6 @@ def _intervals(
     return Intervals(
         confidence_level(0.95 if arguments.level is None else arguments.level), weights
     )
-
-
-def _named_layout(
-    sample: Chunk, chunks: Chunks, recipe: Recipe, *tries: Options
-) -> FileLayout | None:
-    """By the first of these options that finds a header with the model's names."""
-    with_header = (options for options in tries if options.header is not False)
-    layouts = (find_named_layout(sample, chunks, each, recipe.names()) for each in with_header)
-    return next(filter(None, layouts), None)
-
-
-def _match_columns(table: TextTable, recipe: Recipe) -> None:
-    """Point each feature at its column in this table: by name if both sides have names.
-
-    Otherwise take the features alone in training order, or else the training table's own layout.
-    """
-    names, start = recipe.names(), int(table.has_labels)
-    shape = bool(table.header), table.width, table.separator
-    if not (absent := [name for name in names if not table.named(name)]):
-        positions = list(map(table.find, names))
-    elif table.header and recipe.has_header:
-        known = listed(table.names)
-        raise InputError(f"the model needs {listed(absent)}, but the columns are {known}")
-    elif table.width - start == len(names):
-        positions = list(range(start, table.width))
-    elif shape == (recipe.has_header, recipe.width, recipe.separator):
-        return
-    else:
-        raise InputError(
-            f"the model needs {counted(len(names), 'column')}, {listed(names)}, but the table has "
-            f"{table.width}, and they cannot be matched by name. If that count is wrong, state "
-            "the --separator"
-        )
-    recipe.place(positions)
 
 
 def _answer_typed(

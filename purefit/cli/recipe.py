@@ -5,18 +5,18 @@ The model itself knows its features' kinds and categories.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..reading.body import Body
+from ..reading.columns import Column
+from ..reading.messages import InputError
+from ..reading.options import Options
+from ..reading.source import WHITE_SPACE, Chunk
 from ..tables.dates import KINDS
 from ..tables.features import CATEGORY, UNUSED, Feature, simple
-from .arguments import Options
-from .body import Body
-from .cells import DATE, NUMBER, TEXT
-from .columns import Column
-from .dataset import Dataset
-from .messages import InputError
-from .source import WHITE_SPACE, Chunk
+from ..tables.text_kinds import DATE, NUMBER, TEXT
+from .roles import Roles
 
 # The flags that hold for any file from the same source, and their types.
 _FLAGS = {
@@ -26,7 +26,7 @@ _FLAGS = {
 }
 
 
-def to_json(data: Dataset) -> dict[str, Any]:
+def to_json(data: Roles) -> dict[str, Any]:
     def place(column: Column) -> dict[str, Any]:
         return {"position": column.position, "symbol": column.symbol, "numeric": column.drops_flags}
 
@@ -58,7 +58,13 @@ class Recipe:
         features = model.features_
         if stored is None:
             places = [{"position": position} for position in range(len(features))]
-            stored = {"features": places, "targets": [], "width": len(places), "separator": ","}
+            targets = model._latest.training.target_names or []
+            stored = {
+                "features": places,
+                "targets": targets,
+                "width": len(places),
+                "separator": ",",
+            }
             stored["has_header"] = hasattr(model, "feature_names_in_")
             stored["flags"] = {"missing": list(features[0].missing)}
             if features[0].decimal_comma:
@@ -90,6 +96,14 @@ class Recipe:
     def names(self) -> list[str]:
         """Each once: the exposure may be a feature too."""
         return list(dict.fromkeys(column.name for column in self.columns()))
+
+    def features_for(self, model: Any, values: Sequence[Sequence[float]]) -> dict[str, Any]:
+        """X, from the values of the columns."""
+        X = {c.name: c.for_model(cells) for c, cells in zip(self.features, values)}
+        if hasattr(model, "feature_names_in_"):
+            return X
+        unused = [0.0] * len(values[0])  # This model takes every column, by position.
+        return {feature.name: X.get(feature.name, unused) for feature in model.features_}
 
     def splits_moments(self, sample: Chunk, options: Options) -> bool:
         """Whether the model takes the date and the time of this log as two columns."""

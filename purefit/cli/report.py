@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 from ..models.outputs import one_or_each
 from ..models.summary import finite
-from .cells import normal
-from .columns import Column
-from .dataset import Dataset
-from .messages import printable, quoted
+from ..reading.columns import Column
+from ..reading.messages import quoted
+from ..tables.text import WIDTH, label_text, printable
+from ..tables.text_kinds import normal
+from .roles import Roles
 
-WIDTH = 80
+#: With more terms than this, the table of coefficients is easier to read than their equation.
+LONGEST_EQUATION = 30
+#: With more baselines than this, they share their lines.
+FEW_BASELINES = 5
 _FITTED = ("alpha_", "gamma_", "tau_", "learning_rate_", "n_iter_", "rank_")
 _UNITS = {
     "date": "days since 1970-01-01",
@@ -38,11 +43,6 @@ def is_classifier(model: Any) -> bool:
 def is_generalised(model: Any) -> bool:
     """Logistic or Poisson: it has an interval for the mean, but none for a new row."""
     return hasattr(model, "gamma")
-
-
-def label_text(label: object) -> str:
-    """A class as the table wrote it: 1, not the 1.0 that it was read as."""
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
 def plain(value: Any) -> Any:
@@ -75,7 +75,7 @@ def observed(model: Any, targets: list[Column]) -> list[Column]:
     return outputs
 
 
-def joint_test(summary: Any, data: Dataset, text: str) -> JointTest:
+def joint_test(summary: Any, data: Roles, text: str) -> JointTest:
     """Of one term, or several apart by commas. A column may be named as for any other flag."""
     features = {column.position: column.name for column in data.features}
 
@@ -91,9 +91,10 @@ def joint_test(summary: Any, data: Dataset, text: str) -> JointTest:
     return JointTest(terms, found if isinstance(found, list) else [found])
 
 
-def as_text(model: Any, data: Dataset, summary: Any, tests: list[JointTest], audit: Any) -> str:
+def as_text(model: Any, data: Roles, summary: Any, tests: list[JointTest], audit: Any) -> str:
+    equations = _equations(model, data)
     parts = [
-        _equations(model, data) + _caution(model, data),
+        equations and equations + _caution(model, data),
         _legend(model, data),
         [str(summary)],
         [line for test in tests for line in _test_lines(test, summary, data)],
@@ -103,7 +104,7 @@ def as_text(model: Any, data: Dataset, summary: Any, tests: list[JointTest], aud
 
 
 def as_json(
-    name: str, model: Any, data: Dataset, summary: Any, tests: list[JointTest], audit: Any
+    name: str, model: Any, data: Roles, summary: Any, tests: list[JointTest], audit: Any
 ) -> str:
     """With several targets or over two classes, each coefficient is a list in their order."""
     import json
@@ -134,7 +135,7 @@ def as_json(
     return json.dumps(result, indent=2, allow_nan=False)
 
 
-def _test_lines(test: JointTest, summary: Any, data: Dataset) -> list[str]:
+def _test_lines(test: JointTest, summary: Any, data: Roles) -> list[str]:
     lines, name = [], "chi-squared" if summary.f_statistic is None else "F"
     for target, (statistic, p_value) in zip(data.targets, test.results):
         opening = f"For {target.name}, test that" if len(data.targets) > 1 else "Test that"
@@ -150,19 +151,21 @@ def _coefficients(model: Any) -> tuple[list[float], list[list[float]]]:
     return intercept if isinstance(intercept, list) else [intercept] * len(rows), rows
 
 
-def _equations(model: Any, data: Dataset) -> list[str]:
+def _equations(model: Any, data: Roles) -> list[str]:
     if not hasattr(model, "coef_"):
         return []
     lines = []
     for left, intercept, row in zip(_left_sides(model, data), *_coefficients(model)):
         terms = [(intercept, "")] + [(c, f" * {name}") for c, name in zip(row, model.term_names_)]
         parts = [f"{'-' if c < 0 else '+'} {abs(c):.6g}{factor}" for c, factor in terms if c]
+        if len(parts) > LONGEST_EQUATION:
+            return []
         first, *rest = parts or ["+ 0"]
         lines += _wrap([f"{left} = {first[0].strip('+')}{first[2:]}", *rest])
     return lines
 
 
-def _caution(model: Any, data: Dataset) -> list[str]:
+def _caution(model: Any, data: Roles) -> list[str]:
     """Of six digits, an intercept a thousand times the target leaves three at most."""
     if is_classifier(model) or not hasattr(model, "coef_"):
         return []
@@ -172,7 +175,7 @@ def _caution(model: Any, data: Dataset) -> list[str]:
     return []
 
 
-def _left_sides(model: Any, data: Dataset) -> list[str]:
+def _left_sides(model: Any, data: Roles) -> list[str]:
     names = [column.name for column in data.targets]
     if not is_generalised(model):
         return names
@@ -196,12 +199,18 @@ def _wrap(parts: list[str]) -> list[str]:
     return lines
 
 
-def _legend(model: Any, data: Dataset) -> list[str]:
+def _legend(model: Any, data: Roles) -> list[str]:
     """How the columns that were not bare numbers have been turned into them."""
     units = {column.name: _UNITS.get(column.date_kind, column.symbol) for column in data.columns}
     lines = [f"{name} is in {unit}" for name, unit in units.items() if unit]
-    for feature in model.features_:
-        if feature.baseline is not None:
-            baseline = quoted(str(feature.baseline))
-            lines.append(f"{feature.name} is compared with its baseline, {baseline}")
+    features = model.features_
+    if hasattr(model, "coef_"):  # A penalty may have left some out.
+        used = map(any, zip(*_coefficients(model)[1]))
+        kept = {factor.feature for term in compress(model.factors_, used) for factor in term}
+        features = [features[j] for j in sorted(kept)]
+    baselines = {f.name: quoted(str(f.baseline)) for f in features if f.baseline is not None}
+    if len(baselines) > FEW_BASELINES:
+        pairs = [f"{name}={baseline}" for name, baseline in baselines.items()]
+        return [*map(printable, lines), *_wrap(["Baselines:", *pairs])]
+    lines += [f"{name} is compared with its baseline, {x}" for name, x in baselines.items()]
     return list(map(printable, lines))

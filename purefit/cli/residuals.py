@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Sequence
 from operator import sub
 from typing import Any
 
-from .answers import as_csv
-from .columns import Column
-from .dataset import Dataset
-from .plain import join_rows, joined
+from ..reading.columns import Column
+from ..reading.loops import join_rows, joined
+from .answers import as_csv, number_cells
 from .report import observed, predicted_columns
+from .roles import Roles
 
 Found = dict[str, list[Sequence[float]]]  # For each name, a column for each target or class.
 _DIAGNOSTICS = ("fitted", "residuals", "leverage", "studentized", "cooks_distance")
 
 
-def as_table(
-    model: Any, data: Dataset, summary: Any, X: Any, y: Any, per_row: dict[str, Any]
-) -> str:
+def as_table(model: Any, data: Roles, summary: Any, X: Any, y: Any, per_row: dict[str, Any]) -> str:
     """With several targets, or more than two classes, each column but `leverage` is repeated."""
     outputs, columns = observed(model, data.targets), dict[str, Sequence[float]]()
     beside = {key: values for key, values in per_row.items() if key != "groups"}
@@ -31,7 +28,7 @@ def as_table(
         titles = [name] if len(each) == 1 else [f"{name}_{output.name}" for output in outputs]
         columns.update(zip(titles, each))
     lines = joined(map(str, itertools.chain(*data.lines)))
-    cells = (joined("" if math.isnan(x) else repr(x) for x in c) for c in columns.values())
+    cells = map(number_cells, columns.values())
     return ",".join(map(as_csv, ["line", *columns])) + "\n" + join_rows(lines, *cells)
 
 

@@ -63,7 +63,7 @@ def _blank():
 """,
     "_in_full": f"""
 def _in_full(when):
-    if when is None:
+    if when is None or when != when:
         return when
     text = str(when)
     return text.replace("T", " ") + "{MIDNIGHT}"[len(text) :]

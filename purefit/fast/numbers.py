@@ -1,4 +1,4 @@
-"""The C twins of the loops in `purefit.cli.plain`."""
+"""The C twins of the loops in `purefit.reading.loops`."""
 
 from __future__ import annotations
 
@@ -39,19 +39,25 @@ def split_columns(text: str, separator: str, width: int) -> list[str] | None:
     return columns
 
 
-def parse_numbers(text: str, count: int, decimal: str) -> array[float] | None:
-    data, values = text.encode(), array("d", [0.0]) * count
-    out = ffi.from_buffer("double[]", values)
-    if lib.parse_numbers(data, len(data), decimal.encode(), _POWERS, len(_POWERS), out, len(out)):
+def _joined(words: list[str]) -> bytes:
+    return "\0".join([*words, ""]).encode()
+
+
+def parse_numbers(text: str, count: int, decimal: str, missing: list[str]) -> array[float] | None:
+    data, gaps, values = text.encode(), _joined(missing), array("d", [0.0]) * count
+    out, powers = ffi.from_buffer("double[]", values), (_POWERS, len(_POWERS))
+    if lib.parse_numbers(
+        data, len(data), decimal.encode(), gaps, len(gaps), *powers, out, len(out)
+    ):
         return values
     return None
 
 
-def look_up(text: str, count: int, keys: list[str]) -> array[float] | None:
-    data, known = text.encode(), "\0".join([*keys, ""]).encode()
-    slots, places = _new("hash_slot[]", 4 * len(keys) + 61), array("d", [0.0]) * count
-    out = ffi.from_buffer("double[]", places)
-    if lib.look_up(data, len(data), known, len(known), slots, len(slots), out, len(out)):
+def look_up(text: str, count: int, keys: list[str], missing: list[str]) -> array[float] | None:
+    data, words = text.encode(), _joined(keys + missing)
+    slots, places = _new("hash_slot[]", 4 * len(keys + missing) + 61), array("d", [0.0]) * count
+    out, table = ffi.from_buffer("double[]", places), (slots, len(slots))
+    if lib.look_up(data, len(data), words, len(words), len(keys), *table, out, len(out)):
         return places
     return None
 

@@ -168,6 +168,11 @@ class Model:
             self._fitted = result
         return self
 
+    def _count_dropped(self, rows: int) -> None:
+        """Note further rows that were left out for a missing value, and never reached the fit."""
+        training = self._latest.training
+        self._fitted = self._latest.with_training(training.replace(dropped=training.dropped + rows))
+
     def _lock(self) -> RLock:
         """The model's lock in this process. The thread that holds one does not survive a fork."""
         locks: dict[int, RLock] = self.__dict__.setdefault("_locks", {})

@@ -65,14 +65,20 @@ class Diagnostics:
         return f"<diagnostics of {len(self.leverage):,} rows: {names}>"
 
 
-def diagnostics_of(result: ResultWithErrors, frame: Frame) -> Diagnostics:
-    """The diagnostics of a result, for rows that must be those that it was fitted to."""
+def figures_of_rows(result: ResultWithErrors, frame: Frame) -> list[RowFigures]:
+    """The figures of each target, for rows that must be those that the result was fitted to."""
     result.uncertainties()  # It raises an error for a fit that has no diagnostics.
     frame.refuse_non_finite()
     figures = result.row_figures(as_in_fit(result, frame))
     # The leverages of the training rows add up to the number of parameters.
     total_leverage, _ = sums_of(figures[0].leverage)
     check_as_in_training(total_leverage, result.fit.parameter_count)
+    return figures
+
+
+def diagnostics_of(result: ResultWithErrors, frame: Frame) -> Diagnostics:
+    """Those figures, with an entry for each of the user's rows."""
+    figures = figures_of_rows(result, frame)
     for subset, influence in (frame.given.weighted, 0.0), (frame.given.complete, math.nan):
         if subset:
             figures = [among_all_rows(each, subset, influence) for each in figures]

@@ -78,7 +78,10 @@ class LeastSquares(Parametric):
             except NoWeight as error:
                 self._age(error.rows)
             except NoneLeft as error:
-                self._count_dropped(error.rows)
+                if self._fitted:
+                    self._count_dropped(error.rows)
+                else:
+                    self._dropped_before_fit += error.rows
             except NoRows:  # A piece of a table may well be empty.
                 pass
             return self
@@ -198,14 +201,6 @@ class LeastSquares(Parametric):
         if before is not None and (forgetting := streams.last_solved(before).forgetting) < 1:
             training = before.training.faded(forgetting, rows)
             self._fitted = run(lambda _: streams.extended(before, training, rows, []), None)
-
-    def _count_dropped(self, rows: int) -> None:
-        """Note a piece in which every row misses a value."""
-        if before := self._fitted:
-            training = before.training
-            self._fitted = before.with_training(training.replace(dropped=training.dropped + rows))
-        else:
-            self._dropped_before_fit += rows
 
     def _check_unchanged(
         self, result: LeastSquaresResult, training: Training, settings: Settings

@@ -96,11 +96,15 @@ class LinearRegression(LeastSquares):
         new = Arguments(X, sample_weight=sample_weight if for_new_rows else None)
         return self._answers(intervals, None, new, self._blank(NO_INTERVAL))
 
-    def diagnostics(self, X: Any, y: Any, sample_weight: Any = None) -> Diagnostics:
+    def diagnostics(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None
+    ) -> Diagnostics:
         """The residuals, leverage and influence of the rows that the model was fitted to."""
         from .diagnostics import diagnostics_of
 
-        return self._on_rows(diagnostics_of, self._result, Arguments(X, y, sample_weight))
+        return self._on_rows(
+            diagnostics_of, self._result, Arguments(X, y, sample_weight, groups=groups)
+        )
 
     def _settings(self) -> Settings:
         return Settings(

@@ -139,9 +139,13 @@ class LogisticRegression(GeneralisedLinear):
         """(low, high) for the probability of the second class. It does not depend on weights."""
         return self._mean_intervals(Arguments(X), level, kind)
 
-    def diagnostics(self, X: Any, y: Any, sample_weight: Any = None) -> Diagnostics:
+    def diagnostics(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None
+    ) -> Diagnostics:
         """The residuals, leverage and influence of the rows that the model was fitted to."""
-        return self._on_rows(class_diagnostics, self._result, Arguments(X, y, sample_weight))
+        return self._on_rows(
+            class_diagnostics, self._result, Arguments(X, y, sample_weight, groups=groups)
+        )
 
     @property
     def classes_(self) -> Any:

@@ -125,12 +125,13 @@ class PoissonRegression(GeneralisedLinear):
         return self._mean_intervals(Arguments(X, exposure=exposure), level, kind)
 
     def diagnostics(
-        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None, groups: Any = None
     ) -> Diagnostics:
         """The residuals, leverage and influence of the rows that the model was fitted to."""
         from .diagnostics import diagnostics_of
 
-        return self._on_rows(diagnostics_of, self._result, Arguments(X, y, sample_weight, exposure))
+        given = Arguments(X, y, sample_weight, exposure, groups)
+        return self._on_rows(diagnostics_of, self._result, given)
 
     def _read_targets(self, backend: Backend, y: Any, names: list[str] | None) -> Input:
         counts = super()._read_targets(backend, y, names)

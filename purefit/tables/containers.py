@@ -90,7 +90,8 @@ class Block(Table):
             return [cells for _ in which]
         if not isinstance(cells, (list, tuple)):
             return [cells[:, j] for j in which]
-        self.check_lengths()
+        if cells is self.cells:  # The rows of a buffer have one length.
+            self.check_lengths()
         return [[row[j] for row in cells] for j in which]
 
     def check_lengths(self) -> None:

@@ -55,17 +55,16 @@ class DataTable(dict[str, "Any"]):
         return [f"{counted(n, 'row')}, {counted(len(self), 'column')}"] if n > MOST_SHOWN else []
 
     def __repr__(self) -> str:
-        blocks: list[list[list[str]]] = []  # Columns that do not fit in a line go on below.
-        room = 0
-        for column in self._columns_of_text():
-            width = max(map(width_of, column)) + 1
-            if width > room:
-                blocks.append([])
-                room = WIDTH
+        # Columns that do not fit in a line go on below, beside the first one again.
+        first, *others = self._columns_of_text() or [["{}"]]
+        blocks = [[first]]
+        for column in others:
+            widths = [max(map(width_of, each)) + 1 for each in (*blocks[-1], column)]
+            if sum(widths) > WIDTH and len(blocks[-1]) > 1:
+                blocks.append([first])
             blocks[-1].append(column)
-            room -= width
         texts = ["\n".join(aligned(list(map(list, zip(*block))))) for block in blocks]
-        return "\n\n".join(texts + self._size()) or "{}"
+        return "\n\n".join(texts + self._size())
 
     def _repr_html_(self) -> str:
         return as_html(list(map(list, zip(*self._columns_of_text()))), "".join(self._size()))

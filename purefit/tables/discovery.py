@@ -140,9 +140,10 @@ def typed(column: Any, table: Table, j: int, name: str) -> Any:
 
 
 def of_text(column: Text, table: Table, j: int, name: str) -> Any:
-    """Text holds categories, unless half of it or more spells numbers or dates."""
-    from .date_text import spells_date
+    """Text holds categories, unless it would be read from a file as numbers or dates.
 
+    Dates are then read. Numbers are refused, as only a file shows which decimal mark they have.
+    """
     where, way_out = table.place(j), f"If it holds categories, say categorical=[{name!r}]"
     texts = []
     for code, cell in enumerate(column.categories):
@@ -152,14 +153,20 @@ def of_text(column: Text, table: Table, j: int, name: str) -> Any:
             raise missing_value(f"{where} is missing ({cell!r})", column.first_row(code))
         else:
             raise DataError(f"{where} is {describe(cell)}, among text", column.first_row(code))
-    if not texts:
+    if not texts or (table.names and not any(map(str.isdigit, "".join(texts)))):
         return column
-    if 2 * sum(map(spells_date, texts)) >= len(texts):
+    from .text_kinds import DATE, DATE_LIKE, FEW, TEXT, WITNESSES, doubt_of_categories, usual_kind
+
+    kind, symbol = usual_kind(texts[:WITNESSES])
+    if symbol and len(texts) <= min(FEW, len(column) / 2):
+        kind = TEXT  # A few amounts that recur, such as doses in mg, serve as categories too.
+    doubt, _ = doubt_of_categories(texts[:WITNESSES], are_names=False) or ("", "")
+    if kind == DATE or doubt == DATE_LIKE:
         try:
             return dates.of_cells(column.cells(), where)
         except DataError as error:
             raise DataError(f"{error.reason}. Convert it to dates. {way_out}", error.row) from None
-    if not table.names or 2 * sum(number_in(text) is not None for text in texts) >= len(texts):
+    if kind != TEXT or doubt or not table.names:
         code = next((k for k, text in enumerate(texts) if number_in(text) is None), 0)
         problem = f"{where} is {describe(column.categories[code])}, not a real number"
         raise DataError(f"{problem}. Convert the column. {way_out}", column.first_row(code))

@@ -63,11 +63,15 @@ class Selected(Arguments):
         """How many rows were left out for a missing value."""
         return self.complete.total - len(self.complete.numbers) if self.complete else 0
 
+    def user_row(self, row: int) -> int:
+        """The user's number for one of these rows."""
+        for subset in filter(None, (self.weighted, self.complete)):
+            row = subset.numbers[row]
+        return row
+
     def renumbered(self, error: DataError) -> DataError:
         """An error about one of these rows, with the user's number for it."""
-        for subset in filter(None, (self.weighted, self.complete)):
-            error = subset.renumbered(error)
-        return error
+        return error if error.row is None else DataError(error.reason, self.user_row(error.row))
 
 
 class Frame(Record):

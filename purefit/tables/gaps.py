@@ -54,10 +54,14 @@ def with_nan_for_gaps(backend: Backend, table: Table, places: Sequence[int]) -> 
     """These columns as doubles, which are NaN where a value is missing."""
     if len(places) == table.width:
         whole = table.whole() if isinstance(table, PandasFrame) else table
-        if isinstance(whole, Block) and numpy_kind(whole.cells) in "biuf":
+        if isinstance(whole, Block) and is_numbers(whole.cells):
             return of_block(backend, whole)
     columns = zip(places, table.columns(places))
     return backend.of_columns([marked(column, table, j) for j, column in columns])
+
+
+def is_numbers(cells: object) -> bool:
+    return isinstance(cells, memoryview) or numpy_kind(cells) in "biuf"
 
 
 def marked(column: Any, table: Table, j: int) -> Vector:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Sequence
+from functools import cached_property
 
 from .categories import Categorical
 from .dates import Dates, moment_of
@@ -56,7 +57,14 @@ class StoredColumn(Sequence["Any"]):
             return content.categories[int(number)] if number >= 0 else None
         if math.isnan(number):
             return None
-        return moment_of(number, content.kind) if isinstance(content, Dates) else number
+        if not isinstance(content, Dates):
+            return number
+        moment = moment_of(number, content.kind)
+        return moment.date() if content.kind == "date" and self.has_whole_days else moment
+
+    @cached_property
+    def has_whole_days(self) -> bool:
+        return not any(days % 1 > 0 for days in self.numbers())
 
     def take(self, rows: Iterable[int]) -> StoredColumn:
         return self.with_numbers(map(self.numbers().__getitem__, rows))

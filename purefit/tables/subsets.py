@@ -77,10 +77,6 @@ class Subset(Record):
             raise DataError(f"X has {self.total} rows, but {what} has {len(rows)}")
         return rows
 
-    def renumbered(self, error: DataError) -> DataError:
-        """An error about one of these rows, with its number among all the rows."""
-        return error if error.row is None else DataError(error.reason, self.numbers[error.row])
-
     def among_all(self, values: Sequence[Any], blank: Any) -> list[Any]:
         """A value for each of these rows, with the blank put in for each of the others."""
         whole = [blank] * self.total

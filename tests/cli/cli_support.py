@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import csv
 import io
 import json
@@ -14,8 +15,10 @@ from typing import NamedTuple
 
 from purefit.cli import main
 from purefit.cli.arguments import build_parser
-from purefit.cli.cells import TEXT
 from purefit.cli.fit import read_table
+from purefit.cli.messages import as_flag
+from purefit.options import spelling
+from purefit.tables.text_kinds import TEXT
 
 ROOT = Path(__file__).resolve().parents[2]
 ENGEL = ROOT / "examples" / "engel.csv"
@@ -79,7 +82,10 @@ def run_process(*arguments, text=None, **streams):
 def read(path, *flags):
     """The features and targets that `fit` reads: name to values, with categories as their text."""
     with open(path, "rb") as stream:
-        data = read_table(stream, build_parser().parse_args(["fit", str(path), *flags]))
+        command = contextvars.copy_context()
+        command.run(spelling.set, as_flag)
+        arguments = build_parser().parse_args(["fit", str(path), *flags])
+        data = command.run(read_table, stream, arguments)
     return {
         column.name: (
             [list(column.categories)[int(code)] for code in column.values]

@@ -7,7 +7,7 @@ import shlex
 import pytest
 from cli_support import read, run, write
 
-from purefit.cli import source
+from purefit.reading import source
 
 
 def advised(message, name):

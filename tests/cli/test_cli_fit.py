@@ -93,7 +93,8 @@ def test_json_holds_the_bits_of_the_library(flags, model):
 
 def test_every_parameter_of_every_model_has_a_flag():
     parameters = {p for name in MODELS.values() for p in getattr(purefit, name)().get_params()}
-    assert parameters == {*PARAMETERS, *SWITCHES, "terms", "categorical", "baseline"}
+    by_the_reader = "categorical", "baseline", "missing"  # The last is --drop-missing.
+    assert parameters == {*PARAMETERS, *SWITCHES, "terms", *by_the_reader}
 
 
 def test_the_original_program_on_standard_input():

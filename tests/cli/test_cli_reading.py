@@ -9,8 +9,8 @@ import re
 import pytest
 from cli_support import read, run, write
 
-from purefit.cli import source
-from purefit.cli.messages import InputError
+from purefit.reading import source
+from purefit.reading.messages import InputError
 
 XY = {"x": [1.5, 2.0, 3.25], "y": [10.0, -20.5, 4000.0]}
 UNNAMED = {"x1": XY["x"], "y": XY["y"]}

@@ -10,8 +10,8 @@ import pytest
 from cli_support import ENGEL, STACKLOSS, run, write
 
 from purefit.cli import messages
-from purefit.cli.axes import axis_for
-from purefit.cli.svg import Panel
+from purefit.plots.axes import axis_for
+from purefit.plots.svg import Panel
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -18,7 +18,7 @@ import statsmodels.formula.api as smf
 import xarray as xr
 from numpy.testing import assert_allclose
 
-from purefit import DataError, LinearRegression, LogisticRegression, Lowess, Ridge
+from purefit import DataError, LinearRegression, LogisticRegression, Lowess, Ridge, read_csv
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -429,3 +429,40 @@ def test_a_period_in_one_row():
         model = LinearRegression().fit(fitted, [5, 31, 59])
         for row in (frame.iloc[1], {"month": MONTHS[1], "x": 0}, [[MONTHS[1], 0]]):
             assert_allclose(model.predict(row), [31])
+
+
+@pytest.mark.parametrize("form", sorted(FRAMES.keys() - {"records", "masked records"}))
+def test_gaps_are_dropped_from_any_frame(form):
+    frame, y = homes(0)
+    frame, rows = frame.assign(price=y), np.arange(40)
+    expected = LinearRegression().fit(frame[rows > 3], "price")
+    for k, name in enumerate(["columns", "city", "sold", "price"]):
+        frame[name] = frame[name].where(rows != k)
+    model = LinearRegression(missing="drop").fit(FRAMES[form](frame), "price")
+    assert model.features_ == expected.features_
+    assert_allclose(model.coef_, expected.coef_, 1e-9)
+    assert list(np.isnan(model.predict(FRAMES[form](frame)))) == list(rows < 3)
+
+
+@pytest.mark.parametrize("form", ARRAYS)
+def test_gaps_are_dropped_from_any_array(form):
+    X, y = np.random.default_rng(0).normal(size=(200, 2)), np.arange(200.0) % 2
+    expected = LogisticRegression().fit(X[2:], y[2:]).coef_
+    X[0, 1] = y[1] = np.nan
+    model = LogisticRegression(missing="drop").fit(ARRAYS[form](X), ARRAYS[form](y))
+    assert_allclose(model.coef_, expected, 1e-5)
+    assert model.predict(X)[0] is None
+
+
+def test_dropping_hides_no_index_in_another_order():
+    x, y = pd.Series([1.0, np.nan, 4, 8]), pd.Series([1.0, 3, 2, 5])
+    with pytest.raises(DataError, match="another order"):
+        Ridge(missing="drop").fit(x, y[::-1])
+
+
+def test_the_tables_of_purefit_go_into_frames():
+    table = read_csv(io.StringIO("c,x,day\na,1.5,2024-01-31\n,NA,2024-01-05\na,2,2024-02-01\n"))
+    assert pl.DataFrame(table).to_dict(as_series=False) == table
+    assert pd.DataFrame(table).x.sum() == 3.5
+    summary = LinearRegression().fit([1, 2, 3], [2, 4, 7]).summary()
+    assert list(pd.DataFrame(summary.table()).coef) == summary.coefficients

@@ -17,6 +17,7 @@ from __future__ import annotations
 
 import math
 
+from ...options import option
 from ...reference.descent import at_rest
 from ...reference.errors import ConvergenceError
 from ..core.kernels import with_progress
@@ -102,9 +103,10 @@ def minimise(problem: DescentProblem, settings: DescentSettings) -> Run:
             return attempt(problem, rate, settings)
         except RateFailed as failure:
             outcome = str(failure)
+    limits = f"{option('max_iter')} or {option('tol')}"
     raise ConvergenceError(
         f"gradient descent {outcome} at learning rate {rate:g}: leave the learning rate and the "
-        'scale at "auto", raise max_iter (--max-iter) or tol, or use a direct solver'
+        f'scale at "auto", raise {limits}, or use a direct solver'
     )
 
 

@@ -16,6 +16,7 @@ from __future__ import annotations
 
 import math
 
+from ...options import option
 from ...reference.arithmetic import multiply
 from ...reference.errors import ConvergenceError
 from ...reference.newton import newton
@@ -66,11 +67,13 @@ USUAL_STEPS = 20
 #: Rounding alone can keep the check from `tol` by this factor, however often the fit starts again.
 TOLERATED = 10
 
-BEYOND_FLOATS = (
-    "floating point cannot find the optimum, as the terms are too alike, or some rows or a class "
-    "too far from the others: use standardize=True (--standardize), a larger gamma (--gamma), or "
-    'in place of L1 penalty="l2" (--penalty l2)'
-)
+
+def beyond_floats() -> ConvergenceError:
+    return ConvergenceError(
+        "floating point cannot find the optimum, as the terms are too alike, or some rows or a "
+        f"class too far from the others: use {option('standardize', True)}, a larger gamma, or in "
+        f"place of L1 {option('penalty', 'l2')}"
+    )
 
 
 class Newton:
@@ -142,7 +145,7 @@ class Newton:
                 if miss <= wanted:
                     break
             if miss > TOLERATED * wanted:
-                raise ConvergenceError(BEYOND_FLOATS)
+                raise beyond_floats()
         return Optimum(fit, history, self.covariance(fit) if self.has_covariance else None)
 
     def covariance(self, fit: Fit) -> Covariance:
@@ -179,7 +182,7 @@ class Newton:
                 if next(turns, None) is None:
                     raise ConvergenceError(
                         f"Newton's method did not reach the optimum in {self.stopping.max_iter} "
-                        "steps: raise max_iter (--max-iter), tol or gamma (--gamma)"
+                        f"steps: raise {option('max_iter')}, {option('tol')} or {option('gamma')}"
                     )
             if not self.replacements:
                 return [*self.convergence.history, self.convergence.steps[-1].predicted]

@@ -8,4 +8,6 @@ hypotheses   Wald's test, and variance inflation factors
 influence    leverage, studentized residuals and Cook's distance
 rounding     when residuals are only rounding, so that no error can be estimated
 tails        p-values and critical values
+
+prediction_errors has the figures of `evaluate`: mean errors, the ROC curve, the confusion matrix.
 """

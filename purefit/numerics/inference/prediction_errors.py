@@ -28,7 +28,7 @@ def mean_errors(y: Vector, predicted: Vector, w: Vector | None) -> tuple[float, 
 
 
 class RocCurve(Record):
-    """As a threshold falls, the shares of the negative and of the positive rows that are above it."""
+    """As a threshold falls, the shares of the negative and of the positive rows above it."""
 
     false_rates: list[float]
     true_rates: list[float]

@@ -25,7 +25,7 @@ from __future__ import annotations
 
 from itertools import chain, islice
 
-from ...reference.arithmetic import dot
+from ...reference.arithmetic import dot, multiply
 from ...reference.errors import DataError
 from ..core.algebra import dots, squared_lengths, weighted_sum
 from ..core.double_double import ldexp

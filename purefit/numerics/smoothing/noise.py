@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import math
 
+from ...options import option
 from ...reference.arithmetic import dot
 from ...reference.bands import smoother_df
 from ...reference.errors import DataError
@@ -68,7 +69,7 @@ def lowess_noise(curve: Curve) -> Noise:
     if len(kept) < curve.data.n and rejects_its_noise(curve):
         raise DataError(
             "most rows have the same y or fit perfectly, and most others count as outliers, which "
-            "leaves no noise for an interval: fit with iterations=0 (--iterations 0)"
+            f"leaves no noise for an interval: fit with {option('iterations', 0)}"
         )
     if not kept:
         return Noise(rss=[0.0], units=[1.0], df=0.0)

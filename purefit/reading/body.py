@@ -11,8 +11,8 @@ from collections import Counter
 from functools import cached_property
 
 from ..tables.number_text import is_number
-from .arguments import Options
-from .cells import MISSING, NUMBER, TEXT, kind_of, split_symbol, usual_kind
+from ..tables.text_kinds import MISSING, NUMBER, TEXT, kind_of, split_symbol, usual_kind
+from .options import Options
 from .source import WHITE_SPACE, Chunk, TextRow, split_rows
 
 # The first wins a tie. The comma is last because it also occurs inside numbers.

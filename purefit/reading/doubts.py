@@ -6,13 +6,23 @@ import math
 import re
 from collections import Counter
 
-from ..tables.date_text import spells_date
-from ..tables.number_text import is_number
-from .cells import FEW, NUMBER, TEXT, kind_of, loose, split_symbol, usual_kind, without_flag
-from .columns import Column, advice_on_flags
+from ..options import option
+from ..tables.text_kinds import (
+    DATE_LIKE,
+    FLAGGED,
+    MIXED_UNITS,
+    NUMBER,
+    STRAY,
+    TEXT,
+    doubt_of_categories,
+    loose,
+    usual_kind,
+)
+from .columns import Column
+from .converter import advice_on_flags
 from .dataset import Dataset
-from .messages import InputError, flag, quoted
-from .plain import cells_of, survey
+from .loops import cells_of, survey
+from .messages import InputError, quoted, skip
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?\b.*|(sum|all|overall):?", re.IGNORECASE)
 _AVERAGE = re.compile(r"(average|avg\.?|mean):?", re.IGNORECASE)
@@ -45,7 +55,7 @@ class _Numbers:
         nines = _NINES.fullmatch(f"{value:.15g}")
         if not (nines or (value == self.least < 0 and value.is_integer())):
             return False
-        others = set(self.values) - {value}
+        others = {x for x in self.values if x != value and not math.isnan(x)}
         if len(others) < 3 or not (self.values.count(value) > 1 or (nines and abs(value) > 99)):
             return False
         low, high = min(others), max(others)
@@ -67,7 +77,7 @@ def check(data: Dataset, keep_totals: bool) -> None:
             continue
         if doubt := (not column.is_label and _doubt_of(data, column)) or _respelt(column):
             category, fault = doubt
-            as_they_are = data.table.flag("--categorical", column.position)
+            as_they_are = data.table.option("categorical", column.position)
             raise InputError(
                 f"{data.place(column, column.categories[category])}: {quoted(category)} {fault}, "
                 f"or take the cells as they are with {as_they_are}"
@@ -94,8 +104,8 @@ def _check_totals(data: Dataset, numbers: list[_Numbers]) -> None:
         if is_total:
             line = data.line_of(row)
             raise InputError(
-                f"line {line} looks like a row of totals. Leave it out with --skip {line}, "
-                "or fit it as data with --keep-totals"
+                f"line {line} looks like a row of totals. Leave it out with {skip(line)}, "
+                f"or fit it as data with {option('keep_totals', True)}"
             )
 
 
@@ -122,37 +132,36 @@ def _signs_of_total(
 def _check_codes(data: Dataset, numbers: list[_Numbers]) -> None:
     codes = {n.column: end for n in numbers for end in (n.least, n.greatest) if n.is_code(end)}
     for column, code in codes.items():
-        keep = data.table.flag("--numeric", *(other.position for other in codes))
+        keep = data.table.option("numeric", *(other.position for other in codes))
+        way_out = data.converter.as_missing(f"{code:.15g}")
         raise InputError(
             f"{data.place(column, code)}: {code:.15g} lies so far from the other values that it "
-            f"looks like a code for a missing one. Leave such rows out with "
-            f"{flag('--missing', f'{code:.15g}')} --drop-missing, or keep the value with {keep}"
+            f"looks like a code for a missing one. {way_out[0].upper()}{way_out[1:]}, "
+            f"or keep the value with {keep}"
         )
 
 
 def _doubt_of(data: Dataset, column: Column) -> tuple[str, str] | None:
     """A cell that makes a column of text unlikely to hold categories, and what to do about it."""
     categories, formats = column.categories, data.table.options.date_format
-    ignore = data.table.flag("--ignore", column.position)
+    ignore = data.table.option("ignore", column.position)
     # A row alone in its category is fitted exactly, and says nothing about the other columns.
     counts = Counter(column.values if 2 * len(categories) > data.rows else ())
     lone = [category for category, code in categories.items() if counts[code] == 1]
     are_names = 2 * len(lone) > data.rows
-    if flagged := _flagged_numbers(list(categories), are_many=are_names or len(categories) > FEW):
-        return flagged[0], f"is not a number. {advice_on_flags(flagged[0], column, data.table)}"
-    values = [cell for cell in categories if kind_of(cell, formats) != TEXT]
-    if values and (kind := usual_kind(categories, formats)[0]) != TEXT:
-        return values[0], f"is a {kind} in a column of text. Correct it"
-    dates = list(filter(spells_date, categories))
-    if 2 * len(dates) > len(categories):
-        return dates[0], (
-            "looks like a date. Say how to read it with --date-format and the codes of strptime, "
-            f"write it like 2024-01-31, leave the column out with {ignore}"
+    doubt, cell = doubt_of_categories(list(categories), are_names, formats) or ("", "")
+    if doubt == FLAGGED:
+        return cell, f"is not a number. {advice_on_flags(cell, column, data.table)}"
+    if doubt == STRAY:
+        return cell, f"is a {usual_kind(categories, formats)[0]} in a column of text. Correct it"
+    if doubt == DATE_LIKE:
+        return cell, (
+            f"looks like a date. Say how to read it with {option('date_format')} and the codes of "
+            f"strptime, write it like 2024-01-31, leave the column out with {ignore}"
         )
-    amounts = [cell for cell in categories if split_symbol(cell)[1]]
-    if 2 * len(amounts) > len(categories) and (are_names or len(amounts) > FEW):
+    if doubt == MIXED_UNITS:
         fault = "is one of many numbers whose units differ. Write them in one unit"
-        return amounts[0], f"{fault}, leave the column out with {ignore}"
+        return cell, f"{fault}, leave the column out with {ignore}"
     if are_names:
         return lone[0], (
             "is unique, as most cells of the column are, so they look like names and not "
@@ -160,19 +169,9 @@ def _doubt_of(data: Dataset, column: Column) -> tuple[str, str] | None:
         )
     if all(other.name in other.categories for other in data.columns):
         line = data.line_of(column.values.index(categories[column.name]))
-        return column.name, f"repeats the header. Leave it out with --skip {line}, say --no-header"
+        ways = f"Leave it out with {skip(line)}, say {option('header', False)}"
+        return column.name, f"repeats the header. {ways}"
     return None
-
-
-def _flagged_numbers(categories: list[str], *, are_many: bool) -> list[str]:
-    """Those with a flag or an error bar, if the categories are most likely numbers.
-
-    A few like "<5" and "2(a)" may well be the names of groups.
-    """
-    flagged = [cell for cell in categories if without_flag(cell) != cell]
-    numbers = [c for c in categories if is_number(split_symbol(without_flag(c))[0])]
-    are_measured = any(re.match(r"[-+]?\d+ ?[.,±+]", cell) for cell in flagged)
-    return flagged if 2 * len(numbers) > len(categories) and (are_many or are_measured) else []
 
 
 def _respelt(column: Column) -> tuple[str, str] | None:

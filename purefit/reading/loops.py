@@ -11,6 +11,7 @@ import csv
 import math
 from array import array
 from collections.abc import Callable, Iterable
+from itertools import filterfalse
 from typing import Any, TypeVar, cast
 
 from ..backends import backend
@@ -58,21 +59,35 @@ def split_columns(text: str, separator: str, width: int) -> list[str] | None:
 
 
 @_twinned
-def parse_numbers(text: str, count: int, decimal: str) -> array[float] | None:
-    """A column of `count` finite numbers that have no mark but `decimal`."""
+def parse_numbers(text: str, count: int, decimal: str, missing: list[str]) -> array[float] | None:
+    """A column of `count` finite numbers that have no mark but `decimal`, or `missing` words.
+
+    Those become NaN, and none of them may be a number.
+    """
+    values = _finite_numbers(text, decimal)
+    if values is None and missing:
+        cells, gaps = cells_of(text), set(missing)
+        present = _finite_numbers(joined(cell for cell in cells if cell not in gaps), decimal)
+        if present is not None:
+            numbers = iter(present)
+            values = array("d", [math.nan if cell in gaps else next(numbers) for cell in cells])
+    return values if values is not None and len(values) == count else None
+
+
+def _finite_numbers(text: str, decimal: str) -> array[float] | None:
     if not text.isascii() or text.encode().translate(None, b"0123456789+-eE \0" + decimal.encode()):
         return None
     try:
         values = array("d", map(float, cells_of(text.replace(decimal, "."))))
     except ValueError:
         return None
-    return values if len(values) == count and all(map(math.isfinite, values)) else None
+    return values if all(map(math.isfinite, values)) else None
 
 
 @_twinned
-def look_up(text: str, count: int, keys: list[str]) -> array[float] | None:
-    """The place of each of `count` cells among the keys, if all are among them."""
-    places = {key: float(place) for place, key in enumerate(keys)}
+def look_up(text: str, count: int, keys: list[str], missing: list[str]) -> array[float] | None:
+    """The place of each of `count` cells among the keys, or -1 if it is among the `missing`."""
+    places = {key: float(place) for place, key in enumerate(keys)} | dict.fromkeys(missing, -1.0)
     try:
         values = array("d", map(places.__getitem__, cells_of(text)))
     except KeyError:
@@ -88,4 +103,6 @@ def join_rows(first: str, *others: str) -> str:
 
 @_twinned
 def survey(values: array[float]) -> tuple[float, float, float]:
-    return min(values), max(values), sum(values)
+    """The least value, the greatest and the sum, of those that are not NaN."""
+    present = list(filterfalse(math.isnan, values))
+    return min(present, default=math.inf), max(present, default=-math.inf), sum(present)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from ..reference.errors import DataError
 from ..tables.date_text import DAY, EPOCH
-from .messages import InputError
 
 _MARGIN = 0.04  # of the range, so that no point sits on the frame
 _LARGEST, _SMALLEST = 1e307, 1e-300  # past these, the arithmetic of ticks overflows
@@ -44,7 +44,7 @@ def axis_for(label: str, series: Iterable[Sequence[float]], kind: str = "") -> A
     low, high = min(ends), max(ends)
     size = max(-low, high)
     if not size < _LARGEST:
-        raise InputError(f"{label} is too large to plot: the limit is {_LARGEST:g}")
+        raise DataError(f"{label} is too large to plot: the limit is {_LARGEST:g}")
     margin = max(_MARGIN * (high - low), 1e-14 * size, _SMALLEST)  # some 50 doubles, at least
     if low == high:
         margin = max(_MARGIN * size, _SMALLEST) if size else 1.0

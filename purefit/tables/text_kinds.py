@@ -1,4 +1,12 @@
-"""What a cell holds: nothing, a number as people write it, a date, or text."""
+"""What text holds: nothing, numbers as people write them, dates, or categories.
+
+This is the one policy for a column of text, whether it comes from a file or from Python.
+
+>>> usual_kind(["$12", "$1,500"]), usual_kind(["1", "2", "3+"]), usual_kind(["2024-01-31"])
+(('number', '$'), ('text', ''), ('date', ''))
+>>> doubt_of_categories(["3.1*", "18.9", "7.25 (p)", "44.5+-2"], are_names=False)
+('flagged', '3.1*')
+"""
 
 from __future__ import annotations
 
@@ -7,12 +15,16 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from ..tables.cells import narrow
-from ..tables.number_text import SIGN, SPACERS, is_number
-from .dates import is_date
+from .cells import narrow
+from .date_formats import is_date
+from .date_text import spells_date
+from .number_text import SIGN, SPACERS, is_number
 
 NUMBER, DATE, TEXT = "number", "date", "text"
 FEW = 10  # so many different cells may be categories, whatever they look like
+WITNESSES = 200  # so many different cells are asked for a column's kind
+#: Why text may not be categories. See `doubt_of_categories`.
+FLAGGED, STRAY, DATE_LIKE, MIXED_UNITS = "flagged", "stray", "date-like", "mixed units"
 
 # Spellings are listed one by one because "Na" is sodium and "Nan" is a name.
 _WORDS = "NA na N/A n/a <NA> NaN nan NAN NaT null Null NULL"
@@ -69,6 +81,42 @@ def usual_kind(cells: Collection[str], date_formats: Sequence[str] = ()) -> tupl
     if not values or words >= max(values, 2) or (are_levels and words and not is_lone_letter):
         return TEXT, ""
     return (NUMBER if kinds[NUMBER] >= kinds[DATE] else DATE), ""
+
+
+def doubt_of_categories(
+    categories: Sequence[str], are_names: bool, date_formats: Sequence[str] = ()
+) -> tuple[str, str] | None:
+    """Why these different cells are unlikely to be categories, and a cell that shows it.
+
+    They may be numbers that are FLAGGED, values among which the words are STRAY, DATE_LIKE text, or
+    amounts in MIXED_UNITS. `are_names` says that most are alone in their category.
+    """
+    if not re.search(r"\d", "".join(categories)):
+        return None
+    are_many = are_names or len(categories) > FEW
+    if flagged := _flagged_numbers(categories, are_many):
+        return FLAGGED, flagged[0]
+    values = [cell for cell in categories if kind_of(cell, date_formats) != TEXT]
+    if values and usual_kind(categories, date_formats)[0] != TEXT:
+        return STRAY, values[0]
+    dates = list(filter(spells_date, categories))
+    if 2 * len(dates) > len(categories):
+        return DATE_LIKE, dates[0]
+    amounts = [cell for cell in categories if split_symbol(cell)[1]]
+    if 2 * len(amounts) > len(categories) and (are_names or len(amounts) > FEW):
+        return MIXED_UNITS, amounts[0]
+    return None
+
+
+def _flagged_numbers(categories: Sequence[str], are_many: bool) -> list[str]:
+    """Those with a flag or an error bar, if the categories are most likely numbers.
+
+    A few like "<5" and "2(a)" may well be the names of groups.
+    """
+    flagged = [cell for cell in categories if without_flag(cell) != cell]
+    numbers = [c for c in categories if is_number(split_symbol(without_flag(c))[0])]
+    are_measured = any(re.match(r"[-+]?\d+ ?[.,±+]", cell) for cell in flagged)
+    return flagged if 2 * len(numbers) > len(categories) and (are_many or are_measured) else []
 
 
 def normal(text: str) -> str:

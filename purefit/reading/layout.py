@@ -10,11 +10,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..options import option
 from ..tables.number_text import is_number, readings
-from .arguments import Options
+from ..tables.text import counted
+from ..tables.text_kinds import loose
 from .body import COMMENT_MARKS, SEPARATORS, Body, find_body
-from .cells import loose
-from .messages import InputError, counted, skip
+from .messages import InputError, skip
+from .options import Options
 from .source import WHITE_SPACE, Chunk, Chunks, TextRow, split_rows
 
 MAX_COLUMNS = 20_000  # more than a spreadsheet holds (16,384)
@@ -138,7 +140,8 @@ def _is_header(body: Body, rows: list[TextRow], usual: bool | None) -> bool:
         return not is_data and bool(is_names or usual)
     raise InputError(
         f"line {first.line} could be the columns' names or a row of data. Say which with "
-        f"--header or --no-header, or leave it out with {skip(first.line, first.end())}"
+        f"{option('header', True)} or {option('header', False)}, "
+        f"or leave it out with {skip(first.line, first.end())}"
     )
 
 
@@ -189,5 +192,5 @@ def _unfit(row: TextRow, body: Body) -> InputError:
     found = f"names {counted(count, 'column')}" if is_text else f"has {counted(count, 'cell')}"
     return InputError(
         f"line {row.line} {found}, but the rows have {body.width}. Correct it, state the "
-        f"--separator, or leave out what is above the rows with {skip(1, row.end())}"
+        f"{option('separator')}, or leave out what is above the rows with {skip(1, row.end())}"
     )

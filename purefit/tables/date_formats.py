@@ -1,4 +1,4 @@
-"""Which formats of `strptime` a cell could be written in. The library does the reading."""
+"""Which formats of `strptime` a cell could be written in. `date_text` does the reading."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import functools
 import re
 from collections.abc import Sequence
 
-from ..tables.cells import narrow
-from ..tables.date_text import WEEKDAY, read_date
+from .cells import narrow
+from .date_text import WEEKDAY, read_date
 
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _FIELD = r"(0{1,4}|[a-z]{3,9})"

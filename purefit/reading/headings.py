@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ..tables.text_kinds import TEXT, kind_of
 from .body import Body
-from .cells import TEXT, kind_of
 from .source import TextRow
 
 #: Of titles and empty lines, above the header and the first row of a second table.

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from ..tables.text import printable, width_of
 from .axes import Axis, Tick
-from .messages import printable
 
 PANEL_WIDTH, PANEL_HEIGHT = 480, 360
 _TOP, _RIGHT, _BOTTOM = 34, 24, 54  # pixels around the frame
 _CHARACTER = 7  # pixels, a little over the width of a digit
 _BLUE, _ORANGE, _GREY, _GRID, _INK = "#1f6fb2", "#d1590b", "#777", "#e6e6e6", "#222"
-_COLOURS = (_BLUE, _ORANGE, "#1a8a5a", "#9348b0", "#8a6d00", "#c22f6d")
+COLOURS = (_BLUE, _ORANGE, "#1a8a5a", "#9348b0", "#8a6d00", "#c22f6d")
 
 # More points than this are drawn as one dot per occupied square of a grid. That keeps every
 # outlier, and bounds the size of the file.
@@ -30,6 +29,8 @@ class Panel:
         self._width = PANEL_WIDTH - self._left - _RIGHT
         self._height = PANEL_HEIGHT - _TOP - _BOTTOM
         self._marks: list[str] = []
+        self._labels: list[str] = []  # They lie above all the marks.
+        self._labelled: list[tuple[float, float]] = []  # Where those of points are.
 
     def dots(self, xs: Sequence[float], ys: Sequence[float]) -> None:
         if len(xs) <= _MAX_DOTS:
@@ -48,19 +49,38 @@ class Panel:
     def line(self, xs: Sequence[float], ys: Sequence[float]) -> None:
         self._line(xs, ys, f'stroke="{_ORANGE}" stroke-width="2" stroke-linejoin="round"')
 
+    def faint_line(self, xs: Sequence[float], ys: Sequence[float]) -> None:
+        self._line(xs, ys, 'stroke="#bbb" stroke-width="1.5"')
+
     def named_line(self, xs: Sequence[float], ys: Sequence[float], name: str, rank: int) -> None:
-        """The first few by rank get a colour, and their name at the right, away from 0."""
-        colour = _COLOURS[rank] if rank < len(_COLOURS) else "#bbb"
-        self._line(xs, ys, f'stroke="{colour}" stroke-width="1.5"')
-        if colour in _COLOURS:
-            top = _TOP if self.y.share(0) < 0.5 else _TOP + self._height - 15 * len(_COLOURS) - 8
-            x, y = self._left + self._width - 6, top + 15 * (rank + 1)
-            self._marks.append(
-                _text(x, y, _fitted(name, 180), f'text-anchor="end" fill="{colour}"')
-            )
+        """A line in the colour of its rank, with its name in a list at the right, away from 0."""
+        colour = COLOURS[rank]
+        self._line(xs, ys, f'stroke="{colour}" stroke-width="2"')
+        top = _TOP if self.y.share(0) < 0.5 else _TOP + self._height - 15 * len(COLOURS) - 8
+        x, y = self._left + self._width - 6, top + 15 * (rank + 1)
+        self._labels.append(_text(x, y, _fitted(name, 180), f'text-anchor="end" fill="{colour}"'))
+
+    def label(self, x: float, y: float, text: str) -> None:
+        """Name a point, on the side that has more room, and clear of the labels so far."""
+        side = -1 if self.x.share(x) > 0.5 else 1
+        across, down = self._across(x) + 6 * side, self._down(y) + 4
+        step = 12 if self.y.share(y) > 0.5 else -12
+        while any(abs(down - b) < 12 and abs(across - a) < 60 for a, b in self._labelled):
+            down += step
+        self._labelled.append((across, down))
+        anchor = "end" if side < 0 else "start"
+        self._labels.append(_text(across, down, _fitted(text, 120), f'text-anchor="{anchor}"'))
 
     def guide(self, xs: Sequence[float], ys: Sequence[float]) -> None:
         self._line(xs, ys, f'stroke="{_INK}" stroke-dasharray="5 4"')
+
+    def zero_line(self) -> None:
+        self.guide([self.x.low, self.x.high], [0, 0])
+
+    def diagonal(self) -> None:
+        """The line y = x, as far as both axes reach."""
+        ends = [max(self.x.low, self.y.low), min(self.x.high, self.y.high)]
+        self.guide(ends, ends)
 
     def band(self, xs: Sequence[float], lows: Sequence[float], highs: Sequence[float]) -> None:
         outline = " ".join(self._points(xs, lows) + self._points(xs, highs)[::-1])
@@ -74,6 +94,7 @@ class Panel:
             *self._grid(),
             f'<rect {frame} fill="none" stroke="{_GREY}"/>',
             *self._marks,
+            *self._labels,
             _text(middle_x, _TOP - 12, _fitted(self.title, self._width), 'font-weight="bold"'),
             _text(middle_x, PANEL_HEIGHT - 14, _fitted(self.x.label, self._width)),
             _text(20, middle_y, _fitted(self.y.label, self._height), turned),
@@ -126,7 +147,7 @@ class Panel:
 
 def figure(title: str, panels: Sequence[Panel]) -> str:
     """An SVG document with the panels in rows of two."""
-    width, height = 2 * PANEL_WIDTH, (len(panels) + 1) // 2 * PANEL_HEIGHT
+    width, height = min(len(panels), 2) * PANEL_WIDTH, (len(panels) + 1) // 2 * PANEL_HEIGHT
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12" '
@@ -148,7 +169,13 @@ def _fitted(text: str, pixels: int) -> str:
     """A label made printable, and cut to the room that it has."""
     text, used = printable(text), 0
     for index, character in enumerate(text):
-        used += _CHARACTER * (2 if unicodedata.east_asian_width(character) in "WF" else 1)
+        used += _CHARACTER * width_of(character)
         if used > pixels:
             return text[: index - 1] + "\u2026"
     return text
+
+
+def scatter(title: str, x: Axis, y: Axis, xs: Sequence[float], ys: Sequence[float]) -> Panel:
+    panel = Panel(title, x, y)
+    panel.dots(xs, ys)
+    return panel

@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 
 from ..tables.date_text import MONTH, WEEKDAY
-from .arguments import Options
 from .body import COMMENT_MARKS, Body, find_body
+from .options import Options
 from .source import WHITE_SPACE, Chunk, Chunks, take_sample
 
 _DATE = (

@@ -1,17 +1,17 @@
-"""A file or standard input, from bytes to chunks of whole lines, and from those to rows."""
+"""An open file, from bytes to chunks of whole lines, and from those to rows."""
 
 from __future__ import annotations
 
 import codecs
 import functools
 import io
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
-from .arguments import Options
+from ..options import option
 from .messages import InputError
+from .options import Options
 
 # Large enough to hide the cost per chunk, small enough that its cells stay in the cache.
 CHUNK_BYTES = 1 << 19
@@ -53,19 +53,16 @@ class TextRow(NamedTuple):
         return max((place for place, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
 
 
-def open_bytes(path: str) -> io.BufferedReader:
-    """Open a file, or standard input for "-"."""
-    return open(0, "rb", closefd=False) if path == "-" else open(path, "rb")
-
-
 def read_chunks(
-    stream: io.BufferedReader, options: Options, progress: Callable[[float], None]
+    stream: IO[Any], options: Options, on_piece: Callable[[], object] = lambda: None
 ) -> Iterator[Chunk]:
     """Yield lines as soon as they arrive. Skipped lines come empty, to keep the numbering."""
     encoding, skip = options.encoding or "utf-8", options.skip
-    pieces = codecs.iterdecode(iter(lambda: stream.read1(CHUNK_BYTES), b""), encoding)
+    read, end_of_file = getattr(stream, "read1", stream.read), stream.read(0)
+    pieces = iter(lambda: read(CHUNK_BYTES), end_of_file)
+    if isinstance(end_of_file, bytes):
+        pieces = codecs.iterdecode(pieces, encoding)
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    size = os.fstat(stream.fileno()).st_size if stream.seekable() else 0  # A pipe has none.
     line, rest = 1, ""
     try:
         for piece in pieces:
@@ -77,7 +74,7 @@ def read_chunks(
             if text:
                 yield _without(skip, Chunk(line, text))
                 line += text.count("\n")
-            progress(stream.tell() / size if size else 0.0)
+            on_piece()
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
@@ -97,8 +94,8 @@ def _check(chunk: Chunk) -> None:
 
 def _not_text(line: int, fault: str) -> InputError:
     return InputError(
-        f"line {line} {fault}. Name the file's encoding, such as --encoding cp1252 or "
-        "--encoding utf-16. A workbook must be saved as CSV first"
+        f"line {line} {fault}. Name the file's encoding, such as {option('encoding', 'cp1252')} or "
+        f"{option('encoding', 'utf-16')}. A workbook must be saved as CSV first"
     )
 
 

@@ -7,16 +7,21 @@ from __future__ import annotations
 
 import csv
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..options import option
+from ..tables.text import counted
+from ..tables.text_kinds import normal
 from .body import COMMENT_MARKS
-from .cells import normal
 from .headings import MOST_LINES, heading_in, repeats
-from .layout import LABEL_NAMES, FileLayout, name_key
-from .messages import InputError, counted, flag, listed, quoted, skip
-from .plain import cells_of, joined, split_columns
-from .source import MAX_LINE, Chunk, Chunks, TextRow, split_rows
+from .layout import LABEL_NAMES, FileLayout, find_layout, name_key
+from .logs import is_log, read_as_log
+from .loops import cells_of, joined, split_columns
+from .messages import InputError, listed, quoted, skip
+from .options import Options
+from .source import MAX_LINE, Chunk, Chunks, TextRow, split_rows, take_sample
 
 
 class Batch(NamedTuple):
@@ -38,6 +43,8 @@ class Batch(NamedTuple):
 
 
 class TextTable:
+    """`layout` has been found in the first of the `chunks`, which are yet to be read."""
+
     def __init__(self, layout: FileLayout, chunks: Chunks, *, is_log: bool = False) -> None:
         self.is_log = is_log  # whether each date has been joined to its time
         self._chunks, self._latest = chunks, Chunk(1, "")  # the input, and the part being read
@@ -170,10 +177,11 @@ class TextTable:
             found = counted(min(len(row.cells), max(row.extent(), self.width)), "cell")
             return (
                 f"has {found}, but the table has {counted(self.width, 'column')}. Put quotes "
-                "around any name or cell that holds the separator, state the --separator"
+                f"around any name or cell that holds the separator, state the {option('separator')}"
             )
         if self.body.is_marked(row):
-            return "could be a comment or a row of data. Say which with --comments or --no-comments"
+            ways = f"{option('comments', True)} or {option('comments', False)}"
+            return f"could be a comment or a row of data. Say which with {ways}"
         if row.end() > row.line and self._swallows_rows(row):
             return (
                 f"has a quotation mark that joins it to line {row.end()}, though each looks like "
@@ -214,15 +222,15 @@ class TextTable:
     def describe(self, position: int) -> str:
         return f"column {quoted(self.given[position]) if self.given[position] else position + 1}"
 
-    def flag(self, name: str, *positions: int) -> str:
-        """A flag that names these columns: by name if that is easy to type, or else by number."""
+    def option(self, name: str, *positions: int) -> str:
+        """An option for these columns: by name if that is easy to type, or else by number."""
 
         def reference(position: int) -> str:
             name, number = self.given[position], str(position + 1)
-            is_easy = name.isidentifier() and self.given.count(name) == 1
+            is_easy = re.fullmatch(r"(?!\d)\w[\w .]*", name) and self.given.count(name) == 1
             return name if is_easy or self.named(number) else number
 
-        return flag(name, ",".join(map(reference, positions)))
+        return option(name, list(map(reference, positions)))
 
     def named(self, name: str) -> list[int]:
         """The columns of exactly that name or, failing that, of that name in any letter case."""
@@ -252,3 +260,11 @@ class TextTable:
             is_one = self.named(argument) or "," not in argument
             references += [argument] if is_one else next(csv.reader([normal(argument)]))
         return list(dict.fromkeys(map(self.find, references)))
+
+
+def open_text_table(chunks: Iterator[Chunk], options: Options) -> TextTable:
+    """The table in these lines. What the options do not state, its first lines show."""
+    sample, whole = take_sample(chunks)
+    if joins := is_log(sample, options):
+        sample, whole = read_as_log(whole)
+    return TextTable(find_layout(sample, whole, options), whole, is_log=joins)
