@@ -55,6 +55,13 @@ def collinear() -> str:
     return cost(fitting(dependent, y), fitting(X, y))
 
 
+def dropping_gaps(model: str, name: str) -> str:
+    """One cell in a hundred is missing."""
+    X, y = data_for(model, name)
+    with_gaps = np.where(np.random.default_rng(0).random(X.shape) < 0.01, np.nan, X)
+    return cost(fitting(with_gaps, y, model, missing="drop"), fitting(X, y, model))
+
+
 def with_summary() -> str:
     plain = fitting(*table("5,000 x 120"))
     return cost(lambda: plain().summary(), plain)

@@ -93,6 +93,8 @@ typedef struct {
     double (*sum_of_logs)(const double *column, ptrdiff_t n);
 
     /* dummies.c */
+    void (*nan_where)(const double *codes, const double *wanted, ptrdiff_t count, ptrdiff_t start,
+                      ptrdiff_t stop, double *out);
     void (*dummy_columns)(const double *codes, ptrdiff_t n, const double *wanted, ptrdiff_t count,
                           ptrdiff_t start, ptrdiff_t stop, double *out);
 

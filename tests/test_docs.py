@@ -34,6 +34,10 @@ def test_links():
     for page in PAGES:
         for target in re.findall(r"\]\((?!http)([^)#]+)", text_of(page)):
             assert (page.parent / target).exists(), (page.name, target)
+        for target, anchor in re.findall(r"\]\(([\w/.-]*)#([\w-]+)\)", text_of(page)):
+            headings = re.findall(r"(?m)^#+ (.*)", text_of(page.parent / (target or page.name)))
+            anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+            assert anchor in anchors, (page.name, target, anchor)
 
 
 def test_the_map_of_the_algorithms():

@@ -25,7 +25,7 @@ from purefit.numerics.core.columns import (
     take,
     transpose,
 )
-from purefit.numerics.core.dummies import dummy_columns
+from purefit.numerics.core.dummies import dummy_columns, nan_where
 from purefit.numerics.core.elimination import gauss_jordan
 from purefit.numerics.core.records import Data, DesignRows, Record
 from purefit.numerics.core.singular_values import jacobi
@@ -488,7 +488,7 @@ def test_no_mistake_in_the_arguments_reaches_c():
         (sum_of_logs, data.w),
         (complete_rows, data),
     ]
-    calls += [(dummy_columns, [0.0, 1.0, 2.0], [1.0, 2.0])]
+    calls += [(dummy_columns, [0.0, 1.0, 2.0], [1.0, 2.0]), (nan_where, [0.0, 1.0], [1.0])]
     fixed, rate = descent_problem(9, 3)
     calls += [(descend, *fixed, at_rest([1.0] * 3), rate, True, 0.0, 6)]
     refused = 0

@@ -264,6 +264,8 @@ def test_what_the_manual_calls_deletable_is(tmp_path, names):
         assert "Ridge" in found
         assert ("save" in found) == ("storage.py" not in names)
         assert ("export" in found) == ("exporting/" not in names)
+        assert ("plot" in found) == ("plots/" not in names)
+        assert ("read_csv" in found) == ("reading/" not in names)
         assert ("audit" in found) == ("auditing/" not in names)
 
 

@@ -42,6 +42,7 @@ const pf_kernels VARIANT = {
     .apply_function = apply_function,
     .all_within = all_within,
     .sum_of_logs = sum_of_logs,
+    .nan_where = nan_where,
     .dummy_columns = dummy_columns,
     .design = design,
     .precise_design = precise_design,

@@ -12,12 +12,14 @@ from __future__ import annotations
 import math
 
 from ..numerics.core.columns import complete_rows
+from ..numerics.core.dummies import nan_where
 from ..numerics.core.records import Data
 from ..reference.errors import DataError
-from .categories import Categorical, as_list, distinct
+from .categories import Categorical
 from .cells import is_gap, numpy_kind
 from .containers import Block, PandasFrame, Table
 from .dates import Dates, of_array
+from .encoding import numbers
 from .inputs import NOT_PACKED, doubles, of_block
 from .subsets import Subset
 
@@ -71,13 +73,13 @@ def marked(column: Any, table: Table, j: int) -> Vector:
     if isinstance(column, Dates):
         column = column.days
     if isinstance(column, Categorical):
-        absent = {-1, *(code for code, value in enumerate(column.categories) if is_gap(value))}
-        if absent.isdisjoint(distinct(column.codes)):
-            return memoryview(bytearray(8 * len(column))).cast("d")
-        column = [math.nan if code in absent else 0.0 for code in as_list(column.codes)]
-    try:
+        blank = (float(code) for code, value in enumerate(column.categories) if is_gap(value))
+        return nan_where(numbers(column.codes, table, j), [-1.0, *blank])
+    if is_numbers(column):
         return doubles(column, table, j)
-    except (DataError, *NOT_PACKED):  # Some cell is None, text or a date.
+    try:
+        return doubles([math.nan if cell is None else cell for cell in column], table, j)
+    except (DataError, *NOT_PACKED):  # There is text, or a date.
         return doubles([math.nan if is_gap(cell) else 0.0 for cell in column], table, j)
 
 

@@ -8,6 +8,8 @@ Each category comes as a number, its code. `@kernel` marks a loop that has a twi
 
 from __future__ import annotations
 
+import math
+
 from .kernels import kernel
 from .records import Matrix, Vector
 
@@ -20,3 +22,10 @@ def dummy_columns(codes: Vector, wanted: Vector) -> Matrix:
         if code in columns:
             columns[code][row] = 1.0
     return [columns[code] for code in wanted]
+
+
+@kernel
+def nan_where(codes: Vector, wanted: Vector) -> Vector:
+    """A column with NaN in the rows that have any of the `wanted` codes, and else 0."""
+    chosen = set(wanted)
+    return [math.nan if code in chosen else 0.0 for code in codes]
