@@ -67,6 +67,12 @@ BESIDE_PEERS: dict[str, Cases] = {
     "Logistic, L1": on(CLASSES, peers.logistic_l1),
     "Logistic, auto": on(CLASSES[:4], peers.logistic_auto),
     "Poisson": on(COUNTS, peers.poisson),
+    "Other families: negative binomial": on(COUNTS, peers.negative_binomial),
+    "Other families: the same, given theta": on(
+        COUNTS, partial(peers.negative_binomial, estimated=False)
+    ),
+    "Other families: gamma": on(["Boston", "concrete", "Wage", "CPS1988", "diamonds"], peers.gamma),
+    "Other families: trials": on(["birthwt", "Default", "churn", "Fertility"], peers.trials),
     "Logistic and Poisson on generated tables": {
         **on(["100 x 5", "100,000 x 20", "40,000 x 90"], peers.logistic, note="two classes"),
         **on(["20,000 x 20"], peers.logistic, 5, note="five classes"),
@@ -95,6 +101,11 @@ ALONE: dict[str, Cases] = {
     "Cliffs: cost beside a plain fit": {
         "5,000 x 120, ten columns collinear": limits.collinear,
         "5,000 x 120, with a summary": limits.with_summary,
+        **{
+            f"{name}, {model}, dropping gaps": partial(limits.dropping_gaps, model, name)
+            for model in ("LinearRegression", "LogisticRegression")
+            for name in ("10,000 x 10", "1,000,000 x 10")
+        },
         "5,000 x 120, five pieces by `partial_fit`": limits.in_five_pieces,
         "5,000 x 120, lasso with 20 tied columns": limits.tied_lasso,
         "Ten times the targets": limits.more_targets,

@@ -16,6 +16,7 @@ import statsmodels.api as sm
 from glmnetrs import cv_glmnet, glmnet
 from glum import GeneralizedLinearRegressor as Glum
 from polars_ds.linear_models import LR, OnlineLR
+from rustystats import _rustystats
 from sklearn import linear_model as sk
 from sklearn.model_selection import PredefinedSplit
 
@@ -234,11 +235,59 @@ def logistic_auto(name: str) -> Case:
     return Case(fit(purefit.LogisticRegression(gamma="auto"), X, y), peers, CLOSE)
 
 
+def rusty_fits(function: str, X: Any, y: Any, *arguments: Any, **options: Any) -> list[Way]:
+    """Its solver on a ready design matrix, which is quicker than its formulas."""
+    Z = np.c_[np.ones(len(y)), X]
+    solve = partial(getattr(_rustystats, function), y, Z, *arguments, max_iter=100, **options)
+    is_tuned = function == "fit_negbinomial_py"
+    settings = [{"tol": t, **({"theta_tol": t} if is_tuned else {})} for t in TOLERANCES]
+    return [Way(partial(solve, **each), lambda found: Z @ found.params) for each in settings]
+
+
+def gamma(name: str) -> Case:
+    X, y = table(name)
+    peers = {
+        "scikit-learn": fits(sk.GammaRegressor, X, y, alpha=0, solver="newton-cholesky"),
+        "glum": fits(Glum, X, y, "gradient_tol", family="gamma", alpha=0),
+        "rustystats": rusty_fits("fit_glm_py", X, y, "gamma", "log"),
+    }
+    return Case(fit(purefit.GammaRegression(), X, y), peers)
+
+
+def negative_binomial(name: str, estimated: bool = True) -> Case:
+    """glum can only be given theta."""
+    X, y = counted(name)
+    if estimated:
+        peers = {"rustystats": rusty_fits("fit_negbinomial_py", X, y)}
+        return Case(fit(purefit.NegativeBinomialRegression(), X, y), peers)
+    peers = {
+        "glum": fits(Glum, X, y, "gradient_tol", family="negative.binomial(1.0)", alpha=0),
+        "rustystats": rusty_fits("fit_glm_py", X, y, "negbinomial", theta=1.0),
+    }
+    return Case(fit(purefit.NegativeBinomialRegression(1.0), X, y), peers)
+
+
+def trials(name: str) -> Case:
+    """The rows of a table of two classes, grouped by their rounded, standardised features."""
+    X, y = labelled(name)
+    X, groups = np.unique(np.round(standardised(X), 1), axis=0, return_inverse=True)
+    k, n = np.bincount(groups, y), np.bincount(groups).astype(float)
+    model = purefit.LogisticRegression()
+    ours = Way(lambda: model.fit(X, k, trials=n), lambda _: model.decision_function(X))
+    glum = (Glum(family="binomial", alpha=0, gradient_tol=tol) for tol in TOLERANCES)
+    peers = {
+        "glum": [Way(partial(each.fit, X, k / n, n), fit(each, X, k).answer) for each in glum],
+        "rustystats": rusty_fits("fit_glm_py", X, k / n, "binomial", weights=n),
+    }
+    return Case(ours, peers)
+
+
 def poisson(name: str) -> Case:
     X, y = counted(name)
     peers = {
         "scikit-learn": fits(sk.PoissonRegressor, X, y, alpha=0, solver="newton-cholesky"),
         "glum": fits(Glum, X, y, "gradient_tol", family="poisson", alpha=0),
+        "rustystats": rusty_fits("fit_glm_py", X, y, "poisson"),
     }
     return Case(fit(purefit.PoissonRegression(), X, y), peers)
 

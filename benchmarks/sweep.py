@@ -49,6 +49,10 @@ MODELS: dict[str, dict[str, Any]] = {
     "PoissonRegression": {},
     "PoissonRegression, L1": {"penalty": "l1", "gamma": 1},
     "PoissonRegression, auto": {"gamma": "auto"},
+    "NegativeBinomialRegression": {},
+    "NegativeBinomialRegression, L1": {"penalty": "l1", "gamma": 1},
+    "GammaRegression": {},
+    "GammaRegression, auto": {"gamma": "auto"},
     "LocallyWeightedRegression": {},
     "Lowess": {},
 }
@@ -85,7 +89,9 @@ def target(name: str, label: str, y: Any) -> Any:
         return classes_for(y, 3) if hard else np.searchsorted(np.quantile(y, [1 / 3, 2 / 3]), y)
     if label.startswith("Logistic"):
         return classes_for(y) if hard else y > y.mean()
-    if label.startswith("Poisson"):
+    if label.startswith("Gamma"):
+        return np.add(counts_for(y), 0.5) if hard else abs(y) + (abs(y).mean() or 1) / 100
+    if label.startswith(("Poisson", "Negative")):
         return counts_for(y) if hard else abs(y)
     return y
 

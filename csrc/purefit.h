@@ -74,6 +74,12 @@ typedef struct {
     double tie, group_width, left_split, right_split, fewest_queries, fewest_points, cancellation;
 } pf_lowess_thresholds;
 
+/* A family of reference/: its place in the table of families.c, and its Family.theta. */
+typedef struct {
+    int number;
+    double theta;
+} pf_family;
+
 /* A kernel with `sums` adds its piece to them: `size` numbers, and then the `size` errors of their
  * rounding. If `out` is not NULL, it goes on to write the result there.
  * Tables marked "packed" hold doubles, and each column is contiguous. */
@@ -137,6 +143,9 @@ typedef struct {
     void (*dots)(const pf_table *vectors, const double *other, double *out);
     void (*matrix_sum)(const pf_table *A, double factor, const pf_table *B, double *out);
     void (*scaled_columns)(const pf_table *A, const double *factors, double *out);
+    void (*scaled_rows)(const pf_table *A, const double *factors, ptrdiff_t start, ptrdiff_t stop,
+                        double *out);
+    void (*run_sums)(const double *column, ptrdiff_t n, ptrdiff_t length, double *out);
     int (*gauss_jordan)(const pf_table *S, const double *tolerances, double resolution,
                         ptrdiff_t start, ptrdiff_t stop, double *out);
     void (*pivoted_dependence)(double *columns, ptrdiff_t m, ptrdiff_t p, const double *tolerances,
@@ -161,14 +170,19 @@ typedef struct {
 
     /* families.c, likelihood.c: Y, P and the scores are packed, and `offset` may be NULL */
     int (*family_number)(const char *name, ptrdiff_t scores);
-    int (*likelihood)(const pf_data *data, const double *offset, const pf_basis *basis, int family,
-                      ptrdiff_t scores, const double *theta, const pf_table *P, int hessian,
-                      ptrdiff_t start, ptrdiff_t stop, double *sums, double *out);
+    int (*likelihood)(const pf_data *data, const double *offset, const pf_basis *basis,
+                      pf_family family, ptrdiff_t scores, const double *theta, const pf_table *P,
+                      int hessian, ptrdiff_t start, ptrdiff_t stop, double *sums, double *out);
     ptrdiff_t (*likelihood_size)(ptrdiff_t p, ptrdiff_t scores, int hessian);
-    int (*family_totals)(const pf_data *data, int family, ptrdiff_t start, ptrdiff_t stop,
+    int (*family_totals)(const pf_data *data, pf_family family, ptrdiff_t start, ptrdiff_t stop,
                          double *sums, double *out);
-    void (*responses)(int family, const double *y, const double *scores, ptrdiff_t n,
+    void (*responses)(pf_family family, const double *y, const double *scores, ptrdiff_t n,
                       ptrdiff_t start, ptrdiff_t stop, double *out);
+    void (*weighted_responses)(pf_family family, const double *y, const double *scores,
+                               const double *w, ptrdiff_t n, ptrdiff_t start, ptrdiff_t stop,
+                               double *out);
+    int (*theta_slopes)(const double *y, const double *scores, const double *w, double theta,
+                        ptrdiff_t start, ptrdiff_t stop, double *sums, double *out);
     void (*margins)(const pf_table *changes, const double *y, double low, double high,
                     ptrdiff_t start, ptrdiff_t stop, double *out);
     int (*softmax)(const pf_table *scores, int logarithm, ptrdiff_t start, ptrdiff_t stop,

@@ -23,6 +23,8 @@ _HOMES = {
     "GradientDescentRegressor": "models.descent",
     "LogisticRegression": "models.logistic",
     "PoissonRegression": "models.poisson",
+    "NegativeBinomialRegression": "models.negative_binomial",
+    "GammaRegression": "models.gamma",
     "LocallyWeightedRegression": "models.local",
     "Lowess": "models.local",
     "Summary": "models.summary",
@@ -33,6 +35,7 @@ _HOMES = {
     "DataError": "reference.errors",
     "SeparationError": "reference.errors",
     "audit": "auditing",
+    "compare": "models.comparison",
     "backend": "backends",
     "use_backend": "backends",
     "export": "exporting",
@@ -47,12 +50,14 @@ __all__ = [
     "ConvergenceError",
     "DataError",
     "ElasticNet",
+    "GammaRegression",
     "GradientDescentRegressor",
     "Lasso",
     "LinearRegression",
     "LocallyWeightedRegression",
     "LogisticRegression",
     "Lowess",
+    "NegativeBinomialRegression",
     "NotFittedError",
     "PoissonRegression",
     "RankWarning",
@@ -61,6 +66,7 @@ __all__ = [
     "Summary",
     "audit",
     "backend",
+    "compare",
     "export",
     "load",
     "plot",
@@ -75,11 +81,14 @@ if TYPE_CHECKING:
     from .backends import backend, use_backend
     from .exporting import export
     from .models.base import RankWarning
+    from .models.comparison import compare
     from .models.descent import GradientDescentRegressor
+    from .models.gamma import GammaRegression
     from .models.lasso import ElasticNet, Lasso
     from .models.linear import LinearRegression, Ridge
     from .models.local import LocallyWeightedRegression, Lowess
     from .models.logistic import LogisticRegression
+    from .models.negative_binomial import NegativeBinomialRegression
     from .models.poisson import PoissonRegression
     from .models.scikit_learn import NotFittedError
     from .models.summary import Summary

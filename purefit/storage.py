@@ -28,6 +28,8 @@ MODELS = (
     "GradientDescentRegressor",
     "LogisticRegression",
     "PoissonRegression",
+    "NegativeBinomialRegression",
+    "GammaRegression",
     "LocallyWeightedRegression",
     "Lowess",
 )

@@ -11,7 +11,9 @@ import purefit
 from purefit import LogisticRegression, PoissonRegression, SeparationError, audit
 from purefit.numerics.glm import warm_start
 from purefit.reference.families import Family, Link
+from purefit.reference.gamma import Gamma
 from purefit.reference.logistic import Binomial, Logistic
+from purefit.reference.negative_binomial import NegativeBinomial
 from purefit.reference.newton import generalised_linear
 from purefit.reference.poisson import Poisson
 
@@ -54,13 +56,27 @@ def log_likelihood(c, X, y, w):
 
 
 @pytest.mark.parametrize(
-    ("family", "values"), [(Logistic(), [0, 1]), (Poisson(), [0, 1, 2.5, 40])], ids=repr
+    ("family", "values"), [(Logistic(), [0, 0.3, 1]), (Poisson(), [0, 1, 2.5, 40])], ids=repr
 )
 def test_a_familys_own_derivatives_are_those_of_its_definition(family, values):
     for y in values:
         for score in (-6.0, -0.3, 0.0, 1.0, 5.0):
             general = Family.derivatives(family, y, score)
             assert family.derivatives(y, score) == pytest.approx(general, rel=1e-11, abs=1e-13)
+
+
+@pytest.mark.parametrize(
+    "family", [Gamma(), NegativeBinomial(0.4), NegativeBinomial(2e3)], ids=repr
+)
+def test_a_curvature_that_is_not_the_information_is_the_second_derivative(family):
+    for y in (1, 2.5, 40):
+        for score in (-6.0, 0.0, 1.0, 5.0):
+            *own, curvature = family.derivatives(y, score)
+            *general, information = Family.derivatives(family, y, score)
+            assert own == pytest.approx(general, rel=1e-9, abs=1e-12)
+            assert information == pytest.approx(Family.information(family, score))
+            above, below = (family.derivatives(y, score + h)[1] for h in (1e-5, -1e-5))
+            assert curvature == pytest.approx((below - above) / 2e-5, rel=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))

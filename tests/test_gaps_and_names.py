@@ -1,5 +1,6 @@
 """`missing=`, `unseen=`, and columns by name. The oracle is the fit to a table cleaned by hand."""
 
+import contextlib
 import math
 import pickle
 import random
@@ -33,7 +34,7 @@ def homes(rows=60, seed=0):
     return {
         "area": [rng.uniform(1, 9) for _ in range(rows)],
         "city": rng.choices(CITIES, [1, 2, 4], k=rows),
-        "y": [rng.randrange(2) for _ in range(rows)],
+        "y": [rng.randrange(1, 3) for _ in range(rows)],
         "w": [rng.uniform(0.5, 2) for _ in range(rows)],
     }
 
@@ -210,3 +211,30 @@ def test_the_exports_answer_alike():
     found = [x for (x,) in database.execute(f"SELECT {export(model, 'sql')} FROM t")]
     database.close()
     assert found == pytest.approx([*expected[:2], None, None, None])
+
+
+def test_several_targets_by_name_and_a_target_on_another_scale():
+    table = homes()
+    model = LinearRegression().fit(table, ["y", "w"])
+    assert model.coef_[1] == pytest.approx(
+        LinearRegression().fit(some(table, range(60)), ["w", "y"]).coef_[0]
+    )
+    assert model.evaluate(table, ["y", "w"]).targets == ["y", "w"]
+    model = LinearRegression().fit(table, "log(w)")
+    for method in model.evaluate, model.partial_fit:
+        with pytest.raises(DataError, match=r"y is 'w', but the model was fitted to 'log\(w\)'"):
+            method(table, "w")
+
+
+def test_neither_a_padded_cell_nor_a_swapped_column_is_averaged():
+    model = LinearRegression(unseen="average").fit({"c": list("aabb"), "y": [1, 2, 5, 6]}, "y")
+    exec(export(model, "python"), module := {})
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        (in_sql,) = database.execute(
+            f"SELECT {export(model, 'sql')} FROM (SELECT 'a ' AS c)"
+        ).fetchone()
+    assert [*model.predict({"c": ["a "]}), module["predict"]("a "), in_sql] == pytest.approx(
+        [1.5] * 3
+    )
+    with pytest.raises(DataError, match="the right column"):
+        model.predict({"c": [2.5]})

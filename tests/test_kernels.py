@@ -15,6 +15,7 @@ import purefit
 from purefit import numerics
 from purefit.backends import compiled, run
 from purefit.numerics.core import algebra
+from purefit.numerics.core.algebra import scaled_rows
 from purefit.numerics.core.columns import (
     FUNCTIONS,
     apply_function,
@@ -37,11 +38,12 @@ from purefit.numerics.design.loops import DoubleDouble
 from purefit.numerics.design.one_row import predict_row
 from purefit.numerics.design.replacements import before_replacements
 from purefit.numerics.design.terms import arrange
-from purefit.numerics.glm.likelihood import family_totals, likelihood, responses
+from purefit.numerics.glm.likelihood import family_totals, likelihood, responses, weighted_responses
 from purefit.numerics.glm.probabilities import most_likely, softmax
 from purefit.numerics.glm.separation import margins
+from purefit.numerics.glm.theta import theta_slopes
 from purefit.numerics.inference.influence import influence
-from purefit.numerics.inference.robust import cluster_gradients, hc_weights
+from purefit.numerics.inference.robust import cluster_gradients, hc_weights, run_sums
 from purefit.numerics.inference.tails import f_tails
 from purefit.numerics.inference.uncertainty import interval_ends
 from purefit.numerics.linear.pivoting import EQUAL_SHARE, pivoted_dependence
@@ -53,13 +55,15 @@ from purefit.numerics.penalised.problem import LassoProblem
 from purefit.numerics.penalised.wide_elastic_net import coefficients_for
 from purefit.numerics.streaming.one_row import Baseline, add_row, corrected_prediction
 from purefit.reference.descent import Position, at_rest
+from purefit.reference.gamma import Gamma
 from purefit.reference.logistic import Logistic
+from purefit.reference.negative_binomial import NegativeBinomial
 from purefit.reference.poisson import Poisson
 from purefit.reference.softmax import Softmax
 
 pytestmark = pytest.mark.kernel
 SHAPES = [(1, 1), (2, 3), (7, 2), (33, 5), (70, 9), (257, 4), (530, 17)]
-FAMILIES = [Logistic(), Poisson(), Softmax(4)]
+FAMILIES = [Logistic(), Poisson(), Gamma(), NegativeBinomial(2.5), Softmax(4)]
 shapes = pytest.mark.parametrize(("n", "m"), SHAPES)
 
 
@@ -402,8 +406,10 @@ def test_pivoting(n, m):
 
 def likelihood_calls(n, m, family):
     rng, data, basis, p = problem(n, min(m, 5), KINDS[m % 3])
-    values = 600 if family.name == "poisson" else family.score_count + 1
+    values = 600 if family.link.name == "log" else family.score_count + 1
     y = [float(rng.randrange(values)) * (i > 0) for i in range(n)]
+    if family.name in ("gamma", "logistic"):
+        y = [y_i + 0.5 if family.name == "gamma" else rng.choice([y_i, 0.3]) for y_i in y]
     data = data.replace(Y=[y], offset=weights(1, n) if family.score_count == 1 and n % 2 else None)
     size = p * family.score_count
     P = [[0.5 ** abs(j - k) for k in range(size)] for j in range(size)]
@@ -438,6 +444,10 @@ def inference_calls(n, m, kind):
         *((hc_weights, r, norms, data.w, power) for power in (1, 2)),
         (hc_weights, r, None, data.w, 0),
         *((responses, f, y, [9 * s for s in scores]) for f in FAMILIES if f.score_count == 1),
+        *((weighted_responses, f, y, scores, data.w) for f in FAMILIES if f.score_count == 1),
+        *((theta_slopes, [7.5 * i for i in range(n)], scores, data.w, t) for t in (0.3, 40.0)),
+        *((run_sums, [r, scores], length) for length in {1, min(3, n), n}),
+        (scaled_rows, [r, scores], norms),
         (influence, r, None, norms, data.w, 3.0, 40.0, m),
         (influence, r, [0.25] * n, norms, data.w, 1.0, math.inf, m),
         (interval_ends, r, norms, data.w, 0.7, 2.0),

@@ -14,12 +14,14 @@ from purefit import (
     ConvergenceError,
     DataError,
     ElasticNet,
+    GammaRegression,
     GradientDescentRegressor,
     Lasso,
     LinearRegression,
     LocallyWeightedRegression,
     LogisticRegression,
     Lowess,
+    NegativeBinomialRegression,
     PoissonRegression,
     RankWarning,
     Ridge,
@@ -366,6 +368,12 @@ MODELS = [
         functools.partial(classes_for, count=3),
     ),
     (PoissonRegression, {}, counts_for),
+    (
+        NegativeBinomialRegression,
+        {},
+        lambda y: [c * (1 + i % 3) for i, c in enumerate(counts_for(y))],
+    ),
+    (GammaRegression, {}, lambda y: [c + 0.5 for c in counts_for(y)]),
     (PoissonRegression, {"penalty": "l1", "gamma": 0.1, "standardize": True}, counts_for),
 ]
 #: On both sides of 100, 1,000 and 4,000 rows, where the fits change their route.

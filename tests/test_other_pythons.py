@@ -63,6 +63,8 @@ def arguments(seed):
         "gradient_descent": (X, y, 0.125, 1e-5),
         "logistic_regression": (X, [int(value > 0) for value in y], seed % 2, w),
         "poisson_regression": (X, [int(10**seed * math.exp(value / 2)) for value in y]),
+        "gamma_regression": (X, [int(1 + 8 * math.exp(value / 2)) for value in y], seed % 2, w),
+        "negative_binomial_regression": (X, [int(3 * math.exp(value / 2)) for value in y], 2),
         "locally_weighted": (X, y, X[0], 1.5),
         "lowess": ([row[0] for row in X], y),
     }

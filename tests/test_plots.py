@@ -114,7 +114,7 @@ def test_a_standardised_path_names_the_terms_that_matter():
 
 
 @pytest.mark.parametrize("name", purefit.storage.MODELS)
-@pytest.mark.parametrize("y", [[0, 1, 0, 1, 1, 0] * 2, [1, 0, 1]], ids=len)
+@pytest.mark.parametrize("y", [[1, 2, 1, 2, 2, 1] * 2, [2, 1, 2]], ids=len)
 def test_every_model_can_be_drawn(name, y, tmp_path):
     table = {"<x>&\x1b": [i // 2 + i for i in range(len(y))], "</svg>": y}
     model = getattr(purefit, name)().fit(table, "</svg>")

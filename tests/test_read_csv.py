@@ -1,5 +1,6 @@
 """`read_csv`. The reader's many forms of file are tested through the command line."""
 
+import codecs
 import datetime as dt
 import io
 import pickle
@@ -154,3 +155,32 @@ def test_a_printed_table_is_short_and_safe():
     assert str(table).endswith("100 rows, 30 columns")
     assert "\x1b" not in str(table) + table._repr_html_()
     assert "<b>" not in table._repr_html_()
+
+
+def test_other_open_files_and_a_pipe_as_separator():
+    data = "é,y\n1,2\n".encode("cp1252")
+    assert read_csv(codecs.getreader("cp1252")(io.BytesIO(data))) == {"é": [1], "y": [2]}
+    with pytest.raises(DataError, match="open it in another encoding"):
+        read_csv(io.TextIOWrapper(io.BytesIO(data), "utf-8"))
+    with pytest.raises(DataError, match=r'separator="\|"'):
+        read("a|b\n" + "0|1\n1|2\n" * 5)
+
+
+def test_booleans_from_a_file_serve_a_model_from_python():
+    table = {
+        "x": [1, 2, 3, 4, 5],
+        "flag": [True, False] * 2 + [True],
+        "y": [False, True, True, False, True],
+    }
+    model = LogisticRegression(gamma=1).fit(table, "y")
+    text = "".join(",".join(map(str, row)) + "\n" for row in [table, *zip(*table.values())])
+    assert model.evaluate(read(text), "y") == model.evaluate(table, "y")
+
+
+def test_a_table_that_is_changed_or_misused():
+    table = read(HOMES)
+    assert (table | {"k": range(5)}).take([4])["k"] == [4]
+    with pytest.raises(IndexError, match="no row 9"):
+        table.copy().take([9])
+    with pytest.raises(ValueError, match="'k' has 1 row, and not 5"):
+        str(table | {"k": 1})

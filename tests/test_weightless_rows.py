@@ -10,7 +10,7 @@ from purefit import Categorical, DataError, LinearRegression, LogisticRegression
 
 pytestmark = pytest.mark.usefixtures("backend")
 MODELS = [getattr(purefit, name) for name in purefit.storage.MODELS]
-X, Y, W = [1, 1, 3, 3, 5, 5, 7, 9], [0, 1, 0, 1, 1, 0, 1, 0], [1, 2, 1, 3, 1, 1, 2, 1]
+X, Y, W = [1, 1, 3, 3, 5, 5, 7, 9], [1, 2, 1, 2, 2, 1, 2, 1], [1, 2, 1, 3, 1, 1, 2, 1]
 CITY = list("aabbbaab")
 JUNK = [math.nan, None, "n/a", -1e300, [1, 2]]
 
@@ -75,7 +75,7 @@ def test_a_whole_row_may_be_anything(rows):
 
 def test_declared_categories_and_classes():
     city = Categorical(padded([1 + (c == "b") for c in CITY], -1), ["none", "a", "b"])
-    labels = Categorical(padded(Y, 2), ["no", "yes", "maybe"])
+    labels = Categorical(padded(Y, 0), ["maybe", "no", "yes"])
     model = LogisticRegression().fit({"city": city}, labels, padded(W, 0))
     assert (model.term_names_, list(model.classes_)) == (["city=b"], ["no", "yes"])
 

@@ -23,6 +23,13 @@ static void matrix_sum(const pf_table *A, double factor, const pf_table *B, doub
     }
 }
 
+static void scaled_rows(const pf_table *A, const double *factors, idx start, idx stop, double *out)
+{
+    for (idx k = 0; k < A->width; k++)
+        for (idx i = start; i < stop; i++)
+            out[k * A->rows + i] = packed(A, k)[i] * factors[i];
+}
+
 static void scaled_columns(const pf_table *A, const double *factors, double *out)
 {
     for (idx k = 0; k < A->width; k++)

@@ -21,19 +21,33 @@ static double beta_fraction(double a, double b, double x, double epsilon)
     return 1 / value;
 }
 
-static void f_tails(const double *values, idx n, double d1, double d2, double log_beta,
+static void f_tails(const double *values, idx n, double d1, double d2, double log_of_beta,
                     double epsilon, double *out)
 {
     const double a = d2 / 2, b = d1 / 2;
     for (idx i = 0; i < n; i++) {
         const double odds = d1 * values[i] / d2, x = 1 / (1 + odds), y = odds / (1 + odds);
-        const double front = exp(-a * log1p(odds) - b * log1p(1 / odds) - log_beta);
+        const double front = exp(-a * log1p(odds) - b * log1p(1 / odds) - log_of_beta);
         if (!(odds > 0 && odds < INFINITY))
             out[i] = isnan(odds) ? NAN : odds <= 0;
         else if (y * (a + b + 2) > b + 1)
             out[i] = front * beta_fraction(a, b, x, epsilon) / a;
         else
             out[i] = 1 - front * beta_fraction(b, a, y, epsilon) / b;
+    }
+}
+
+/* reference.robust.moving_sums, of one column. `out` has n + length - 1 zeros. */
+static void run_sums(const double *column, idx n, idx length, double *out)
+{
+    const idx runs = n + length - 1;
+    for (idx start = 0; start < n; start += length) {
+        double sum = 0;
+        for (idx i = start; i < least(start + length, runs); i++)
+            out[i] += sum += i < n ? column[i] : 0;
+        sum = 0; /* The rest of this block, from row i on, opens the run that ends in the next. */
+        for (idx i = least(start + length, n) - 1; i > start; i--)
+            out[i + length - 1] = sum += column[i];
     }
 }
 

@@ -71,9 +71,9 @@ static void write_derivatives(const double *sums, idx size, const pf_table *P, c
 }
 
 /* `count` is the number of scores, and `offset` may be NULL. */
-static int likelihood(const pf_data *data, const double *offset, const pf_basis *basis, int family,
-                      idx count, const double *theta, const pf_table *P, int hessian, idx start,
-                      idx stop, double *sums, double *out)
+static int likelihood(const pf_data *data, const double *offset, const pf_basis *basis,
+                      pf_family family, idx count, const double *theta, const pf_table *P,
+                      int hessian, idx start, idx stop, double *sums, double *out)
 {
     tile t;
     const pf_table none = {0};
@@ -122,11 +122,11 @@ static int likelihood(const pf_data *data, const double *offset, const pf_basis 
 }
 
 /* Most y are small and whole, so what the family says of each of those is kept. */
-static int family_totals(const pf_data *data, int family, idx start, idx stop, double *sums,
+static int family_totals(const pf_data *data, pf_family family, idx start, idx stop, double *sums,
                          double *out)
 {
     enum { KEPT = 512, TOTALS = 4 };
-    const family_entry *f = FAMILIES + family;
+    const family_entry *f = FAMILIES + family.number;
     double least_loss[KEPT + 1], log_constant[KEPT + 1];
     char known[KEPT + 1] = {0};
     for (; start < stop; start += TILE) {
@@ -135,8 +135,8 @@ static int family_totals(const pf_data *data, int family, idx start, idx stop, d
             const double y = packed(data->Y, 0)[i], w = data->w ? data->w[i] : 1;
             const int k = y >= 0 && y < KEPT && y == (int)y ? (int)y : KEPT;
             if (k == KEPT || !known[k]) {
-                least_loss[k] = f->least_loss ? f->least_loss(y) : 0;
-                log_constant[k] = f->log_constant ? f->log_constant(y) : 0;
+                least_loss[k] = f->least_loss ? f->least_loss(y, family.theta) : 0;
+                log_constant[k] = f->log_constant ? f->log_constant(y, family.theta) : 0;
                 known[k] = 1;
             }
             totals[0] += w;
@@ -151,15 +151,91 @@ static int family_totals(const pf_data *data, int family, idx start, idx stop, d
     return 0;
 }
 
-static void responses(int family, const double *y, const double *scores, idx n, idx start, idx stop,
-                      double *out)
+static void responses(pf_family family, const double *y, const double *scores, idx n, idx start,
+                      idx stop, double *out)
 {
+    const family_entry *f = FAMILIES + family.number;
     for (idx i = start; i < stop; i++) {
-        const family_entry *f = FAMILIES + family;
-        const response r = f->row(y[i], scores[i]);
+        const response r = f->row(y[i], scores[i], family.theta);
         out[i] = r.mean, out[n + i] = r.residual;
-        out[2 * n + i] = f->information ? f->information(scores[i]) : r.curvature;
+        out[2 * n + i] =
+            f->information ? greatest(f->information(splat(scores[i]), family.theta)) : r.curvature;
     }
+}
+
+/* `w` may be NULL. */
+static void weighted_responses(pf_family family, const double *y, const double *scores,
+                               const double *w, idx n, idx start, idx stop, double *out)
+{
+    const family_entry *f = FAMILIES + family.number;
+    double s[TILE], weights[TILE], residuals[TILE], information[TILE];
+    for (; start < stop; start += TILE) {
+        const tile t = {.count = least(TILE, stop - start), .rows = TILE, .w = weights};
+        for (idx i = 0; i < TILE; i++) {
+            s[i] = i < t.count ? scores[start + i] : 0;
+            weights[i] = i >= t.count ? 0 : w ? w[start + i] : 1;
+        }
+        family_tile(family, &t, y + start, s, residuals, information);
+        for (idx i = 0; f->information && i < TILE; i += LANES)
+            store(information + i, load(weights + i) * f->information(load(s + i), family.theta));
+        for (idx i = 0; i < t.count; i++) { /* Both have been multiplied by the weight. */
+            out[start + i] = information[i];
+            out[n + start + i] = information[i] != 0 ? residuals[i] / sqrt(information[i]) : 0;
+        }
+    }
+}
+
+/* reference.negative_binomial.digamma_gains */
+static void digamma_gains(double x, double y, double *gains)
+{
+    static const double bernoulli[] = {1. / 6, -1. / 30, 1. / 42, -1. / 30, 5. / 66};
+    double first = 0, second = 0;
+    for (; x < 16; x++) {
+        const double b = 1 / (x + y), a = 1 / x, gap = y * b * a;
+        first += gap, second -= gap * (a + b);
+    }
+    const double a = 1 / x, b = 1 / (x + y), gap = y * b * a;
+    first += log1p(y / x) + gap / 2, second -= gap * (1 + (a + b) / 2);
+    double a_power = 1, b_power = 1;
+    for (int k = 1; k <= 5; k++) {
+        a_power *= a * a, b_power *= b * b;
+        first += bernoulli[k - 1] * (a_power - b_power) / (2 * k);
+        second -= bernoulli[k - 1] * (a_power * a - b_power * b);
+    }
+    gains[0] = first, gains[1] = second;
+}
+
+/* `w` may be NULL. As in `family_totals`, what depends on y alone is kept. */
+static int theta_slopes(const double *y, const double *scores, const double *w, double theta,
+                        idx start, idx stop, double *sums, double *out)
+{
+    enum { KEPT = 512 };
+    double gains[KEPT + 1][2], first[TILE], second[TILE], weights[TILE];
+    char known[KEPT + 1] = {0};
+    for (; start < stop; start += TILE) {
+        const idx count = least(TILE, stop - start);
+        for (idx i = 0; i < count; i++) {
+            const double y_i = y[start + i];
+            const int k = y_i >= 0 && y_i < KEPT && y_i == (int)y_i ? (int)y_i : KEPT;
+            if (k == KEPT || !known[k])
+                digamma_gains(theta, y_i, gains[k]), known[k] = 1;
+            first[i] = gains[k][0], second[i] = gains[k][1], weights[i] = w ? w[start + i] : 1;
+        }
+        vec slope = splat(0), bend = splat(0);
+        for (idx i = 0; i < count; i += LANES) {
+            const idx left = count - i, at = start + i;
+            const vec weight = load_some(weights + i, left, 0);
+            const vec mean = exp_negative(smaller(load_some(scores + at, left, 0), splat(709)));
+            const vec share = 1 / (mean + theta), ratio = mean / theta;
+            const vec excess = (mean - load_some(y + at, left, 0)) * share;
+            slope += weight * (load_some(first + i, left, 0) - log_one_plus(ratio) + excess);
+            bend += weight * (load_some(second + i, left, 0) + (ratio - excess) * share);
+        }
+        add_to_sums(sums, 2, 0, total(slope));
+        add_to_sums(sums, 2, 1, total(bend));
+    }
+    write_sums(sums, 2, out);
+    return 0;
 }
 
 static void margins(const pf_table *changes, const double *y, double low, double high, idx start,

@@ -14,7 +14,7 @@ Nothing here looks inside a model. It takes the rows, the model's public methods
 from __future__ import annotations
 
 from ..tables.cells import describe
-from ..tables.frame import Arguments
+from ..tables.frame import Arguments, check_taken
 from .report import Audit
 from .rows import read_rows
 
@@ -31,6 +31,7 @@ def audit(
     *,
     exposure: Any = None,
     groups: Any = None,
+    trials: Any = None,
 ) -> Audit:
     """Check that a model is the right fit to these rows, which are given as they were to `fit`.
 
@@ -44,9 +45,8 @@ def audit(
     """
     if not hasattr(type(model), "features_"):
         raise TypeError(f"audit takes a fitted model of purefit, not {describe(model)}")
-    if exposure is not None and "exposure" not in (model.fit.__kwdefaults__ or ()):
-        raise TypeError(f"{type(model).__name__} has no exposure")
-    rows = read_rows(model, Arguments(X, y, sample_weight, exposure, groups))
+    check_taken(model, exposure=exposure, trials=trials)
+    rows = read_rows(model, Arguments(X, y, sample_weight, exposure, groups, trials))
     if hasattr(model, "coef_"):
         from .coefficients import conditions
     else:

@@ -6,6 +6,7 @@ import math
 
 from ..reference.arithmetic import multiply
 from ..reference.matrices import add_multiple
+from ..reference.negative_binomial import theta_miss
 from ..reference.optimality import (
     score_misses,
     share_of,
@@ -17,7 +18,7 @@ from ..reference.softmax import class_derivatives, log_softmax
 from ..tables.categories import as_list
 from .report import Condition, condition
 from .rows import Rows, as_columns
-from .slopes import Output, slope_misses
+from .slopes import Output, divided, slope_misses
 from .terms import columns_by_meaning, shifted_terms, term_columns
 
 TYPE_CHECKING = False
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 #: The greatest miss of a sum, and of a slope.
 SUM_LIMIT, SLOPE_LIMIT = 1e-10, 1e-9
+#: A θ that is a million times the mean count is as good as infinite, and has fewer digits.
+THETA_LIMIT = 1e-6
 #: A mean below this has underflowed, and no longer tells its logarithm.
 LEAST_MEAN = 1e-300
 
@@ -55,6 +58,8 @@ def conditions(model: Any, rows: Rows) -> list[Condition]:
         outputs = [family_output(model.family_, rows, scores)]
     if is_classifier:
         found.append(probabilities_follow_scores(model, rows, answers))
+    if getattr(model, "theta", None) == "auto":
+        found.append(theta_is_best(model.theta_, rows, answers[0]))
     sums = (
         (miss, f"row {number}{name}")
         for name, misses in sum_misses(model, Z, C, outputs)
@@ -133,6 +138,13 @@ def probabilities_follow_scores(model: Any, rows: Rows, scores: Matrix) -> Condi
     statement = "probabilities follow the scores"
     stated_in = log_softmax if len(scores) > 1 else type(model.family_).derivatives
     return condition(statement, stated_in, [(miss, f"row {number}")], SUM_LIMIT)
+
+
+def theta_is_best(theta: float, rows: Rows, rates: Vector) -> Condition:
+    """The log-likelihood has no slope in θ; or at an infinite θ, no slope towards a finite one."""
+    (y,), means = rows.Y, multiply(rates, rows.exposure)
+    miss = theta_miss(y, means, divided(rows.w, max(rows.w)), theta)
+    return condition("theta can gain nothing by moving", theta_miss, [(miss, "theta")], THETA_LIMIT)
 
 
 def sum_misses(

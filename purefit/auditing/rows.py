@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..backends import PYTHON
-from ..numerics.core.records import Record
+from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
 from ..tables.categories import Categorical, as_list
 from ..tables.cells import listed
@@ -17,6 +17,7 @@ from ..tables.libraries import as_array, check_same_order, plain_column
 from ..tables.matching import match, used_places, wrong_width
 from ..tables.selection import Reading, on_selected_rows
 from ..tables.subsets import Subset, repeatable
+from ..tables.trials import as_proportions
 from ..tables.weights import read_weights
 
 TYPE_CHECKING = False
@@ -62,6 +63,7 @@ def read_rows(model: Any, given: Arguments) -> Rows:
     schema = Schema(tuple(model.features_), hasattr(model, "feature_names_in_"))
     known = schema.names() if schema.named else []
     how = Reading(model.missing == "drop", lambda table: used_places(table, schema), known)
+    how = how.replace(takes_targets=not hasattr(model, "classes_"))
     given = given.replace(X=repeatable(given.X))  # It is read more than once.
     return on_selected_rows(PYTHON, lambda _, rows: as_numbers(model, schema, rows), given, how)
 
@@ -70,7 +72,8 @@ def as_numbers(model: Any, schema: Schema, selected: Selected) -> Rows:
     X, y, w, exposure = selected.X, selected.y, selected.sample_weight, selected.exposure
     features = read_features(model, schema, X)
     n, labels = features.rows, features.labels
-    targets = read_classes(model, y) if hasattr(model, "classes_") else read(PYTHON, y, "y")
+    has_labels = hasattr(model, "classes_") and selected.trials is None
+    targets = read_classes(model, y) if has_labels else read(PYTHON, y, "y")
     if targets.rows != n:
         raise DataError(f"X has {n} rows, but y has {targets.rows}")
     check_same_order(targets.labels, "y", labels, "X")
@@ -78,6 +81,10 @@ def as_numbers(model: Any, schema: Schema, selected: Selected) -> Rows:
     for given, name in (features, "X"), (targets, "y"), (exposures, "exposure"):
         refuse_non_finite(given, name)
     (w,) = read_weights(PYTHON, 1.0 if w is None else w, n, labels).given.columns
+    if selected.trials is not None:  # A row stands for so many, with its proportion as their mean.
+        data = Data([], targets.columns, w, n)
+        data, _, unit = as_proportions(PYTHON, data, 1.0, selected.trials, labels)
+        targets, w = targets.replace(columns=data.Y), [unit * w_i for w_i in data.weights()]
     forgetting = getattr(model, "forgetting", 1.0)
     places, total = selected.weighted or (range(n), n)  # Rows of weight 0 let the others fade too.
     w = [w_i * forgetting ** (total - 1 - i) for i, w_i in zip(places, w)]

@@ -2,7 +2,7 @@
 
 `arguments` has the flags. A table is read by `purefit.reading`.
 
-    fit       gives the columns their `roles`, fits, and prints a `report`
+    fit       gives the columns their `roles`, fits, and prints a `report`, with any `hypotheses`
     predict   reads by the saved `recipe`, and writes `answers`
     score     reads alike, and prints the errors of the predictions
     export    prints source text
@@ -64,6 +64,8 @@ def _run(arguments: Namespace) -> int:
         from .predict import run
     elif arguments.command == "score":
         from .score import run
+    elif arguments.command == "compare":
+        from .hypotheses import run
     elif arguments.command in ("export", "source"):
         from .export import run
     else:

@@ -19,6 +19,7 @@ from ..tables.weights import NoNewWeights
 from .messages import by_line, tell
 from .recipe import Recipe
 from .report import interval_columns, is_classifier, is_generalised, predicted_columns
+from .roles import values_of
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # A spreadsheet set to semicolons starts a cell after each one, whatever the quotes say.
@@ -30,7 +31,8 @@ class Intervals(NamedTuple):
     """What `--interval` asks for."""
 
     level: float
-    weights: list[Column]  # one or none
+    weights: str  # their column or their term, if there are any
+    in_weights: list[Column]
 
 
 class Answers:
@@ -38,7 +40,7 @@ class Answers:
         self, model: Any, recipe: Recipe, table: TextTable, intervals: Intervals | None
     ) -> None:
         self.model, self.recipe, self.table, self.intervals = model, recipe, table, intervals
-        columns = recipe.columns() + (intervals.weights if intervals else [])
+        columns = recipe.columns() + (intervals.in_weights if intervals else [])
         self.converter = Converter(table, columns, keeps_gaps=model.missing == "drop")
         self.count = 0
         self.kinds = ["confidence"] if is_generalised(model) else ["confidence", "prediction"]
@@ -77,7 +79,8 @@ class Answers:
             )
             results = {f"predicted_{y}": number_cells(f) for y, f in zip(targets, columns)}
         if self.intervals:
-            weights = values[-1] if self.intervals.weights else None
+            _, text, columns_of = self.intervals
+            weights = values_of(text, columns_of, values[-len(columns_of) :]) if text else None
             results.update(self._ends(X, targets, self.intervals.level, weights, exposure))
         return results
 

@@ -17,6 +17,8 @@ MODELS = {
     "gd": "GradientDescentRegressor",
     "logistic": "LogisticRegression",
     "poisson": "PoissonRegression",
+    "negative-binomial": "NegativeBinomialRegression",
+    "gamma": "GammaRegression",
     "lwr": "LocallyWeightedRegression",
     "lowess": "Lowess",
 }
@@ -49,7 +51,7 @@ def numbers_or_word(text: str) -> list[float] | float | str | None:
 
 
 def kind_of_errors(text: str) -> str:
-    return text.upper() if text.upper().startswith("HC") else text.lower()
+    return text.upper() if text.upper().startswith("H") else text.lower()
 
 
 # The flags that set the model's parameter of the same name.
@@ -58,10 +60,16 @@ PARAMETERS: dict[str, tuple[Any, str, str]] = {
     "alpha": (number_or_auto, "A", "ridge, lasso, elastic-net: the penalty, or auto; gd: a number"),
     "l1_ratio": (float, "R", "elastic-net: the share of the penalty that is L1"),
     "forgetting": (float, "F", "linear, ridge: each row multiplies earlier rows' weights by F"),
-    "gamma": (number_or_auto, "G", "logistic, poisson: the penalty, 0 by default, or auto"),
-    "penalty": (str, "l2|l1", "logistic, poisson: the kind of penalty"),
+    "gamma": (number_or_auto, "G", "logistic to gamma: the penalty, 0 by default, or auto"),
+    "penalty": (str, "l2|l1", "logistic to gamma: the kind of penalty"),
     "solver": (str, "NAME", "logistic: newton or gradient-descent"),
-    "errors": (kind_of_errors, "KIND", "standard errors: classical, HC0 to HC3, or cluster"),
+    "errors": (
+        kind_of_errors,
+        "KIND",
+        "standard errors: classical, quasi, HC0 to HC3, cluster, HAC",
+    ),
+    "lags": (int, "L", "with --errors HAC: how far apart rows may be correlated"),
+    "theta": (number_or_auto, "T", "negative-binomial: its theta, or auto"),
     "learning_rate": (number_or_auto, "R", "gd, logistic: the step of descent, or auto"),
     "scale": (numbers_or_word, "S,...", "gd: auto, none, or factors: constant,terms...,target"),
     "eps": (float, "E", "gd: stop once every component of the step is below E"),
@@ -80,8 +88,9 @@ SWITCHES = {
 }
 # The flags that name a column with a value for each row: the keyword of `fit`, and the help.
 PER_ROW = {
-    "weights": ("sample_weight", "the weight of each row"),
-    "exposure": ("exposure", "poisson: the time or the number at risk behind each count"),
+    "weights": ("sample_weight", "the weight of each row, or a term: 'dose^-2'"),
+    "exposure": ("exposure", "poisson to gamma: the time or the number at risk behind y"),
+    "trials": ("trials", "logistic: the number of trials, of which y succeeded"),
     "groups": ("groups", "the cluster of each row, for clustered standard errors"),
 }
 
@@ -139,6 +148,9 @@ def build_parser() -> argparse.ArgumentParser:
     for each in predict, score:
         each.add_argument("--unseen", choices=["error", "average"], help="for a new category")
         _reading_flags(each)
+    compare = command("compare", "SMALL.json LARGE.json", "test what a larger model adds", "")
+    compare.add_argument("models", metavar="MODEL.json", nargs=2, help="written by fit --save")
+    compare.add_argument("--json", action="store_true", help="print one JSON object")
     export = command(
         "export", "MODEL.json --to LANGUAGE", "print a saved model as Python, C or SQL", ""
     )
@@ -187,6 +199,11 @@ def _output_flags(parser: argparse.ArgumentParser) -> None:
     add("--no-residual-panel", action="store_true", help="draw the fit alone")
     add("--residuals", metavar="FILE.csv", help="write each row's residual and influence")
     add("--test", metavar="TERM,...", action="append", default=[], help="test that these are all 0")
+    add("--anova", action="store_true", help="test each term, given the others")
+    contrast = "test that this combination of coefficients is 0, or that after a last colon"
+    add("--contrast", metavar="TERM=W,...", action="append", default=[], help=contrast)
+    add("--against", metavar="CLASS", help="logistic: the class that the others are compared with")
+    add("--durbin-watson", action="store_true", help="show how alike neighbouring residuals are")
     add("--audit", action="store_true", help="check the fit against its definition")
     add("--json", action="store_true", help="print one JSON object at full precision")
 
@@ -194,7 +211,8 @@ def _output_flags(parser: argparse.ArgumentParser) -> None:
 def _score_flags(parser: argparse.ArgumentParser) -> None:
     add, usual = parser.add_argument, "by default that of the fit"
     add("--target", metavar="COL", action="append", default=[], help=f"what was observed, {usual}")
-    add("--weights", metavar="COL", help=f"the weight of each row, {usual}")
+    for flag in "weights", "exposure", "trials":
+        add(f"--{flag}", metavar="COL", help=f"the {flag} of the rows, {usual}")
     add("--keep-totals", action="store_true", help="score even a row of totals")
     add("--json", action="store_true", help="print one JSON object at full precision")
 

@@ -9,17 +9,20 @@ import warnings
 from argparse import Namespace
 from typing import Any
 
+from ..models.summary import finite
 from ..reading import doubts
 from ..reading.columns import Column
 from ..reading.messages import InputError, quoted
 from ..reading.table import open_text_table
 from ..tables.frame import Arguments
+from ..tables.text import figure
 from . import report
 from .arguments import MODELS, PARAMETERS, SWITCHES, flag_for
+from .hypotheses import findings_of, summary_of
 from .inputs import chunks_of, open_bytes, options_of
 from .messages import by_line, progress_bar, tell
 from .outputs import check_outputs, check_stdout, is_stdout, write
-from .roles import Roles, target_of
+from .roles import Roles, target_of, values_of
 
 AUDIT_FAILED = 3
 
@@ -32,13 +35,17 @@ def run(arguments: Namespace) -> int:
         check_stdout(stream.fileno())
         data = read_table(stream, arguments)
     given = _fit(model, data)
-    summary = model.summary()
-    tests = [report.joint_test(summary, data, text) for text in arguments.test]
-    checked = _audit(model, data, *given) if arguments.audit else None
+    summary = summary_of(model, arguments.against)
+    findings = list(findings_of(summary, data, arguments))
+    with by_line(data.line_of):
+        if arguments.durbin_watson:
+            findings.append(_durbin_watson(model, *given))
+        if arguments.audit:
+            findings.append(_audit(model, *given))
     if arguments.json:
-        result = report.as_json(arguments.model, model, data, summary, tests, checked)
+        result = report.as_json(arguments.model, model, data, summary, findings)
     else:
-        result = report.as_text(model, data, summary, tests, checked)
+        result = report.as_text(model, data, summary, findings)
     files = {}  # None is written until all are made.
     if arguments.plot is not None:
         with by_line(data.line_of):
@@ -60,7 +67,7 @@ def run(arguments: Namespace) -> int:
     for note in data.notes + data.table.notes():
         tell(note)
     report_stream.write(result + "\n")
-    return 0 if checked is None or checked.passed else AUDIT_FAILED
+    return AUDIT_FAILED if arguments.audit and not findings[-1].value["passed"] else 0
 
 
 def read_table(stream: io.BufferedReader, arguments: Namespace) -> Roles:
@@ -84,11 +91,13 @@ def _build_model(arguments: Namespace) -> Any:
             )
     if (arguments.plot_kind or arguments.no_residual_panel) and arguments.plot is None:
         raise InputError("--plot-kind and --no-residual-panel are only for --plot")
-    if arguments.exposure and arguments.model != "poisson":
-        raise InputError("--exposure applies only to --model poisson")
+    for name in "exposure", "trials":
+        if getattr(arguments, name) and name not in model.fit.__kwdefaults__:
+            models = "logistic" if name == "trials" else "poisson, negative-binomial and gamma"
+            raise InputError(f"--{name} applies only to --model {models}")
     if arguments.groups:
         if "errors" not in model.get_params():
-            raise InputError("--groups applies only to --model linear, logistic and poisson")
+            raise InputError("--groups applies only to the models that have --errors")
         if given.setdefault("errors", "cluster") != "cluster":
             raise InputError(f"--groups gives clustered errors, and not --errors {given['errors']}")
     elif given.get("errors") == "cluster":
@@ -99,6 +108,13 @@ def _build_model(arguments: Namespace) -> Any:
 def _fit(model: Any, data: Roles) -> tuple[Any, Any, dict[str, Any]]:
     """Returns what the model was given: X, y and the keywords."""
     X = {column.name: column.for_model(column.values) for column in data.features}
+    if data.weight_term:
+        weights = data.per_row["sample_weight"] = Column(
+            data.weight_term, data.in_weights[0].position
+        )
+        with by_line(data.line_of):
+            parts = [column.values for column in data.in_weights]
+            weights.values.extend(values_of(data.weight_term, data.in_weights, parts))
     per_row = {keyword: column.values for keyword, column in data.per_row.items()}
     names = {column.position: column.name for column in data.features}
     for position in data.baselines.keys() - names.keys():
@@ -108,7 +124,8 @@ def _fit(model: Any, data: Roles) -> tuple[Any, Any, dict[str, Any]]:
     with warnings.catch_warnings(record=True) as caught, progress_bar("fitting") as progress:
         warnings.simplefilter("always")
         with by_line(data.line_of):
-            y = target_of(data, data.targets, data.term, report.is_classifier(model))
+            has_labels = report.is_classifier(model) and "trials" not in per_row
+            y = target_of(data, data.targets, data.term, has_labels)
             model.fit(X, y, **per_row, progress=progress)
     model._count_dropped(data.table.dropped)
     if data.term:  # Its value takes the place of the columns that it names.
@@ -122,11 +139,19 @@ def _fit(model: Any, data: Roles) -> tuple[Any, Any, dict[str, Any]]:
     return X, y, per_row
 
 
-def _audit(model: Any, data: Roles, X: Any, y: Any, per_row: dict[str, Any]) -> Any:
+def _durbin_watson(model: Any, X: Any, y: Any, per_row: dict[str, Any]) -> report.Finding:
+    if not hasattr(model, "diagnostics"):
+        raise InputError("--durbin-watson needs a model with standard errors")
+    found = model.diagnostics(X, y, **per_row).durbin_watson
+    shown = ", ".join(figure(d, 6) for d in (found if isinstance(found, list) else [found]))
+    return report.Finding("durbin_watson", finite(found), [f"Durbin-Watson: {shown}"])
+
+
+def _audit(model: Any, X: Any, y: Any, per_row: dict[str, Any]) -> report.Finding:
     from ..auditing import audit
 
-    with by_line(data.line_of):
-        return audit(model, X, y, **per_row)
+    checked = audit(model, X, y, **per_row)
+    return report.Finding("audit", checked.as_dict(), [str(checked)])
 
 
 def _picture(
@@ -143,6 +168,6 @@ def _picture(
         date_kinds=[] if report.is_classifier(model) else [c.date_kind for c in data.targets],
         row_name=lambda row: f"line {data.line_of(row)}",
     )
-    given = Arguments(X, y, per_row.get("sample_weight"), per_row.get("exposure"))
+    given = Arguments(X, y, **per_row)
     residual_panel = not arguments.no_residual_panel
     return draw(model, given, arguments.plot_kind or kinds, residual_panel, captions).svg

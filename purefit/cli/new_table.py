@@ -14,9 +14,11 @@ from ..reading.options import Options
 from ..reading.source import Chunk, take_sample
 from ..reading.table import TextTable
 from ..storage import load_with_table, set_reading
+from ..tables.terms import names_in
 from ..tables.text import counted
 from .inputs import options_of
 from .recipe import Recipe
+from .roles import target_term
 
 
 def load_for_reading(arguments: Namespace) -> tuple[Any, Recipe, Options]:
@@ -95,3 +97,9 @@ def as_in_training(converter: Converter, recipe: Recipe, arguments: Namespace) -
     numeric = table.find_all(arguments.numeric)
     for column in converter.columns:
         column.drops_flags |= column.position in numeric
+
+
+def if_present(table: TextTable, text: str) -> str:
+    """The name or the term that the fit was given, if the table has its columns. Else empty."""
+    names = names_in(text) if target_term(table, [text]) else [text]
+    return text if all(map(table.named, names)) else ""

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..reading.body import Body
-from ..reading.columns import Column
 from ..reading.layout import FileLayout
 from ..reading.logs import with_moments
 from ..reading.messages import InputError, listed
@@ -18,14 +17,14 @@ from ..reading.table import Batch, TextTable
 from ..tables.number_text import is_number
 from ..tables.parameters import confidence_level
 from ..tables.text import counted
-from ..tables.text_kinds import NUMBER
 from .answers import Answers, Intervals
 from .inputs import chunks_of, open_bytes
 from .messages import progress_bar, tell
-from .new_table import NewTable, as_in_training, load_for_reading
+from .new_table import NewTable, as_in_training, if_present, load_for_reading
 from .outputs import check_stdout
 from .recipe import Recipe
 from .report import is_generalised
+from .roles import columns_in
 
 # A person who mistypes tries again. So many bad lines in a row are the wrong file in a pipe.
 _MAX_FAULTS_IN_A_ROW = 10
@@ -48,7 +47,7 @@ def run(arguments: Namespace) -> int:
         answers = _answers(model, recipe, table, arguments)
         for batch in table.batches(keep_empty=True):
             answers.write(batch)
-    for note in table.notes():
+    for note in table.notes() + answers.converter.notes():
         tell(note)
     if not answers.count:
         raise InputError("the table has no rows to answer")
@@ -71,18 +70,9 @@ def _intervals(
         return None
     if not hasattr(model, "predict_interval"):
         raise InputError(f"--interval does not apply to a model of the kind {type(model).__name__}")
-    name = arguments.weights
-    if (
-        name is None
-        and recipe.weights
-        and not is_generalised(model)
-        and table.named(recipe.weights)
-    ):
-        name = recipe.weights
-    weights = [] if name is None else [Column(name, table.find(name), NUMBER)]
-    return Intervals(
-        confidence_level(0.95 if arguments.level is None else arguments.level), weights
-    )
+    text = arguments.weights or ("" if is_generalised(model) else if_present(table, recipe.weights))
+    level = confidence_level(0.95 if arguments.level is None else arguments.level)
+    return Intervals(level, text, columns_in(table, text) if text else [])
 
 
 def _answer_typed(

@@ -15,6 +15,7 @@ from ..reading.options import Options
 from ..reading.source import WHITE_SPACE, Chunk
 from ..tables.dates import KINDS
 from ..tables.features import CATEGORY, UNUSED, Feature, simple
+from ..tables.named import is_term_text
 from ..tables.text_kinds import DATE, NUMBER, TEXT
 from .roles import Roles
 
@@ -32,12 +33,13 @@ def to_json(data: Roles) -> dict[str, Any]:
 
     table = data.table
     exposure = [column for keyword, column in data.per_row.items() if keyword == "exposure"]
-    weights = data.per_row.get("sample_weight")
+    names = {keyword: column.name for keyword, column in data.per_row.items()}
     flags = {name: getattr(table.options, name) for name in _FLAGS}
     return {
         "features": list(map(place, data.features)),
         "exposure": [{"name": c.name, **place(c)} for c in exposure],
-        "weights": weights.name if weights else "",
+        "weights": names.get("sample_weight", ""),
+        "trials": names.get("trials", ""),
         "targets": [column.name for column in data.targets],
         "has_header": bool(table.header),
         "log": table.is_log,
@@ -56,25 +58,16 @@ class Recipe:
 
     def __init__(self, model: Any, stored: Any) -> None:
         features = model.features_
-        if stored is None:
-            places = [{"position": position} for position in range(len(features))]
-            targets = model._latest.training.target_names or []
-            stored = {
-                "features": places,
-                "targets": targets,
-                "width": len(places),
-                "separator": ",",
-            }
-            stored["has_header"] = hasattr(model, "feature_names_in_")
-            stored["flags"] = {"missing": list(features[0].missing)}
-            if features[0].decimal_comma:
-                stored["flags"]["decimal"] = ","
+        stored = _from_library(model) if stored is None else stored
         places = _field(stored, "features", list)
         _require(len(places) == len(features))
         self.features = [_column(*pair) for pair in zip(features, places) if pair[0].kind != UNUSED]
         exposures = _field(stored, "exposure", list, [])  # one or none
         self.exposure = [_column(simple(_field(x, "name", str)), x) for x in exposures]
-        self.weights: str = _field(stored, "weights", str, "")  # the name of their column
+        self.weights: str = _field(
+            stored, "weights", str, ""
+        )  # the name of their column, or a term
+        self.trials: str = _field(stored, "trials", str, "")
         self.targets: list[str] = _field(stored, "targets", list)  # empty if they are not known
         self.has_header: bool = _field(stored, "has_header", bool)
         # None if the file is from before a date was joined to its time.
@@ -123,6 +116,28 @@ class Recipe:
         unset = {name: x for name, x in self.flags.items() if getattr(options, name) in (None, [])}
         missing = [*options.missing, *self.flags.get("missing", ())]
         return options._replace(**{**unset, "missing": missing, "header": options.header})
+
+
+def _from_library(model: Any) -> dict[str, Any]:
+    """What `to_json` would have stored, as far as the model itself knows it."""
+    training, first = model._latest.training, model.features_[0]
+    places = [{"position": position} for position in range(model.n_features_in_)]
+    exposure = training.named.get("exposure", "")
+    is_column = exposure and not is_term_text(exposure)
+    return {
+        "features": places,
+        "exposure": [{"name": exposure, "position": len(places)}] if is_column else [],
+        "weights": training.named.get("sample_weight", ""),
+        "trials": training.named.get("trials", ""),
+        "targets": training.target_names or [],
+        "has_header": hasattr(model, "feature_names_in_"),
+        "width": len(places) + bool(is_column),
+        "separator": ",",
+        "flags": {
+            "missing": list(first.missing),
+            **({"decimal": ","} if first.decimal_comma else {}),
+        },
+    }
 
 
 def _column(feature: Feature, place: object) -> Column:

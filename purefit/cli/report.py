@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import csv
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
-from ..models.outputs import one_or_each
 from ..models.summary import finite
 from ..reading.columns import Column
 from ..reading.messages import quoted
 from ..tables.text import WIDTH, label_text, printable
-from ..tables.text_kinds import normal
 from .roles import Roles
 
 #: With more terms than this, the table of coefficients is easier to read than their equation.
 LONGEST_EQUATION = 30
 #: With more baselines than this, they share their lines.
 FEW_BASELINES = 5
-_FITTED = ("alpha_", "gamma_", "tau_", "learning_rate_", "n_iter_", "rank_")
+_FITTED = ("alpha_", "gamma_", "tau_", "learning_rate_", "n_iter_", "rank_", "theta_")
 _UNITS = {
     "date": "days since 1970-01-01",
     "zoned": "days since 1970-01-01 UTC",
@@ -27,21 +24,12 @@ _UNITS = {
 }
 
 
-class JointTest(NamedTuple):
-    terms: list[str]
-    results: list[tuple[float, float]]  # The statistic and the p-value, for each target.
-
-    def as_dict(self) -> dict[str, Any]:
-        statistic, p_value = (one_or_each(finite(each)) for each in zip(*self.results))
-        return {"terms": self.terms, "statistic": statistic, "p_value": p_value}
-
-
 def is_classifier(model: Any) -> bool:
     return hasattr(model, "predict_proba")
 
 
 def is_generalised(model: Any) -> bool:
-    """Logistic or Poisson: it has an interval for the mean, but none for a new row."""
+    """A generalised linear model has an interval for the mean, but none for a new row."""
     return hasattr(model, "gamma")
 
 
@@ -75,37 +63,26 @@ def observed(model: Any, targets: list[Column]) -> list[Column]:
     return outputs
 
 
-def joint_test(summary: Any, data: Roles, text: str) -> JointTest:
-    """Of one term, or several apart by commas. A column may be named as for any other flag."""
-    features = {column.position: column.name for column in data.features}
+class Finding(NamedTuple):
+    """Something that a flag has asked for besides the summary."""
 
-    def term(name: str) -> str:
-        is_column = name not in summary.names and (data.table.named(name) or name.isdecimal())
-        return features.get(data.table.find(name), name) if is_column else name
-
-    is_one = text in summary.names or data.table.named(text)
-    terms = [
-        term(name.strip()) for name in ([text] if is_one else next(csv.reader([normal(text)])))
-    ]
-    found = summary.test(*terms)
-    return JointTest(terms, found if isinstance(found, list) else [found])
+    key: str  # In the JSON object.
+    value: Any
+    lines: list[str]  # For the report.
 
 
-def as_text(model: Any, data: Roles, summary: Any, tests: list[JointTest], audit: Any) -> str:
+def as_text(model: Any, data: Roles, summary: Any, findings: list[Finding]) -> str:
     equations = _equations(model, data)
     parts = [
         equations and equations + _caution(model, data),
         _legend(model, data),
         [str(summary)],
-        [line for test in tests for line in _test_lines(test, summary, data)],
-        [] if audit is None else [str(audit)],
+        *(finding.lines for finding in findings),
     ]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
-def as_json(
-    name: str, model: Any, data: Roles, summary: Any, tests: list[JointTest], audit: Any
-) -> str:
+def as_json(name: str, model: Any, data: Roles, summary: Any, findings: list[Finding]) -> str:
     """With several targets or over two classes, each coefficient is a list in their order."""
     import json
 
@@ -123,25 +100,16 @@ def as_json(
         is_single = len(rows) == 1
         result["intercept"] = intercepts[0] if is_single else intercepts
         result["coefficients"] = dict(zip(model.term_names_, rows[0] if is_single else zip(*rows)))
-    result.update({key[:-1]: plain(getattr(model, key)) for key in _FITTED if hasattr(model, key)})
+    result.update(
+        {key[:-1]: finite(plain(getattr(model, key))) for key in _FITTED if hasattr(model, key)}
+    )
     result["parameters"] = model.get_params()
     result["summary"] = figures = summary.as_dict()
     for key in figures.keys() & {"odds_ratios", "rate_ratios"}:
-        result[key] = dict(zip(model.term_names_, figures[key][model.fit_intercept :]))
-    if tests:
-        result["tests"] = [test.as_dict() for test in tests]
-    if audit is not None:
-        result["audit"] = audit.as_dict()
+        ratios = list(zip(*figures[key])) if isinstance(figures[key][0], list) else figures[key]
+        result[key] = dict(zip(model.term_names_, ratios[model.fit_intercept :]))
+    result.update({finding.key: finding.value for finding in findings})
     return json.dumps(result, indent=2, allow_nan=False)
-
-
-def _test_lines(test: JointTest, summary: Any, data: Roles) -> list[str]:
-    lines, name = [], "chi-squared" if summary.f_statistic is None else "F"
-    for target, (statistic, p_value) in zip(data.targets, test.results):
-        opening = f"For {target.name}, test that" if len(data.targets) > 1 else "Test that"
-        figures = f"{name} = {statistic:.6g}, p = {p_value:.2g}"
-        lines += _wrap([opening, *(f"{term} =" for term in test.terms), "0:", figures])
-    return lines
 
 
 def _coefficients(model: Any) -> tuple[list[float], list[list[float]]]:
@@ -161,7 +129,7 @@ def _equations(model: Any, data: Roles) -> list[str]:
         if len(parts) > LONGEST_EQUATION:
             return []
         first, *rest = parts or ["+ 0"]
-        lines += _wrap([f"{left} = {first[0].strip('+')}{first[2:]}", *rest])
+        lines += wrap([f"{left} = {first[0].strip('+')}{first[2:]}", *rest])
     return lines
 
 
@@ -183,13 +151,15 @@ def _left_sides(model: Any, data: Roles) -> list[str]:
     if not is_classifier(model):
         per = f" / {data.per_row['exposure'].name}" if "exposure" in data.per_row else ""
         return [f"{score}(mean({names[0]}){per})"]
+    if "trials" in data.per_row:
+        return [f"{score}({names[0]} / {data.per_row['trials'].name})"]
     classes = [f"{names[0]}={label_text(label)}" for label in plain(model.classes_)]
     if len(classes) == 2:
         return [f"{score}({classes[1]})"]
     return [f"score({label})" for label in classes]
 
 
-def _wrap(parts: list[str]) -> list[str]:
+def wrap(parts: list[str]) -> list[str]:
     """Fill lines without breaking a term."""
     lines = [printable(parts[0])]
     for part in map(printable, parts[1:]):
@@ -211,6 +181,6 @@ def _legend(model: Any, data: Roles) -> list[str]:
     baselines = {f.name: quoted(str(f.baseline)) for f in features if f.baseline is not None}
     if len(baselines) > FEW_BASELINES:
         pairs = [f"{name}={baseline}" for name, baseline in baselines.items()]
-        return [*map(printable, lines), *_wrap(["Baselines:", *pairs])]
+        return [*map(printable, lines), *wrap(["Baselines:", *pairs])]
     lines += [f"{name} is compared with its baseline, {x}" for name, x in baselines.items()]
     return list(map(printable, lines))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import math
+from array import array
 from collections.abc import Sequence
 from operator import sub
 from typing import Any
@@ -20,9 +22,14 @@ _DIAGNOSTICS = ("fitted", "residuals", "leverage", "studentized", "cooks_distanc
 def as_table(model: Any, data: Roles, summary: Any, X: Any, y: Any, per_row: dict[str, Any]) -> str:
     """With several targets, or more than two classes, each column but `leverage` is repeated."""
     outputs, columns = observed(model, data.targets), dict[str, Sequence[float]]()
+    if "trials" in per_row:
+        outputs[0].values = array(
+            "d", (k / n if n else math.nan for k, n in zip(y, per_row["trials"]))
+        )
     beside = {key: values for key, values in per_row.items() if key != "groups"}
+    has_diagnostics = summary.errors and len(getattr(model, "classes_", ())) <= 2
     found = (
-        _diagnostics(model, X, y, beside) if summary.errors else _plain(model, X, outputs, beside)
+        _diagnostics(model, X, y, beside) if has_diagnostics else _plain(model, X, outputs, beside)
     )
     for name, each in found.items():
         titles = [name] if len(each) == 1 else [f"{name}_{output.name}" for output in outputs]

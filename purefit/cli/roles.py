@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any
 
 from ..options import option
@@ -26,7 +27,8 @@ class Roles(Dataset):
 
     def __init__(self, table: TextTable, arguments: Namespace) -> None:
         self.term = target_term(table, arguments.target)
-        given = _given_roles(table, arguments, self.term)
+        self.weight_term = target_term(table, arguments.weights)
+        given = _given_roles(table, arguments, self.term, self.weight_term)
         taken = set(itertools.chain(*given.values()))
         unused = {p: why for p, why in table.unused_by_default().items() if p not in taken}
         free = [p for p in range(table.width) if p not in taken and p not in unused]
@@ -57,7 +59,9 @@ class Roles(Dataset):
         if groups := self.per_row.get("groups"):
             groups.kind, groups.is_label = TEXT, True
             groups.is_stated = groups.position in categorical
-        super().__init__(table, [*self.features, *self.targets, *self.per_row.values()])
+        self.in_weights = columns_in(table, self.weight_term) if self.weight_term else []
+        columns = [*self.features, *self.targets, *self.per_row.values(), *self.in_weights]
+        super().__init__(table, columns)
         used = {column.position for column in self.columns}.union(given["ignore"])
         for position in sorted(set(categorical) - used):
             self.notes.append(f"left out {table.describe(position)}, though it is --categorical")
@@ -77,19 +81,34 @@ class Roles(Dataset):
 
 
 def target_term(table: TextTable, targets: list[str]) -> str:
-    """The one target, if it is a term such as log(price), and no list of columns."""
+    """The one text of a flag, if it is a term such as log(price), and no list of columns."""
     term = targets[0].strip() if len(targets) == 1 else ""
     is_term = set(term) & set("(*^") and ("," not in term or "`" in term)
     return term if is_term and not table.named(term) else ""
 
 
-def target_of(data: Dataset, targets: list[Column], term: str, is_classifier: bool) -> Any:
+def columns_in(table: TextTable, text: str) -> list[Column]:
+    """The column of numbers that a text names, or those in its term."""
+    names = names_in(text) if target_term(table, [text]) else [text]
+    return [Column(name, table.find(name), NUMBER) for name in names]
+
+
+def values_of(
+    text: str, columns: list[Column], values: Sequence[Sequence[float]]
+) -> Sequence[float]:
+    """What the text stands for, given the values of its `columns_in`."""
+    if text == columns[0].name:
+        return values[0]
+    return evaluate_term(text, {column.name: x for column, x in zip(columns, values)})
+
+
+def target_of(data: Dataset, targets: list[Column], term: str, has_labels: bool) -> Any:
     """y, from the columns that have been read for it."""
     if term:
         columns = {name: c.for_model(c.values) for name, c in zip(names_in(term), targets)}
         return evaluate_term(term, columns)
     first, *others = targets
-    if is_classifier:
+    if has_labels:
         if others:
             raise InputError("--model logistic takes one --target")
         labels = Categorical(first.values, first.categories, ordered=False)
@@ -103,9 +122,12 @@ def target_of(data: Dataset, targets: list[Column], term: str, is_classifier: bo
     return {column.name: column.values for column in targets} if others else first.values
 
 
-def _given_roles(table: TextTable, arguments: Namespace, term: str) -> dict[str, list[int]]:
+def _given_roles(
+    table: TextTable, arguments: Namespace, term: str, weight_term: str
+) -> dict[str, list[int]]:
     roles = ("features", "target", *PER_ROW, "ignore")
     names = {role: getattr(arguments, role) for role in roles}
+    names["weights"] = [] if weight_term else names["weights"]  # Its columns keep their roles.
     given = {role: table.find_all(names[role]) for role in roles if not (term and role == "target")}
     for one, other in itertools.combinations(given, 2):
         for position in set(given[one]) & set(given[other]):

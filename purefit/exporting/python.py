@@ -45,9 +45,12 @@ def _category(value, known):
 def _known_or_none(value, known):
     if _any_missing(value):
         raise ValueError("a category is missing")
-    for category in (value, str(value)):
-        if category in known:
-            return known[known.index(category)]
+    if value in known:
+        return known[known.index(value)]
+    text = " ".join(str(value).split())
+    for category in known:
+        if text == " ".join(str(category).split()):
+            return category
     return None
 """,
     "_any_missing": """

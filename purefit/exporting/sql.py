@@ -73,6 +73,9 @@ class SQL(Language):
         column = quoted(self.features[j].name, '"')
         if j in self.spellings:
             text = f"CAST({column} AS TEXT)"
+            known = map(str, self.features[j].categories)
+            if self.prediction.shares and all(category == category.strip() for category in known):
+                text = f"trim({text})"  # Or a padded cell would pass for an unseen category.
             if j in self.dated:
                 text = f"(replace({text}, 'T', ' ') || substr('{MIDNIGHT}', length({text}) + 1))"
             column = f'{text} COLLATE "binary"'  # The column's own may take B and b for the same.

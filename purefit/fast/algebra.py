@@ -7,6 +7,7 @@ from ..numerics.design.basis import identity_basis
 from .buffers import DOUBLES, NULL, CMatrix, new, view, wrapped
 from .checks import TWINS, number, packed, require, table, twin, unseen, vector, whole
 from .library import c, ffi
+from .work import fill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +57,11 @@ def scaled_columns(size: Sizes, A: CMatrix, factors: Any) -> Matrix:
     out = new(DOUBLES, A.rows * A.width)
     c.scaled_columns(A.c, factors, out)
     return wrapped(out, A.rows, A.width)
+
+
+@twin(A=packed("n", "k"), factors=vector("n"))
+def scaled_rows(size: Sizes, A: CMatrix, factors: Any) -> Matrix:
+    return fill(c.scaled_rows, (A.c, factors), A.rows, A.width, A.width)
 
 
 @twin(rows=whole(0), width=whole(0), entries=unseen)

@@ -7,8 +7,8 @@ from ..reference.arithmetic import EPSILON
 from ..reference.distributions import log_beta
 from ..reference.influence import LEVERAGE_ERROR
 from . import checks
-from .buffers import DOUBLES, CMatrix, new
-from .checks import number, optional, require, rows, twin, vector, whole
+from .buffers import DOUBLES, CMatrix, doubles, new, wrapped
+from .checks import number, optional, packed, require, rows, twin, vector, whole
 from .library import c
 from .threads import pieces
 from .work import check, fill
@@ -68,3 +68,12 @@ def cluster_gradients(
         require(status != 2, "the number of a cluster")
         check(status)
     return CMatrix(out, (out, count, p, 8 * p, 8), p == 1)
+
+
+@twin(columns=packed("n", "k"), length=whole(1, "n"))
+def run_sums(size: Sizes, columns: CMatrix, length: int) -> Matrix:
+    runs = columns.rows + length - 1
+    out = new(DOUBLES, runs * columns.width)
+    for k in with_progress(range(columns.width), 0.1):
+        c.run_sums(doubles(columns[k]), columns.rows, length, out + k * runs)
+    return wrapped(out, runs, columns.width)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import buffers, checks
 from .buffers import DOUBLES, NULL, CMatrix, doubles, new, remembered, wrapped
-from .checks import agree, number, packed, require, rows, twin, vector, whole
+from .checks import agree, number, optional, packed, require, rows, twin, vector, whole
 from .library import c, ffi
 from .work import add_up, fill
 
@@ -38,25 +38,25 @@ def basis_of_features(size: Sizes, basis: Basis) -> Any:
     return checks.basis(size, basis)
 
 
-def family_number(size: Sizes, family: Family) -> int:
-    """The family's place in the table of families.c. It has so many "scores"."""
+def family_of_c(size: Sizes, family: Family) -> tuple[int, float]:
+    """The family's place in the table of families.c, and its theta. It has so many "scores"."""
     scores = whole(1, name="scores")(size, family.score_count)
     place: int = c.family_number(family.name.encode(), scores)
     if place < 0:
         raise checks.Mismatch(f"the table in families.c has no family {family.name!r}")
-    return place
+    return place, float(family.theta)
 
 
 @twin(
     data=rows_with_y,
     basis=basis_of_features,
-    family=family_number,
+    family=family_of_c,
     theta=vector("unknowns"),
     P=packed("unknowns", "penalised"),
     hessian=number,
 )
 def likelihood(
-    size: Sizes, data: Any, basis: Any, family: int, theta: Any, P: CMatrix, wanted: float
+    size: Sizes, data: Any, basis: Any, family: Any, theta: Any, P: CMatrix, wanted: float
 ) -> tuple[float, Vector, Matrix]:
     m, p, scores, hessian = size["unknowns"], size["p"], size["scores"], bool(wanted)
     agree(size, "unknowns", p * scores)
@@ -71,16 +71,30 @@ def likelihood(
     return out[0], ffi.unpack(out + 1, m), equation
 
 
-@twin(data=rows_with_y, family=family_number)
-def family_totals(size: Sizes, data: Any, family: int) -> Vector:
+@twin(data=rows_with_y, family=family_of_c)
+def family_totals(size: Sizes, data: Any, family: Any) -> Vector:
     out = add_up(c.family_totals, (data[0], family), size["n"], 4, new(DOUBLES, 4), 2, 0.05)
     return list(out)
 
 
-@twin(family=family_number, y=vector("n"), scores=vector("n"))
-def responses(size: Sizes, family: int, y: Any, scores: Any) -> Matrix:
+@twin(family=family_of_c, y=vector("n"), scores=vector("n"))
+def responses(size: Sizes, family: Any, y: Any, scores: Any) -> Matrix:
     require(size["scores"] == 1, "the family")
     return fill(c.responses, (family, y, scores, size["n"]), size["n"], 3, 10)
+
+
+@twin(family=family_of_c, y=vector("n"), scores=vector("n"), w=optional(vector("n")))
+def weighted_responses(size: Sizes, family: Any, y: Any, scores: Any, w: Any) -> Matrix:
+    require(size["scores"] == 1, "the family")
+    return fill(c.weighted_responses, (family, y, scores, w, size["n"]), size["n"], 2, 5)
+
+
+@twin(y=vector("n"), scores=vector("n"), w=optional(vector("n")), theta=number)
+def theta_slopes(size: Sizes, y: Any, scores: Any, w: Any, theta: float) -> Vector:
+    require(theta > 0, "theta")
+    return list(
+        add_up(c.theta_slopes, (y, scores, w, theta), size["n"], 2, new(DOUBLES, 2), 5, 0.01)
+    )
 
 
 @twin(changes=packed("n", "k"), y=vector("n"), low=number, high=number)

@@ -153,7 +153,7 @@ class Model:
         features = None if choices.names_columns() else borrow_array(backend, given.X)
         if features is None:  # X is no array of doubles, so each column's kind must be found out.
             features = discover(backend, open_table(given.X, "X"), choices, stream)
-        frame = read_frame(backend, features, self._read_targets(backend, given.y, None), given)
+        frame = read_frame(backend, features, self._read_targets(backend, given, None), given)
         try:
             return self._learn(frame)
         except DataError:  # The fit is the first to notice NaN, and only now is it sought out.
@@ -189,8 +189,11 @@ class Model:
         choice("unseen", self.unseen, "error", "average")
         drops_gaps = choice("missing", self.missing, "error", "drop") == "drop"
         if training:
-            return Reading(drops_gaps, training.used_places, training.feature_names() or [])
-        return Reading(drops_gaps, lambda table: self._choices().used_places(table))
+            known = training.feature_names() or []
+            return Reading(drops_gaps, training.used_places, known, self._several_targets)
+        return Reading(
+            drops_gaps, lambda X: self._choices().used_places(X), None, self._several_targets
+        )
 
     def _shares(self, training: Training) -> Shares | None:
         """What stands in for an unseen category, unless that is an error."""
@@ -216,15 +219,15 @@ class Model:
             raise wrong_width(len(given.columns), given.flat, type(self).__name__, training.width)
         return given
 
-    def _read_targets(self, backend: Backend, y: Any, names: list[str] | None) -> Input:
+    def _read_targets(self, backend: Backend, given: Selected, names: list[str] | None) -> Input:
         """y as columns of numbers. If it has named columns, those with these `names` are taken."""
-        self._check_given(y)
-        given = read(backend, y, "y", names)
+        self._check_given(given.y)
+        y = read(backend, given.y, "y", names)
         if self._several_targets:
-            return given
-        if len(given.columns) > 1:
-            raise DataError(f"{type(self).__name__} takes one target, not {len(given.columns)}")
-        return given.replace(flat=True)
+            return y
+        if len(y.columns) > 1:
+            raise DataError(f"{type(self).__name__} takes one target, not {len(y.columns)}")
+        return y.replace(flat=True)
 
     def _check_given(self, y: object) -> None:
         if y is None:
@@ -236,8 +239,12 @@ class Model:
         self, backend: Backend, given: Selected, training: Training, growing: bool = False
     ) -> Frame:
         """More rows, read as the training table was."""
+        if "y" in given.names:
+            from ..tables.named import check_same_target
+
+            check_same_target(given.names["y"], training.target_names)
         features = self._read_features(backend, given.X, training, growing)
-        targets = self._read_targets(backend, given.y, training.target_names)
+        targets = self._read_targets(backend, given, training.target_names)
         return read_frame(backend, features, targets, given)
 
     # Using the fit. Another thread may fit again meanwhile, so each call takes the result once.
@@ -292,7 +299,11 @@ class Model:
     def _evaluation(self, result: Any, frame: Frame) -> Evaluation:
         from .evaluation import errors_of_means, evaluation_of
 
-        return evaluation_of(frame, errors_of_means(self._expected(result, frame)))
+        figures, names = (
+            errors_of_means(self._expected(result, frame)),
+            result.training.names_of_targets(),
+        )
+        return evaluation_of(frame, {"targets": names, **figures} if names[1:] else figures)
 
     def _on_rows(
         self, work: Callable[[SomeResult, Frame], Answer], result: SomeResult, given: Arguments

@@ -10,12 +10,13 @@ import math
 
 from ..numerics.core.algebra import weighted_sum
 from ..numerics.design.moments import sums_of
+from ..numerics.inference.influence import durbin_watson
 from ..reference.errors import DataError
 from ..results.with_errors import RowFigures, check_as_in_training
 from ..tables.categories import as_list
 from ..tables.data_table import DataTable
 from ..tables.layout import with_functions
-from .outputs import as_rows
+from .outputs import as_rows, one_or_each
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,15 +34,23 @@ class Diagnostics:
     for least squares is estimated without the row. A row of leverage 1 has NaN for that and for
     `cooks_distance`. A row of weight 0 has 0 for that and for `leverage`, and NaN for the rest.
     A row that was dropped for a missing value has NaN for all.
+
+    `durbin_watson` is one number for each target: near 2 if the weighted residuals of neighbouring
+    rows are not correlated, and near 0 if they move together.
     """
 
-    __slots__ = ("__dict__", "_target_names")  # So `vars` gives just the figures.
+    __slots__ = ("__dict__", "_target_names", "durbin_watson")  # So `vars` gives just the figures.
 
     def __init__(
-        self, targets: list[RowFigures], names: list[str], flat: bool, array: bool
+        self,
+        targets: list[RowFigures],
+        names: list[str],
+        serial: list[float],
+        flat: bool,
+        array: bool,
     ) -> None:
         """`flat` says that y has one dimension, and `array` that NumPy arrays are wanted."""
-        self._target_names = names
+        self._target_names, self.durbin_watson = names, one_or_each(serial)
         fitted, residuals, leverage, studentized, distances = zip(*targets)
         self.leverage = as_rows(leverage[:1], flat=True, array=array)
         self.fitted, self.residuals, self.studentized, self.cooks_distance = (
@@ -61,7 +70,7 @@ class Diagnostics:
         return table
 
     def __repr__(self) -> str:
-        names = "fitted, residuals, leverage, studentized, cooks_distance"
+        names = "fitted, residuals, leverage, studentized, cooks_distance, durbin_watson"
         return f"<diagnostics of {len(self.leverage):,} rows: {names}>"
 
 
@@ -78,12 +87,15 @@ def figures_of_rows(result: ResultWithErrors, frame: Frame) -> list[RowFigures]:
 
 def diagnostics_of(result: ResultWithErrors, frame: Frame) -> Diagnostics:
     """Those figures, with an entry for each of the user's rows."""
-    figures = figures_of_rows(result, frame)
+    figures, data = figures_of_rows(result, frame), as_in_fit(result, frame)
+    serial = [durbin_watson(result.pearson_residuals(data, each)) for each in figures]
     for subset, influence in (frame.given.weighted, 0.0), (frame.given.complete, math.nan):
         if subset:
             figures = [among_all_rows(each, subset, influence) for each in figures]
     is_flat = result.training.flat or frame.targets.classes is not None
-    return Diagnostics(figures, result.training.names_of_targets(), is_flat, frame.features.array)
+    return Diagnostics(
+        figures, result.training.names_of_targets(), serial, is_flat, frame.features.array
+    )
 
 
 def as_in_fit(result: ResultWithErrors, frame: Frame) -> Data:

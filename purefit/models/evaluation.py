@@ -43,7 +43,7 @@ class Evaluation(dict[str, "Any"]):
     """
 
     def __getattr__(self, name: str) -> Any:
-        if name not in (*LABELS, "confusion", "classes"):
+        if name not in (*LABELS, "confusion", "classes", "targets"):
             raise AttributeError(f"an evaluation has no {name!r}, only {', '.join(self)}")
         return self.get(name)
 
@@ -54,6 +54,8 @@ class Evaluation(dict[str, "Any"]):
             for key, xs in self.items()
             if key in LABELS and (xs or key != "n_dropped")
         ]
+        if self.targets:
+            rows.insert(0, ["targets", ", ".join(map(printable, self.targets))])
         if not self.confusion:
             return [rows]
         names = [printable(label_text(label)) for label in self.classes]

@@ -13,9 +13,9 @@ import math
 
 from ..backends import run
 from ..numerics.core.records import Record
-from ..numerics.design.moments import column_moments
-from ..numerics.glm.deviance import Likelihood, likelihood_of
-from ..numerics.glm.likelihood import means_of, with_offset
+from ..numerics.design.moments import column_moments, root_mean_squares, sums_of
+from ..numerics.glm.deviance import likelihood_of, of_grouped_rows
+from ..numerics.glm.likelihood import means_of, pearson_residuals, with_offset
 from ..numerics.glm.problem import GLM, MOST_STEPS, Stopping
 from ..numerics.glm.separation import NoMaximum
 from ..numerics.glm.solver import optimum, separating_terms
@@ -24,10 +24,10 @@ from ..reference.errors import SeparationError
 from ..results.base import Training
 from ..results.glm import NEEDS_UNPENALISED, GLMResult, implies_constant
 from ..results.parametric import Trace, first_few, rescaled, rescaled_path
+from ..results.with_errors import ROBUST_KINDS
 from ..tables.categories import as_list
-from ..tables.frame import check_errors, read_offset
+from ..tables.frame import checked_errors, read_offset
 from ..tables.parameters import choice, flag, number, number_or_auto, whole
-from ..tables.text import label_text
 from .outputs import NO_INTERVAL, as_intervals
 from .parametric import Iterative, with_function_columns
 
@@ -53,6 +53,7 @@ LONGEST_HISTORY = 1000
 class Solved(Record):
     """An optimum, and how the iteration got there."""
 
+    family: Family
     optimum: Optimum
     trace: Trace
     decorrelated: bool = False  # Whether the terms were too correlated for gradient descent.
@@ -63,6 +64,7 @@ class GeneralisedLinear(Iterative):
     gamma: float | Literal["auto"]
     standardize: bool
     errors: str
+    lags: int | None
     tol: float
     max_iter: int | None
 
@@ -85,11 +87,13 @@ class GeneralisedLinear(Iterative):
 
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients of the score; without a penalty, with their inference."""
-        from .statistics import glm_summary
+        return self._summary(level, None)
+
+    def _summary(self, level: float, against: int | None) -> Summary:
+        from .glm_statistics import glm_summary
 
         result = self._result
-        titles = section_titles(result)
-        return run(lambda _: glm_summary(type(self).__name__, result, level, titles), None)
+        return run(lambda _: glm_summary(type(self).__name__, result, level, against), None)
 
     def _family(self, frame: Frame) -> Family:
         """The family for these rows. It raises an error if their targets cannot be fitted."""
@@ -103,35 +107,36 @@ class GeneralisedLinear(Iterative):
         most = usual_steps if self.max_iter is None else whole("max_iter", self.max_iter, 1)
         return Stopping(number("tol", self.tol, positive=True), most)
 
+    def _fits_theta(self) -> bool:
+        """Whether the family is the negative binomial of the best θ, whatever `_family` gives."""
+        return False
+
     def _learn(self, frame: Frame) -> GLMResult:
         gamma, descent = number_or_auto("gamma", self.gamma), self._descent_settings()
-        standardize = flag("standardize", self.standardize)
+        standardize, fits_theta = flag("standardize", self.standardize), self._fits_theta()
         training, unit = Training.of(frame), frame.weight_unit
         layout = self._layout(training)
         stores_terms = standardize or gamma is None or descent is not None
         data = with_function_columns(layout, frame.data, stores_terms)
         l1 = choice("penalty", self.penalty, "l2", "l1") == "l1"
         model = GLM(layout.terms, self._family(frame), l1, stopping=self._stopping())
-        check_errors(self.errors, frame, ("HC0", "cluster"))
-        if self.errors != "classical" and (gamma != 0 or model.family.score_count > 1):
+        errors = checked_errors(self.errors, self.lags, frame, ("quasi", "HC0", "cluster", "HAC"))
+        if errors.kind != "classical" and gamma != 0:
             raise ValueError(f"errors={self.errors!r} {NEEDS_UNPENALISED}")
+        if errors.kind == "quasi" and not has_dispersion(frame):
+            raise ValueError('errors="quasi" is for counts or trials: labels show no dispersion')
         if standardize and gamma != 0:
             moments = column_moments(data.without_targets(), layout.terms)
             model = model.replace(deviations=moments.deviations)
         path: list[Trial] = []
         if gamma is None:
-            from ..numerics.glm.path import best_gamma
-
-            best, trials = best_gamma(data, model)
+            best, trials = tuned(data, model, fits_theta)
             gamma, path = rescaled(best, unit), rescaled_path(trials, unit)
         try:
-            found, trace, decorrelated = solve_glm(data, model, rescaled(gamma, 1 / unit), descent)
+            solved = solve_glm(data, model, rescaled(gamma, 1 / unit), descent, fits_theta)
         except NoMaximum as error:
-            raise SeparationError(why_no_maximum(error, data, model, layout)) from None
-        likelihood = None
-        if not gamma:
-            figures = likelihood_of(data, model.family, found.history[-1])
-            likelihood = Likelihood(*(unit * figure for figure in figures))
+            raise SeparationError(why_no_maximum(error, frame, data, model, layout)) from None
+        found = solved.optimum
         result = GLMResult(
             training=training,
             layout=layout,
@@ -140,19 +145,22 @@ class GeneralisedLinear(Iterative):
             path=path,
             weight_unit=unit,
             robust=None,
-            family=model.family,
+            family=solved.family,
             classes=frame.targets.classes,
             has_exposure=data.offset is not None,
             has_constant=model.terms.intercept
             or (not gamma and implies_constant(data, model.terms)),
-            traces=[trace],
-            decorrelated=decorrelated,
-            likelihood=likelihood,
-            covariance=found.covariance,
+            traces=[solved.trace],
+            decorrelated=solved.decorrelated,
+            likelihood=None,
+            covariance=found.covariance() if found.covariance else None,
+            has_trials=frame.trials is not None,
+            has_fitted_theta=fits_theta,
+            is_quasi=errors.kind == "quasi",
         )
-        if self.errors == "classical":
-            return result
-        return result.with_robust_errors(self.errors, data, frame.clusters)
+        if not gamma:
+            result = with_figures(result, frame, data, found.history[-1])
+        return result.with_robust_errors(errors, data) if errors.kind in ROBUST_KINDS else result
 
     def _mean_intervals(self, given: Arguments, level: float, kind: str) -> Any:
         """The confidence interval of each row's mean: that of its score, through the link."""
@@ -172,16 +180,52 @@ class GeneralisedLinear(Iterative):
         return self._answers(intervals, None, given, NO_INTERVAL)
 
 
-def solve_glm(data: Data, model: GLM, gamma: float, descent: DescentSettings | None) -> Solved:
+def tuned(data: Data, model: GLM, fits_theta: bool) -> tuple[float, list[Trial]]:
+    """The gamma of the least held-out deviance, and all that were tried."""
+    if fits_theta:
+        from ..numerics.glm.theta import best_gamma_and_path
+
+        return best_gamma_and_path(data, model)
+    from ..numerics.glm.path import best_gamma
+
+    return best_gamma(data, model)
+
+
+def solve_glm(
+    data: Data, model: GLM, gamma: float, descent: DescentSettings | None, fits_theta: bool
+) -> Solved:
     """The optimum, by Newton's method unless there are settings for gradient descent."""
+    if fits_theta:
+        from ..numerics.glm.theta import best_family
+
+        family, found = best_family(data, model, gamma)
+        return Solved(family, found, newton_trace(found, data))
     if descent is None:
         found = optimum(data, model, gamma)
-        return Solved(found, newton_trace(found, data))
+        return Solved(model.family, found, newton_trace(found, data))
     from ..numerics.descent.logistic import descended
 
     found, steps, decorrelated = descended(data, model, gamma, descent)
     trace = Trace.of(steps.history, steps.rate) if steps else newton_trace(found, data)
-    return Solved(found, trace, decorrelated)
+    return Solved(model.family, found, trace, decorrelated)
+
+
+def has_dispersion(frame: Frame) -> bool:
+    """Whether y can vary more than its family says. A single label cannot."""
+    return frame.targets.classes is None or frame.trials is not None
+
+
+def with_figures(result: GLMResult, frame: Frame, data: Data, loss: float) -> GLMResult:
+    """The result of a fit without a penalty, which has this loss, with what its summary needs."""
+    unit, df, dispersion = frame.weight_unit, data.n - result.fit.parameter_count, None
+    likelihood = likelihood_of(data, result.family, loss, unit)
+    if frame.trials:
+        likelihood = of_grouped_rows(likelihood, *frame.trials)
+    if has_dispersion(frame):
+        _, chi_squared = sums_of(pearson_residuals(data, result.family, result.fit.predictor))
+        dispersion = unit * chi_squared / df if df > 0 else math.nan
+    sizes = root_mean_squares(frame.data)
+    return result.replace(likelihood=likelihood, dispersion=dispersion, column_sizes=sizes)
 
 
 def newton_trace(found: Optimum, data: Data) -> Trace:
@@ -189,7 +233,7 @@ def newton_trace(found: Optimum, data: Data) -> Trace:
     return Trace.of([(step, loss / weight) for step, loss in steps[-LONGEST_HISTORY:]])
 
 
-def why_no_maximum(error: NoMaximum, data: Data, model: GLM, layout: Layout) -> str:
+def why_no_maximum(error: NoMaximum, frame: Frame, data: Data, model: GLM, layout: Layout) -> str:
     """The message for a likelihood that rises without end, with the terms that are to blame."""
     names = [repr(layout.names[j]) for j in sorted(separating_terms(error, data, model))]
     terms = first_few(names) or "the terms"
@@ -204,17 +248,10 @@ def why_no_maximum(error: NoMaximum, data: Data, model: GLM, layout: Layout) -> 
         certain = f"the class of {rows} follows without error from {terms}"
     else:
         certain = f"for each of {rows}, some class is ruled out without error by {terms}"
+    classes = as_list(frame.targets.classes)
+    if len(classes) > 2 and all(isinstance(label, (int, float)) for label in classes):
+        penalty += f". But if y counts successes, name the number of {option('trials')} too"
     return (
         f"the classes are separated: {certain}, so a coefficient would grow without end. Merge a "
         f"rare category with another, leave out a column that gives the class away, {penalty}"
     )
-
-
-def section_titles(result: GLMResult) -> list[str]:
-    """What each row of a classifier's coefficients is for. Other models need no title."""
-    if result.classes is None:
-        return []
-    labels = list(map(label_text, as_list(result.classes)))
-    if result.family.score_count == 1:
-        return [f"{result.family.link.score_name} of {labels[1]} against {labels[0]}"]
-    return [f"class {label}" for label in labels]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from ..options import option
 from ..reference.errors import DataError
 from ..tables.categories import Categorical, as_list, occurring
 from ..tables.cells import describe, is_missing, is_row, missing_value
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 #: Each class adds a set of coefficients, and the Hessian grows with the square of their number.
 MOST_CLASSES = 1000
+#: Fewer different numbers than this may well be classes, however few rows each has.
+FEWEST_COUNTS = 5
 
 
 def only_column(y: Any) -> Any:
@@ -80,7 +83,9 @@ def fault_of(label: Any) -> str:
     if hasattr(label, "dtype"):
         kind = label.dtype.kind
     if isinstance(label, complex) or kind == "c" or (kind == "f" and not is_whole(label)):
-        return f"y is {label}, but a class cannot be continuous or infinite"
+        advice = f". For proportions, give the successes as y, and their {option('trials')}"
+        is_share = bool(kind == "f" and 0 < label < 1)
+        return f"y is {label}, but a class cannot be continuous or infinite" + advice * is_share
     return ""
 
 
@@ -93,6 +98,20 @@ def read_labels(backend: Backend, y: Any) -> Input:
     index = y.index if recognise(y) == "pandas series" else None
     # `labels` are those of the rows. A classifier's coefficients have a row even for two classes.
     return given.replace(names=None, flat=False, labels=index, classes=classes)
+
+
+def check_not_counts(classes: list[Any], rows: int) -> None:
+    """Refuse scattered numbers that most rows have to themselves, as in a dose-response table."""
+    if len(classes) < FEWEST_COUNTS or 2 * len(classes) <= rows:
+        return
+    if all(isinstance(x, (int, float)) for x in classes) and classes[-1] - classes[0] >= len(
+        classes
+    ):
+        raise DataError(
+            f"y has {len(classes):,} different numbers in {rows:,} rows, like counts and not "
+            f"classes. If they are successes, name the number of {option('trials')} too. If they "
+            "are classes, give them as text"
+        )
 
 
 def check_count(count: int) -> None:

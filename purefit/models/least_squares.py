@@ -17,7 +17,7 @@ from ..results.least_squares import LeastSquaresResult
 from ..results.parametric import rescaled, rescaled_path
 from ..results.with_errors import ROBUST_KINDS
 from ..tables.containers import NoRows
-from ..tables.frame import Arguments, check_errors
+from ..tables.frame import Arguments, checked_errors
 from ..tables.parameters import number
 from ..tables.selection import NoneLeft, on_selected_rows
 from ..tables.shares import shares_of
@@ -45,6 +45,7 @@ class Settings(Record):
     positive: bool
     forgetting: float
     errors: str = "classical"
+    lags: int | None = None
 
     def check_for_streams(self, method: str, *results: Result | None) -> None:
         """Refuse what needs all the rows at once, in these settings or in these earlier fits."""
@@ -121,7 +122,7 @@ class LeastSquares(Parametric):
     def _learn(self, frame: Frame) -> LeastSquaresResult:
         settings = self._settings()
         data, unit, training = faded(frame, settings.forgetting)
-        check_errors(settings.errors, frame, ROBUST_KINDS)
+        errors = checked_errors(settings.errors, settings.lags, frame, ROBUST_KINDS)
         layout = self._layout(training)
         data = with_function_columns(layout, data, stores_terms=settings.standardize)
         problem = LeastSquaresProblem(layout.terms, 0.0, settings.standardize, settings.positive)
@@ -145,9 +146,7 @@ class LeastSquares(Parametric):
             statistics=found.statistics,
             log_weights=sum_of_log_weights(frame),
         )
-        if settings.errors == "classical":
-            return result
-        return result.with_robust_errors(settings.errors, data, frame.clusters)
+        return result if errors.kind == "classical" else result.with_robust_errors(errors, data)
 
     def _add_rows(self, backend: Backend, given: Selected) -> Result:
         """The result of `partial_fit`."""

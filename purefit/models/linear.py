@@ -25,7 +25,8 @@ class LinearRegression(LeastSquares):
 
     `degree` adds each feature's powers, and `terms` adds others, such as "x1*x2" or "log(area)".
     With `positive`, no coefficient but the intercept may be below 0. `errors` chooses the standard
-    errors: "HC0" to "HC3" allow for uneven noise, and "cluster" for correlated rows as well.
+    errors: "HC0" to "HC3" allow for uneven noise, "cluster" for correlated rows as well, and
+    "HAC" for rows that are correlated with their neighbours, up to `lags` apart.
     Each row multiplies the weights of the rows before it by `forgetting`.
 
     >>> LinearRegression(degree=2).fit([1, 2, 3, 4], [2, 5, 10, 17]).predict([5])
@@ -36,7 +37,8 @@ class LinearRegression(LeastSquares):
         self,
         fit_intercept: bool = True,
         *,
-        errors: Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster"] = "classical",
+        errors: Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"] = "classical",
+        lags: int | None = None,
         positive: bool = False,
         forgetting: float = 1.0,
         degree: int = 1,
@@ -47,7 +49,7 @@ class LinearRegression(LeastSquares):
         unseen: Literal["error", "average"] = "error",
     ) -> None:
         self.fit_intercept, self.errors, self.positive = fit_intercept, errors, positive
-        self.forgetting, self.degree, self.terms = forgetting, degree, terms
+        self.lags, self.forgetting, self.degree, self.terms = lags, forgetting, degree, terms
         self.categorical, self.baseline = categorical, baseline
         self.missing, self.unseen = missing, unseen
 
@@ -113,6 +115,7 @@ class LinearRegression(LeastSquares):
             positive=flag("positive", self.positive),
             forgetting=checked_forgetting(self.forgetting),
             errors=self.errors,
+            lags=self.lags,
         )
 
 

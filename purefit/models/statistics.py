@@ -4,8 +4,7 @@ A summary has a section for each target or class. Its "columns" have an entry fo
 such as a standard error. Its "figures" are single numbers, such as R².
 
 A least-squares result keeps `statistics` of its rows: a `triangle`, their Cholesky factor, with the
-solution u; or for more terms than rows, the `Data` themselves. A generalised linear model has one
-linear predictor, or score, but softmax has several. `gamma` is the strength of its penalty.
+solution u; or for more terms than rows, the `Data` themselves.
 
 A double-double has 32 digits, as the sum of two doubles: high + low.
 """
@@ -21,18 +20,15 @@ from ..numerics.inference.hypotheses import Untestable, wald, wald_of_all_terms
 from ..numerics.inference.tails import f_tails, interval_multiplier, p_values
 from ..numerics.inference.uncertainty import standard_errors
 from ..numerics.least_squares import sums_of_squares
-from ..reference.arithmetic import GREATEST_EXPONENT
 from ..reference.inference import (
     adjusted_r_squared,
     aic,
     bic,
     f_statistic,
-    likelihood_ratio_test,
     normal_log_likelihood,
     r_squared,
     wald_test,
 )
-from ..results.with_errors import degrees_of_freedom
 from ..tables.parameters import confidence_level
 from .covariances import Inference, coefficient_names, places_of_nan, unidentified
 from .summary import Section, Summary
@@ -42,15 +38,11 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ..numerics.design.coefficients import Fit
-    from ..numerics.glm.deviance import Likelihood
     from ..numerics.inference.uncertainty import Uncertainty
-    from ..results.glm import GLMResult
     from ..results.least_squares import LeastSquaresResult
     from ..results.parametric import ParametricResult, Trace
     from .summary import ColumnsByName, Figures
 
-#: What a summary calls the exponential of a coefficient, for the links under which it is a ratio.
-RATIOS = {"logit": "odds_ratios", "log": "rate_ratios"}
 NO_ROBUST_ERROR = (
     "A robust error that is only rounding is left out: the fit is exact, or a term picks out whole "
     "clusters, or rows that it fits exactly."
@@ -195,52 +187,11 @@ def robust_f_test(
         else:
             # If the terms add up to a constant, the test leaves that combination free.
             every = list(range(terms.column_count))
-            found = wald(uncertainty, result.fit.predictor, t, every, result.implied_constant())
+            found = wald({t: uncertainty}, result.fit.predictor, every, result.implied_constant())
     except Untestable as error:
         notes.append(f"There is no F, as {error}.")
         return math.nan, math.nan
     return wald_test(*found, uncertainty.df)
-
-
-def glm_summary(model: str, result: GLMResult, level: float, titles: Sequence[str]) -> Summary:
-    """The summary of a generalised linear model: for one score and no penalty, with its errors."""
-    figures = likelihood_figures(result, result.likelihood) if result.likelihood else {}
-    figures |= {"gamma": result.penalty, **iteration_figures(result.traces[0], result.decorrelated)}
-    each = [figures] * result.fit.output_count
-    if not result.covariance:
-        return coefficient_summary(model, result, level, each, (), "z", titles)
-    (uncertainty,), inference = result.uncertainties(), Inference(result)
-    columns = error_columns(result.fit, 0, uncertainty, level, inference.notes)
-    if ratios := RATIOS.get(result.family.link.name):
-        columns[ratios] = list(map(exp, result.fit.predictor.of_columns(0)))
-        columns["ratio_conf_int"] = [list(map(exp, ends)) for ends in columns["conf_int"]]
-    if result.likelihood and math.isnan(result.likelihood.null_deviance):
-        inference.notes.append("The model was saved without its null deviance: fit it again.")
-    elif not result.has_constant:
-        inference.notes.append("Without a constant there is no likelihood-ratio test.")
-    elif result.robust:
-        inference.notes.append("The likelihood-ratio test is not robust.")
-    summary = coefficient_summary(model, result, level, each, [columns], "z", titles)
-    return summary.including(inference)
-
-
-def likelihood_figures(result: GLMResult, likelihood: Likelihood) -> Figures:
-    """The figures of a generalised linear fit without a penalty. A weight counts as rows."""
-    n, has_constant = likelihood.weight, result.has_constant
-    df = degrees_of_freedom(result.fit, n, has_constant, result.family.score_count)
-    test = math.nan, math.nan
-    if has_constant and df.model > 0:
-        test = likelihood_ratio_test(likelihood.deviance, likelihood.null_deviance, df.model)
-    is_whole = df.residual % 1 == 0 and df.residual < 1e15
-    return {
-        "df_residual": int(df.residual) if is_whole else df.residual,
-        "df_model": df.model,
-        "deviance": likelihood.deviance,
-        "null_deviance": likelihood.null_deviance,
-        "lr_statistic": test[0],
-        "lr_p_value": test[1],
-        **criteria(likelihood.log_likelihood, df.parameters, n),
-    }
 
 
 def iteration_figures(trace: Trace, decorrelated: bool = False) -> Figures:
@@ -251,8 +202,3 @@ def iteration_figures(trace: Trace, decorrelated: bool = False) -> Figures:
     if decorrelated:
         figures["decorrelated"] = True
     return figures
-
-
-def exp(x: float) -> float:
-    """eˣ, which is infinite where `math.exp` raises an error."""
-    return math.inf if x > GREATEST_EXPONENT else math.exp(x)

@@ -12,6 +12,7 @@ from .outputs import one_or_each
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
     from .covariances import Inference
@@ -76,8 +77,9 @@ class Summary:
     odds_ratios: Any
     rate_ratios: Any
     ratio_conf_int: Any  # Of either.
-    errors: Any  # The kind of the standard errors. It and `n_clusters` are never lists.
+    errors: Any  # The kind of the standard errors. It and the next two are never lists.
     n_clusters: Any
+    lags: Any  # Of Newey and West's errors.
     n_rows: Any
     n_dropped: Any  # The rows left out for a missing value. It is never a list.
     df_model: Any
@@ -90,11 +92,14 @@ class Summary:
     f_p_value: Any
     deviance: Any
     null_deviance: Any
+    dispersion: Any  # Pearson's χ² over the rows less the coefficients.
+    theta: Any
     lr_statistic: Any  # The likelihood-ratio test, against the intercept alone.
     lr_p_value: Any
     log_likelihood: Any
     aic: Any
     bic: Any
+    gamma: Any
     held_out_error: Any  # Of the penalty that "auto" chose.
     held_out_std_error: Any
 
@@ -112,6 +117,7 @@ class Summary:
         """The summary, given the means to work out covariances and tests."""
         self._inference = inference
         self.errors, self.n_clusters = inference.errors, inference.n_clusters
+        self.lags = inference.lags
         return self
 
     @property
@@ -125,13 +131,28 @@ class Summary:
         return self._lazily("inflation_factors")
 
     def test(self, *names: str) -> Any:
-        """(statistic, p_value) for "these terms are all 0": F for least squares, and else χ².
+        """(statistic, p_value) for "these terms are all 0": F if the summary has t, and else χ².
 
-        The name of a category stands for all its columns.
+        The name of a category stands for all its columns. Beside a product with it, the answer
+        depends on the baselines, and `anova` gives the test that does not.
         """
+        return one_or_each(self._tested().tests(names))
+
+    def anova(self) -> DataTable:
+        """A type II Wald test of each term: given the others, but for the products that hold it.
+
+        A category is one row, and so is a feature with its powers.
+        """
+        return self._tested().anova()
+
+    def contrast(self, weights: Mapping[str, float], value: float = 0.0) -> Any:
+        """The test that a combination of coefficients, such as {"a": 1, "b": -1}, has a value."""
+        return one_or_each(self._tested().contrasts(weights, value, self.level))
+
+    def _tested(self) -> Inference:
         if self._inference is None:
             raise ValueError(f"this fit of {self.title} has no standard errors, and so no tests")
-        return one_or_each(self._inference.tests(names))
+        return self._inference
 
     def table(self) -> DataTable:
         """A row for each coefficient, with None for what the model has not got.
@@ -140,10 +161,9 @@ class Summary:
         """
         if self.coefficients is None:
             raise ValueError(f"{self.title} has no coefficients, and so no table of them")
-        nothing, vif = [None] * len(self.names), self.vif or []
-        vif = vif[0] if vif and len(self._sections) > 1 else vif
-        table = DataTable()
-        for title, columns, _ in self._sections:
+        table, nothing, count = DataTable(), [None] * len(self.names), len(self._sections)
+        vifs = self.vif if self.vif and count > 1 else [self.vif or []] * count
+        for (title, columns, _), vif in zip(self._sections, vifs):
             low, high = zip(*columns["conf_int"]) if "conf_int" in columns else (nothing, nothing)
             part = {
                 **({"of": [title] * len(self.names)} if len(self._sections) > 1 else {}),
@@ -159,7 +179,7 @@ class Summary:
 
     def _lazily(self, method: str) -> Any:
         """What this method of `Inference` gives, worked out when it is first asked for."""
-        if self._inference and method not in self._known:
+        if self._inference and self.std_errors is not None and method not in self._known:
             self._known[method] = one_or_each(getattr(self._inference, method)())
         return self._known.get(method)
 
@@ -176,7 +196,8 @@ class Summary:
         values = {"names": self.names, **self._values()}
         if self._inference:
             values |= {
-                key: getattr(self, key) for key in ("errors", "n_clusters", "covariance", "vif")
+                key: getattr(self, key)
+                for key in ("errors", "n_clusters", "lags", "covariance", "vif")
             }
         return {key: finite(value) for key, value in values.items()}
 
@@ -214,12 +235,19 @@ class Summary:
             if key in columns
         ]
 
+    def _share_figures(self) -> bool:
+        """Whether the sections are classes of one fit, whose figures are then printed once."""
+        return self.gamma is not None and len({str(figures(each)) for each in self._sections}) == 1
+
     def __str__(self) -> str:
         lines = wrapped(printable(self.title), WIDTH)
         for section in self._sections:
             lines += ["", *wrapped(printable(section.title), WIDTH)] if section.title else [""]
             for table in self._tables(section):
                 lines += [*aligned(table), ""]
+            if section is not self._sections[-1] and self._share_figures():
+                lines.pop()
+                continue
             cells = [
                 f"{label:<15}{text:>10}" if len(text) <= 10 else f"{label} {text}".ljust(25)
                 for label, text in figures(section)

@@ -18,7 +18,7 @@ from ..files import write_atomically
 from ..models.base import Model
 from ..results.base import Result
 from ..tables.cells import describe
-from ..tables.frame import Arguments, Frame
+from ..tables.frame import Arguments, Frame, check_taken
 from ..tables.parameters import choice, flag
 from .diagnostics import diagnostic_panels
 from .fit import fit_panels
@@ -57,6 +57,7 @@ def plot(
     sample_weight: Any = None,
     exposure: Any = None,
     groups: Any = None,
+    trials: Any = None,
     residual_panel: bool = True,
 ) -> Plot:
     """A picture of a fitted model and these rows. `kind` is one of these, or a list of them:
@@ -74,12 +75,11 @@ def plot(
     """
     if not isinstance(model, Model):
         raise TypeError(f"plot takes a fitted model of purefit, not {describe(model)}")
-    if exposure is not None and "exposure" not in (model.fit.__kwdefaults__ or ()):
-        raise TypeError(f"{type(model).__name__} has no exposure")
+    check_taken(model, exposure=exposure, trials=trials)
     kinds = kind if isinstance(kind, (list, tuple)) and kind else [kind]
     return draw(
         model,
-        Arguments(X, y, sample_weight, exposure, groups),
+        Arguments(X, y, sample_weight, exposure, groups, trials),
         [choice("kind", each, *KINDS) for each in kinds],
         flag("residual_panel", residual_panel),
         Captions(),

@@ -64,26 +64,33 @@ def figures_if_any(rows: PlottedRows) -> list[RowFigures]:
 
 
 def standardised_by_leverage(figures: RowFigures) -> list[float]:
-    """Each r, from Cook's distance D = r²·h / (p·(1 - h)). It is 0 where it cannot be told."""
+    """Each r, from Cook's distance D = r²·h / (p·(1 - h)). It is NaN where it cannot be told."""
     p = math.fsum(figures.leverage)
     each = zip(figures.leverage, figures.cooks_distance, figures.residuals, figures.studentized)
     found = (
         math.copysign(math.sqrt(D * p * max(1 - h, 0) / h), e) if h else t for h, D, e, t in each
     )
-    return [r if math.isfinite(r) else 0.0 for r in found]
+    return [r if math.isfinite(r) else math.nan for r in found]
 
 
 def against_fitted(
     rows: PlottedRows, y: Outcome, title: str, caption: str, values: list[float]
 ) -> Panel:
-    xs, ys = trend(y.predicted, values)
+    fitted, known = where_known(y.predicted, values)
+    xs, ys = trend(fitted, known)
     across = axis_for(f"predicted {y.name}", [y.predicted], y.date_kind)
-    up = axis_for(caption, [values, [0, *ys]])
-    panel = scatter(title + rows.note, across, up, y.predicted, values)
+    up = axis_for(caption, [[0, *known, *ys], [0] if any(known) else [1]])
+    panel = scatter(title + rows.note, across, up, fitted, known)
     if xs:
         panel.line(xs, ys)
     name_worst(panel, rows, y.predicted, values, values)
     return panel
+
+
+def where_known(xs: Sequence[float], ys: Sequence[float]) -> tuple[list[float], list[float]]:
+    """The points whose y is not NaN. A row of leverage 1 has no standardised residual."""
+    kept = [i for i, y in enumerate(ys) if not math.isnan(y)]
+    return [xs[i] for i in kept], [ys[i] for i in kept]
 
 
 def trend(xs: Sequence[float], ys: Sequence[float]) -> tuple[list[float], list[float]]:
@@ -98,20 +105,26 @@ def trend(xs: Sequence[float], ys: Sequence[float]) -> tuple[list[float], list[f
 
 def quantile_panel(rows: PlottedRows, standardised: list[float]) -> Panel:
     """The sorted residuals against those that a normal distribution would give."""
-    n, quantiles = len(standardised), [0.0] * len(standardised)
+    order = sorted((i for i, r in enumerate(standardised) if r == r), key=standardised.__getitem__)
+    n, quantiles = len(order), [0.0] * len(standardised)
     offset, quantile = 3 / 8 if n <= 10 else 1 / 2, NormalDist().inv_cdf  # As R's `ppoints`.
-    for rank, i in enumerate(sorted(range(n), key=standardised.__getitem__), 1):
+    for rank, i in enumerate(order, 1):
         quantiles[i] = quantile((rank - offset) / (n + 1 - 2 * offset))
-    across = axis_for("normal quantile", [quantiles])
-    up = axis_for("standardised residual", [standardised, [0]])
-    panel = scatter("Normal quantiles" + rows.note, across, up, quantiles, standardised)
+    xs, ys = where_known(quantiles, standardised)
+    across, up = (
+        axis_for("normal quantile", [quantiles]),
+        axis_for("standardised residual", [[0, *ys]]),
+    )
+    panel = scatter("Normal quantiles" + rows.note, across, up, xs, ys)
     panel.diagonal()
     name_worst(panel, rows, quantiles, standardised, standardised)
     return panel
 
 
 def leverage_panel(rows: PlottedRows, figures: RowFigures, standardised: list[float]) -> Panel:
+    """A row of leverage 1 is drawn at 0, and named: the fit goes wherever it does."""
     h, p = figures.leverage, math.fsum(figures.leverage)
+    standardised = [0.0 if math.isnan(r) else r for r in standardised]
     across = axis_for("leverage", [h, [0]])
     up = axis_for("standardised residual", [standardised, [0]])
     panel = scatter("Leverage, and Cook's distances 0.5 and 1", across, up, h, standardised)
@@ -122,7 +135,6 @@ def leverage_panel(rows: PlottedRows, figures: RowFigures, standardised: list[fl
             contour = [(x, side * math.sqrt(distance * p * (1 - x) / x)) for x in grid]
             if inside := [(x, r) for x, r in contour if up.low <= r <= up.high]:
                 panel.faint_line(*zip(*inside))
-    # A row of leverage 1 has no distance, but the fit goes wherever it does.
     distances = [
         math.inf if x > 0.5 and math.isnan(D) else D for x, D in zip(h, figures.cooks_distance)
     ]

@@ -29,11 +29,13 @@ def fit_panels(rows: PlottedRows, residual_panel: bool) -> list[Panel]:
     if not (others or feature.kind == CATEGORY or rows.frame.data.offset is not None):
         panels = curve_panels(rows, feature)
     else:
-        panels = [(roc_panel if rows.classes else agreement_panel)(rows, y) for y in rows.outputs]
+        panels = [
+            (roc_panel if rows.has_labels else agreement_panel)(rows, y) for y in rows.outputs
+        ]
     if not residual_panel:
         return panels
     beside = [
-        (calibration_panel if rows.classes else residuals_panel)(rows, y) for y in rows.outputs
+        (calibration_panel if rows.has_labels else residuals_panel)(rows, y) for y in rows.outputs
     ]
     return list(itertools.chain(*zip(panels, beside)))
 
@@ -49,7 +51,8 @@ def curve_panels(rows: PlottedRows, feature: Feature) -> list[Panel]:
     if hasattr(model, "feature_names_in_"):
         X = {feature.name: grid}
     curves = as_columns(model.predict_proba(X) if rows.classes else model.predict(X))
-    across = axis_for(feature.name, [xs], feature.kind if feature.kind in DATED else "")
+    label = f"{feature.name}, in days" if feature.kind == "duration" else feature.name
+    across = axis_for(label, [xs], feature.kind if feature.kind in DATED else "")
     panels = []
     for output, band in zip(rows.outputs, itertools.chain(bands(model, X), itertools.repeat([]))):
         ys = rows.frame.data.Y[output.number] if rows.note else output.actual  # All the rows.

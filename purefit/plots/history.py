@@ -11,6 +11,7 @@ from ..models.parametric import with_function_columns
 from ..numerics.design.moments import column_moments
 from ..options import option
 from ..tables.categories import as_list
+from ..tables.text import label_text
 from .axes import Axis, axis_for
 from .rows import MOST_OUTPUTS, PlottedRows
 from .svg import COLOURS, Panel
@@ -21,6 +22,8 @@ MOST_PATHS = 100  # those of the terms that matter most
 def path_panels(model: Any, rows: PlottedRows | None) -> list[Panel]:
     """The coefficients and the held-out error at each penalty tried. A guide marks the choice."""
     name = "gamma" if hasattr(model, "gamma") else "alpha"
+    if not hasattr(model, name) or not hasattr(model, f"{name}_"):
+        raise ValueError(f"a {type(model).__name__} has no path, as it chooses no penalty")
     if not hasattr(model, "path_"):
         auto = option(name, "auto")
         raise ValueError(f"this {type(model).__name__} has no path: only a penalty of {auto} has")
@@ -53,7 +56,8 @@ def coefficient_panel(
     steps = as_list(model.path_.coefficients)
     lines = zip(*(itertools.chain(*c) if isinstance(c[0], list) else c for c in steps))
     paths = []
-    for (term, sd), c in zip(itertools.cycle(zip(model.term_names_, deviations)), lines):
+    names = [(term, owner) for owner in owners(model) for term in model.term_names_]
+    for term, sd, c in zip(names, itertools.cycle(deviations), lines):
         effects = abs(c[chosen]) * sd, max(map(abs, c)) * sd
         paths.append((effects, term, [x * sd for x in c] if model.standardize else c))
     paths = sorted(paths, key=operator.itemgetter(0), reverse=True)[:MOST_PATHS]
@@ -61,10 +65,16 @@ def coefficient_panel(
     panel = Panel("Coefficient paths", across, axis_for(caption, [ys for _, _, ys in paths]))
     for rank, ((effect, _), term, ys) in reversed(list(enumerate(paths))):
         if effect and rank < len(COLOURS):
-            panel.named_line(xs, ys, term, rank)
+            panel.named_line(xs, ys, term[0], term[1], rank)
         else:
             panel.faint_line(xs, ys)
     return panel
+
+
+def owners(model: Any) -> list[str]:
+    """What to add to a caption for each set of coefficients: nothing, if there is only one."""
+    names = as_list(getattr(model, "classes_", model._result.training.names_of_targets()))
+    return [f": {label_text(x)}" for x in names] if model._result.fit.output_count > 1 else [""]
 
 
 def term_deviations(model: Any, rows: PlottedRows) -> list[float]:
@@ -79,10 +89,10 @@ def loss_panels(model: Any) -> list[Panel]:
     if not any(trace.losses for trace in traces):
         raise ValueError(f"this {type(model).__name__} was not fitted in steps, and has no loss")
     panels = []
-    for _, rate, steps, losses in traces[:MOST_OUTPUTS]:
+    for (_, rate, steps, losses), owner in zip(traces[:MOST_OUTPUTS], owners(model)):
         across = axis_for("step", [steps, [0, 8]])  # a span of 8 keeps the ticks on whole steps
         title = "Loss during descent" if rate else "Loss at each step"
-        panels.append(Panel(title, across, axis_for("loss", [losses])))
+        panels.append(Panel(title + owner * (len(traces) > 1), across, axis_for("loss", [losses])))
         panels[-1].line(steps, losses)
         panels[-1].dots(steps[-1:], losses[-1:])
     return panels

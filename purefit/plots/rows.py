@@ -47,7 +47,7 @@ class PlottedRows:
         self.model, self.result, self.frame, self.captions = model, result, frame, captions
         self.classes = as_list(getattr(model, "classes_", ()))
         self.family = getattr(result, "family", None)
-        own_name = frame.given.target or getattr(frame.given.y, "name", None)
+        own_name = frame.given.names.get("y") or getattr(frame.given.y, "name", None)
         names = [own_name] if isinstance(own_name, str) and own_name else frame.targets.names
         self.target_names = captions.target_names or names or result.training.names_of_targets()
         self.numbers: Sequence[int] = range(frame.data.n)  # Of the predicted rows, in the frame.
@@ -62,7 +62,10 @@ class PlottedRows:
 
     def _outputs(self, data: Data) -> list[Outcome]:
         names = self.target_names
-        if self.classes:
+        self.has_labels = bool(self.classes) and not self.frame.trials
+        if self.frame.trials:
+            names = ["share of failures", f"{names[0]} per trial"]
+        elif self.classes:
             names = [f"P({names[0]}={label_text(label)})" for label in self.classes]
         kinds = self.captions.date_kinds or [""] * len(names)
         outputs = list(map(Outcome, range(len(names)), names, kinds, data.Y, data.X))

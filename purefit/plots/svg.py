@@ -52,13 +52,17 @@ class Panel:
     def faint_line(self, xs: Sequence[float], ys: Sequence[float]) -> None:
         self._line(xs, ys, 'stroke="#bbb" stroke-width="1.5"')
 
-    def named_line(self, xs: Sequence[float], ys: Sequence[float], name: str, rank: int) -> None:
+    def named_line(
+        self, xs: Sequence[float], ys: Sequence[float], name: str, owner: str, rank: int
+    ) -> None:
         """A line in the colour of its rank, with its name in a list at the right, away from 0."""
         colour = COLOURS[rank]
         self._line(xs, ys, f'stroke="{colour}" stroke-width="2"')
         top = _TOP if self.y.share(0) < 0.5 else _TOP + self._height - 15 * len(COLOURS) - 8
         x, y = self._left + self._width - 6, top + 15 * (rank + 1)
-        self._labels.append(_text(x, y, _fitted(name, 180), f'text-anchor="end" fill="{colour}"'))
+        text = _text(x, y, _fitted(name, 180), f'text-anchor="end" fill="{colour}"')
+        after = f'<tspan font-style="italic">{escape(_fitted(owner, 90))}</tspan>' if owner else ""
+        self._labels.append(text.removesuffix("</text>") + after + "</text>")
 
     def label(self, x: float, y: float, text: str) -> None:
         """Name a point, on the side that has more room, and clear of the labels so far."""

@@ -17,6 +17,7 @@ from ..tables.cells import narrow
 from ..tables.date_text import read_date
 from ..tables.dates import KINDS
 from ..tables.number_text import readings
+from ..tables.text import counted
 from ..tables.text_kinds import DATE, MISSING, NUMBER, TEXT, WITNESSES, split_symbol, without_flag
 from .columns import Column
 from .loops import cells_of, look_up, parse_numbers
@@ -56,6 +57,7 @@ class Converter:
         self.table, self.columns, self.options = table, columns, table.options
         self.keeps_gaps = keeps_gaps and not self.options.drop_missing
         self.gap_counts: Counter[int] = Counter()  # of the dropped rows, by column
+        self.unseen_counts: Counter[int] = Counter()  # by column
         self.decimal = self.options.decimal or ""  # empty until a cell shows it
         self.usual_decimal = ""  # what to assume if none does. Else the separator decides.
         self.missing = table.body.missing
@@ -79,7 +81,17 @@ class Converter:
         if not self.keeps_gaps and (wanted := self._complete_rows(batch, texts)):
             batch = batch.only(wanted)
             return self.convert(batch) if batch.lines else (batch, [array("d") for _ in plain])
-        return batch, [plain[c] or self._studied(c, texts[c], batch) for c in self.columns]
+        values = [plain[c] or self._studied(c, texts[c], batch) for c in self.columns]
+        for column, codes in zip(self.columns, values):
+            if UNSEEN in column.categories:
+                self.unseen_counts[column.position] += codes.count(column.categories[UNSEEN])
+        return batch, values
+
+    def notes(self) -> list[str]:
+        return [
+            f"averaged {counted(count, 'row')} with an unseen category in {self.table.describe(p)}"
+            for p, count in self.unseen_counts.items()
+        ]
 
     def _present(self, texts: Iterable[str]) -> list[str]:
         """The different cells that are not missing."""

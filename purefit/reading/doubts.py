@@ -39,7 +39,7 @@ class _Numbers:
         """A total is half the sum of its column, and unique. 1, 2, 3 are too few to prove one."""
         is_half = math.isclose(2 * value, self.sum, rel_tol=1e-6)  # allows for rounded cells
         values = self.values
-        return is_half and values.count(value) == 1 and len(values) - values.count(0.0) > 3
+        return is_half and values.count(value) == 1 and sum(abs(x) > 0 for x in values) > 3
 
     def is_largest(self, value: float) -> bool:
         return abs(value) == max(-self.least, self.greatest)
@@ -66,6 +66,9 @@ class _Numbers:
 
 
 def check(data: Dataset, keep_totals: bool) -> None:
+    table = data.table
+    if table.width == 1 and "|" in table.given[0] and not table.options.separator:
+        raise InputError(f"the table has one column, unless you say {option('separator', '|')}")
     # A column with two roles is evidence only once.
     columns = {c.position: c for c in reversed(data.columns) if c.kind == NUMBER}
     numbers = [_Numbers(c) for c in data.columns if columns.get(c.position) is c]

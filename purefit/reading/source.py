@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import functools
 import io
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
@@ -58,10 +59,12 @@ def read_chunks(
 ) -> Iterator[Chunk]:
     """Yield lines as soon as they arrive. Skipped lines come empty, to keep the numbering."""
     encoding, skip = options.encoding or "utf-8", options.skip
-    read, end_of_file = getattr(stream, "read1", stream.read), stream.read(0)
-    pieces = iter(lambda: read(CHUNK_BYTES), end_of_file)
-    if isinstance(end_of_file, bytes):
-        pieces = codecs.iterdecode(pieces, encoding)
+    read = stream.read1 if isinstance(stream, io.BufferedReader) else stream.read
+    pieces = itertools.takewhile(len, map(read, itertools.repeat(CHUNK_BYTES)))
+    if isinstance(stream.read(0), bytes):
+        pieces = codecs.iterdecode(pieces, encoding)  # type: ignore[assignment]
+    elif options.encoding:
+        raise ValueError("the file is open as text already: give its encoding to open() instead")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     line, rest = 1, ""
     try:
@@ -76,6 +79,10 @@ def read_chunks(
                 line += text.count("\n")
             on_piece()
     except UnicodeError as error:
+        if isinstance(stream, io.TextIOBase):
+            raise InputError(
+                f"the file is not {stream.encoding} text: open it in another encoding"
+            ) from None
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
         raise _not_text(line, f"is not {encoding} text") from None

@@ -10,6 +10,8 @@ X is a list of rows. The fits return [intercept, *coefficients], and the smoothe
     families.py        what a generalised linear model is: a family and a link
     logistic.py        the binomial family, with the logit link
     poisson.py         the Poisson family, with the log link
+    gamma.py           the gamma family, for amounts
+    negative_binomial.py   counts that vary more than Poisson's
     softmax.py         more than two classes
     newton.py          Newton's method, for any family
     local.py           locally weighted regression: a plane with Gaussian weights
@@ -17,7 +19,7 @@ X is a list of rows. The fits return [intercept, *coefficients], and the smoothe
     cleveland.py       LOWESS: local lines, made robust
     bands.py           the confidence band of a smoother
     inference.py       R², standard errors and tests
-    robust.py          robust and clustered standard errors
+    robust.py          robust, clustered and Newey-West standard errors
     influence.py       leverage, studentized residuals and Cook's distance
     distributions.py   the tails of t, F and χ²
     optimality.py      the conditions that the coefficients of a right fit meet
@@ -36,18 +38,22 @@ type annotations, and in that form they run on MicroPython.
 
 from .cleveland import lowess
 from .descent import gradient_descent
+from .gamma import gamma_regression
 from .lasso import elastic_net
 from .linear import least_squares
 from .local import locally_weighted
 from .logistic import logistic_regression
+from .negative_binomial import negative_binomial_regression
 from .poisson import poisson_regression
 
 __all__ = [
     "elastic_net",
+    "gamma_regression",
     "gradient_descent",
     "least_squares",
     "locally_weighted",
     "logistic_regression",
     "lowess",
+    "negative_binomial_regression",
     "poisson_regression",
 ]

@@ -44,7 +44,9 @@ class Family:
     link = Link()
     is_canonical = False  # Whether the link is.
     bounds = (-INFINITY, INFINITY)  # Of the mean. No finite score reaches them.
-    dispersion = 1  # The variance of y is this times V(μ).
+    dispersion: float | None = 1  # The variance of y is this times V(μ). None if it is estimated.
+    theta = INFINITY  # Of the negative binomial. No other family has a parameter.
+    has_exact_curvature = False  # Whether `derivatives` gives that, and not the information.
     score_count = 1  # Of each row. Only softmax has more.
 
     def __repr__(self) -> str:
@@ -63,6 +65,10 @@ class Family:
     def log_constant(self, y: float) -> float:
         """The part of the logarithm of y's probability that the loss leaves out."""
         return 0.0
+
+    def log_likelihood(self, weight: float, least_loss: float, deviance: float) -> float:
+        """That of some rows, from their totals, but for the total of their `log_constant`."""
+        return -(least_loss + deviance / 2)
 
     def start(self, mean_of_y: float) -> float:
         """The intercept of the best model without terms, from which Newton's method starts."""
@@ -87,6 +93,11 @@ class Family:
             return self.least_loss(y) if y == mean else INFINITY, 0.0, 0.0
         loss = self.least_loss(y) + self.deviance(y, mean) / 2
         return loss, (y - mean) * slope / variance, self.information(score)
+
+
+def pearson_residual(w: float, residual: float, information: float) -> float:
+    """√w·(y - μ) / √V(μ). Their sum of squares, over the residual df, is the dispersion."""
+    return math.sqrt(w) * residual / math.sqrt(information) if information else 0.0
 
 
 def y_log_y_over(y: float, mean: float) -> float:

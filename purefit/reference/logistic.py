@@ -1,7 +1,8 @@
 """Logistic regression: y is 1 with the probability p = sigmoid(score), and else 0.
 
 The link is the logit, log(p / (1 - p)), so the score is the log-odds. The loss of a row is -log of
-the probability of its own class.
+the probability of its own class. A row with k successes in n trials counts as n rows: its y is the
+proportion k/n, and its weight is multiplied by n.
 """
 
 from __future__ import annotations
@@ -25,6 +26,11 @@ def sigmoid(score: float) -> float:
     return odds / (1 + odds)
 
 
+def softplus(x: float) -> float:
+    """log(1 + exp(x)), which is -log sigmoid(-x), in a form that cannot overflow."""
+    return log1p(math.exp(-x)) + x if x > 0 else log1p(math.exp(x))
+
+
 class Logit(Link):
     name = "logit"
     score_name = "log-odds"
@@ -40,7 +46,7 @@ class Logit(Link):
 
 
 class Binomial(Family):
-    """y is 0 or 1, and its mean is the probability of 1. A subclass chooses the link."""
+    """y is 0, 1 or a proportion, and its mean is the probability of 1. A subclass has the link."""
 
     bounds = (0, 1)
 
@@ -50,6 +56,9 @@ class Binomial(Family):
     def deviance(self, y: float, mean: float) -> float:
         return 2 * (y_log_y_over(y, mean) + y_log_y_over(1 - y, 1 - mean))
 
+    def least_loss(self, y: float) -> float:
+        return 0.0 - y_log_y_over(y, 1) - y_log_y_over(1 - y, 1)
+
     def start(self, mean_of_y: float) -> float:
         """The intercept for this share of ones. Extreme weights can round that to 0 or 1."""
         return self.link.score(min(max(mean_of_y, EPSILON), 1 - EPSILON))
@@ -58,14 +67,13 @@ class Binomial(Family):
 class Logistic(Binomial):
     name = "logistic"
     link = Logit()
-    is_canonical = True
+    is_canonical = has_exact_curvature = True
 
     def derivatives(self, y: float, score: float) -> tuple[float, float, float]:
         """The loss, y - p and p·(1 - p), in forms that keep their digits where p is near 1."""
         p, not_p = sigmoid(score), sigmoid(-score)
-        margin = score if y else -score
-        loss = log1p(math.exp(-margin)) if margin > 0 else log1p(math.exp(margin)) - margin
-        return loss, not_p if y else -p, p * not_p
+        loss = softplus(score) - y * score if score < 0 else softplus(-score) + (1 - y) * score
+        return loss, y * not_p - (1 - y) * p, p * not_p
 
 
 def logistic_regression(

@@ -37,7 +37,7 @@ class Poisson(Family):
 
     name = "poisson"
     link = Log()
-    is_canonical = True
+    is_canonical = has_exact_curvature = True
     bounds = (0, INFINITY)
 
     def variance(self, mean: float) -> float:

@@ -7,6 +7,10 @@ gradient. With A the matrix of the normal equation, or the Hessian, the coeffici
 
 HC0 to HC3 sum over the rows (White, 1980; MacKinnon and White, 1985). Clustered errors first add
 up the gᵢ of each cluster, so its rows may be correlated in any way (Liang and Zeger, 1986).
+Newey and West (1987) allow for rows that are correlated with their neighbours, up to L lags apart:
+M has each gᵢ·gⱼᵀ with the weight 1 - |i - j| / (L + 1). That is the share of the runs of L + 1 rows
+that hold both. So M is the cross-products of the sums over all such runs, divided by L + 1.
+
 A row counts once whatever its weight, so multiplying all the weights by a number changes nothing.
 
 >>> from .matrices import cross_products
@@ -61,3 +65,39 @@ def cluster_totals(Z: Matrix, wr: Vector, clusters: Vector, count: int) -> list[
 def cluster_correction(n: float, parameters: int, clusters: int) -> float:
     """What M is multiplied by. With G clusters, t and F have G - 1 degrees of freedom."""
     return clusters / (clusters - 1) * (n - 1) / (n - parameters)
+
+
+def usual_lags(n: int) -> int:
+    """The lags of Newey and West's (1994) rule for n rows.
+
+    >>> usual_lags(99), usual_lags(100), usual_lags(51200)
+    (3, 4, 16)
+    """
+    return int(4 * (n / 100) ** (2 / 9) + 1e-9)
+
+
+def moving_sums(column: Vector, length: int) -> list[float]:
+    """The sum of each run of so many rows, also of the runs that overhang an end.
+
+    Cut the rows into blocks of that length. A run is the end of one block and the start of the
+    next. So the time does not grow with the length, and no large value has to be subtracted again.
+
+    >>> moving_sums([1, 2, 4], 2)
+    [1.0, 3.0, 6.0, 4.0]
+    """
+    padded = list(column) + [0] * (length - 1)
+    sums: list[float] = []
+    ends = [0.0] * length  # The sums of the last 0, 1, 2 … rows of the block before.
+    for start in range(0, len(padded), length):
+        block = padded[start : start + length]
+        sums += [own + ends[length - 1 - k] for k, own in enumerate(running_totals(block)[1:])]
+        ends = running_totals(block[::-1])
+    return sums
+
+
+def running_totals(values: Vector) -> list[float]:
+    """The sums of the first 0, 1, 2 … values."""
+    totals = [0.0]
+    for value in values:
+        totals.append(totals[-1] + value)
+    return totals

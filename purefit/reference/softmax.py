@@ -14,6 +14,7 @@ import math
 
 from .arithmetic import dot, log1p, multiply
 from .families import Family
+from .logistic import Logit
 from .matrices import cross_products, transposed_times
 
 TYPE_CHECKING = False
@@ -26,7 +27,8 @@ class Softmax(Family):
     """Three or more classes. With several scores, its derivatives are `softmax_derivatives`."""
 
     name = "softmax"
-    is_canonical = True
+    link = Logit()  # That of any two of the classes.
+    is_canonical = has_exact_curvature = True
     bounds = (0, 1)
 
     def __init__(self, classes: int) -> None:

@@ -34,21 +34,23 @@ class Training(Record):
     targets: int  # How many columns y had.
     dropped: int  # How many rows were left out for a missing value.
     shares: Shares | None  # Of the categories, if there are any. Format 2 did not save them.
+    named: dict[str, str]  # The arguments that were given as the name of a column, or as a term.
 
     @staticmethod
     def of(frame: Frame) -> Training:
-        X, y = frame.features, frame.targets
+        X, y, named = frame.features, frame.targets, frame.given.names
         return Training(
             names=X.names,
             width=len(X.columns),
             schema=X.schema,
-            target_names=[frame.given.target] if frame.given.target else y.names,
+            target_names=[named["y"]] if "y" in named else y.names,
             flat=y.flat,
             arrays=X.array,
             rows=frame.data.n,
             targets=len(y.columns),
             dropped=frame.given.dropped(),
             shares=shares_of(X.schema, frame.data, frame.weight_unit),
+            named=dict(named),
         )
 
     def features(self) -> tuple[Feature, ...]:

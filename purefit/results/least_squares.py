@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import math
 
-from ..numerics.core.algebra import weighted_sum
+from ..numerics.core.algebra import scaled_rows, weighted_sum
+from ..numerics.core.columns import apply_function
 from ..numerics.core.double_double import ldexp
 from ..numerics.design.coefficients import (
     coefficient_rows,
@@ -36,10 +37,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-    from ..numerics.core.records import Data, Matrix
-    from ..numerics.inference.robust import Clusters
+    from ..numerics.core.records import Data, Matrix, Vector
     from ..numerics.inference.uncertainty import Uncertainty
     from ..numerics.least_squares import SufficientStatistics
+    from ..tables.frame import ErrorChoice
     from .with_errors import DegreesOfFreedom
 
 
@@ -134,10 +135,16 @@ class LeastSquaresResult(ResultWithErrors):
             found.append(RowFigures(f, weighted_sum([ldexp(1, one.exponent)], [r]), *columns))
         return found
 
-    def with_robust_errors(self, kind: str, data: Data, clusters: Clusters | None) -> Self:
+    def pearson_residuals(self, data: Data, figures: RowFigures) -> Vector:
+        if data.w is None:
+            return figures.residuals
+        return scaled_rows([figures.residuals], apply_function("sqrt", data.w))[0]
+
+    def with_robust_errors(self, choice: ErrorChoice, data: Data) -> Self:
         """The result with this kind of standard errors. `data` are its training rows."""
         rows = self.triangle()
         if not 0 < self.fit.parameter_count < data.n:
-            raise DataError(f"errors={kind!r} needs more rows than coefficients")
+            raise DataError(f"errors={choice.kind!r} needs more rows than coefficients")
         residuals = scaled_residuals(data, rows.covariance.basis, rows.u)
-        return self.replace(robust=robust_errors(kind, rows.covariance, data, residuals, clusters))
+        each = [residuals[t : t + 1] for t in range(len(residuals))]
+        return self.replace(robust=robust_errors(choice, rows.covariance, data, each))

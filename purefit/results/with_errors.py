@@ -12,9 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..numerics.core.records import Data, Matrix, Vector
     from ..numerics.design.coefficients import Fit
-    from ..numerics.inference.robust import Clusters
     from ..numerics.inference.uncertainty import Uncertainty
     from ..numerics.linear.covariance import Covariance
+    from ..tables.frame import ErrorChoice
 
 
 #: Terms without an intercept imply one if they leave less than this share of a constant's sum of
@@ -25,7 +25,7 @@ NO_RESIDUAL = 1e-26
 NEAR = 1e-3
 
 SAVED_WITHOUT = "the model was saved without how its terms are collinear: fit it again"
-ROBUST_KINDS = ("HC0", "HC1", "HC2", "HC3", "cluster")
+ROBUST_KINDS = ("HC0", "HC1", "HC2", "HC3", "cluster", "HAC")
 
 
 class DegreesOfFreedom(Record):
@@ -44,11 +44,12 @@ def degrees_of_freedom(
 
 
 class RobustErrors(Record):
-    """Standard errors that allow for uneven noise, or for clusters of correlated rows."""
+    """Standard errors that allow for uneven noise, and perhaps for correlated rows."""
 
     kind: str  # One of ROBUST_KINDS.
     roots: list[Matrix]  # For each target, vectors r for which Σ r·rᵀ is the covariance matrix.
     clusters: int | None = None  # How many there were.
+    lags: int | None = None  # Of Newey and West's errors.
 
 
 class RowFigures(Record):
@@ -78,22 +79,32 @@ class ResultWithErrors(ParametricResult):
         """The diagnostics of the training rows. It refuses a y that gives another loss."""
         raise NotImplementedError
 
+    def pearson_residuals(self, data: Data, figures: RowFigures) -> Vector:
+        """A target's residuals, each over its standard deviation, but for a common factor."""
+        raise NotImplementedError
+
     def implied_constant(self) -> Matrix:
         """The scaled coefficients that make a constant of the terms, if any are known to."""
         return []
 
 
 def robust_errors(
-    kind: str, covariance: Covariance, data: Data, residuals: Matrix, clusters: Clusters | None
+    choice: ErrorChoice, covariance: Covariance, data: Data, residuals: list[Matrix]
 ) -> RobustErrors:
-    """The errors of this kind, from the classical covariance and each target's residuals."""
-    from ..numerics.inference.robust import cluster_root, hc_root
+    """The chosen errors, from the classical covariance and each target's residuals by score."""
+    from ..numerics.inference.robust import cluster_root, hc_root, newey_west_root
 
-    rows = data.without_targets()
-    if clusters:
-        roots = [cluster_root(covariance, rows, r, clusters) for r in residuals]
-        return RobustErrors(kind, roots, clusters.cluster_count)
-    return RobustErrors(kind, [hc_root(covariance, rows, r, kind) for r in residuals])
+    rows, (kind, clusters, lags) = data.without_targets(), choice
+
+    def root(of_scores: Matrix) -> Matrix:
+        if clusters:
+            return cluster_root(covariance, rows, of_scores, clusters)
+        if lags is None and len(of_scores) == 1:
+            return hc_root(covariance, rows, of_scores[0], kind)
+        return newey_west_root(covariance, rows, of_scores, lags or 0)
+
+    count = clusters.cluster_count if clusters else None
+    return RobustErrors(kind, list(map(root, residuals)), count, lags)
 
 
 def check_as_in_training(found: float, expected: float, rounding: float = 0.0) -> None:
@@ -101,7 +112,7 @@ def check_as_in_training(found: float, expected: float, rounding: float = 0.0) -
     if not math.isclose(found, expected, rel_tol=NEAR, abs_tol=rounding):
         raise DataError(
             "diagnostics need the X and y that the model was fitted to, with the same "
-            "sample_weight and any exposure, and these are others"
+            "sample_weight and any exposure or trials, and these are others"
         )
 
 

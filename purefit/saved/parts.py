@@ -38,19 +38,19 @@ def of_covariance(covariance: Covariance) -> Document:
     return {**of_basis(covariance.basis), "root": lists(covariance.root), "null": null}
 
 
-def to_covariance(fields: Fields, terms: Terms, targets: int) -> Covariance:
+def to_covariance(fields: Fields, terms: Terms, targets: int, scores: int = 1) -> Covariance:
     p, parts = terms.column_count, fields.parts("null", None)
     null = [NullVector(part.vector("vector", p), part.number("noise")) for part in parts]
-    root = fields.matrix("root", None, p)
-    fields.require("root", len(root) <= p and (root or not terms.intercept))
+    root = fields.matrix("root", None, p * scores)
+    fields.require("root", len(root) <= p * scores and (root or not terms.intercept))
     return Covariance(to_basis(fields, terms, targets), root, null)
 
 
 def of_robust(robust: RobustErrors | None) -> Document | None:
     if robust is None:
         return None
-    kind, roots, clusters = robust
-    return {"errors": kind, "roots": list(map(lists, roots)), "clusters": clusters}
+    kind, roots, clusters, lags = robust
+    return {"errors": kind, "roots": list(map(lists, roots)), "clusters": clusters, "lags": lags}
 
 
 def to_robust(fields: Fields, size: int, targets: int) -> RobustErrors | None:
@@ -63,4 +63,5 @@ def to_robust(fields: Fields, size: int, targets: int) -> RobustErrors | None:
         [part.numbers("roots", vector, size) for vector in part.each("roots", root, size, list)]
         for root in part.items("roots", targets, list)
     ]
-    return RobustErrors(kind, roots, part.whole("clusters", 2) if kind == "cluster" else None)
+    clusters = part.whole("clusters", 2) if kind == "cluster" else None
+    return RobustErrors(kind, roots, clusters, part.whole("lags", 0) if kind == "HAC" else None)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .fields import Document
 
 #: What these fields are in an older file, which lacks them.
-SINCE_FORMAT_3: Document = {"dropped": 0, "shares": None}
+SINCE_FORMAT_3: Document = {"dropped": 0, "shares": None, "named": {}}
 
 
 class Form(Record):
@@ -59,6 +59,7 @@ def of_result(result: Result) -> Document:
         "flat_target": training.flat,
         "rows": training.rows,
         "dropped": training.dropped,
+        "named": training.named,
         "shares": training.shares and training.shares.as_dict(),
         **form_of(result.kind).write(result),
     }
@@ -97,6 +98,7 @@ def to_training(fields: Fields) -> Training:
         rows=rows,
         targets=0,
         dropped=fields.whole("dropped", 0),
+        named={key: fields.part("named").get(key, str) for key in fields.get("named", dict)},
         shares=to_shares(fields.part("shares"), schema) if fields.has("shares") else None,
     )
 

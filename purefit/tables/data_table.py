@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 #: A table of more rows shows only its first and its last few.
 MOST_SHOWN, SHOWN_AT_EACH_END = 60, 5
-LONGEST_CELL = 30
+MOST_COLUMNS, LONGEST_CELL = 20, 30
 
 
 class DataTable(dict[str, "Any"]):
@@ -32,11 +32,26 @@ class DataTable(dict[str, "Any"]):
 
     def take(self, rows: Iterable[int]) -> DataTable:
         """A table of the rows with these numbers, which count from 0."""
-        numbers = list(map(row_number, rows))
+        if not hasattr(rows, "__iter__"):
+            raise TypeError(f"take needs the numbers of rows, such as range(5), not {rows!r}")
+        numbers, n = list(map(row_number, rows)), self._row_count()
+        if numbers and not -n <= min(numbers) <= max(numbers) < n:
+            raise IndexError(f"the table has no row {max(numbers, key=abs)}: it has {n:,}, from 0")
         return DataTable({name: rows_of(column, numbers) for name, column in self.items()})
 
+    def copy(self) -> DataTable:
+        return DataTable(self)
+
+    def __or__(self, other: Any) -> DataTable:  # type: ignore[override]
+        return DataTable({**self, **other})
+
     def _row_count(self) -> int:
-        return min(map(len, self.values()), default=0)
+        lengths = {name: len(x) if hasattr(x, "__len__") else 1 for name, x in self.items()}
+        most = max(lengths.values(), default=0)
+        for name, length in lengths.items():
+            if length < most:
+                raise ValueError(f"column {name!r} has {counted(length, 'row')}, and not {most:,}")
+        return most
 
     def _columns_of_text(self) -> list[list[str]]:
         """Each column as its name, and the cells that are shown."""
@@ -46,13 +61,14 @@ class DataTable(dict[str, "Any"]):
             shown = [*range(SHOWN_AT_EACH_END), None, *range(n - SHOWN_AT_EACH_END, n)]
         return [
             [cell_text(name), *("..." if i is None else cell_text(column[i]) for i in shown)]
-            for name, column in self.items()
+            for name, column in list(self.items())[:MOST_COLUMNS]
         ]
 
     def _size(self) -> list[str]:
-        """A line on the size, if not all the rows are shown."""
+        """A line on the size, if not all the rows and columns are shown."""
         n = self._row_count()
-        return [f"{counted(n, 'row')}, {counted(len(self), 'column')}"] if n > MOST_SHOWN else []
+        is_cut = n > MOST_SHOWN or len(self) > MOST_COLUMNS
+        return [f"{counted(n, 'row')}, {counted(len(self), 'column')}"] if is_cut else []
 
     def __repr__(self) -> str:
         # Columns that do not fit in a line go on below, beside the first one again.
@@ -87,7 +103,7 @@ def rows_of(column: Sequence[Any], numbers: list[int]) -> Sequence[Any]:
 
 
 def cell_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
-        cell = int(cell)
+    if isinstance(cell, float) and (cell.is_integer() or abs(cell) > 1e5) and abs(cell) < 1e15:
+        cell = round(cell)
     text = figure(cell, 6) if cell is None or isinstance(cell, float) else printable(str(cell))
     return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 3] + "..."

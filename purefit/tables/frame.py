@@ -10,25 +10,31 @@ Data(X=[[1.0, 3.0]], Y=[[2.0, 7.0]], w=[1.0, 2.0], n=2, offset=[0.0, 0.0])
 from __future__ import annotations
 
 import math
+from types import MappingProxyType
 
-from ..numerics.core.columns import apply_function, least_or_nan
+from ..numerics.core.columns import apply_function
 from ..numerics.core.records import Data, Record
+from ..options import option
 from ..reference.errors import DataError
-from .inputs import is_single, read_beside, refuse_non_finite
+from .inputs import check_at_least, is_single, read_beside, refuse_non_finite
 from .libraries import check_same_order
-from .parameters import choice
+from .parameters import choice, whole
 from .subsets import Subset
 from .weights import NoWeight, read_weights
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
     from ..backends import Backend
     from ..numerics.core.records import Vector
     from ..numerics.inference.robust import Clusters
     from .inputs import Input
+    from .trials import Trials
+
+
+NO_NAMES: Mapping[str, str] = MappingProxyType({})
 
 
 class Arguments(Record):
@@ -39,12 +45,15 @@ class Arguments(Record):
     sample_weight: Any = None
     exposure: Any = None
     groups: Any = None
+    trials: Any = None
 
     def names_columns(self) -> bool:
         """Whether any of them is the name of a column of X."""
-        return any(
-            isinstance(x, str) for x in (self.y, self.sample_weight, self.exposure, self.groups)
-        )
+        return any(isinstance(value, str) for value in self[1 : len(Arguments.fields)])
+
+    def may_name_targets(self) -> bool:
+        """Whether y is a list of texts, which for a regression can only be names."""
+        return type(self.y) in (list, tuple) and bool(self.y) and type(self.y[0]) is str
 
 
 class Selected(Arguments):
@@ -52,7 +61,7 @@ class Selected(Arguments):
 
     complete: Subset | None = None  # Among the user's rows, those that miss no value.
     weighted: Subset | None = None  # Among the complete rows, those of a weight above 0.
-    target: str | None = None  # The name that y was given as.
+    names: Mapping[str, str] = NO_NAMES  # By argument, the name or the term that it was given as.
 
     def per_row(self) -> dict[str, Any]:
         """By name, the arguments that have a value for each row."""
@@ -83,6 +92,7 @@ class Frame(Record):
     data: Data  # The columns of both, with the weights and the offset.
     weight_unit: float = 1.0  # The user's weights are those of `data` times this.
     clusters: Clusters | None = None  # From the `groups`.
+    trials: Trials | None = None  # With them, y is a proportion, and each weight is multiplied.
 
     def refuse_non_finite(self) -> None:
         """Raise an error that names the first NaN or infinity in X or y, if there is one."""
@@ -113,7 +123,14 @@ def read_frame(backend: Backend, features: Input, targets: Input, given: Selecte
         from .groups import read_groups
 
         clusters = read_groups(backend, given.groups, n, labels)
-    return Frame(given, features, targets, data, unit, clusters)
+    frame = Frame(given, features, targets, data, unit, clusters)
+    if given.trials is None:
+        return frame
+    from .trials import as_proportions
+
+    rows, trials, unit = as_proportions(backend, data, unit, given.trials, labels)
+    targets = targets.replace(flat=False, classes=[0, 1])
+    return frame.replace(targets=targets, data=rows, weight_unit=unit, trials=trials)
 
 
 def read_offset(backend: Backend, exposure: object, rows: int, labels: object) -> Vector | None:
@@ -125,18 +142,36 @@ def read_offset(backend: Backend, exposure: object, rows: int, labels: object) -
     return apply_function("log", given.columns[0])
 
 
-def check_at_least(given: Input, name: str, least: float, reason: str) -> None:
-    """Raise an error for the first value of a column that is below `least`, or is not finite."""
-    if not least_or_nan(given.columns[0]) >= least:
-        refuse_non_finite(given, name)
-        row, value = next((i, x) for i, x in enumerate(given.columns[0]) if x < least)
-        raise DataError(f"{name} is {value:g}, but {reason}", row)
+class ErrorChoice(Record):
+    """Which standard errors are wanted, checked."""
+
+    kind: str
+    clusters: Clusters | None  # If the kind is "cluster".
+    lags: int | None  # If it is "HAC".
 
 
-def check_errors(errors: str, frame: Frame, robust_kinds: Sequence[str]) -> None:
-    """Refuse a kind of standard errors that is not offered, or that does not go with the groups."""
-    choice("errors", errors, "classical", *robust_kinds)
+def checked_errors(errors: str, lags: object, frame: Frame, others: Sequence[str]) -> ErrorChoice:
+    """Refuse a kind that is neither classical nor among the `others`, or lacks what it needs."""
+    choice("errors", errors, "classical", *others)
     if errors == "cluster" and not frame.clusters:
         raise ValueError('errors="cluster" needs the cluster of each row: fit(X, y, groups=...)')
     if errors != "cluster" and frame.clusters:
         raise ValueError(f'groups are only for errors="cluster", but errors is {errors!r}')
+    if errors != "HAC":
+        if lags is not None:
+            raise ValueError(f"{option('lags')} is only for {option('errors', 'HAC')}")
+        return ErrorChoice(errors, frame.clusters, None)
+    from ..reference.robust import usual_lags
+
+    n = frame.data.n
+    count = min(usual_lags(n), n - 1) if lags is None else whole("lags", lags, 0)
+    if count >= n:
+        raise DataError(f"lags is {count:,}, but must be less than the {n:,} rows")
+    return ErrorChoice(errors, None, count)
+
+
+def check_taken(model: Any, **arguments: object) -> None:
+    """Refuse an argument with a value for each row that the model's `fit` does not take."""
+    for name, value in arguments.items():
+        if value is not None and name not in (model.fit.__kwdefaults__ or ()):
+            raise TypeError(f"{type(model).__name__} has no {name}")

@@ -11,7 +11,7 @@ import math
 import struct
 import sys
 
-from ..numerics.core.columns import full_ranges
+from ..numerics.core.columns import full_ranges, least_or_nan
 from ..numerics.core.records import Data, Record
 from ..reference.errors import DataError
 from .categories import Categorical
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 #: Numbers are converted this many at a time: they stay in the cache, and Ctrl-C acts in between.
 BATCH = 5000
+#: How a file spells a boolean, which to a model that was fitted in Python is a number.
+TRUTHS = {"true": 1.0, "false": 0.0}
 NOT_PACKED = (struct.error, OverflowError, TypeError)
 
 
@@ -135,7 +137,10 @@ def doubles(column: Any, table: Table, j: int) -> Vector:
     if isinstance(column, Dates):
         raise DataError(f"{table.place(j)} holds dates or durations, where numbers are due")
     if isinstance(column, Categorical):
-        column = column.cells()
+        truths = [TRUTHS.get(str(value).lower(), value) for value in column.categories]
+        column = (
+            Categorical(column.codes, truths) if type(column) is Categorical else column
+        ).cells()
     if isinstance(column, memoryview):
         return column
     if hasattr(column, "dtype"):
@@ -185,3 +190,11 @@ def refuse_non_finite(given: Input, what: str) -> None:
         if math.isnan(x):
             raise missing_value(f"{where} is NaN (missing or masked)", i) from None
         raise DataError(f"{where} is infinite", i) from None
+
+
+def check_at_least(given: Input, name: str, least: float, reason: str) -> None:
+    """Raise an error for the first value of a column that is below `least`, or is not finite."""
+    if not least_or_nan(given.columns[0]) >= least:
+        refuse_non_finite(given, name)
+        row, value = next((i, x) for i, x in enumerate(given.columns[0]) if x < least)
+        raise DataError(f"{name} is {value:g}, but {reason}", row)

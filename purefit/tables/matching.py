@@ -58,7 +58,7 @@ def match(
                 unseen[k] = Unseen(table.place(j), features[k], columns[k], codes)
         elif features[k].kind in dates.KINDS:
             columns[k] = as_days(columns[k], features[k], table.place(j))
-    if unseen and (growing or shares is None):
+    if unseen and (growing or shares is None or any(map(Unseen.are_numbers, unseen.values()))):
         raise refusal_of(list(unseen.values()), growing)
     found = [(j, features[k], columns[k]) for k, j in zip(used, places)]
     given = encode(backend, table, found, schema.replace(features=tuple(features)))

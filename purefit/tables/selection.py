@@ -2,7 +2,7 @@
 
 1. An argument that names a column of X becomes that column.
 2. Under `missing="drop"`, the rows that miss a value are left out.
-3. The rows of weight 0 are left out.
+3. The rows of weight 0 are left out, and so are those of 0 trials.
 
 That is done before X and y are read, so a row that is left out may hold anything.
 
@@ -22,7 +22,7 @@ from .containers import NoRows, open_table
 from .frame import Arguments, Selected
 from .inputs import is_single, read
 from .subsets import Subset, check_indexes, repeatable
-from .weights import NoWeight, checked_weights
+from .weights import NoWeight, Weights, checked_weights
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ class Reading(Record):
     drops_gaps: bool
     used_places: Callable[[Table], Sequence[int]]  # Finds the columns of X that the model uses.
     known: list[str] | None = None  # After a fit, the names of the features: none, if unnamed.
+    takes_targets: bool = False  # Whether y may be several.
 
 
 class NoneLeft(NoRows):
@@ -69,6 +70,10 @@ def on_selected_rows(
 def select_rows(backend: Backend, given: Arguments, how: Reading, weighs: bool = True) -> Selected:
     """The rows that count. Unless it `weighs` them, those of weight 0 count too."""
     selected, terms = Selected(*given), dict[str, str]()
+    if how.takes_targets and given.may_name_targets():
+        from .named import with_named_targets
+
+        selected = with_named_targets(selected, how.known)
     if given.names_columns():
         from .named import with_named_columns
 
@@ -82,6 +87,8 @@ def select_rows(backend: Backend, given: Arguments, how: Reading, weighs: bool =
             selected = without_weightless(backend, selected)
         for argument, term in terms.items():
             selected = evaluated(selected, argument, term)
+        if selected.trials is not None:
+            selected = without_empty_trials(backend, selected)
     except DataError as error:
         raise selected.renumbered(error) from None
     return selected
@@ -126,13 +133,27 @@ def without_weightless(backend: Backend, given: Selected) -> Selected:
         raise NoWeight(rows)
     if not (kept and weights.given.flat):
         return given.replace(sample_weight=weights)
-    weighted = Subset(kept, rows)
     check_indexes(given.per_row())
-    others = only(weighted, given.replace(sample_weight=None).per_row())
-    left = weights.given.replace(
-        columns=take(weights.given.columns, kept), rows=len(kept), labels=None
-    )
-    return given.replace(**others, sample_weight=checked_weights(left), weighted=weighted)
+    return narrowed(given.replace(sample_weight=weights), Subset(kept, rows))
+
+
+def without_empty_trials(backend: Backend, given: Selected) -> Selected:
+    from .trials import rows_with_trials
+
+    given = given.replace(y=repeatable(given.y), trials=repeatable(given.trials))
+    rows = rows_with_trials(backend, given.y, given.trials)
+    return narrowed(given, rows) if rows else given
+
+
+def narrowed(given: Selected, rows: Subset) -> Selected:
+    """The arguments with only these rows, which are those that have weight."""
+    arguments, w, before = given.per_row(), given.sample_weight, given.weighted
+    if isinstance(w, Weights):
+        del arguments["sample_weight"]
+        columns, count = take(w.given.columns, rows.numbers), len(rows.numbers)
+        w = checked_weights(w.given.replace(columns=columns, rows=count, labels=None))
+    among = Subset([before.numbers[i] for i in rows.numbers], before.total) if before else rows
+    return given.replace(**{"sample_weight": w, **only(rows, arguments)}, weighted=among)
 
 
 def only(rows: Subset, arguments: dict[str, Any]) -> dict[str, Any]:

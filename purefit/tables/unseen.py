@@ -9,7 +9,7 @@ from ..numerics.core.records import Record
 from ..options import option
 from ..reference.errors import DataError
 from .categories import as_list
-from .cells import listed
+from .cells import listed, number_in
 from .shares import dummy_places
 
 TYPE_CHECKING = False
@@ -34,6 +34,13 @@ class Unseen(Record):
     column: Categorical
     codes: list[int]
 
+    def are_numbers(self) -> bool:
+        """Whether they are numbers where the categories are words, as when columns are swapped."""
+        are_words = all(number_in(str(known)) is None for known in self.feature.categories)
+        return are_words and any(
+            type(self.column.categories[k]) in (int, float) for k in self.codes
+        )
+
     def in_rows(self) -> list[float]:
         """1 for each row that has one of them, and else 0."""
         codes = set(self.codes)
@@ -53,6 +60,8 @@ def refusal_of(unseen: list[Unseen], growing: bool) -> DataError:
             f"it knows {known}"
         )
     advice = f"For the mean effect of the known ones, say {option('unseen', 'average')}"
+    if any(map(Unseen.are_numbers, unseen)):
+        advice = "Is that the right column?"
     if growing:
         advice = "Declare all the categories in the first piece"
     row = min(each.in_rows().index(1.0) for each in unseen)

@@ -73,3 +73,30 @@ def test_fit_counts_dropped_rows_and_names_lines_in_its_plot(tmp_path):
         ">line 21<" in run("fit", path, "--drop-missing", "--plot=-", "--plot-kind=diagnostics").out
     )
     assert "only for --plot" in run("fit", path, "--no-residual-panel").refusal()
+
+
+@pytest.mark.parametrize(
+    ("model", "beside"),
+    [
+        (purefit.LinearRegression(), {"sample_weight": "area^-2"}),
+        (purefit.PoissonRegression(), {"exposure": "w"}),
+    ],
+)
+def test_a_model_from_python_remembers_its_weights_and_its_exposure(tmp_path, model, beside):
+    path, saved = write(tmp_path, HOMES), tmp_path / "model.json"
+    table = purefit.read_csv(path)
+    purefit.save(model.fit(table, "price", **beside), saved)
+    assert run("score", saved, path, "--json").json() == model.evaluate(table, "price", **beside)
+    exposure = {key: name for key, name in beside.items() if key == "exposure"}
+    assert run("predict", saved, path).answers() == pytest.approx(model.predict(table, **exposure))
+    assert "fitted to 'price'" in run("score", saved, path, "--target", "log(price)").refusal()
+
+
+def test_weights_as_a_term(tmp_path):
+    path, saved = write(tmp_path, HOMES), tmp_path / "model.json"
+    found = run("fit", path, "--weights", "area^-2", "--json", "--save", saved).json()
+    table = purefit.read_csv(path)
+    model = purefit.LinearRegression().fit(table, "price", "area^-2")
+    assert list(found["coefficients"].values()) == pytest.approx(model.coef_)
+    highs = [high for _, high in model.predict_interval(table, sample_weight="area^-2")]
+    assert run("predict", saved, path, "--interval").answers() == pytest.approx(highs)

@@ -44,9 +44,10 @@ def fitted(package):
         for found, wanted in zip(model.predict(QUERIES), expected):
             assert math.isclose(found, wanted, rel_tol=1e-8), (name, found, wanted)
         yield model
-    model = package.PoissonRegression().fit(X, [2**x for x in X])
-    assert math.isclose(model.predict([3])[0], 8, rel_tol=1e-8)
-    yield model
+    for name in "PoissonRegression", "NegativeBinomialRegression", "GammaRegression":
+        model = getattr(package, name)().fit(X, [2**x for x in X])
+        assert math.isclose(model.predict([3])[0], 8, rel_tol=1e-8)
+        yield model
     model = package.LogisticRegression().fit([x for x in X if x != 5], LABELS)
     assert model.predict(QUERIES) == ["low", "high"]
     assert math.isclose(model.predict_proba([5])[0][0], 0.5, rel_tol=1e-8)

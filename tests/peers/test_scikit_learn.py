@@ -45,6 +45,8 @@ from purefit import (
         GradientDescentRegressor(),
         LogisticRegression(gamma=1),
         purefit.PoissonRegression(gamma=1),
+        purefit.NegativeBinomialRegression(gamma=1),
+        purefit.GammaRegression(gamma=1),
         LocallyWeightedRegression(),
     ],
     ids=repr,

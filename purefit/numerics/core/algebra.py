@@ -9,6 +9,7 @@ matrices stay in C's memory from one such call to the next, so even simple steps
 
 from __future__ import annotations
 
+from ...reference.arithmetic import multiply
 from ...reference.matrices import add_multiple, times, transposed_times
 from .kernels import kernel
 from .records import DesignRows, Matrix, Vector
@@ -48,6 +49,12 @@ def matrix_sum(A: Matrix, factor: float, B: Matrix) -> Matrix:
 def scaled_columns(A: Matrix, factors: Vector) -> Matrix:
     """A, with each column multiplied by its own factor."""
     return [[factor * x for x in column] for column, factor in zip(A, factors)]
+
+
+@kernel
+def scaled_rows(A: Matrix, factors: Vector) -> Matrix:
+    """A, with each row multiplied by its own factor."""
+    return [multiply(column, factors) for column in A]
 
 
 @kernel

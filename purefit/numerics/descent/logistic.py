@@ -93,7 +93,7 @@ def under_l2(data: Data, model: GLM, gamma: float, settings: DescentSettings) ->
 
     def newtons_optimum() -> Optimum:
         solve = tall_solver(data, model, gamma)  # On these columns, with no dual problem.
-        return solve(gamma)
+        return solve(gamma, model.family)
 
     def on_flat() -> None:
         if settings.rate is None:
@@ -121,13 +121,16 @@ def under_l2(data: Data, model: GLM, gamma: float, settings: DescentSettings) ->
     coefficients = DoubleDouble.of(
         [weighted_sum(theta, B) for theta in problem.by_class(run.theta)]
     )
-    covariance = None
     if family.score_count > 1:
         coefficients = summing_to_zero(coefficients)  # θ held the differences from class 0.
-    elif not ridge:
+
+    def covariance() -> Covariance:
         root = problem.inverted_hessian(run.theta).root  # F, where F·Fᵀ is the inverse Hessian.
-        covariance = Covariance(basis, product(B, root), equation.null)
-    found = Optimum(fit_of(equation, coefficients), [final_objective(run, data)], covariance)
+        each = ([weighted_sum(own, B) for own in problem.by_class(v)] for v in root)
+        return Covariance(basis, [[x for own in v for x in own] for v in each], equation.null)
+
+    history = [final_objective(run, data)]
+    found = Optimum(fit_of(equation, coefficients), history, None if ridge else covariance)
     return LogisticDescent(found, run, decorrelated)
 
 

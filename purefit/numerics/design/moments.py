@@ -116,3 +116,9 @@ def weighted_mean(column: Vector, w: Vector | None) -> float:
     total, _ = sums_of(column, w)
     weight = len(column) if w is None else sums_of(w)[0]
     return total / weight
+
+
+def root_mean_squares(data: Data) -> list[float]:
+    """Of each column of X and then of Y, by weight."""
+    _, squares = moments(data, unscaled_basis(linear_terms(len(data.X), True), len(data.Y)))
+    return [math.sqrt(square / squares[0]) for square in squares[1:]]

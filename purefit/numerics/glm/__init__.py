@@ -10,7 +10,7 @@
     warm_start.py      a start from a sample of a large table
     sparse_newton.py   Newton's method under L1;  working_set.py, with more terms than rows
     pairwise.py        softmax for classes of very different scales
-    path.py            gamma="auto"
+    path.py            gamma="auto";  theta.py, theta="auto"
     deviance.py        how good a fit is
     probabilities.py   from a classifier's scores to its answers
 

@@ -21,7 +21,8 @@ from __future__ import annotations
 import math
 from operator import add, mul, sub
 
-from ...reference.arithmetic import dot
+from ...reference.arithmetic import dot, multiply
+from ...reference.families import pearson_residual
 from ...reference.matrices import cross_products, times
 from ...reference.newton import derivatives
 from ...reference.softmax import softmax_derivatives
@@ -113,6 +114,14 @@ def responses(family: Family, y: Vector, scores: Vector) -> Matrix:
     return [list(means), list(residuals), list(information)]
 
 
+@kernel
+def weighted_responses(family: Family, y: Vector, scores: Vector, w: Vector | None) -> Matrix:
+    """Two columns: each row's information times its weight, and its Pearson residual."""
+    _, residuals, information = responses(family, y, scores)
+    w = w or [1.0] * len(y)
+    return [multiply(w, information), list(map(pearson_residual, w, residuals, information))]
+
+
 def means_of(family: Family, scores: Vector) -> Vector:
     """The mean of y at each score."""
     any_y = [1.0] * len(scores)  # Every family allows a 1, and the mean does not depend on y.
@@ -123,7 +132,15 @@ def with_offset(scores: Vector, offset: Vector | None) -> Vector:
     return scores if offset is None else weighted_sum([1.0, 1.0], [scores, offset])
 
 
+def fitted_scores(data: Data, f: Predictor) -> Vector:
+    """The one score of each row, with its offset."""
+    return with_offset(predict(f, data.X, data.n)[0], data.offset)
+
+
 def fitted_responses(data: Data, family: Family, f: Predictor) -> Matrix:
-    """The `responses` of these rows under a fit that has one score."""
-    (scores,) = predict(f, data.X, data.n)
-    return responses(family, data.Y[0], with_offset(scores, data.offset))
+    """The `responses` of the rows under a fit."""
+    return responses(family, data.Y[0], fitted_scores(data, f))
+
+
+def pearson_residuals(data: Data, family: Family, f: Predictor) -> Vector:
+    return weighted_responses(family, data.Y[0], fitted_scores(data, f), data.w)[1]

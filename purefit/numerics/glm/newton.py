@@ -15,9 +15,9 @@ A row's weight in the Hessian "fades" as its prediction becomes certain.
 from __future__ import annotations
 
 import math
+from itertools import chain
 
 from ...options import option
-from ...reference.arithmetic import multiply
 from ...reference.errors import ConvergenceError
 from ...reference.newton import newton
 from ..core.algebra import matrix_sum
@@ -39,13 +39,14 @@ from ..linear.normal_equation import (
 from ..penalised.conditions import MOST_MISS, MOST_RESTARTS
 from .convergence import Convergence
 from .deviance import null_intercepts
-from .likelihood import fitted_responses
+from .likelihood import fitted_scores, weighted_responses
 from .objective import Objective, with_penalty
 from .problem import Optimum
 from .separation import check_direction, search_direction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ...reference.families import Family
     from ...reference.newton import Derivatives
     from ..core.columns import Ranges
     from ..core.elimination import Elimination
@@ -96,9 +97,11 @@ class Newton:
         self.size = terms.column_count * family.score_count  # Of θ.
         check_unknown_count(self.size)
         self.is_penalised = bool(penalty.l1 or penalty.l2)
-        self.has_covariance = family.score_count == 1 and not self.is_penalised
         # An L2 penalty on powers ties the θ together, so its gradient cancels by the inflation too.
-        needs_digits = self.has_covariance or (penalty.l2 and not terms.is_linear)
+        # Softmax takes its standard errors with fewer digits, since a new basis is so costly for
+        # it.
+        has_errors = family.score_count == 1 and not self.is_penalised
+        needs_digits = has_errors or (penalty.l2 and not terms.is_linear)
         self.most_inflation = MOST_INFLATION if needs_digits else MOST_INFLATION_OF_STEPS
 
         features, basis = data.without_targets(), scaled_basis(terms, extent, penalty.l2)
@@ -125,6 +128,11 @@ class Newton:
         else:
             self.latest = None
 
+    def set_family(self, family: Family) -> None:
+        """Go on with another family of the same link."""
+        self.family = self.objective.family = family
+        self.latest = None
+
     def minimise(self) -> Optimum:
         """The optimum.
 
@@ -146,15 +154,18 @@ class Newton:
                     break
             if miss > TOLERATED * wanted:
                 raise beyond_floats()
-        return Optimum(fit, history, self.covariance(fit) if self.has_covariance else None)
+        return Optimum(fit, history, None if self.is_penalised else lambda: self.covariance(fit))
 
     def covariance(self, fit: Fit) -> Covariance:
         """The inverse of the information at the optimum. A canonical link has it as its Hessian."""
         basis, inverted = self.objective.basis, self.convergence.steps[-1].hessian
+        if self.family.score_count > 1:  # The root is wanted in the basis that all scores share.
+            root = [list(chain(*self.objective.by_score(v).high)) for v in inverted.root]
+            return Covariance(basis, root, self.equation.null)
         if not self.family.is_canonical:
             data = self.objective.data
-            _, _, information = fitted_responses(data, self.family, fit.predictor)
-            w = information if data.w is None else multiply(data.w, information)
+            scores = fitted_scores(data, fit.predictor)
+            w, _ = weighted_responses(self.family, data.Y[0], scores, data.w)
             rows = [data.without_targets().replace(w=w)]
             S = summed(rows, basis).products
             basis, inverted = invert_in_order(rows, basis, S, self.tolerances)
@@ -247,9 +258,10 @@ class Newton:
             check_direction(self.objective, point)
             if count > USUAL_STEPS:
                 self.search_for_separation()
-        # Standard errors use the Hessian from before the last step. And Fisher scoring, which a
-        # link that is not canonical may use, does not double its digits in each step.
-        needs_short_step = self.has_covariance or not self.family.is_canonical
+        # With a canonical link, standard errors use the Hessian from before the last step. And
+        # Fisher scoring does not double its digits in each step.
+        has_errors = self.family.is_canonical and not self.is_penalised
+        needs_short_step = has_errors or not self.family.has_exact_curvature
         return self.convergence.has_arrived(point, self.stopping.tol, needs_short_step)
 
     def search_for_separation(self) -> None:

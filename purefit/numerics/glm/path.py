@@ -62,6 +62,11 @@ def best_gamma(data: Data, model: GLM) -> tuple[float, list[Trial]]:
             models[k] = model.replace(deviations=multiply(model.deviations, ratios))
     solvers = list(map(solver, tables, models, [strongest * share for share in shares]))
     nanoseconds = data.n * min(model.terms.column_count, data.n) ** 2 / 30  # For one fit, roughly.
+
+    def predictor_at(job: tuple[Solver, float]) -> Predictor:
+        solve, gamma = job
+        return solve(gamma, model.family).fit.predictor
+
     path: list[Trial] = []
     for gamma in descending("gamma", strongest, PER_DECADE):
         jobs = [(solve, gamma * share) for solve, share in zip(solvers, shares)]
@@ -74,11 +79,6 @@ def best_gamma(data: Data, model: GLM) -> tuple[float, list[Trial]]:
         if is_finished(path, gamma <= slight):
             break
     return best(path).strength, path
-
-
-def predictor_at(job: tuple[Solver, float]) -> Predictor:
-    solve, gamma = job
-    return solve(gamma).fit.predictor
 
 
 def strength_range(data: Data, model: GLM) -> tuple[float, float]:
@@ -100,7 +100,10 @@ def strength_range(data: Data, model: GLM) -> tuple[float, float]:
     if high - low < math.inf:  # No y within bounds has a spread of more than half their distance.
         y_spread = noise = (high - low) / 2
     else:
-        noise = math.sqrt(model.family.variance(means[-1]))  # The standard deviation of one y.
+        score = model.family.link.score(means[-1])
+        information = model.family.information(score)
+        noise = math.sqrt(information)  # The standard deviation of one row's residual.
+        y_spread *= information / model.family.link.slope(score)  # As a residual, too.
         y_spread = max(y_spread, noise / 1000)  # Even a constant y needs a path.
     weight = data.total_weight()
     if model.is_l1:

@@ -11,6 +11,8 @@ from ..penalised.penalty import Penalty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ...reference.families import Family
     from ..core.records import Vector
     from ..design.coefficients import Fit
@@ -49,4 +51,6 @@ class GLM(Record):
 class Optimum(Record):
     fit: Fit  # With one score, or for more than two classes one for each class.
     history: list[float]  # The objective before each step, and at the end.
-    covariance: Covariance | None = None  # For one score and no penalty.
+    #: Without a penalty, it gives the covariance, until the solver is next called. For softmax,
+    #: each vector of the root has the entries of one score after another.
+    covariance: Callable[[], Covariance] | None = None

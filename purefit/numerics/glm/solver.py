@@ -32,18 +32,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from ...reference.families import Family
     from ..core.records import Data
     from .problem import GLM
 
-    #: A function from gamma to the optimum. Each call starts from the answer to the last.
-    Solver = Callable[[float], Optimum]
+    #: It gives the optimum for a gamma and a family. Each call starts from the answer to the last.
+    Solver = Callable[[float, Family], Optimum]
 
 #: Separation shows within some 20 steps, and a trial for an error message is worth few more.
 BRIEF_TRIAL = Stopping(max_iter=99)
 
 
 def optimum(data: Data, model: GLM, gamma: float) -> Optimum:
-    return solver(data, model, gamma)(gamma)
+    return solver(data, model, gamma)(gamma, model.family)
 
 
 def solver(data: Data, model: GLM, first_gamma: float) -> Solver:
@@ -55,10 +56,10 @@ def solver(data: Data, model: GLM, first_gamma: float) -> Solver:
     dual = dual_problem(data, model.terms, model.deviations if first_gamma else ())
     narrow = tall_solver(dual.data, model.replace(terms=dual.terms, deviations=[]), first_gamma)
 
-    def widened(gamma: float) -> Optimum:
-        found = narrow(gamma)
+    def widened(gamma: float, family: Family) -> Optimum:
+        found = narrow(gamma, family)
         if not dual.keeps_digits(found.fit):
-            return tall_solver(data, model, gamma)(gamma)
+            return tall_solver(data, model, gamma)(gamma, family)
         return Optimum(dual.widened(found.fit, penalised=gamma > 0), found.history)
 
     return widened
@@ -69,7 +70,9 @@ def tall_solver(data: Data, model: GLM, first_gamma: float) -> Solver:
         SparseNewton if model.is_l1 and first_gamma else Newton, data, model, first_gamma
     )
 
-    def at(gamma: float) -> Optimum:
+    def at(gamma: float, family: Family) -> Optimum:
+        if family is not method.family:
+            method.set_family(family)
         if model.penalty(gamma) != method.penalty:
             method.set_penalty(model.penalty(gamma))
         return method.minimise()

@@ -10,13 +10,15 @@ perhaps recombined.
 >>> from ..core.records import Data
 >>> from .problem import GLM
 >>> data = Data([[1.0, 2.0, 3.0, 4.0], [1.0, 0.0, 0.0, 1.0]], [[0.0, 0.0, 1.0, 1.0]], None, 4)
->>> found = WorkingSet(data, GLM(linear_terms(2, True), Logistic(), is_l1=True)).optimum(1.0)
+>>> model = GLM(linear_terms(2, True), Logistic(), is_l1=True)
+>>> found = WorkingSet(data, model).optimum(1.0, model.family)
 >>> [c != 0 for c in found.fit.predictor.coefficients[0][1:]]
 [True, False]
 """
 
 from __future__ import annotations
 
+from ...reference.families import Family
 from ..core.columns import full_ranges
 from ..core.records import DesignRows
 from ..design.basis import scaled_basis
@@ -59,7 +61,8 @@ class WorkingSet:
         #: The coefficients of the columns of Z: for the one score, or for every class.
         self.C = [[first] + [0.0] * (self.terms.column_count - 1) for first in intercepts]
 
-    def optimum(self, gamma: float) -> Optimum:
+    def optimum(self, gamma: float, family: Family) -> Optimum:
+        self.model, self.family = self.model.replace(family=family), family
         l1 = scaled_penalties(self.basis, self.model.penalty(gamma).l1, 1)
         penalised = range(self.terms.first_slope, self.terms.column_count)
         history: list[float] = []

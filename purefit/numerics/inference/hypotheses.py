@@ -14,6 +14,9 @@ Where terms are collinear, c can move along a null vector without changing the f
 combinations that no such move changes can be tested. If the terms add up to a constant, a test of
 them all leaves that direction `free` in the same way.
 
+Softmax has several sets of coefficients, one for each class but the one that they are compared
+with. They share the columns of one root, so a test of them all just puts their tables side by side.
+
 A matrix is a list of columns. `DesignRows` hold each number as X + low, to 32 digits, and so does a
 fitted function f its coefficients, as b + low. An `Uncertainty` has the root F; the residual
 deviation s, or else a `robust` root; the `rounding` of a residual; and the `exponent` of y's scale.
@@ -79,6 +82,29 @@ def chosen_coefficients(basis: Basis, chosen: list[int], U: DoubleDouble) -> Des
     return DesignRows(X=transpose(c.high), Y=[], w=None, n=len(U.high), low=transpose(c.low))
 
 
+def side_by_side_rows(tables: list[DesignRows]) -> DesignRows:
+    """One table with the columns of all these."""
+    if len(tables) == 1:
+        return tables[0]
+    X, low = ([c for table in tables for c in getattr(table, part)] for part in ("X", "low"))
+    return tables[0].replace(X=X, low=low)
+
+
+def rows_of_roots(basis: Basis, chosen: list[int], roots: list[Matrix]) -> DesignRows:
+    """A table whose cross-products are the covariance of the chosen c of each set."""
+    tables = [chosen_coefficients(basis, chosen, DoubleDouble(root, [])) for root in roots]
+    return side_by_side_rows(tables)
+
+
+def fitted_coefficients(one: Uncertainty, f: Predictor, t: int, chosen: list[int]) -> DesignRows:
+    """The chosen c of set t of a fitted function, as one row, in the scales of the covariance."""
+    c = chosen_coefficients(f.basis, chosen, DoubleDouble(f.b[t : t + 1], f.low[t : t + 1]))
+    pairs = zip(exponents(f.basis), exponents(one.covariance.basis))
+    powers = [a - b - one.exponent for a, b in pairs]
+    units = [ldexp(1.0, powers[j]) for j in chosen]
+    return c.replace(X=scaled_columns(c.X, units), low=scaled_columns(c.low, units))
+
+
 def restricted(c: DesignRows, combinations: Matrix) -> DesignRows:
     """These combinations of the columns of c; or c itself, if none are given."""
     if not combinations:
@@ -95,14 +121,17 @@ def eliminated(rows: DesignRows, relative_error: float) -> tuple[Basis, Eliminat
     return gram_schmidt([rows], basis, sums.products, tolerances)
 
 
-def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contrasts:
-    """The contrasts of the chosen coefficients.
+def contrasts(sets: list[Covariance], chosen: list[int], free: Matrix) -> Contrasts:
+    """The contrasts of the chosen coefficients of one or more sets.
 
     `free` are more directions in which c may move without counting, besides the null vectors.
     """
-    directions = [*null_coefficients(covariance.basis, covariance.null), *free]
-    moves = [[v[j] for j in chosen] for v in directions]
-    moves = list(filter(any, moves))
+    basis = sets[0].basis
+    directions = [*null_coefficients(basis, sets[0].null), *free]
+    of_one = list(filter(any, ([v[j] for j in chosen] for v in directions)))
+    zeros, count = [0.0] * len(chosen), len(sets)
+    moves = [zeros * k + v + zeros * (count - 1 - k) for k in range(count) for v in of_one]
+    table = rows_of_roots(basis, chosen, [covariance.root for covariance in sets])
     fixed = []
     if moves:  # The combinations that no move changes are the null vectors of the table of moves.
         columns = transpose(moves)
@@ -111,7 +140,6 @@ def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contra
         fixed = [v.vector for v in null_vectors(basis, elimination, lengths)]
         if not fixed:
             raise Untestable("the data do not fix these coefficients: their terms are collinear")
-    table = chosen_coefficients(covariance.basis, chosen, DoubleDouble(covariance.root, []))
     basis, elimination = eliminated(restricted(table, fixed), COEFFICIENT_ERROR)
     if not all(elimination.pivots):
         raise Untestable("the data cannot tell these coefficients apart")
@@ -119,19 +147,16 @@ def contrasts(covariance: Covariance, chosen: list[int], free: Matrix) -> Contra
 
 
 def wald(
-    uncertainty: Uncertainty, f: Predictor, t: int, chosen: list[int], free: Matrix = ()
+    sets: dict[int, Uncertainty], f: Predictor, chosen: list[int], free: Matrix = ()
 ) -> tuple[float, int]:
-    """Wald's statistic cᵀC⁻¹c for target t of the fitted function f, and its degrees of freedom.
+    """Wald's statistic cᵀC⁻¹c, and its degrees of freedom.
 
-    `free` are directions in which c may move without counting.
+    The chosen c are those of these `sets` of the fitted function f, by their numbers: of one
+    target, or of all the classes. `free` are directions in which c may move without counting.
     """
-    basis = uncertainty.covariance.basis
-    independent = contrasts(uncertainty.covariance, chosen, free)
-    c = chosen_coefficients(f.basis, chosen, DoubleDouble(f.b[t : t + 1], f.low[t : t + 1]))
-    # From the scales of f to those of the covariance.
-    powers = [a - b - uncertainty.exponent for a, b in zip(exponents(f.basis), exponents(basis))]
-    units = [ldexp(1.0, powers[j]) for j in chosen]
-    c = c.replace(X=scaled_columns(c.X, units), low=scaled_columns(c.low, units))
+    uncertainty, *_ = each = list(sets.values())
+    independent = contrasts([one.covariance for one in each], chosen, free)
+    c = side_by_side_rows([fitted_coefficients(one, f, t, chosen) for t, one in sets.items()])
     values = [value for (value,) in independent.of(c)]
     count = len(values)
     if uncertainty.robust is None:
@@ -140,9 +165,33 @@ def wald(
         length = math.hypot(*values)
         ratio = length / uncertainty.s if uncertainty.s else length * math.inf  # No residuals.
         return ratio * ratio, count
-    table = independent.of(chosen_coefficients(basis, chosen, DoubleDouble(uncertainty.robust, [])))
+    roots = [one.robust or [] for one in each]
+    table = independent.of(rows_of_roots(uncertainty.covariance.basis, chosen, roots))
     tolerances = [uncertainty.rounding * uncertainty.rounding] * count
     return robust_wald(table, values, tolerances, count), count
+
+
+def linear_combination(
+    one: Uncertainty, f: Predictor, t: int, weights: dict[int, float]
+) -> tuple[float, float]:
+    """Σ weightⱼ·cⱼ for set t of the fitted function f, and its standard error."""
+    basis, chosen = one.covariance.basis, list(weights)
+    powers = exponents(basis)
+    scaled = [ldexp(weight, powers[j]) for j, weight in weights.items()]  # As c is in the basis.
+    for v in null_coefficients(basis, one.covariance.null):
+        parts = [weight * v[j] for j, weight in zip(chosen, scaled)]
+        if abs(math.fsum(parts)) > NULL_ERROR * math.fsum(map(abs, parts)):
+            raise Untestable("the data do not fix this combination: its terms are collinear")
+
+    def length(root: Matrix) -> float:
+        return math.hypot(*restricted(rows_of_roots(basis, chosen, [root]), [scaled]).X[0])
+
+    ((estimate,),) = restricted(fitted_coefficients(one, f, t, chosen), [scaled]).X
+    classical = length(one.covariance.root)
+    error = one.s * classical if one.robust is None else length(one.robust)
+    if one.s_is_rounding() if one.robust is None else error < one.rounding * classical:
+        raise Untestable("its standard error is only rounding, as when the fit is exact")
+    return ldexp(estimate, one.exponent), ldexp(error, one.exponent)
 
 
 def wald_of_all_terms(uncertainty: Uncertainty, u: Vector, diagonal: Vector) -> tuple[float, int]:
@@ -186,7 +235,7 @@ def inflation_factors(covariance: Covariance, free: Matrix) -> Vector:
     basis = covariance.basis
     chosen = list(range(basis.terms.first_slope, basis.terms.column_count))
     try:
-        independent = contrasts(covariance, chosen, free)
+        independent = contrasts([covariance], chosen, free)
     except Untestable:
         return [math.inf] * len(chosen)
     unit_vectors = as_design(diagonal_matrix([1.0] * len(chosen)))

@@ -1,8 +1,10 @@
-"""Robust covariances of the coefficients: the sandwich A⁻¹·M·A⁻¹, for HC0 to HC3 and for clusters.
+"""Robust covariances: the sandwich A⁻¹·M·A⁻¹, for HC0 to HC3, clusters and lags.
 
 Row i has the weight wᵢ, the residual rᵢ, and the terms zᵢ in the fit's basis, where they are
 shifted and scaled to lose fewer digits. It contributes gᵢ = wᵢ·rᵢ·zᵢ to the gradient. M is Σ g·gᵀ
-over the rows, or over the totals of the clusters. A is Σ wᵢ·zᵢ·zᵢᵀ, or the Hessian.
+over the rows, or over the totals of the clusters or of runs of rows.
+Softmax has a residual for each score, and its g has the entries of one score after another.
+A is Σ wᵢ·zᵢ·zᵢᵀ, or the Hessian.
 
 A covariance is held as a root: a matrix F such that it is F·Fᵀ. M is a matrix of cross-products
 like any other, so `gram_schmidt` gives its Cholesky factor, the triangle R with RᵀR = M. Then
@@ -10,7 +12,7 @@ A⁻¹·Rᵀ is a root of the sandwich. `reference.robust` has the textbook form
 A function marked `@kernel` has a twin in C.
 
 >>> mean, ones = Covariance(identity_basis(1), [[0.5]], []), Data([[1.0] * 4], [], None, 4)
->>> cluster_root(mean, ones, [-3.0, -1.0, 1.0, 3.0], Clusters([0.0, 0.0, 1.0, 1.0], 2))
+>>> cluster_root(mean, ones, [[-3.0, -1.0, 1.0, 3.0]], Clusters([0.0, 0.0, 1.0, 1.0], 2))
 [[2.0]]
 """
 
@@ -21,13 +23,19 @@ from operator import add
 
 from ...reference.arithmetic import multiply
 from ...reference.errors import DataError
-from ...reference.robust import cluster_correction, cluster_totals, hc1_correction, hc_weight
-from ..core.algebra import as_design, product, scaled_columns
+from ...reference.robust import (
+    cluster_correction,
+    cluster_totals,
+    hc1_correction,
+    hc_weight,
+    moving_sums,
+)
+from ..core.algebra import as_design, product, scaled_columns, scaled_rows
 from ..core.columns import least_or_nan, transpose
 from ..core.kernels import kernel, with_progress
 from ..core.records import Data, Matrix, Record, Vector
 from ..design.basis import Basis, identity_basis
-from ..design.loops import columns_of, squared_norms
+from ..design.loops import UNWEIGHTED, columns_of, design, squared_norms
 from ..design.replacements import unreplaced_columns
 from ..linear.covariance import Covariance
 from ..linear.dependence import DATA_ROUNDING
@@ -89,16 +97,35 @@ def hc_root(covariance: Covariance, rows: Data, residuals: Vector, kind: str) ->
 
 
 def cluster_root(
-    covariance: Covariance, rows: Data, residuals: Vector, clusters: Clusters
+    covariance: Covariance, rows: Data, residuals: Matrix, clusters: Clusters
 ) -> Matrix:
     """A root of the covariance that allows any correlation within a cluster."""
-    basis = covariance.basis
-    totals = cluster_gradients(rows, basis, residuals, clusters.numbers, clusters.cluster_count)
-    correction = cluster_correction(rows.n, len(covariance.root), clusters.cluster_count)
-    as_they_are = identity_basis(
-        basis.terms.column_count
-    )  # The totals are in the fit's basis already.
-    return sandwich_root(covariance.root, as_design(totals), as_they_are, correction)
+    numbers, count = clusters
+    totals = [cluster_gradients(rows, covariance.basis, r, numbers, count) for r in residuals]
+    return root_of_totals(
+        covariance, totals, cluster_correction(rows.n, len(covariance.root), count)
+    )
+
+
+def newey_west_root(covariance: Covariance, rows: Data, residuals: Matrix, lags: int) -> Matrix:
+    """A root of the covariance that allows correlation up to so many lags. With none, it is HC0."""
+    Z = design(rows, covariance.basis, UNWEIGHTED)
+    weighted = residuals if rows.w is None else scaled_rows(residuals, rows.w)
+    totals = [run_sums(scaled_rows(Z, wr), lags + 1) for wr in weighted]
+    return root_of_totals(covariance, totals, 1 / (lags + 1))
+
+
+@kernel
+def run_sums(columns: Matrix, length: int) -> Matrix:
+    """For each column, the sum of each run of so many rows."""
+    return [moving_sums(column, length) for column in with_progress(columns)]
+
+
+def root_of_totals(covariance: Covariance, totals: list[Matrix], correction: float) -> Matrix:
+    """The sandwich's root, from the totals of g for each score. They are in the fit's basis."""
+    columns = totals[0] if len(totals) == 1 else [column for each in totals for column in each]
+    as_they_are = identity_basis(len(columns))
+    return sandwich_root(covariance.root, as_design(columns), as_they_are, correction)
 
 
 def sandwich_root(root: Matrix, rows: Data, basis: Basis, correction: float) -> Matrix:

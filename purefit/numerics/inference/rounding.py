@@ -24,7 +24,7 @@ import math
 
 from ...reference.arithmetic import dot, multiply
 from ..core.algebra import dots, squared_lengths, weighted_sum
-from ..core.records import FEW_ULPS, Data, Vector
+from ..core.records import FEW_ULPS, Data, Matrix
 from ..design.moments import sums_of
 from ..design.replacements import before_replacements, unreplaced_columns
 from ..linear.covariance import Covariance
@@ -66,21 +66,21 @@ def is_exact(rows: ReducedRows, t: int) -> bool:
 
 
 def rounding_of_likelihood(
-    covariance: Covariance, rows: Data, residuals: Vector, variances: Vector
+    covariance: Covariance, rows: Data, residuals: Matrix, variances: Matrix
 ) -> float:
     """The ratio of a robust to a classical error that mere rounding could give a likelihood fit.
 
-    `variances` are those of y at each fitted mean. The ratio is the greatest of three: a share of
-    the size of the residuals, the rounding of the means, and how far the iteration stopped from
-    the optimum, in classical errors.
+    Each score has a column of residuals, and one of their `variances`. The ratio is the greatest of
+    three: a share of the size of the residuals, the rounding of the means, and how far the
+    iteration stopped from the optimum, in classical errors.
     """
-    information, squared_variances = sums_of(variances, rows.w)
-    _, squared_residuals = sums_of(residuals, rows.w)
+    information, squared_variances = map(sum, zip(*(sums_of(v, rows.w) for v in variances)))
+    squared_residuals = sum(sums_of(r, rows.w)[1] for r in residuals)
     mean_weight = rows.total_weight() / rows.n
     # The gradient is the total of one cluster, number 0, that has all the rows.
-    zeros = weighted_sum([0.0], [residuals])
-    totals = cluster_gradients(rows, covariance.basis, residuals, zeros, 1)
-    gradient = [total for (total,) in totals]
+    zeros = weighted_sum([0.0], residuals[:1])
+    totals = (cluster_gradients(rows, covariance.basis, r, zeros, 1) for r in residuals)
+    gradient = [total for of_score in totals for (total,) in of_score]
     # With F·Fᵀ the inverse of the Hessian, ‖Fᵀ·gradient‖ is Newton's step in classical errors.
     distance_to_optimum = math.hypot(*dots(covariance.root, gradient))
     return max(
