@@ -241,7 +241,11 @@ def rusty_fits(function: str, X: Any, y: Any, *arguments: Any, **options: Any) -
     solve = partial(getattr(_rustystats, function), y, Z, *arguments, max_iter=100, **options)
     is_tuned = function == "fit_negbinomial_py"
     settings = [{"tol": t, **({"theta_tol": t} if is_tuned else {})} for t in TOLERANCES]
-    return [Way(partial(solve, **each), lambda found: Z @ found.params) for each in settings]
+
+    def scores(found: Any) -> Any:
+        return Z @ (found[0] if is_tuned else found).params
+
+    return [Way(partial(solve, **each), scores) for each in settings]
 
 
 def gamma(name: str) -> Case:

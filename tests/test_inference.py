@@ -198,7 +198,7 @@ def test_a_leverage_of_one():
         (LinearRegression(errors="HC1", positive=True), None, "positive=True"),
         (LinearRegression(errors="HC1", degree=11), None, "more rows than coefficients"),
         (LogisticRegression(errors="HC3"), None, "errors must be"),
-        (LogisticRegression(errors="HC0"), None, "two classes"),
+        (LogisticRegression(errors="quasi"), None, "counts or trials"),
         (PoissonRegression(errors="HC0", gamma=1), None, "without a penalty"),
     ],
     ids=lambda x: x if isinstance(x, str) else "",

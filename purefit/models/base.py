@@ -85,7 +85,10 @@ class Model:
 
         scikit-learn's tools get arrays.
         """
-        values = self._answers(self._predict, progress, Arguments(X), self._blank(math.nan))
+        if self.missing == "error":  # As in `_answers`, which would add a tenth to one row's time.
+            values = run(self._predict, progress, Arguments(X))
+        else:
+            values = self._answers(self._predict, progress, Arguments(X), self._blank(math.nan))
         if type(values) is list and scikit_learn.is_calling():
             return to_numpy().array(values)
         return values

@@ -71,8 +71,11 @@ class LeastSquares(Parametric):
         self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
     ) -> Self:
         """Add these rows to all that the model has seen, and fit them together."""
-        given = Arguments(X, y, sample_weight)
         with self._lock():  # Threads take turns, so that none overwrites the rows of another.
+            is_bare = sample_weight is None and progress is None
+            if is_bare and (result := run(self._add_bare_row, None, X, y)):
+                return self._keep(result)
+            given = Arguments(X, y, sample_weight)
             how = self._reading(self._fitted.training if self._fitted else None)
             try:
                 return self._keep(run(on_selected_rows, progress, self._add_rows, given, how))
@@ -148,9 +151,19 @@ class LeastSquares(Parametric):
         )
         return result if errors.kind == "classical" else result.with_robust_errors(errors, data)
 
+    def _add_bare_row(self, backend: Backend, X: Any, y: Any) -> Result | None:
+        """A short cut for `partial_fit`, if X and y are one row of plain numbers."""
+        from ..results import streams
+
+        before, settings = self._fitted, self._settings()
+        settings.check_for_streams("partial_fit", before)
+        if before is None or not (result := streams.with_bare_row(before, X, y)):
+            return None
+        self._check_unchanged(result.start, before.training, settings)
+        return result
+
     def _add_rows(self, backend: Backend, given: Selected) -> Result:
         """The result of `partial_fit`."""
-        from ..results import streams
 
         before, settings = self._fitted, self._settings()
         settings.check_for_streams("partial_fit", before)
@@ -158,10 +171,6 @@ class LeastSquares(Parametric):
             first = self._read_and_learn(backend, given, stream=True)
             dropped = first.training.dropped + self._dropped_before_fit
             return first.with_training(first.training.replace(dropped=dropped))
-        is_bare = given.sample_weight is None and given.complete is None
-        if is_bare and (result := streams.with_bare_row(before, given.X, given.y)):
-            self._check_unchanged(result.start, before.training, settings)
-            return result
         frame = self._read_like(backend, given, before.training, growing=True)
         try:
             return self._add_frame(before, frame, settings)

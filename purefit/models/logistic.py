@@ -203,11 +203,11 @@ class LogisticRegression(GeneralisedLinear):
     def _family(self, frame: Frame) -> Family:
         classes, (y,) = as_list(frame.targets.classes), frame.data.Y
         if frame.trials:
-            rows = [sum(map(bool, x)) for x in (frame.trials.successes, frame.trials.failures)]
-            if not min(rows):
-                raise DataError(
-                    f"y has only {'successes' if rows[0] else 'failures'}: a fit needs both"
-                )
+            outcomes = {"failures": frame.trials.successes, "successes": frame.trials.failures}
+            for only, others in outcomes.items():
+                if not any(others):
+                    raise DataError(f"y has only {only}, and a fit needs both outcomes")
+            rows = [sum(map(bool, x)) for x in outcomes.values()] if is_auto(self.gamma) else []
         elif len(classes) < 2:
             raise DataError(f"y has only one class, {classes[0]!r}: a classifier needs two or more")
         else:

@@ -127,7 +127,7 @@ def with_bare_row(
     if start.layout.functions or len(training.target_names or ()) > 1:
         return None
     row, targets = training.single_row(X), row_of_numbers(y, start.fit.output_count)
-    if not (row and targets):
+    if not (row and targets and math.isfinite(sum(row + targets))):
         return None
     return with_single_row(old, training.replace(rows=training.rows + 1), row + targets, 1.0)
 

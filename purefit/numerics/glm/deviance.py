@@ -63,19 +63,19 @@ def totals_of(data: Data, family: Family) -> Totals:
 
 
 def null_intercepts(data: Data, family: Family, totals: Totals | None = None) -> list[float]:
-    """The intercept of each score in the null model. The `totals` are worked out if not given.
+    """The intercept of each score in the null model. Known `totals` save a pass.
 
     With an offset it is Poisson's, which for another family is only a start.
     """
-    weight, y, _, _ = totals or totals_of(data, family)
     if family.score_count == 1:
-        intercept = family.start(y / weight)
+        mean = totals.y / totals.weight if totals else weighted_mean(data.Y[0], data.w)
+        intercept = family.start(mean)
         if data.offset is not None:  # The rate is the total count over the total exposure.
             intercept -= math.log(weighted_mean(apply_function("exp", data.offset), data.w))
         return [intercept]
     # At scores of 0, a class's gradient is an equal share of the weight, less its real share.
     gradient = without_terms(data, family, [0.0] * family.score_count)[1]
-    classes = family.score_count + 1
+    classes, weight = family.score_count + 1, data.total_weight()
     shares = [1 / classes - slope / weight for slope in gradient]
     first, *others = (math.log(max(x, EPSILON)) for x in (1 - math.fsum(shares), *shares))
     return [other - first for other in others]

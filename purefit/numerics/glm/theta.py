@@ -45,6 +45,8 @@ AS_POISSON = 1e7
 THETA_TOLERANCE = 1e-9
 #: In log θ. Far from its peak the likelihood is not concave.
 LONGEST_STEP = 1.0
+#: A move of θ that is more than this share of the last is too steady to extrapolate.
+GREATEST_SHARE = 0.9
 MOST_TURNS = 1000
 
 
@@ -82,7 +84,7 @@ def best_family(data: Data, model: GLM, gamma: float) -> tuple[Family, Optimum]:
     poisson = Poisson()
     solve = solver(data, model.replace(family=poisson), gamma)
     of_poisson = penalised_likelihood(data, poisson, solve(gamma, poisson))
-    family = NegativeBinomial(1.0)
+    family, last_step, last_move = NegativeBinomial(1.0), 0.0, 0.0
     for _ in with_progress(range(MOST_TURNS), share_of_work=0.9, typical=4):
         found = solve(gamma, family)
         theta = best_theta(data, fitted_scores(data, found.fit.predictor), family.theta)
@@ -90,7 +92,11 @@ def best_family(data: Data, model: GLM, gamma: float) -> tuple[Family, Optimum]:
             return family, found
         if theta in (family.theta, math.inf):
             return poisson, solve(gamma, poisson)
-        family = NegativeBinomial(theta)
+        move = step = math.log(theta / family.theta)
+        # Each move is a share of the last, so their secant says where they would end.
+        if abs(move) < GREATEST_SHARE * abs(last_move):
+            step = move * last_step / (last_move - move)
+        family, last_step, last_move = NegativeBinomial(family.theta * math.exp(step)), step, move
     raise no_theta()
 
 
