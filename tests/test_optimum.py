@@ -405,3 +405,8 @@ def test_steps_that_are_only_rounding_end_an_l1_fit():
     X, y = hard_table("powers", 3900, 1044)
     model = LogisticRegression("l1", gamma=1, max_iter=200)
     audited(model, X[::3], classes_for(y)[::3])
+
+
+def test_pivoting_never_takes_the_intercept_out():
+    X, y = hard_table("bumps", 30, 2000)  # They add up to a constant, but for rounding.
+    audited(PoissonRegression("l1", gamma=1), X, counts_for(y))

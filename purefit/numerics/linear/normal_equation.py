@@ -240,7 +240,10 @@ def gram_schmidt(
     R = unreplaced_columns(
         elimination.triangle[: len(tolerances)], basis.replace(replacements=made)
     )
-    dependent = pivoted_dependence(R, [x or LEAST_TOLERANCE for x in tolerances], EQUAL_SHARE)
+    limits = [x or LEAST_TOLERANCE for x in tolerances]
+    if basis.terms.intercept:  # It is taken first: the solvers count on a column of ones.
+        limits[0] = LEAST_TOLERANCE
+    dependent = pivoted_dependence(R, limits, EQUAL_SHARE)
     if not dependent:
         return final, elimination
     basis = basis.replace(replacements=basis.replacements + dependent)
