@@ -74,6 +74,24 @@ typedef struct {
     double tie, group_width, left_split, right_split, fewest_queries, fewest_points, cancellation;
 } pf_lowess_thresholds;
 
+typedef struct {
+    double sum_error, normal_median, settled_share, rounding_share, longest_leap;
+    ptrdiff_t plain_steps, leap_interval, many_steps;
+} pf_robust_thresholds;
+
+typedef struct { /* the variables of reference.m_estimation.settled */
+    double *c;
+    double scale;
+    ptrdiff_t steps; /* 0 until the fit has settled */
+} pf_robust_fit;
+
+typedef struct { /* reference.quantiles.Vertex, for n rows and p columns */
+    int64_t *rows;
+    double *residuals, *sides, *edges, *gradient;
+    double *room; /* 4n + p numbers */
+    double length_per_steepness;
+} pf_vertex;
+
 /* A family of reference/: its place in the table of families.c, and its Family.theta. */
 typedef struct {
     int number;
@@ -95,6 +113,8 @@ typedef struct {
                  ptrdiff_t stop, double *out);
     void (*apply_function)(const char *name, const double *column, ptrdiff_t start, ptrdiff_t stop,
                            double *out);
+    void (*bends)(const double *column, double a, double b, double c, ptrdiff_t start,
+                  ptrdiff_t stop, double *out);
     int (*all_within)(const int64_t *indices, ptrdiff_t count, int64_t least, int64_t stop);
     double (*sum_of_logs)(const double *column, ptrdiff_t n);
 
@@ -241,6 +261,17 @@ typedef struct {
     int (*line_fits)(const pf_lowess_points *points, const double *queries, const double *radii,
                      ptrdiff_t count, const pf_lowess_thresholds *thresholds, int variances,
                      ptrdiff_t start, ptrdiff_t stop, double *out);
+
+    /* m_estimation.c, simplex.c: Z and Q are packed */
+    int (*reweight)(const pf_table *Z, const pf_basis *identity, const double *y, const double *w,
+                    int bisquare, double k, double size, const pf_robust_thresholds *thresholds,
+                    ptrdiff_t start, ptrdiff_t stop, double *room, pf_robust_fit *at);
+    void (*pull_sums)(const double *residuals, const double *w, ptrdiff_t n, int bisquare,
+                      double limit, double *out);
+    void (*first_vertex)(const pf_table *Q, const double *y, const double *w, double tau,
+                         double size, double jitter, pf_vertex *at);
+    int (*simplex_steps)(const pf_table *Q, const double *w, double tau, double level_share,
+                         ptrdiff_t steps, pf_vertex *at);
 } pf_kernels;
 
 /* The kernels for each instruction set that this processor has, fastest first; then NULL. */

@@ -25,6 +25,8 @@ _HOMES = {
     "PoissonRegression": "models.poisson",
     "NegativeBinomialRegression": "models.negative_binomial",
     "GammaRegression": "models.gamma",
+    "RobustRegression": "models.resistant",
+    "QuantileRegression": "models.resistant",
     "LocallyWeightedRegression": "models.local",
     "Lowess": "models.local",
     "Summary": "models.summary",
@@ -60,8 +62,10 @@ __all__ = [
     "NegativeBinomialRegression",
     "NotFittedError",
     "PoissonRegression",
+    "QuantileRegression",
     "RankWarning",
     "Ridge",
+    "RobustRegression",
     "SeparationError",
     "Summary",
     "audit",
@@ -90,6 +94,7 @@ if TYPE_CHECKING:
     from .models.logistic import LogisticRegression
     from .models.negative_binomial import NegativeBinomialRegression
     from .models.poisson import PoissonRegression
+    from .models.resistant import QuantileRegression, RobustRegression
     from .models.scikit_learn import NotFittedError
     from .models.summary import Summary
     from .plots import plot

@@ -30,6 +30,8 @@ MODELS = (
     "PoissonRegression",
     "NegativeBinomialRegression",
     "GammaRegression",
+    "RobustRegression",
+    "QuantileRegression",
     "LocallyWeightedRegression",
     "Lowess",
 )

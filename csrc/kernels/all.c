@@ -33,6 +33,9 @@
 #include "ties.c"
 #include "weighted_lu.c"
 
+#include "m_estimation.c"
+#include "simplex.c"
+
 const pf_kernels VARIANT = {
     .name = VARIANT_NAME,
     .ranges = ranges,
@@ -102,4 +105,9 @@ const pf_kernels VARIANT = {
     .quantile = quantile,
     .neighbour_distances = neighbour_distances,
     .line_fits = line_fits,
+    .bends = bends,
+    .reweight = reweight,
+    .pull_sums = pull_sums,
+    .first_vertex = first_vertex,
+    .simplex_steps = simplex_steps,
 };

@@ -216,3 +216,14 @@ static idx count_below(const double *x, idx n, double limit)
     }
     return start;
 }
+
+/* reference.splines.bend, of each value. */
+static void bends(const double *column, double a, double b, double c, idx start, idx stop,
+                  double *out)
+{
+    for (idx i = start; i < stop; i++) {
+        const double x = column[i], inside = x < b ? x - a : c - x, d = inside > 0 ? inside : 0;
+        const double cubic = d * (d / (x < b ? b - a : c - b)) * (d / (c - a)) / 3;
+        out[i] = x < b ? cubic : cubic + ((x - b) + ((b - a) - (c - b)) / 3);
+    }
+}

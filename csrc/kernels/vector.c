@@ -288,6 +288,20 @@ INLINE double greatest(vec v)
     return lanes[0];
 }
 
+/* A bit for each lane that is above 0. */
+INLINE unsigned positive_lanes(vec v)
+{
+#if LANES == 8
+    return _mm512_cmp_pd_mask(splat(0), v, _CMP_LT_OQ);
+#elif LANES == 4
+    return (unsigned)_mm256_movemask_pd(_mm256_cmp_pd(splat(0), v, _CMP_LT_OQ));
+#elif LANES == 2
+    return (unsigned)((v[0] > 0) | (v[1] > 0) << 1);
+#else
+    return v > 0;
+#endif
+}
+
 /* A set of runs, of RUN numbers each, as the bits of a word. */
 typedef uint64_t run_set;
 #define RUN (LANES > 4 ? LANES : 4)

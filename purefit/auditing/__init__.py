@@ -3,6 +3,7 @@
     rows.py           the training rows, read again
     terms.py          the columns of a model's terms
     coefficients.py   a model with coefficients is the minimum of its objective
+    resistant.py      the pull of each row on a robust or a quantile fit
     slopes.py         the slope that each term has left
     smoothers.py      a smoother gives what its definition does
     report.py         the result

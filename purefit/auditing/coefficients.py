@@ -17,6 +17,7 @@ from ..reference.optimality import (
 from ..reference.softmax import class_derivatives, log_softmax
 from ..tables.categories import as_list
 from .report import Condition, condition
+from .resistant import quantile_output, robust_output
 from .rows import Rows, as_columns
 from .slopes import Output, divided, slope_misses
 from .terms import columns_by_meaning, shifted_terms, term_columns
@@ -60,11 +61,16 @@ def conditions(model: Any, rows: Rows) -> list[Condition]:
         found.append(probabilities_follow_scores(model, rows, answers))
     if getattr(model, "theta", None) == "auto":
         found.append(theta_is_best(model.theta_, rows, answers[0]))
-    sums = (
+    sums = [
         (miss, f"row {number}{name}")
         for name, misses in sum_misses(model, Z, C, outputs)
         for miss, number in [max(zip(misses, rows.numbers))]
-    )
+    ]
+    if hasattr(model, "scale_"):
+        outputs[0], scale_is_right = robust_output(model, rows, Z, C[0], outputs[0])
+        found.append(scale_is_right)
+    if hasattr(model, "quantile"):
+        outputs[0] = quantile_output(model, rows, Z, C[0], outputs[0])
     slopes = slope_misses(model, rows, Z, list(shifted_terms(model, columns, n)), C, outputs)
     return [
         condition("predictions follow the coefficients", score_misses, sums, SUM_LIMIT),

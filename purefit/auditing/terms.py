@@ -13,6 +13,7 @@ from ..numerics.core.records import Record
 from ..reference.arithmetic import multiply
 from ..reference.errors import DataError
 from ..reference.optimality import ROUNDING_ERROR
+from ..reference.splines import bend
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,9 +52,12 @@ def columns_by_meaning(features: list[Feature], rows: Rows) -> Columns:
 
 def product_of(factors: Sequence[Factor], columns: Columns, n: int) -> list[float]:
     z = [1.0] * n
-    for feature, function, power, category in factors:
+    for feature, function, power, category, *knots in factors:
         x = columns[feature, category]
-        x = list(map(getattr(math, function), x)) if function else x
+        if knots:
+            x = [bend(x_i, *knots[0]) for x_i in x]
+        elif function:
+            x = list(map(getattr(math, function), x))
         x = [1 / x_i for x_i in x] if power < 0 else x
         for _ in range(abs(power)):
             z = multiply(z, x)

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..models.inverse import only_feature
 from ..reading.columns import Column
 from ..reading.converter import Converter
 from ..reading.loops import cells_of, join_rows, joined, parse_numbers
-from ..reading.messages import quoted
+from ..reading.messages import InputError, quoted
 from ..reading.table import Batch, TextTable
 from ..tables.features import default_target_names
 from ..tables.number_text import is_number
@@ -18,7 +19,7 @@ from ..tables.text import label_text, printable
 from ..tables.weights import NoNewWeights
 from .messages import by_line, tell
 from .recipe import Recipe
-from .report import interval_columns, is_classifier, is_generalised, predicted_columns
+from .report import has_prediction_interval, interval_columns, is_classifier, predicted_columns
 from .roles import values_of
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -43,7 +44,7 @@ class Answers:
         columns = recipe.columns() + (intervals.in_weights if intervals else [])
         self.converter = Converter(table, columns, keeps_gaps=model.missing == "drop")
         self.count = 0
-        self.kinds = ["confidence"] if is_generalised(model) else ["confidence", "prediction"]
+        self.kinds = ["confidence"] + ["prediction"] * has_prediction_interval(model)
 
     def write(self, batch: Batch) -> None:
         """Answer these rows, all or none of them. The header comes with the first answer."""
@@ -114,6 +115,27 @@ class Answers:
             "a weighted fit gives prediction intervals only with --weights COL. That column must "
             f"hold each new row's weight, worked out as {like} of the fit"
         )
+
+
+class Readings(Answers):
+    """For `--inverse`: the table holds readings of y, and each is answered with its x."""
+
+    def _results(self, values: Sequence[Sequence[float]], rows: int) -> dict[str, str]:
+        assert self.intervals
+        level, text, columns = self.intervals
+        weights = values_of(text, columns, values[-len(columns) :]) if columns else text or None
+        name = only_feature(self.model._result)
+        try:
+            found = zip(*self.model.predict_inverse(values[0], level, weights))
+        except NoNewWeights:
+            raise InputError(
+                "after a weighted fit, --inverse needs the weight of each reading: give --weights "
+                f"a column, or the rule that gave those of the fit, as in '{name}^-2'"
+            ) from None
+        return {
+            f"{kind}_{name}": number_cells(x)
+            for kind, x in zip(("estimated", "low", "high"), found)
+        }
 
 
 def number_cells(numbers: Iterable[float]) -> str:

@@ -19,6 +19,8 @@ MODELS = {
     "poisson": "PoissonRegression",
     "negative-binomial": "NegativeBinomialRegression",
     "gamma": "GammaRegression",
+    "robust": "RobustRegression",
+    "quantile": "QuantileRegression",
     "lwr": "LocallyWeightedRegression",
     "lowess": "Lowess",
 }
@@ -70,6 +72,9 @@ PARAMETERS: dict[str, tuple[Any, str, str]] = {
     ),
     "lags": (int, "L", "with --errors HAC: how far apart rows may be correlated"),
     "theta": (number_or_auto, "T", "negative-binomial: its theta, or auto"),
+    "loss": (str, "huber|bisquare", "robust: how a row's weight falls with its residual"),
+    "k": (float, "K", "robust: the residual, in scales, at which it starts or ends falling"),
+    "quantile": (float, "Q", "quantile: the share of the rows below the fit, 0.5 by default"),
     "learning_rate": (number_or_auto, "R", "gd, logistic: the step of descent, or auto"),
     "scale": (numbers_or_word, "S,...", "gd: auto, none, or factors: constant,terms...,target"),
     "eps": (float, "E", "gd: stop once every component of the step is below E"),
@@ -183,7 +188,13 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
     """A parameter that is not given stays out of the result, and keeps the model's default."""
     add = parser.add_argument_group("the model", argument_default=argparse.SUPPRESS).add_argument
     add("--model", metavar="NAME", choices=MODELS, default="linear", help=", ".join(MODELS))
-    add("--term", dest="terms", metavar="T", action="append", help="add a term: 'a*b', 'log(a)^2'")
+    add(
+        "--term",
+        dest="terms",
+        metavar="T",
+        action="append",
+        help="add a term: 'a*b', 'spline(a, 4)'",
+    )
     for parameter, (value, text) in SWITCHES.items():
         add(flag_for(parameter), dest=parameter, action="store_const", const=value, help=text)
     for parameter, (kind, metavar, text) in PARAMETERS.items():
@@ -220,8 +231,9 @@ def _score_flags(parser: argparse.ArgumentParser) -> None:
 def _interval_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("intervals").add_argument
     add("--interval", action="store_true", help="add confidence and prediction intervals")
+    add("--inverse", action="store_true", help="read x back from each y, with its interval")
     add("--level", metavar="L", type=float, help="their level, 0.95 by default")
-    add("--weights", metavar="COL", help="the weight of each new row, for a prediction interval")
+    add("--weights", metavar="COL", help="the weight of each new row, or a term: 'conc^-2'")
 
 
 def _reading_flags(parser: argparse.ArgumentParser) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import json
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
@@ -48,6 +49,12 @@ def _statistic(summary: Any) -> str:
     return "F" if summary._statistic == "t" else "chi-squared"
 
 
+def _split(text: str) -> list[str]:
+    """At the commas, but for those in quotes and the one in a spline."""
+    hidden = re.sub(r"(spline\s*\([^()]*),", "\\1\x1f", text)
+    return [part.replace("\x1f", ",") for part in next(csv.reader([hidden]))]
+
+
 def _joint_test(summary: Any, data: Roles, text: str) -> tuple[dict[str, Any], list[str]]:
     """Of one term, or several apart by commas. A column may be named as for any other flag."""
     features = {column.position: column.name for column in data.features}
@@ -57,7 +64,7 @@ def _joint_test(summary: Any, data: Roles, text: str) -> tuple[dict[str, Any], l
         return features.get(data.table.find(name), name) if is_column else name
 
     is_one = text in summary.names or data.table.named(text)
-    terms = [term(x.strip()) for x in ([text] if is_one else next(csv.reader([normal(text)])))]
+    terms = [term(x.strip()) for x in ([text] if is_one else _split(normal(text)))]
     found, lines = summary.test(*terms), []
     results = found if isinstance(found, list) else [found]
     for target, (statistic, p_value) in zip(data.targets, results):
@@ -72,7 +79,7 @@ def _contrast(summary: Any, text: str) -> tuple[dict[str, Any], list[str]]:
     """Of text like "race=black=1,race=hisp=-1", which may end in a value, as in ":0.5"."""
     parts, colon, end = text.rpartition(":")
     value = number_in(end) if colon else None
-    pairs = (part.rpartition("=") for part in next(csv.reader([text if value is None else parts])))
+    pairs = (part.rpartition("=") for part in _split(text if value is None else parts))
     weights = {name.strip(): number_in(weight) for name, _, weight in pairs}
     if not weights or "" in weights or None in weights.values():
         raise InputError(f"--contrast takes terms with weights, as in a=1,b=-1, not {quoted(text)}")

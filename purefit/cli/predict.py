@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from ..models.inverse import is_term_of, only_feature
 from ..reading.body import Body
 from ..reading.layout import FileLayout
 from ..reading.logs import with_moments
@@ -17,13 +18,13 @@ from ..reading.table import Batch, TextTable
 from ..tables.number_text import is_number
 from ..tables.parameters import confidence_level
 from ..tables.text import counted
-from .answers import Answers, Intervals
+from .answers import Answers, Intervals, Readings
 from .inputs import chunks_of, open_bytes
 from .messages import progress_bar, tell
 from .new_table import NewTable, as_in_training, if_present, load_for_reading
 from .outputs import check_stdout
 from .recipe import Recipe
-from .report import is_generalised
+from .report import has_prediction_interval
 from .roles import columns_in
 
 # A person who mistypes tries again. So many bad lines in a row are the wrong file in a pipe.
@@ -32,6 +33,11 @@ _MAX_FAULTS_IN_A_ROW = 10
 
 def run(arguments: Namespace) -> int:
     model, recipe, options = load_for_reading(arguments)
+    if arguments.inverse:
+        if not hasattr(model, "predict_inverse"):
+            raise InputError("--inverse applies only to a model that --model linear has fitted")
+        only_feature(model._result)
+        recipe.take_readings()
     is_typed = arguments.file is None
     # Rows that scroll past on a terminal show the progress by themselves.
     bar = progress_bar("predicting", wanted=not (is_typed or sys.stdout.isatty()))
@@ -55,7 +61,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _answers(model: Any, recipe: Recipe, table: TextTable, arguments: Namespace) -> Answers:
-    answers = Answers(model, recipe, table, _intervals(model, recipe, table, arguments))
+    kind = Readings if arguments.inverse else Answers
+    answers = kind(model, recipe, table, _intervals(model, recipe, table, arguments))
     as_in_training(answers.converter, recipe, arguments)
     return answers
 
@@ -64,14 +71,17 @@ def _intervals(
     model: Any, recipe: Recipe, table: TextTable, arguments: Namespace
 ) -> Intervals | None:
     """The weights are by default in the column that has the name of those of the fit."""
-    if not arguments.interval:
+    if not (arguments.interval or arguments.inverse):
         if arguments.level is not None or arguments.weights is not None:
-            raise InputError("--level and --weights are only for --interval")
+            raise InputError("--level and --weights are only for --interval and --inverse")
         return None
     if not hasattr(model, "predict_interval"):
         raise InputError(f"--interval does not apply to a model of the kind {type(model).__name__}")
-    text = arguments.weights or ("" if is_generalised(model) else if_present(table, recipe.weights))
     level = confidence_level(0.95 if arguments.level is None else arguments.level)
+    text = arguments.weights or recipe.weights
+    if arguments.inverse and is_term_of(text, only_feature(model._result)):
+        return Intervals(level, text, [])  # The model works it out for each x that it tries.
+    text = arguments.weights or (if_present(table, text) if has_prediction_interval(model) else "")
     return Intervals(level, text, columns_in(table, text) if text else [])
 
 

@@ -83,6 +83,14 @@ class Recipe:
         _require({self.decimal, self.flags.get("decimal", "")} <= {"", ".", ","})
         _require(len(self.flags.get("separator", ",")) == 1)
 
+    def take_readings(self) -> None:
+        """Read the target in place of the features, for `--inverse`."""
+        self.features, self.width = (
+            [_column(simple((self.targets or ["y"])[0]), {"position": 0})],
+            1,
+        )
+        self.has_header = self.has_header and bool(self.targets)
+
     def columns(self) -> list[Column]:
         return self.features + self.exposure
 

@@ -16,7 +16,7 @@ from .roles import Roles
 LONGEST_EQUATION = 30
 #: With more baselines than this, they share their lines.
 FEW_BASELINES = 5
-_FITTED = ("alpha_", "gamma_", "tau_", "learning_rate_", "n_iter_", "rank_", "theta_")
+_FITTED = ("alpha_", "gamma_", "tau_", "learning_rate_", "n_iter_", "rank_", "theta_", "scale_")
 _UNITS = {
     "date": "days since 1970-01-01",
     "zoned": "days since 1970-01-01 UTC",
@@ -29,8 +29,12 @@ def is_classifier(model: Any) -> bool:
 
 
 def is_generalised(model: Any) -> bool:
-    """A generalised linear model has an interval for the mean, but none for a new row."""
     return hasattr(model, "gamma")
+
+
+def has_prediction_interval(model: Any) -> bool:
+    """The others have an interval for their fit, but none for a new row."""
+    return not any(hasattr(model, name) for name in ("gamma", "loss", "quantile"))
 
 
 def plain(value: Any) -> Any:

@@ -11,12 +11,12 @@ from typing import Any
 
 from ..reading.columns import Column
 from ..reading.loops import join_rows, joined
+from ..results.with_errors import RowFigures
 from .answers import as_csv, number_cells
 from .report import observed, predicted_columns
 from .roles import Roles
 
 Found = dict[str, list[Sequence[float]]]  # For each name, a column for each target or class.
-_DIAGNOSTICS = ("fitted", "residuals", "leverage", "studentized", "cooks_distance")
 
 
 def as_table(model: Any, data: Roles, summary: Any, X: Any, y: Any, per_row: dict[str, Any]) -> str:
@@ -27,7 +27,8 @@ def as_table(model: Any, data: Roles, summary: Any, X: Any, y: Any, per_row: dic
             "d", (k / n if n else math.nan for k, n in zip(y, per_row["trials"]))
         )
     beside = {key: values for key, values in per_row.items() if key != "groups"}
-    has_diagnostics = summary.errors and len(getattr(model, "classes_", ())) <= 2
+    has_diagnostics = summary.errors and hasattr(model, "diagnostics")
+    has_diagnostics = has_diagnostics and len(getattr(model, "classes_", ())) <= 2
     found = (
         _diagnostics(model, X, y, beside) if has_diagnostics else _plain(model, X, outputs, beside)
     )
@@ -41,7 +42,11 @@ def as_table(model: Any, data: Roles, summary: Any, X: Any, y: Any, per_row: dic
 
 def _diagnostics(model: Any, X: Any, y: Any, beside: dict[str, Any]) -> Found:
     found = model.diagnostics(X, y, **beside)
-    return {name: predicted_columns(getattr(found, name)) for name in _DIAGNOSTICS}
+    return {
+        name: predicted_columns(getattr(found, name))
+        for name in RowFigures.fields
+        if hasattr(found, name)
+    }
 
 
 def _plain(model: Any, X: Any, outputs: list[Column], beside: dict[str, Any]) -> Found:

@@ -46,8 +46,8 @@ class C(Language):
     def indicator(self, j: int, category: Category) -> str:
         return f"(x[{j}] == {self.features[j].categories.index(category)})"
 
-    def if_unseen(self, j: int, value: str, otherwise: str) -> str:
-        return f"({self.is_unknown(j)} ? {value} : {otherwise})"
+    def choose(self, condition: str, value: str, otherwise: str) -> str:
+        return f"({condition} ? {value} : {otherwise})"
 
     def product_error(self, a: str, b: str, product: str) -> str:
         """With the product as its argument, a compiler cannot fuse that with anything else."""
@@ -81,14 +81,14 @@ class C(Language):
         if feature.kind != UNUSED and (self.prediction.drops_gaps or j in self.prediction.shares):
             yield f"isnan({x})"
         if feature.categories:
-            yield from () if self.prediction.shares else [self.is_unknown(j)]
+            yield from () if self.prediction.shares else [self.is_unseen(j)]
         elif j in self.used:
             yield from (f"{x} == {self.number(code)}" for code in missing_numbers(feature))
             if feature.kind in LIMITS:
                 low, high = LIMITS[feature.kind]
                 yield f"!({x} > {low} && {x} < {high})"
 
-    def is_unknown(self, j: int) -> str:
+    def is_unseen(self, j: int) -> str:
         feature, x = self.features[j], self.feature(j)
         unseen = "".join(f" && !{self.indicator(j, category)}" for category in feature.unseen)
         return f"!({x} >= 0 && {x} < {len(feature.categories)} && {x} == (int){x}{unseen})"

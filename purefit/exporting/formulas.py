@@ -10,6 +10,7 @@ from ..numerics.core.double_double import Pair
 from ..numerics.core.records import Record
 from ..tables.features import UNUSED, Feature
 from ..tables.layout import Factor
+from ..tables.products import Bend
 from .prediction import Prediction, Shifted
 
 TYPE_CHECKING = False
@@ -68,8 +69,11 @@ class Language:
         """1 if feature j is this category, and else 0."""
         raise NotImplementedError
 
-    def if_unseen(self, j: int, value: str, otherwise: str) -> str:
-        """The value if feature j has an unseen category."""
+    def is_unseen(self, j: int) -> str:
+        """Whether feature j has a category that the fit did not."""
+        raise NotImplementedError
+
+    def choose(self, condition: str, value: str, otherwise: str) -> str:
         raise NotImplementedError
 
     def product_error(self, a: str, b: str, product: str) -> str:
@@ -99,12 +103,30 @@ class Language:
         if factor.category is not None:
             j, shares = factor.feature, self.prediction.shares.get(factor.feature)
             known = self.indicator(j, factor.category)
-            return (
-                self.if_unseen(j, self.number(shares[factor.category]), known) if shares else known
-            )
+            if shares:
+                return self.choose(self.is_unseen(j), self.number(shares[factor.category]), known)
+            return known
         value = self.feature(factor.feature)
+        if isinstance(factor, Bend):
+            return self.bend(value, *factor.knots)
         value = self.call(factor.function, value) if factor.function else value
         return value if factor.power > 0 else f"({self.number(1)} / {value})"
+
+    def bend(self, x: str, a: float, b: float, c: float) -> str:
+        """The column of a spline, in the same steps as `reference.splines.bend`."""
+
+        def cubic(d: str, width: float) -> str:
+            ratios = f"({d} / {self.number(width)}) * ({d} / {self.number(c - a)})"
+            return f"{d} * {ratios} / {self.number(3)}"
+
+        line = f"(({x} {self.signed(-b)}) {self.signed(((b - a) - (c - b)) / 3)})"
+        value = self.choose(
+            f"{x} < {self.number(c)}", f"{cubic(f'({self.number(c)} - {x})', c - b)} + {line}", line
+        )
+        value = self.choose(
+            f"{x} < {self.number(b)}", cubic(f"({x} {self.signed(-a)})", b - a), value
+        )
+        return self.choose(f"{x} < {self.number(a)}", self.number(0), value)
 
     def signed(self, x: float) -> str:
         return f"{'-' if x < 0 else '+'} {self.number(abs(x))}"

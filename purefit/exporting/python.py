@@ -134,8 +134,11 @@ class Python(Language):
     def indicator(self, j: int, category: Category) -> str:
         return f"({self.parameters[j]} == {self.spelt(j, category)!r})"
 
-    def if_unseen(self, j: int, value: str, otherwise: str) -> str:
-        return f"({value} if {self.parameters[j]} is None else {otherwise})"
+    def is_unseen(self, j: int) -> str:
+        return f"{self.parameters[j]} is None"
+
+    def choose(self, condition: str, value: str, otherwise: str) -> str:
+        return f"({value} if {condition} else {otherwise})"
 
     def spelt(self, j: int, category: Category) -> Category:
         return in_full(category) if j in self.dated else category

@@ -65,9 +65,11 @@ class SQL(Language):
     def indicator(self, j: int, category: Category) -> str:
         return f"CASE WHEN {self.is_among(j, [category])} THEN 1e0 ELSE 0e0 END"
 
-    def if_unseen(self, j: int, value: str, otherwise: str) -> str:
-        is_known = self.is_among(j, known_categories(self.features[j]))
-        return f"CASE WHEN {is_known} THEN {otherwise} ELSE {value} END"
+    def is_unseen(self, j: int) -> str:
+        return f"NOT ({self.is_among(j, known_categories(self.features[j]))})"
+
+    def choose(self, condition: str, value: str, otherwise: str) -> str:
+        return f"CASE WHEN {condition} THEN {value} ELSE {otherwise} END"
 
     def is_among(self, j: int, categories: list[Category]) -> str:
         column = quoted(self.features[j].name, '"')

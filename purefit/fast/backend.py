@@ -14,6 +14,7 @@ from . import (  # noqa: F401
     inference,
     likelihood,
     one_row,
+    resistant,
     smoothers,
     solvers,
 )

@@ -7,7 +7,7 @@ import math
 from ..numerics.core.columns import FUNCTIONS, SAMPLE
 from ..numerics.core.kernels import with_progress
 from .buffers import DOUBLES, NOTHING, CMatrix, copied, new
-from .checks import choice, indices, require, rows, table, twin, vector, whole
+from .checks import choice, indices, number, require, rows, table, twin, vector, whole
 from .library import c, ffi
 from .threads import pieces, share
 from .work import check, fill
@@ -79,6 +79,11 @@ def transpose(size: Sizes, columns: CMatrix) -> Matrix:
 @twin(name=choice(*FUNCTIONS), column=vector("n"))
 def apply_function(size: Sizes, name: int, column: Any) -> Vector:
     return fill(c.apply_function, (FUNCTIONS[name].encode(), column), size["n"], 1, 10)[0]
+
+
+@twin(column=vector("n"), a=number, b=number, c=number)
+def bends(size: Sizes, column: Any, *knots: float) -> Vector:
+    return fill(c.bends, (column, *knots), size["n"], 1, 2)[0]
 
 
 @twin(column=vector("n"))

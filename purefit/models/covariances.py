@@ -17,7 +17,6 @@ from ..results.with_errors import SAVED_WITHOUT, lacks_null_vectors
 from ..tables.cells import listed
 from ..tables.products import Columns
 from ..tables.terms import is_same_term
-from ..tables.text import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,15 +38,8 @@ class Inference:
     def __init__(self, result: ResultWithErrors, against: int | None = None) -> None:
         """`against` is the number of a classifier's class, if the user has chosen one."""
         self.result, self.against, robust = result, against, result.robust
-        self.errors = "quasi" if getattr(result, "is_quasi", False) else "classical"
         self.n_clusters, self.lags = (robust.clusters, robust.lags) if robust else (None, None)
-        kind = self.errors.replace("quasi", "quasi, times the root of the dispersion")
-        if robust:
-            self.errors, kind = robust.kind, f"{robust.kind}, robust"
-        if self.n_clusters:
-            kind = f"clustered, in {self.n_clusters:,} groups"
-        if self.lags is not None:
-            kind = f"Newey-West, with {counted(self.lags, 'lag')}"
+        self.errors, kind = result.errors_name()
         #: The sentences under the summary's tables. Whoever makes the summary adds more.
         self.notes = [f"Standard errors: {kind}."]
         if result.fit.unidentified:
@@ -153,7 +145,7 @@ class Inference:
         if not isinstance(name, str):
             raise TypeError(f'test takes names, as in test("age", "city"), not {name!r}')
         layout = self.result.layout
-        columns = Columns(self.result.training.features(), layout.baseline_products)
+        columns = Columns(self.result.training.features(), layout.baseline_products, layout.knots)
         known = coefficient_names(layout)
         places = {term: j for j, term in enumerate(known)}
         if name in places:

@@ -89,7 +89,7 @@ class GradientDescentRegressor(Iterative):
     def _learn(self, frame: Frame) -> DescentResult:
         alpha, settings = number("alpha", self.alpha), self._descent_settings()
         training = Training.of(frame)
-        layout = self._layout(training)
+        layout = self._layout(training, frame.data)
         # The frame's weights were divided by a unit, and so the penalty must be.
         data, penalty = (
             with_function_columns(layout, frame.data),

@@ -33,7 +33,8 @@ class Diagnostics:
     `residuals` are y less `fitted`. `studentized` are those over their standard deviation, which
     for least squares is estimated without the row. A row of leverage 1 has NaN for that and for
     `cooks_distance`. A row of weight 0 has 0 for that and for `leverage`, and NaN for the rest.
-    A row that was dropped for a missing value has NaN for all.
+    A row that was dropped for a missing value has NaN for all. A robust fit also has `weights`:
+    the share of its own weight with which each row counted in the end.
 
     `durbin_watson` is one number for each target: near 2 if the weighted residuals of neighbouring
     rows are not correlated, and near 0 if they move together.
@@ -51,16 +52,18 @@ class Diagnostics:
     ) -> None:
         """`flat` says that y has one dimension, and `array` that NumPy arrays are wanted."""
         self._target_names, self.durbin_watson = names, one_or_each(serial)
-        fitted, residuals, leverage, studentized, distances = zip(*targets)
+        fitted, residuals, leverage, studentized, distances, weights = zip(*targets)
         self.leverage = as_rows(leverage[:1], flat=True, array=array)
         self.fitted, self.residuals, self.studentized, self.cooks_distance = (
             as_rows(columns, flat, array) for columns in (fitted, residuals, studentized, distances)
         )
+        if len(weights[0]):
+            self.weights = as_rows(weights, flat, array)
 
     def table(self) -> DataTable:
         """A row for each row of X. Several targets share only the column `leverage`."""
         table, titles = DataTable(), self._target_names
-        for name in RowFigures.fields:
+        for name in filter(vars(self).__contains__, RowFigures.fields):
             rows = as_list(getattr(self, name))
             if not isinstance(rows[0], list):
                 table[name] = rows
@@ -70,7 +73,7 @@ class Diagnostics:
         return table
 
     def __repr__(self) -> str:
-        names = "fitted, residuals, leverage, studentized, cooks_distance, durbin_watson"
+        names = ", ".join([*filter(vars(self).__contains__, RowFigures.fields), "durbin_watson"])
         return f"<diagnostics of {len(self.leverage):,} rows: {names}>"
 
 
@@ -123,4 +126,5 @@ def among_all_rows(figures: RowFigures, rows: Subset, influence: float) -> RowFi
         leverage=rows.among_all(figures.leverage, influence),
         studentized=rows.among_all(figures.studentized, math.nan),
         cooks_distance=rows.among_all(figures.cooks_distance, influence),
+        weights=figures.weights and rows.among_all(figures.weights, math.nan),
     )

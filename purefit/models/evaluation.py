@@ -29,6 +29,7 @@ LABELS = {
     "mae": "MAE",
     "r_squared": "R-squared",
     "deviance": "deviance",
+    "pinball_loss": "pinball loss",
     "accuracy": "accuracy",
     "log_loss": "log loss",
     "auc": "AUC",

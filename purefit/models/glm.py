@@ -115,7 +115,7 @@ class GeneralisedLinear(Iterative):
         gamma, descent = number_or_auto("gamma", self.gamma), self._descent_settings()
         standardize, fits_theta = flag("standardize", self.standardize), self._fits_theta()
         training, unit = Training.of(frame), frame.weight_unit
-        layout = self._layout(training)
+        layout = self._layout(training, frame.data)
         stores_terms = standardize or gamma is None or descent is not None
         data = with_function_columns(layout, frame.data, stores_terms)
         l1 = choice("penalty", self.penalty, "l2", "l1") == "l1"

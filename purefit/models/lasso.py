@@ -85,7 +85,7 @@ class ElasticNet(Iterative):
         standardize = flag("standardize", self.standardize)
         positive = flag("positive", self.positive)
         training = Training.of(frame)
-        layout = self._layout(training)
+        layout = self._layout(training, frame.data)
         data = with_function_columns(layout, frame.data, stores_terms=standardize)
         if alpha == 0 or ratio == 0:
             problem = LeastSquaresProblem(layout.terms, 0.0, standardize, positive)

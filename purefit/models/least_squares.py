@@ -8,9 +8,10 @@ from __future__ import annotations
 import math
 
 from ..backends import run
-from ..numerics.core.columns import sum_of_logs
+from ..numerics.core.columns import full_ranges, sum_of_logs
 from ..numerics.core.records import LEAST_WEIGHT_UNIT, Record
 from ..numerics.least_squares import LeastSquaresProblem, fit_rows, fit_tuned
+from ..numerics.linear.reduced_rows import ReducedRows
 from ..reference.errors import DataError
 from ..results.base import Training
 from ..results.least_squares import LeastSquaresResult
@@ -21,6 +22,7 @@ from ..tables.frame import Arguments, checked_errors
 from ..tables.parameters import number
 from ..tables.selection import NoneLeft, on_selected_rows
 from ..tables.shares import shares_of
+from ..tables.terms import SPLINE
 from ..tables.weights import NoWeight
 from .parametric import Parametric, with_function_columns
 
@@ -110,6 +112,8 @@ class LeastSquares(Parametric):
         training, more = first.training.merged(second.training), second.solved()
         for result in streams.last_solved(first), more:
             self._check_unchanged(result, training, settings)
+        if streams.last_solved(first).layout.knots != more.layout.knots:
+            raise ValueError("cannot merge splines with other knots: add the rows with partial_fit")
         check_target_count(streams.last_solved(first), more.fit.output_count)
         piece = streams.Piece(more.statistics, more.weight_unit, more.log_weights)
         return merged._keep(run(lambda _: streams.extended(first, training, 0, [piece]), None))
@@ -126,7 +130,7 @@ class LeastSquares(Parametric):
         settings = self._settings()
         data, unit, training = faded(frame, settings.forgetting)
         errors = checked_errors(settings.errors, settings.lags, frame, ROBUST_KINDS)
-        layout = self._layout(training)
+        layout = self._layout(training, frame.data)
         data = with_function_columns(layout, data, stores_terms=settings.standardize)
         problem = LeastSquaresProblem(layout.terms, 0.0, settings.standardize, settings.positive)
         if settings.alpha is None:
@@ -135,6 +139,14 @@ class LeastSquares(Parametric):
         else:
             alpha, path = settings.alpha, []
             found = fit_rows(data, problem.replace(alpha=rescaled(alpha, 1 / unit)))
+        statistics = found.statistics
+        if (
+            training.width == 1
+            and not layout.is_plain()
+            and isinstance(statistics.rows, ReducedRows)
+        ):
+            # The fit took the range of a sample, and `predict_inverse` needs the whole curve's.
+            statistics = statistics.replace(rows=statistics.rows.replace(ranges=full_ranges(data)))
         result = LeastSquaresResult(
             training=training,
             layout=layout,
@@ -146,7 +158,7 @@ class LeastSquares(Parametric):
             standardize=settings.standardize,
             positive=settings.positive,
             forgetting=settings.forgetting,
-            statistics=found.statistics,
+            statistics=statistics,
             log_weights=sum_of_log_weights(frame),
         )
         return result if errors.kind == "classical" else result.with_robust_errors(errors, data)
@@ -214,9 +226,15 @@ class LeastSquares(Parametric):
         self, result: LeastSquaresResult, training: Training, settings: Settings
     ) -> None:
         """Refuse to add to a result that other parameters gave, or that has other terms."""
-        old, new = result.layout, self._layout(training, result.layout.baseline_products)
+        old = result.layout
+        is_same = old.extra == tuple(self.terms) or not any(SPLINE in term for term in self.terms)
+        new = self._laid_out(training, old.baseline_products, old.knots) if is_same else None
         had = Settings(result.penalty, result.standardize, result.positive, result.forgetting)
-        if (old.names, old.terms.intercept, had) != (new.names, new.terms.intercept, settings):
+        if not new or (old.names, old.terms.intercept, had) != (
+            new.names,
+            new.terms.intercept,
+            settings,
+        ):
             raise ValueError("the rows so far were fitted with other parameters: fit afresh")
 
 

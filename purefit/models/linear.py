@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..backends import run
 from ..tables.frame import Arguments
-from ..tables.parameters import choice, flag, number_or_auto
+from ..tables.parameters import choice, confidence_level, flag, number_or_auto
 from .least_squares import LeastSquares, Settings, checked_forgetting
 from .outputs import NO_INTERVAL, as_intervals
 
@@ -97,6 +97,22 @@ class LinearRegression(LeastSquares):
 
         new = Arguments(X, sample_weight=sample_weight if for_new_rows else None)
         return self._answers(intervals, None, new, self._blank(NO_INTERVAL))
+
+    def predict_inverse(self, y: Any, level: float = 0.95, sample_weight: Any = None) -> Any:
+        """(x, low, high) for each reading y, from a fit to one feature that rises or falls.
+
+        The ends are the x whose prediction intervals just hold the reading. After a weighted fit,
+        `sample_weight` is that of each reading, or a term of the feature such as "conc^-2".
+
+        >>> line = LinearRegression().fit([1, 2, 3, 4], [10.1, 19.9, 30.1, 39.9])
+        >>> [round(x, 3) for x in line.predict_inverse(25)]
+        [2.5, 2.439, 2.561]
+        """
+        from .inverse import inverse_predictions
+
+        return run(
+            inverse_predictions, None, self._result, y, confidence_level(level), sample_weight
+        )
 
     def diagnostics(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from ..tables.discovery import Choices, check_baseline, check_categorical
+from ..tables.features import default_names
 from ..tables.layout import check_cells, check_terms, factors_of, lay_out, with_functions
 from ..tables.parameters import flag, whole
-from ..tables.terms import HIGHEST_POWER, names_in
+from ..tables.terms import HIGHEST_POWER, SPLINE, names_in
 from .base import Model
 from .outputs import one_or_each
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ..results.glm import GLMResult
     from ..results.parametric import DescentResult, ElasticNetResult, ParametricResult
     from ..tables.layout import Factor, Layout
+    from ..tables.products import Knots
 
 
 class Path:
@@ -97,15 +99,21 @@ class Parametric(Model):
         intercept = flag("fit_intercept", self.fit_intercept)
         return Choices(categorical, baseline, intercept, powers=degree > 1, only=only)
 
-    def _layout(self, training: Training, baseline_products: bool = True) -> Layout:
-        """The terms that the model's parameters make of the columns of this table.
+    def _layout(self, training: Training, data: Data) -> Layout:
+        """The terms that the model's parameters make of these rows."""
+        knots: Knots = ()
+        if self.terms and any(SPLINE in term for term in check_terms(self.terms)):
+            from ..tables.knots import learn_knots
 
-        `baseline_products` is whether a product with a category may have a term for its reference
-        category, the baseline. In files of format 2 and earlier, none has.
-        """
+            names = training.names or default_names(training.width)
+            knots = learn_knots(self.terms, names, data.X)
+        return self._laid_out(training, True, knots)
+
+    def _laid_out(self, training: Training, baseline_products: bool, knots: Knots) -> Layout:
+        """`baseline_products` is whether a product with a category may have a baseline's term."""
         parameters = self.degree, self.terms, self.fit_intercept
         names, width, schema = training.names, training.width, training.schema
-        return lay_out(names, width, *parameters, schema, baseline_products)
+        return lay_out(names, width, *parameters, schema, baseline_products, knots)
 
 
 class Iterative(Parametric):

@@ -94,6 +94,8 @@ class Summary:
     null_deviance: Any
     dispersion: Any  # Pearson's χ² over the rows less the coefficients.
     theta: Any
+    scale: Any  # Of a robust fit.
+    quantile: Any
     lr_statistic: Any  # The likelihood-ratio test, against the intercept alone.
     lr_p_value: Any
     log_likelihood: Any

@@ -16,11 +16,11 @@ has 32 digits, as the sum of two doubles: high + low.
 from __future__ import annotations
 
 import math
-from array import array
 
 from ..reference.arithmetic import dot
 from .core.algebra import product
 from .core.columns import copy_of
+from .core.order_statistics import ones
 from .core.records import Data, Record
 from .design.moments import column_moments, squared_deviations
 from .design.terms import linear_terms
@@ -98,14 +98,14 @@ def fit_tuned(
     from .penalised.ridge_path import best_alpha
 
     terms, moments = problem.terms, needed_moments(data, problem)
-    deviations, ones = problem.deviations(moments), [1.0] * terms.slope_count
+    deviations, equal = problem.deviations(moments), [1.0] * terms.slope_count
     dual = dual_if_wide(data, problem, deviations)
     if problem.positive:  # The fit is then not linear in y, and leave-one-out has no formula.
         from .penalised.compressed_rows import compressed_rows
         from .penalised.lasso_path import tuned
 
         # `tuned` multiplies a penalty by the total weight.
-        l2 = [x / data.total_weight() for x in squared_deviations(deviations) or ones]
+        l2 = [x / data.total_weight() for x in squared_deviations(deviations) or equal]
         penalty = Penalty(l2=l2, positive=True)
         alpha, path = tuned(data, compressed_rows(data, terms), penalty, problem.standardize)
     elif dual:
@@ -113,7 +113,7 @@ def fit_tuned(
         slopes = iter(dual.slopes([c for each in path for c in each.coefficients]))
         path = [each.replace(coefficients=[next(slopes) for _ in data.Y]) for each in path]
     else:
-        alpha, path = best_alpha(data, terms, deviations or ones)
+        alpha, path = best_alpha(data, terms, deviations or equal)
     return fit_prepared(data, problem.replace(alpha=alpha), moments, dual), alpha, path
 
 
@@ -172,7 +172,7 @@ def with_constant(data: Data, terms: Terms) -> Data:
     """
     if terms.intercept:
         return data
-    return data.replace(Y=[*data.Y, memoryview(array("d", [1.0]) * data.n)])
+    return data.replace(Y=[*data.Y, ones(data.n)])
 
 
 def unexplained_shares(solution: Solution) -> list[float]:

@@ -14,6 +14,10 @@ X is a list of rows. The fits return [intercept, *coefficients], and the smoothe
     negative_binomial.py   counts that vary more than Poisson's
     softmax.py         more than two classes
     newton.py          Newton's method, for any family
+    m_estimation.py    robust regression: Huber's weights, and the bisquare
+    quantiles.py       quantile regression: the simplex method
+    splines.py         the columns of a natural cubic spline
+    calibration.py     x from a reading of y
     local.py           locally weighted regression: a plane with Gaussian weights
     bandwidth.py       the leave-one-out loss by which its tau is chosen
     cleveland.py       LOWESS: local lines, made robust
@@ -43,8 +47,10 @@ from .lasso import elastic_net
 from .linear import least_squares
 from .local import locally_weighted
 from .logistic import logistic_regression
+from .m_estimation import robust_regression
 from .negative_binomial import negative_binomial_regression
 from .poisson import poisson_regression
+from .quantiles import quantile_regression
 
 __all__ = [
     "elastic_net",
@@ -56,4 +62,6 @@ __all__ = [
     "lowess",
     "negative_binomial_regression",
     "poisson_regression",
+    "quantile_regression",
+    "robust_regression",
 ]

@@ -15,6 +15,8 @@ from .matrices import columns_and_weights, mean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .arithmetic import Vector
 
 #: The relative error that rounding may leave in a long sum: 2e-12 in double precision.
@@ -44,8 +46,8 @@ def lowess(x: Vector, y: Vector, frac: float = 2 / 3, iterations: int = 3) -> li
 def reweighted(y: Vector, fitted: Vector, weights: Vector) -> Vector:
     """The robustness weights for the next fit. The median counts each row by its sample weight."""
     sizes = absolute_residuals(y, fitted)
-    median = sum(quantile(sizes, weights, share) for share in MEDIAN_SHARES) / 2
-    return robustness_weights(sizes, 6 * median, rounding_of_residuals(y, max(y) - min(y)))
+    rounding = rounding_of_residuals(y, max(y) - min(y))
+    return robustness_weights(sizes, 6 * median(sizes, weights), rounding)
 
 
 def lowess_at(q: float, x: Vector, y: Vector, r: Vector, k: int, weights: Vector) -> float:
@@ -104,11 +106,15 @@ def rounding_of_residuals(y: Vector, span: float) -> float:
 
     It grows with the `span` of y. Outliers do not count: they are in few fits, and soon in none.
     """
+    span = min(span, 1000 * (typical_offset(y) or span))
+    return SUM_ERROR * span + 8 * EPSILON * (abs(sorted(y)[len(y) // 2]) + span)
+
+
+def typical_offset(y: Vector) -> float:
+    """The median distance from the median, of the values that differ from it; or else 0."""
     middle = sorted(y)[len(y) // 2]
-    offsets = sorted(abs(y_i - middle) for y_i in y if y_i != middle)
-    if offsets:
-        span = min(span, 1000 * offsets[(len(offsets) - 1) // 2])
-    return SUM_ERROR * span + 8 * EPSILON * (abs(middle) + span)
+    offsets = sorted(abs(y_i - middle) for y_i in y if y_i != middle) or [0.0]
+    return offsets[(len(offsets) - 1) // 2]
 
 
 def robustness_weights(sizes: Vector, limit: float, rounding: float) -> Vector:
@@ -126,3 +132,8 @@ def quantile(values: Vector, w: Vector, share: float) -> float:
         if missing <= 0:
             return value
     return max(values)
+
+
+def median(values: Vector, w: Vector, select: Callable[..., float] = quantile) -> float:
+    """The weighted median. `select` may be a quicker form of `quantile`."""
+    return sum(select(values, w, share) for share in MEDIAN_SHARES) / 2

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from .arithmetic import INFINITY
+from .arithmetic import INFINITY, NAN
 from .families import Family
 from .newton import generalised_linear
 from .poisson import Log
@@ -44,8 +44,8 @@ class Gamma(Family):
 
     def log_likelihood(self, weight: float, least_loss: float, deviance: float) -> float:
         """From these totals over the rows. As in R, it takes the mean deviance for φ."""
-        if deviance <= 0:
-            return INFINITY
+        if deviance <= 0:  # No φ above 0 is the best.
+            return NAN
         shape = weight / deviance
         peak = shape * math.log(shape) - shape - math.lgamma(shape)
         if shape > 1e4:  # Those terms cancel, and Stirling's series does not.

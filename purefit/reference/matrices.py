@@ -13,6 +13,8 @@ from .arithmetic import EPSILON, INFINITY, dot, multiply, sumprod
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from .arithmetic import Matrix, Vector
 
 #: Rounding errors grow by the variance inflation. Up to this much, 40% of the digits survive.
@@ -27,6 +29,7 @@ def columns_and_weights(
     X: Matrix, y: Vector, weights: Vector | None
 ) -> tuple[list[list[float]], Vector]:
     """The columns of the rows X, and the weight of each row, which is 1 unless it is given."""
+    X = [as_row(row) for row in X]
     w = [1] * len(y) if weights is None else weights
     if not len(X) == len(y) == len(w) > 0 or len(set(map(len, X))) > 1:
         raise ValueError("X needs rows of one length, and y and the weights a value for each row")
@@ -36,6 +39,14 @@ def columns_and_weights(
     if min(w) < 0 or not any(w):
         raise ValueError("no weight may be negative, and some must be above 0")
     return columns, w
+
+
+def as_row(row: Any) -> Vector:
+    """With one feature, a row may be just its number."""
+    try:
+        return list(row)
+    except TypeError:
+        return [row]
 
 
 def check_not_negative(name: str, value: float) -> None:

@@ -72,6 +72,11 @@ class GLMResult(ResultWithErrors):
         """Whether the classical errors are multiplied by the root of the estimated dispersion."""
         return self.is_quasi or self.family.dispersion is None
 
+    def errors_name(self) -> tuple[str, str]:
+        if self.is_quasi:
+            return "quasi", "quasi, times the root of the dispersion"
+        return super().errors_name()
+
     def joint_uncertainty(self) -> Uncertainty:
         """That of the one score, or of all the scores together."""
         from ..numerics.inference.uncertainty import Uncertainty

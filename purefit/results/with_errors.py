@@ -6,6 +6,7 @@ import math
 
 from ..numerics.core.records import Record
 from ..reference.errors import DataError
+from ..tables.text import counted
 from .parametric import ParametricResult
 
 TYPE_CHECKING = False
@@ -60,6 +61,7 @@ class RowFigures(Record):
     leverage: Vector
     studentized: Vector
     cooks_distance: Vector
+    weights: Vector = ()  # The robustness weights, of a robust fit.
 
 
 class ResultWithErrors(ParametricResult):
@@ -71,6 +73,18 @@ class ResultWithErrors(ParametricResult):
     def uncertainties(self) -> list[Uncertainty]:
         """What each target's errors are made from. It raises a ValueError if there are none."""
         raise NotImplementedError
+
+    def errors_name(self) -> tuple[str, str]:
+        """The kind of the standard errors, and the same in words."""
+        if not self.robust:
+            return "classical", "classical"
+        kind, _, clusters, lags = self.robust
+        if clusters:
+            return kind, f"clustered, in {clusters:,} groups"
+        return (
+            kind,
+            f"{kind}, robust" if lags is None else f"Newey-West, with {counted(lags, 'lag')}",
+        )
 
     def was_weighted(self) -> bool:
         raise NotImplementedError

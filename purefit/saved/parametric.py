@@ -23,6 +23,7 @@ def of_parametric(result: ParametricResult) -> Document:
         "terms": list(layout.extra),
         "fit_intercept": layout.terms.intercept,
         "baseline_products": layout.baseline_products,
+        "splines": [{"column": name, "knots": list(knots)} for name, knots in layout.knots],
         **of_fit(result.fit),
         "penalty": result.penalty,
         "path": of_path(result.path),
@@ -38,10 +39,17 @@ def to_parametric(fields: Fields, training: Training) -> ParametricResult:
         intercept=fields.get("fit_intercept", bool),
         schema=training.schema,
         baseline_products=fields.get("baseline_products", bool),
+        knots=tuple(map(to_spline, fields.parts("splines", None))),
     )
     fit = to_fit(fields, layout.terms)
     path = to_path(fields, fit.output_count, len(layout.names))
     return ParametricResult(training, layout, fit, fields.number("penalty"), path)
+
+
+def to_spline(fields: Fields) -> tuple[str, tuple[float, ...]]:
+    knots = fields.vector("knots", None)
+    fields.require("knots", knots[1:] and knots == sorted(set(knots)))
+    return fields.get("column", str), tuple(knots)
 
 
 def of_fit(fit: Fit) -> Document:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .fields import Document
 
 #: What these fields are in an older file, which lacks them.
-SINCE_FORMAT_3: Document = {"dropped": 0, "shares": None, "named": {}}
+SINCE_FORMAT_3: Document = {"dropped": 0, "shares": None, "named": {}, "splines": []}
 
 
 class Form(Record):
@@ -38,6 +38,12 @@ def form_of(kind: str) -> Form:
         from .glm import of_glm, to_glm
 
         return Form(of_glm, to_glm)
+    if kind in ("robust", "quantile"):
+        from .resistant import of_quantile_fit, of_robust_fit, to_quantile_fit, to_robust_fit
+
+        if kind == "robust":
+            return Form(of_robust_fit, to_robust_fit)
+        return Form(of_quantile_fit, to_quantile_fit)
     if kind in ("local", "lowess"):
         from .smoothers import of_local, of_lowess, to_local, to_lowess
 

@@ -11,7 +11,7 @@ import sys
 
 from ..backends import run
 from ..numerics.core.algebra import weighted_sum
-from ..numerics.core.columns import apply_function, check_all_finite, finite_ranges
+from ..numerics.core.columns import apply_function, bends, check_all_finite, finite_ranges
 from ..numerics.core.records import Data, Record
 from ..numerics.design.terms import Terms, arrange, linear_terms
 from ..reference.errors import DataError
@@ -23,6 +23,7 @@ from .products import (
     BASELINE,
     RECIPROCAL,
     Added,
+    Bend,
     Columns,
     Effect,
     check_count,
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 
     from ..backends import Backend
     from ..numerics.core.records import Matrix, Vector
-    from .products import Product
+    from .products import Knots, Product
 
 
 class Layout(Record):
@@ -50,6 +51,11 @@ class Layout(Record):
     functions: list[Added]
     terms: Terms
     baseline_products: bool  # Whether a product may take in a baseline. Before format 3, none did.
+    knots: Knots = ()
+
+    def is_plain(self) -> bool:
+        """Whether the terms are just the features."""
+        return self.terms.is_linear and not self.functions
 
 
 known: dict[tuple[Any, ...], Layout] = {}
@@ -81,11 +87,13 @@ def lay_out(
     intercept: Any,
     schema: Schema | None = None,
     baseline_products: bool = True,
+    knots: Knots = (),
 ) -> Layout:
     """`names` and `width` are those of the columns of numbers, which `schema` may explain."""
     degree, intercept = whole("degree", degree, 0, HIGHEST_POWER), flag("fit_intercept", intercept)
     extra = check_terms(extra)
-    key = schema or (tuple(names) if names else width), degree, extra, intercept, baseline_products
+    features = schema or (tuple(names) if names else width)
+    key = features, degree, extra, intercept, baseline_products, knots
     layout = known.get(key)
     if layout is None:
         if len(known) > 16:
@@ -106,8 +114,9 @@ def build(
     extra: tuple[str, ...],
     intercept: bool,
     baseline_products: bool,
+    knots: Knots,
 ) -> Layout:
-    columns = Columns(features, baseline_products)
+    columns = Columns(features, baseline_products, knots)
     highest = {
         name: min(degree, 1) if feature.kind in (CATEGORY, BOOLEAN) else degree
         for feature in features
@@ -123,14 +132,17 @@ def build(
         each = needed_parts(columns, extra, effects_of(named, columns, degree, intercept))
     else:
         each = list(map(columns.parts, extra))
+    written = set(named)  # The straight line of a spline may be one of these too.
     for term, parts in zip(extra, each):
         for part in parts:
             product = columns.product(part, term)
-            if product in named:
+            if product in written and not part.is_line_of_spline:
                 raise ValueError(
                     f"the term {term!r} is in the model already, as {named[product]!r}"
                 )
-            named[product] = part.name
+            named.setdefault(product, part.name)
+            if not part.is_line_of_spline:
+                written.add(product)
         check_count(len(named))
     for feature in columns.categories.values():
         if feature.baseline is None and not baseline_products:
@@ -140,7 +152,8 @@ def build(
     if len(set(named.values())) < len(named):
         raise ValueError("a feature has the name of one of the terms: rename the feature")
     terms = arrange(list(named), len(columns.names) + len(columns.functions), intercept)
-    return Layout(degree, extra, list(named.values()), columns.functions, terms, baseline_products)
+    names = list(named.values())
+    return Layout(degree, extra, names, columns.functions, terms, baseline_products, knots)
 
 
 def effects_of(
@@ -174,10 +187,12 @@ def with_functions(layout: Layout, X: Matrix, n: int) -> Matrix:
         return X
     columns = list(X)
     check_all_finite(Data(columns, [], None, n))
-    for function, arguments, term, _ in layout.functions:
+    for function, arguments, term, meaning in layout.functions:
         given = [columns[j] for j in arguments]
         if function == BASELINE:
             columns.append(weighted_sum([1.0] + [-1.0] * len(given), [[1.0] * n, *given]))
+        elif isinstance(meaning, Bend):
+            columns.append(bends(given[0], *meaning.knots))
         else:
             check_domain(function, given[0], term)
             columns.append(apply_function(function, given[0]))

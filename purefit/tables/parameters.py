@@ -64,8 +64,14 @@ def choice(name: str, value: object, *options: str) -> str:
     raise ValueError(f"{name} must be {' or '.join(map(repr, options))}, not {value!r}")
 
 
+def share(name: str, value: Any, example: float) -> float:
+    """A number between 0 and 1, and neither of those."""
+    is_real = hasattr(value, "__float__") and not isinstance(value, (bool, complex))
+    if is_real and not getattr(value, "ndim", 0) and 0 < value < 1:
+        return float(value)
+    error = ValueError if is_real else TypeError
+    raise error(f"{name} must be between 0 and 1, such as {example}, not {value!r}")
+
+
 def confidence_level(level: object) -> float:
-    share = number("level", level, True)
-    if share >= 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}")
-    return share
+    return share("level", level, 0.95)

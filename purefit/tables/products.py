@@ -21,15 +21,17 @@ import math
 from ..numerics.core.records import Record
 from .cells import listed
 from .features import CATEGORY, Feature
-from .terms import Written, read_term
+from .terms import SPLINE, Written, read_term
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from .categories import Category
 
     Product = tuple[int, ...]
+    #: For each spline, the name of its column and its knots.
+    Knots = tuple[tuple[str, tuple[float, ...]], ...]
 
 MOST_TERMS = 100_000
 #: The functions of the added columns that hold 1/x, and the 0/1 column of a baseline.
@@ -43,6 +45,12 @@ class Factor(Record):
     function: str  # One of `terms.DOMAINS`, or "".
     power: int  # Not 0.
     category: Category | None
+
+
+class Bend(Factor):
+    """A factor whose function is "spline": `reference.splines.bend`, for these three knots."""
+
+    knots: tuple[float, ...]
 
 
 class Added(Record):
@@ -67,6 +75,7 @@ class Part(Record):
     name: str
     categories: dict[str, Category]  # Of each feature.
     effect: Effect  # What it adds to the parts that have more baselines.
+    is_line_of_spline: bool  # If so, the model may have it from another term too.
 
 
 def check_count(count: int) -> None:
@@ -93,7 +102,10 @@ def baseline_of(feature: Feature) -> Category:
 class Columns:
     """The columns that the terms multiply: those of the features, and then functions of them."""
 
-    def __init__(self, features: Sequence[Feature], baseline_products: bool) -> None:
+    def __init__(
+        self, features: Sequence[Feature], baseline_products: bool, knots: Knots = ()
+    ) -> None:
+        self.knots = {(name, len(each) - 1): each for name, each in knots}
         self.names = [name for feature in features for name in feature.column_names()]
         self.features = [feature.name for feature in features]
         self.baseline_products = baseline_products
@@ -121,12 +133,28 @@ class Columns:
                 f"the term {term!r} names {name!r}, but the features are {known}{hint}"
             )
         j = self.numbers[name]
-        if factor.function:
+        if factor.function and not factor.df:
             meaning = self.meanings[j].replace(function=factor.function)
             j = self.adding(Added(factor.function, (j,), term, meaning))
         if factor.power < 0:
             j = self.adding(Added(RECIPROCAL, (j,), term, self.meanings[j].replace(power=-1)))
         return (j,) * abs(factor.power)
+
+    def pieces(self, factor: Written, term: str) -> list[tuple[str, Product]]:
+        """The text and the columns of a factor; for a spline, of its line and then of each bend."""
+        own = self.of_number(factor, term)
+        if not factor.df:
+            return [(factor.text, own)]
+        knots = self.knots.get((factor.name, factor.df))
+        if knots is None:
+            raise ValueError(f"the term {term!r} has a spline, which only a model's terms may have")
+        spline = factor.text.strip()
+        found = [(factor.text.replace(spline, factor.name), own)]
+        for k in range(1, factor.df):
+            meaning = Bend(self.meanings[own[0]].feature, SPLINE, 1, None, knots[k - 1 : k + 2])
+            column = self.adding(Added(SPLINE, own, term, meaning))
+            found.append((factor.text.replace(spline, f"{spline}[{k}]"), (column,)))
+        return found
 
     def of_category(self, name: str, category: Category, term: str) -> int:
         """The 0/1 column of one category of the feature with this name."""
@@ -144,12 +172,12 @@ class Columns:
     def parts(self, term: str) -> list[Part]:
         """All that a term may stand for."""
         factors = read_term(term)
-        numbers: list[int] = []
+        numbers: list[list[tuple[str, Product]]] = []
         choices: dict[str, Sequence[Category]] = {}
         for factor in factors:
             feature = self.categories.get(factor.name)
             if feature is None:
-                numbers += self.of_number(factor, term)
+                numbers.append(self.pieces(factor, term))
             elif factor.name in choices:
                 raise ValueError(f"the term {term!r} names a category twice")
             elif factor.function or factor.power != 1:
@@ -158,20 +186,28 @@ class Columns:
                 choices[factor.name] = feature.categories
             else:
                 choices[factor.name] = feature.with_columns()
-        check_count(math.prod(map(len, choices.values())))
-        parts = []
+        check_count(math.prod(map(len, [*choices.values(), *numbers])))
+        parts, splines = [], sum(factor.df > 0 for factor in factors)
         for combination in itertools.product(*choices.values()):
             chosen = dict(zip(choices, combination))
             differing = [f for f in chosen if chosen[f] != baseline_of(self.categories[f])]
-            effect = Effect(tuple(sorted(numbers)), frozenset(differing))
-            parts.append(Part(name_of(factors, chosen), chosen, effect))
+            for pieces in itertools.product(*numbers):
+                product = tuple(sorted(j for _, columns in pieces for j in columns))
+                name = name_of(factors, chosen, (text for text, _ in pieces))
+                is_line = sum(isinstance(self.meanings[j], Bend) for j in product) < splines
+                parts.append(Part(name, chosen, Effect(product, frozenset(differing)), is_line))
         return parts
 
 
-def name_of(factors: list[Written], chosen: dict[str, Category]) -> str:
-    """The term as it was written, with a 0/1 column in the place of each feature of categories."""
+def name_of(factors: list[Written], chosen: dict[str, Category], numbers: Iterator[str]) -> str:
+    """The term as it was written, with a 0/1 column in the place of each feature of categories.
+
+    `numbers` are the texts of the other factors.
+    """
     texts = [
-        f.text.replace(f.text.strip(), f"{f.name}={chosen[f.name]}") if f.name in chosen else f.text
+        f.text.replace(f.text.strip(), f"{f.name}={chosen[f.name]}")
+        if f.name in chosen
+        else next(numbers)
         for f in factors
     ]
     return "*".join(texts).strip()

@@ -15,6 +15,7 @@ from __future__ import annotations
 import math
 
 from ...reference.errors import DataError
+from ...reference.splines import bend
 from .kernels import kernel
 from .records import Data, Matrix, Vector
 
@@ -118,6 +119,12 @@ def apply_function(name: str, column: Vector) -> Vector:
     if name == "reciprocal":
         return [1.0 / x for x in column]
     return list(map(getattr(math, name), column))
+
+
+@kernel
+def bends(column: Vector, a: float, b: float, c: float) -> Vector:
+    """The column of a spline for these three knots."""
+    return [bend(x, a, b, c) for x in column]
 
 
 @kernel

@@ -13,7 +13,6 @@ A function marked `@kernel` has a twin in C.
 from __future__ import annotations
 
 import math
-from array import array
 from bisect import bisect_left, bisect_right
 
 from ...reference import cleveland
@@ -22,12 +21,12 @@ from ...reference.bands import fitted_variance
 from ...reference.matrices import mean
 from ..core.columns import check_all_finite, extremes, least_or_nan, take
 from ..core.kernels import kernel, with_progress
+from ..core.order_statistics import median, ones
 from ..core.records import FEW_ULPS, Data, Floats, Matrix, Record, Vector
 from .running_sums import Window, joined, window_parts
 from .ties import AS_THEY_STAND, distinct, number_rows, pool, sorted_copy
 
 absolute_residuals = kernel(cleveland.absolute_residuals)
-quantile = kernel(cleveland.quantile)
 robustness_weights = kernel(cleveland.robustness_weights)
 
 
@@ -90,13 +89,10 @@ def lowess(data: Data, frac: float, iterations: int) -> Curve:
     (queries,), (y,) = take(data.X, firsts), data.Y
     k, rounding = cleveland.neighbour_count(frac, data.n), rounding_of(y)
     radii = neighbour_distances(data.X[0], k, queries)
-    ones = memoryview(array("d", [1.0]) * data.n)
-    curve, w = curve_of(data, ones, k), data.w or ones
+    curve = curve_of(data, ones(data.n), k)
     for _ in with_progress(range(iterations), share_of_work=1.0):
         sizes = absolute_residuals(y, take(fits_at(curve, queries, radii, False)[:1], places)[0])
-        # The median is midway between two quantiles, where it falls between two rows.
-        median = sum(quantile(sizes, w, share) for share in cleveland.MEDIAN_SHARES) / 2
-        curve = curve_of(data, robustness_weights(sizes, 6 * median, rounding), k)
+        curve = curve_of(data, robustness_weights(sizes, 6 * median(sizes, data.w), rounding), k)
     return curve
 
 

@@ -17,10 +17,11 @@ from ...reference.arithmetic import dot
 from ...reference.bands import smoother_df
 from ...reference.errors import DataError
 from ..core.columns import select, sort_order, take
+from ..core.order_statistics import quantile
 from ..core.records import Data, Matrix, Record, Vector
 from .bandwidth import sample, standardise
 from .local import Smoother, smooth
-from .lowess import Curve, absolute_residuals, evaluate, quantile, rounding_of
+from .lowess import Curve, absolute_residuals, evaluate, rounding_of
 from .ties import AS_THEY_STAND, number_rows
 
 #: With several features each fit is a pass over the data, so tr L comes from this many at most.

@@ -1,0 +1,154 @@
+"""`predict_inverse`: x from a reading, and its interval. `reference.calibration` defines both."""
+
+from __future__ import annotations
+
+import math
+import sys
+
+from ..numerics.core.records import Data
+from ..numerics.inference.tails import interval_multiplier
+from ..numerics.inference.uncertainty import intervals
+from ..reference.calibration import crossings
+from ..reference.errors import DataError
+from ..tables.features import CATEGORY, UNUSED
+from ..tables.inputs import is_single, read, refuse_non_finite
+from ..tables.layout import evaluate_term, with_functions
+from ..tables.named import is_term_text
+from ..tables.terms import names_in
+from ..tables.text import counted
+from ..tables.weights import NoNewWeights, new_weights
+from .monotone import stretch_of
+from .outputs import as_rows
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from ..backends import Backend
+    from ..numerics.core.records import Vector
+    from ..reference.calibration import Equations
+    from ..results.least_squares import LeastSquaresResult
+    from ..tables.inputs import Input
+
+    #: From the numbers of some readings, and an x for each, it gives their weights.
+    Weighing = Callable[[Sequence[int], Vector], Vector | None]
+
+#: A weight such as 1/x² has no value at 0, and is taken this near to it.
+NEAR_ZERO = 1e-30
+
+
+def inverse_predictions(
+    backend: Backend, result: LeastSquaresResult, y: Any, level: float, sample_weight: Any
+) -> Any:
+    """(x, low, high) for each reading, or for the only one if y is a number."""
+    name = only_feature(result)
+    readings = read(backend, [y] if is_single(y) else y, "y")
+    if len(readings.columns) != 1:
+        raise DataError(f"y must hold one reading in each row, not {len(readings.columns)}")
+    refuse_non_finite(readings, "y")
+    weigh = weighing(backend, result, name, readings, sample_weight)
+    columns = estimates_and_ends(result, list(readings.columns[0]), level, weigh)
+    if readings.array and not is_single(y):
+        return as_rows(columns, flat=False, array=True)
+    rows = list(zip(*columns))
+    return rows[0] if is_single(y) else rows
+
+
+def only_feature(result: LeastSquaresResult) -> str:
+    """Its name. Any other fit is refused."""
+    used = [feature for feature in result.training.features() if feature.kind != UNUSED]
+    if len(used) > 1 or result.training.width > 1 or used[0].kind == CATEGORY:
+        has = counted(len(used), "feature") if used[1:] else "a category"
+        raise ValueError(f"x can be read back only from a fit to one number, and this has {has}")
+    if result.training.targets > 1:
+        raise ValueError("x can be read back only from a fit to one target")
+    return used[0].name
+
+
+def is_term_of(text: str, feature: str) -> bool:
+    return text == feature or (is_term_text(text) and names_in(text) == [feature])
+
+
+def weighing(
+    backend: Backend, result: LeastSquaresResult, name: str, readings: Input, given: Any
+) -> Weighing:
+    """The weights are numbers, or a term of the feature: by default, that of the fit."""
+    fitted_with = result.training.named.get("sample_weight", "")
+    if given is None and is_term_of(fitted_with, name):
+        given = fitted_with
+    if isinstance(given, str):
+        if not is_term_of(given, name):
+            raise DataError(f"sample_weight is {given!r}, but a term may name only {name!r}")
+        term = f"`{name}`" if given == name else given
+        # Below 0, as for a blank, the weight is taken to be that of the same distance above.
+        return lambda _, xs: [
+            max(w / result.weight_unit, sys.float_info.min)
+            for w in evaluate_term(term, {name: [max(abs(x), NEAR_ZERO) for x in xs]})
+        ]
+    if given is None and not result.was_weighted():
+        return lambda rows, xs: None
+    if given is None:
+        raise NoNewWeights(
+            "after a weighted fit, the interval of x needs the weight of each reading: pass "
+            f"sample_weight as numbers, or as a term such as '{name}^-2'"
+        )
+    w = new_weights(backend, readings, given, result.weight_unit)
+    return lambda rows, xs: [w[i] for i in rows]
+
+
+def estimates_and_ends(
+    result: LeastSquaresResult, y: Vector, level: float, weigh: Weighing
+) -> list[list[float]]:
+    """Three columns: each reading's x, and the low and the high end of its interval."""
+    (uncertainty,) = result.uncertainties()
+    t = interval_multiplier(level, uncertainty.df)
+
+    def curve(xs: Vector) -> Vector:
+        return result.predict([xs], len(xs))[0]
+
+    def excess(rows: Sequence[int], xs: Vector) -> Vector:
+        """How far each reading lies outside the prediction interval at its x."""
+        at = Data(with_functions(result.layout, [xs], len(xs)), [], weigh(rows, xs), len(xs))
+        lows, highs = intervals(uncertainty, at, curve(xs), t, new=True)
+        return [max(low - y[i], y[i] - high) for i, low, high in zip(rows, lows, highs)]
+
+    stretch = stretch_of(result, curve)
+    steps = [stretch.bracket(reading, row) for row, reading in enumerate(y)]
+    x = crossings(lambda rows, xs: [f - y[i] for i, f in zip(rows, curve(xs))], steps)
+    if not uncertainty.df:  # As many rows as coefficients say nothing of the noise.
+        return [x, [-math.inf] * len(x), [math.inf] * len(x)]
+    runs = [abs((b - a) / (g_b - g_a)) if g_b > g_a else 0.0 for a, g_a, b, g_b in steps]
+    lows, highs = (ends(excess, x, runs, edge) for edge in sorted((stretch.xs[0], stretch.xs[-1])))
+    if stretch.is_line:  # One that may be level also holds the reading far out on the other side.
+        for i in (i for i in range(len(x)) if math.isinf(highs[i] - lows[i])):
+            lows[i], highs[i] = -math.inf, math.inf
+    return [x, lows, highs]
+
+
+def ends(excess: Equations, x: Vector, runs: Vector, edge: float) -> list[float]:
+    """For each estimate x, the nearest place towards the `edge` that has no excess; or infinity.
+
+    `runs` are about the reciprocals of the slopes. They say how far to look first.
+    """
+    inner = list(zip(x, excess(range(len(x)), x)))  # The last place that holds the reading.
+    found = [x_i if not g < 0 else math.copysign(math.inf, edge - x_i) for x_i, g in inner]
+    reach = [max(-g * run, math.ulp(x_i)) for (x_i, g), run in zip(inner, runs)]
+    searching, brackets = [i for i, (_, g) in enumerate(inner) if -math.inf < g < 0], {}
+    while searching:
+        for i in searching:
+            reach[i] *= 2
+        tries = [
+            edge if reach[i] >= abs(edge - x[i]) else x[i] + math.copysign(reach[i], edge - x[i])
+            for i in searching
+        ]
+        for i, place, g in zip(searching, tries, excess(searching, tries)):
+            if g >= 0:
+                brackets[i] = (*inner[i], place, g)
+            inner[i] = place, g
+        searching = [i for i in searching if i not in brackets and inner[i][0] != edge]
+    rows = list(brackets)
+    solved = crossings(lambda some, xs: excess([rows[k] for k in some], xs), brackets.values())
+    for i, end in zip(rows, solved):
+        found[i] = end
+    return found
