@@ -78,6 +78,8 @@ BESIDE_PEERS: dict[str, Cases] = {
         **on(["20,000 x 20"], peers.logistic, 5, note="five classes"),
         **on(["100,000 x 20"], peers.poisson, note="counts"),
     },
+    "Outliers: Huber": on([*SMALL, "CPS1988", "diamonds"], peers.huber),
+    "Outliers: the median": on([*SMALL, "CPS1988", "diamonds", "flights"], peers.median),
     "Classic gradient descent": on(["5,000 x 20"], peers.descent),
     "LOWESS, exact beside approximate": on(["diamonds", "flights", "100,000 x 1"], peers.lowess),
     "Local regression, 10,000 rows and 1,000 queries": {

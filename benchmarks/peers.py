@@ -16,6 +16,7 @@ import statsmodels.api as sm
 from glmnetrs import cv_glmnet, glmnet
 from glum import GeneralizedLinearRegressor as Glum
 from polars_ds.linear_models import LR, OnlineLR
+from pyqreg import QuantReg
 from rustystats import _rustystats
 from sklearn import linear_model as sk
 from sklearn.model_selection import PredefinedSplit
@@ -256,6 +257,28 @@ def gamma(name: str) -> Case:
         "rustystats": rusty_fits("fit_glm_py", X, y, "gamma", "log"),
     }
     return Case(fit(purefit.GammaRegression(), X, y), peers)
+
+
+def huber(name: str) -> Case:
+    X, y = table(name)
+    Z = sm.add_constant(X, has_constant="add")
+
+    def peer(tol: float) -> Any:
+        return sm.RLM(y, Z).fit(maxiter=1000, tol=tol, conv="coefs")
+
+    ways = [Way(partial(peer, tol), lambda found: found.fittedvalues) for tol in TOLERANCES]
+    return Case(fit(purefit.RobustRegression(), X, y), {"statsmodels": ways})
+
+
+def median(name: str) -> Case:
+    """The minimum need not be unique, so the answer is the loss. Both work out standard errors."""
+    X, y = table(name)
+    Z = np.asfortranarray(sm.add_constant(X, has_constant="add"))
+    work, fitted = fit(purefit.QuantileRegression(), X, y)
+    peer = Way(
+        lambda: QuantReg(y, Z).fit(0.5, fit_method="ipm"), lambda f: abs(y - Z @ f.params).sum()
+    )
+    return Case(Way(work, lambda model: abs(y - fitted(model)).sum()), {"pyqreg2": [peer]})
 
 
 def negative_binomial(name: str, estimated: bool = True) -> Case:

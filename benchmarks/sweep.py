@@ -53,6 +53,10 @@ MODELS: dict[str, dict[str, Any]] = {
     "NegativeBinomialRegression, L1": {"penalty": "l1", "gamma": 1},
     "GammaRegression": {},
     "GammaRegression, auto": {"gamma": "auto"},
+    "RobustRegression": {},
+    "RobustRegression, bisquare": {"loss": "bisquare"},
+    "QuantileRegression": {},
+    "QuantileRegression, 0.99": {"quantile": 0.99},
     "LocallyWeightedRegression": {},
     "Lowess": {},
 }

@@ -101,6 +101,8 @@ def cases():
         "logistic": (LogisticRegression(), X, [value > 4 for value in y]),
         "softmax": (LogisticRegression(gamma=0.1, degree=2), X, labels),
         "poisson": (PoissonRegression(), X, [round(abs(value)) for value in y]),
+        "splines": (purefit.RobustRegression(terms=["spline(age, 3)*city"]), X, y),
+        "spline of dates": (purefit.QuantileRegression(terms=["spline(moment, 3)"]), dates, y),
         "timestamps": (LinearRegression(degree=3), stamps, y),
         "huge": (LinearRegression(degree=2), {"x": [a * 1e140 for a in X["age"]]}, y),
         "tiny": (LinearRegression(), {"x": [a * 1e-290 for a in X["age"]]}, y),

@@ -32,6 +32,7 @@ LAYERS = [
 #: The same, within numerics/.
 NUMERICS = [
     "smoothing",
+    "resistant",
     "inference",
     "streaming",
     "descent",

@@ -1,4 +1,4 @@
-"""The smoothers' C kernels against their Python loops, on each instruction set."""
+"""The C kernels of the smoothers and the resistant fits against their Python loops."""
 
 import contextlib
 import math
@@ -8,8 +8,11 @@ import pytest
 from oracles import flat, weights
 from test_kernels import fast, in_c, variant  # noqa: F401  The fixture applies here too.
 
-from purefit.numerics.core.columns import sort_order, take
+from purefit.numerics.core.columns import bends, sort_order, take
+from purefit.numerics.core.order_statistics import quantile
 from purefit.numerics.core.records import Data
+from purefit.numerics.resistant.quantiles import lowest_vertex
+from purefit.numerics.resistant.robust import pull_sums, settled
 from purefit.numerics.smoothing import lowess
 from purefit.numerics.smoothing.gauss_transform import gauss_transform_fits
 from purefit.numerics.smoothing.local import at_bandwidth, prepare
@@ -18,6 +21,7 @@ from purefit.numerics.smoothing.polynomials import polynomial_terms
 from purefit.numerics.smoothing.thresholds import PRECISE
 from purefit.numerics.smoothing.ties import is_sorted, number_rows, pooled_columns
 from purefit.numerics.smoothing.weighted_lu import independent_terms, lu_fits
+from purefit.reference.quantiles import orthonormal
 
 pytestmark = pytest.mark.kernel
 expected = {}  # Python's results, which are the same for every instruction set.
@@ -145,7 +149,7 @@ def test_ties_and_robustness(n):
     for limit in (0.0, 1.5):
         agree(2e-16, lowess.robustness_weights, list(map(abs, X[0] + y)), limit, 1e-12)
     for arguments in ((v, weights(1, n), s) for v in (y, X[0]) for s in (0.01, 0.5, 1.0)):
-        assert in_c(lowess.quantile, *arguments) == lowess.quantile(*arguments)
+        assert in_c(quantile, *arguments) == quantile(*arguments)
 
 
 def spoiled(rng, value):
@@ -163,6 +167,18 @@ def spoiled(rng, value):
     return value
 
 
+@pytest.mark.parametrize("n", [5, 21, 300])
+def test_the_loops_of_robust_and_quantile_fits(n):
+    rng, w = random.Random(n), weights(0, n)
+    *Z, y = [[1.0] * n, *columns(rng, n, 3)]
+    for loss, k in ("huber", 1.0), ("bisquare", 4.0):
+        agree(1e-9, lambda *given: settled(*given)[:1], Z, y, w, [0.0] * 3, loss, k, 1.0)
+        assert in_c(pull_sums, y, w, loss, k) == pytest.approx(pull_sums(y, w, loss, k))
+    given = orthonormal(Z, w), y, w, 0.3, 1.0
+    assert list(map(list, in_c(lowest_vertex, *given))) == list(lowest_vertex(*given))
+    assert list(in_c(bends, y, -1.0, 0.25, 0.5)) == bends(y, -1.0, 0.25, 0.5)
+
+
 def test_mismatched_arguments_never_reach_outside_their_memory():
     """Each call is refused or returns. Under the sanitizers, a stray read or write would abort."""
     rng, polynomial, thresholds = local_polynomial(21, 2, 2, 1.0)
@@ -178,7 +194,10 @@ def test_mismatched_arguments_never_reach_outside_their_memory():
         (is_sorted, X),
         (pooled_columns, polynomial.points),
         (lowess.absolute_residuals, v, v),
-        (lowess.quantile, v, weights(0, 21), 0.5),
+        (quantile, v, weights(0, 21), 0.5),
+        (settled, X, v, weights(0, 21), [0.0, 0.0], "huber", 1.5, 1.0),
+        (pull_sums, v, weights(0, 21), "bisquare", 1.5),
+        (lowest_vertex, X, v, weights(0, 21), 0.3, 1.0),
         (lowess.neighbour_distances, X[0], 5, X[0]),
         (
             lowess.line_fits,

@@ -23,8 +23,10 @@ from purefit import (
     Lowess,
     NegativeBinomialRegression,
     PoissonRegression,
+    QuantileRegression,
     RankWarning,
     Ridge,
+    RobustRegression,
     SeparationError,
     audit,
 )
@@ -367,6 +369,8 @@ MODELS = [
         {"gamma": 1, "standardize": True},
         functools.partial(classes_for, count=3),
     ),
+    (RobustRegression, {}, plain),
+    (QuantileRegression, {"quantile": 0.25}, plain),
     (PoissonRegression, {}, counts_for),
     (
         NegativeBinomialRegression,

@@ -65,6 +65,8 @@ def arguments(seed):
         "poisson_regression": (X, [int(10**seed * math.exp(value / 2)) for value in y]),
         "gamma_regression": (X, [int(1 + 8 * math.exp(value / 2)) for value in y], seed % 2, w),
         "negative_binomial_regression": (X, [int(3 * math.exp(value / 2)) for value in y], 2),
+        "robust_regression": (X, y, ["huber", "bisquare"][seed % 2], w),
+        "quantile_regression": (X, y, 0.25, w),
         "locally_weighted": (X, y, X[0], 1.5),
         "lowess": ([row[0] for row in X], y),
     }

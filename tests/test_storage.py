@@ -36,6 +36,8 @@ CASES = {
     "elastic net": (purefit.ElasticNet("auto", standardize=True, positive=True), 3, 2),
     "positive": (Ridge(positive=True, standardize=True, fit_intercept=False), 3, 2),
     "poisson": (purefit.PoissonRegression(), 2, 4),
+    "robust": (purefit.RobustRegression(terms=["spline(x1, 3)"]), 2, 4),
+    "quantile": (purefit.QuantileRegression(0.3), 2, 4),
     "descent": (GradientDescentRegressor(), 2, 2),
     "logistic": (LogisticRegression(), 2, 2),
     "softmax": (LogisticRegression("l1", gamma=1), 2, 3),
@@ -164,7 +166,7 @@ def test_a_damaged_file_is_refused_or_works_or_explains(name, tmp_path):
             else:
                 answered += 1
                 assert isinstance(answer, str) or len(answer) == 3
-                assert isinstance(answer, str) or not any(map(math.isnan, flat(answer)))
+                assert isinstance(answer, str) or all(x == x for x in flat(answer))
     assert refused > 25 and answered > 10
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from ..reference.arithmetic import dot, multiply
 from ..reference.cleveland import median, typical_offset
 from ..reference.m_estimation import NORMAL_MEDIAN, USUAL_K, weights_of
+from ..reference.matrices import add_multiple, centre
 from ..reference.optimality import absolute, score_roundings, share_of
 from ..reference.quantiles import Vertex, orthonormal
 from .report import Condition, condition
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 #: The greatest miss of the scale. A residual below this share of y's spread is on the fit.
 LIMIT = 1e-9
+#: So small a share of a column cannot make its slope miss the limit.
+FAINT = 1e-11
 
 
 def robust_output(
@@ -52,11 +55,24 @@ def quantile_output(model: Any, rows: Rows, Z: Matrix, c: Vector, plain: Output)
     near = LIMIT * (typical_offset(rows.Y[0]) or plain.unit)
     on = [i for i, (r, x) in enumerate(zip(plain.residuals, roundings)) if abs(r) <= 2 * x + near]
     a = [tau - (r < 0) for r in plain.residuals]
-    columns = [divided(z, power_of_two(z)) for z in (Z if model.fit_intercept else Z[1:])]
-    for i, multiplier in zip(on, multipliers(orthonormal(columns, w), w, a, on, tau)):
+    columns = [Z[0], *centre(Z[1:], w)[0]] if model.fit_intercept else Z[1:]
+    for i, multiplier in zip(on, multipliers(directions(columns, w), w, a, on, tau)):
         a[i] = multiplier
     # A multiplier is judged against the lesser of τ and 1 - τ, whatever the size of y.
     return Output("", [0.0] * len(a), a, [1.0] * len(a), min(tau, 1 - tau))
+
+
+def directions(Z: Matrix, w: Vector) -> Matrix:
+    """Orthonormal columns that span Z, but for what is too faint to give any term a slope."""
+
+    def square(z: Vector) -> float:
+        return dot(multiply(w, z), z)
+
+    left, Q = [orthonormal([divided(z, power_of_two(z))], w)[0] for z in Z if any(z)], []
+    while left and square(longest := max(left, key=square)) > FAINT**2:
+        Q.append(q := orthonormal([longest], w)[0])
+        left = [add_multiple(z, -dot(multiply(w, q), z), q) for z in left if z is not longest]
+    return Q
 
 
 def multipliers(Q: Matrix, w: Vector, a: Vector, on: list[int], tau: float) -> Vector:

@@ -19,6 +19,7 @@ from ..results.parametric import rescaled, rescaled_path
 from ..results.with_errors import ROBUST_KINDS
 from ..tables.containers import NoRows
 from ..tables.frame import Arguments, checked_errors
+from ..tables.layout import check_terms
 from ..tables.parameters import number
 from ..tables.selection import NoneLeft, on_selected_rows
 from ..tables.shares import shares_of
@@ -226,8 +227,8 @@ class LeastSquares(Parametric):
         self, result: LeastSquaresResult, training: Training, settings: Settings
     ) -> None:
         """Refuse to add to a result that other parameters gave, or that has other terms."""
-        old = result.layout
-        is_same = old.extra == tuple(self.terms) or not any(SPLINE in term for term in self.terms)
+        old, terms = result.layout, check_terms(self.terms)
+        is_same = old.extra == terms or not any(SPLINE in term for term in terms)
         new = self._laid_out(training, old.baseline_products, old.knots) if is_same else None
         had = Settings(result.penalty, result.standardize, result.positive, result.forgetting)
         if not new or (old.names, old.terms.intercept, had) != (

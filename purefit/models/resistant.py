@@ -168,11 +168,11 @@ class RobustRegression(Resistant):
         layout = self._layout(Training.of(frame), frame.data)
         data = with_function_columns(layout, frame.data, stores_terms=True)
         found = robust_fit(data, layout.terms, loss, k)
-        n, p = data.total_weight() * frame.weight_unit, found.fit.parameter_count
-        s = 0.0 if min(n, data.n) > p else math.nan
-        if found.scale and s == 0:
-            sums = [x * frame.weight_unit for x in found.pull_sums]
-            s = effective_sd(sums, k * found.scale, n, p) / math.sqrt(frame.weight_unit)
+        n, p, mean_weight = data.n, found.fit.parameter_count, data.total_weight() / data.n
+        s = 0.0 if n > p else math.nan
+        if found.scale and n > p:  # As in least squares, each row tells of the noise once.
+            sums = [x / mean_weight for x in found.pull_sums]
+            s = effective_sd(sums, k * found.scale, n, p) * math.sqrt(mean_weight)
         ((_, y_scale),) = found.covariance.basis.targets()
         return RobustResult(
             **common_fields(frame, layout, found.fit, found.covariance),

@@ -156,7 +156,7 @@ def pull_sums(residuals: Vector, w: Vector, loss: str, limit: float) -> list[flo
 def effective_sd(sums: Vector, limit: float, n: float, p: int) -> float:
     """What takes the place of the residual sd in the standard errors: Huber's H1.
 
-    `sums` are the `pull_sums`, n is the total weight, and p the number of coefficients.
+    `sums` are the `pull_sums`, for n weights whose mean is 1. There are p coefficients.
     """
     squares, mean_slope = sums[0], sums[1] / n
     if mean_slope <= 0:  # Only a very small k leaves so few rows near the fit.

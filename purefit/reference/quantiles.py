@@ -61,15 +61,13 @@ def quantile_regression(
 
 
 def orthonormal(Z: Matrix, w: Vector) -> list[list[float]]:
-    """Columns Q that span the same fits as Z, with QᵀWQ = I: Gram-Schmidt, done twice over."""
+    """Columns Q that span the same fits as the independent Z, with QᵀWQ = I: Gram-Schmidt."""
     Q: list[list[float]] = []
     for z in Z:
-        rounding = 100 * EPSILON * math.sqrt(dot(multiply(w, z), z))
-        for q in Q + Q:
+        for q in Q:
             z = add_multiple(z, -dot(multiply(w, q), z), q)
         length = math.sqrt(dot(multiply(w, z), z))
-        if length > rounding:
-            Q.append([z_i / length for z_i in z])
+        Q.append([z_i / length for z_i in z])
     return Q
 
 
@@ -148,8 +146,8 @@ class Vertex:
 
 def going_in_circles() -> ConvergenceError:
     return ConvergenceError(
-        "floating point cannot find the quantile's fit: the quantile is too near 0 or 1, or the "
-        "weights are too far apart"
+        "floating point cannot find the quantile's fit: the quantile is too near 0 or 1, or "
+        "some weights or rows are too far from the others"
     )
 
 

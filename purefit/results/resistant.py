@@ -46,7 +46,7 @@ class RobustResult(ResistantResult):
     scale: float  # In the units of y.
     rounding: float  # A residual within this is 0.
     #: What takes the place of the residual sd in the standard errors, in the units of the basis.
-    #: It is NaN if the rows weigh no more than there are coefficients.
+    #: It is NaN if too few rows are left to estimate it from.
     effective_sd: float
     steps: int
 
@@ -55,9 +55,7 @@ class RobustResult(ResistantResult):
 
     def uncertainties(self) -> list[Uncertainty]:
         if math.isnan(self.effective_sd):
-            raise DataError(
-                "inference needs more rows near the fit than coefficients, counted by their weights"
-            )
+            raise DataError("inference needs more rows near the fit than coefficients")
         return [self.uncertainty(self.effective_sd, None, math.inf)]
 
     def row_figures(self, data: Data) -> list[RowFigures]:

@@ -32,6 +32,8 @@ REGRESSORS = [
     ("Lasso", {"alpha": SPREAD / len(X) / 2}, on_line(1.5)),
     ("ElasticNet", {"alpha": SPREAD / len(X), "l1_ratio": 0.5}, on_line(1)),
     ("GradientDescentRegressor", {"alpha": 3 * SPREAD}, on_line(0.5)),
+    ("RobustRegression", {"terms": ["spline(x1, 3)"]}, on_line(2)),
+    ("QuantileRegression", {"quantile": 0.9}, on_line(2)),
     ("LocallyWeightedRegression", {}, on_line(2)),
     ("Lowess", {"iterations": 0}, on_line(2)),
 ]

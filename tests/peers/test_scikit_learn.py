@@ -47,6 +47,8 @@ from purefit import (
         purefit.PoissonRegression(gamma=1),
         purefit.NegativeBinomialRegression(gamma=1),
         purefit.GammaRegression(gamma=1),
+        purefit.RobustRegression(),
+        purefit.QuantileRegression(),
         LocallyWeightedRegression(),
     ],
     ids=repr,

@@ -54,7 +54,7 @@ STILL_SHRINKING, MOST_MOVES = 1e10, 20
 MOST_CHANGE = 1e-8
 
 
-def fit_of(equation: NormalEquation, u: DoubleDouble) -> Fit:
+def fit_of(equation: NormalEquation, u: DoubleDouble, most_change: float = MOST_CHANGE) -> Fit:
     """The fit in the user's terms, and its rank, for the coefficients u of the equation."""
     basis = equation.basis
     terms = basis.terms
@@ -66,7 +66,7 @@ def fit_of(equation: NormalEquation, u: DoubleDouble) -> Fit:
     if equation.null:
         null = null_coefficients(basis, equation.null)
         moved_b, moved_c = of_least_norm(equation, null, b, c)
-        if fits_alike(equation, b, moved_b, sizes):
+        if fits_alike(equation, b, moved_b, [most_change * size for size in sizes]):
             b, c = moved_b, moved_c
         unidentified = unidentified_terms(equation, null)
     # How long Z·b would be if its terms did not cancel.
@@ -168,9 +168,9 @@ def difference(vectors: DoubleDouble, change: DoubleDouble) -> DoubleDouble:
 
 
 def fits_alike(
-    equation: NormalEquation, start: DoubleDouble, end: DoubleDouble, sizes: Vector
+    equation: NormalEquation, start: DoubleDouble, end: DoubleDouble, limits: Vector
 ) -> bool:
-    """Whether each Z·start and Z·end differ by at most MOST_CHANGE of the size of their target.
+    """Whether each Z·start and Z·end differ by a vector that is no longer than its limit.
 
     The tolerances of the null vectors give a bound. The rows are read only if that is too large.
     """
@@ -181,11 +181,11 @@ def fits_alike(
         dot([abs(new[j] - old[j]) for j in dependent], rates)
         for old, new in zip(start.high, end.high)
     ]
-    if all(bound <= MOST_CHANGE * size for bound, size in zip(bounds, sizes)):
+    if all(bound <= limit for bound, limit in zip(bounds, limits)):
         return True
     change = difference(end, start)
-    squares = [0.0] * len(sizes)
+    squares = [0.0] * len(limits)
     for part in equation.parts:
         fitted = precise_design_times(part, equation.basis.without_replacements(), change).high
         squares = [total + dot(multiply(part.weights(), z), z) for total, z in zip(squares, fitted)]
-    return all(math.sqrt(square) <= MOST_CHANGE * size for square, size in zip(squares, sizes))
+    return all(math.sqrt(square) <= limit for square, limit in zip(squares, limits))

@@ -16,12 +16,14 @@ A function marked `@kernel` has a twin in C.
 
 from __future__ import annotations
 
-from ...reference.quantiles import JITTER, Vertex
+import math
+
+from ...reference.quantiles import JITTER, Vertex, going_in_circles
 from ..core.algebra import scaled_rows
 from ..core.columns import least_or_nan, select
 from ..core.kernels import kernel, with_progress
 from ..core.order_statistics import ones
-from ..core.records import DesignRows, Record
+from ..core.records import FEW_ULPS, DesignRows, Record
 from ..design.coefficients import scaled_residuals
 from ..design.loops import DoubleDouble, design_times, precise_design
 from ..design.replacements import before_replacements
@@ -67,20 +69,24 @@ def quantile_fit(data: Data, terms: Terms, tau: float) -> QuantileFit:
     (residuals,) = scaled_residuals(data, basis, DoubleDouble.of(equation.elimination.solutions))
     size_of_y = typical_size(data.Y[0]) * basis.scale[-1]
     for _ in range(MOST_ROUNDS):
-        size = typical_size(residuals)
+        size = min(typical_size(residuals), size_of_y)
         rows, sides = lowest_vertex(Q, residuals, w, tau, size or 1.0)
         u = through(select(data, sorted(rows)), equation)
         (residuals,) = scaled_residuals(data, basis, u)
-        rounding = MOST_AMPLIFICATION * JITTER * min(size, size_of_y)
+        rounding = MOST_AMPLIFICATION * JITTER * size + FEW_ULPS * size_of_y
         if least_or_nan(scaled_rows([residuals], sides)[0]) >= -rounding:
-            break
-    return QuantileFit(fit_of(equation, u), equation, residuals, rounding)
+            fit = fit_of(equation, u, most_change=JITTER)  # It must not leave its rows.
+            return QuantileFit(fit, equation, residuals, rounding)
+    raise going_in_circles()
 
 
 def through(rows: Data, equation: NormalEquation) -> DoubleDouble:
     """The coefficients in the equation's basis of the fit through these rows."""
     high, low = precise_design(rows, equation.basis)
-    X, lows = independent(high, equation), [*independent(low, equation), low[-1]]
-    solution = solve_exact_rows(DesignRows(X=X, Y=high[-1:], w=None, n=rows.n, low=lows))
+    # Beside a huge outlier, the squares of these y could underflow. So they get their own unit.
+    unit = 2.0 ** max(math.frexp(max(map(abs, high[-1])))[1], -1000)
+    y, y_low = ([x / unit for x in part[-1]] for part in (high, low))
+    X, lows = independent(high, equation), [*independent(low, equation), y_low]
+    solution = solve_exact_rows(DesignRows(X=X, Y=[y], w=None, n=rows.n, low=lows))
     u = before_replacements(solution.equation.basis, solution.u)
-    return DoubleDouble(*([for_every_term(part[0], equation)] for part in u))
+    return DoubleDouble(*([for_every_term([unit * x for x in part[0]], equation)] for part in u))
