@@ -12,7 +12,7 @@ import sys
 if sys.version_info < (3, 9):  # noqa: UP036
     raise ImportError("purefit needs Python 3.9 or later, and this is " + sys.version.split()[0])
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 
 #: Where each public name lives. A module is loaded when one of its names is first used.
 _HOMES = {

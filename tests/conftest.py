@@ -5,8 +5,8 @@ import pytest
 
 import purefit
 
-#: These compile and install for a minute or more, so they run only when named.
-collect_ignore = ["install"]
+#: These install for a minute or more, or need database servers, so they run only when named.
+collect_ignore = ["install", "servers"]
 
 
 def pytest_addoption(parser):

@@ -14,7 +14,16 @@ from purefit.tables.categories import category
 from purefit.tables.dates import days_in
 
 ROWS = 60
-GCC = ["gcc", "-std=c99", "-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Werror"]
+GCC = [
+    "gcc",
+    "-std=c99",
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-pedantic",
+    "-Werror",
+    "-Wmissing-prototypes",
+]
 AWKWARD = [
     *("it's", 'a "b"', '"""', "*/ x", "/* y", "-- z", "two\nlines", "cr\r", "back\\", "??/", "%s"),
     *("class", "double", "math", "max", "a b", "a_b", "a-b", "Größe", "面积", "2024", "z_1", "{0}"),

@@ -201,7 +201,7 @@ def test_names():
     assert "def rent(area, city, age, lift):" in export(model, "python", "rent")
     assert "void rent(const double x[], double out[])" in export(model, "c", name="rent")
     assert 'END AS "new_price",' in export(model, "sql", "new")
-    assert "1 = 'Oslo'" in export(model, "c")
+    assert "#define PREDICT_CITY_OSLO 1 /* Oslo */" in export(model, "c")
 
 
 @pytest.mark.parametrize(

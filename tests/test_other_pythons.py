@@ -8,6 +8,7 @@ import builtins
 import math
 import os
 import random
+import re
 import shutil
 import struct
 import subprocess
@@ -18,6 +19,7 @@ from pathlib import Path
 
 import pytest
 from export_cases import assert_same, fitted
+from oracles import flat
 
 import purefit
 from purefit import reference
@@ -28,6 +30,8 @@ def file_names(paths):
     return [Path(path).name for path in paths]
 
 
+ROOT = Path(__file__).parents[1]
+MANUAL = (ROOT / "docs" / "vendoring.md").read_text(encoding="utf-8")
 PYTHONS = [sys.executable, *filter(None, os.environ.get("OTHER_PYTHONS", "").split(os.pathsep))]
 MICROPYTHONS = [python for python in PYTHONS if Path(python).name == "micropython"]
 on_each_python = pytest.mark.parametrize("python", PYTHONS, ids=file_names(PYTHONS))
@@ -67,17 +71,22 @@ def arguments(seed):
         "negative_binomial_regression": (X, [int(3 * math.exp(value / 2)) for value in y], 2),
         "robust_regression": (X, y, ["huber", "bisquare"][seed % 2], w),
         "quantile_regression": (X, y, 0.25, w),
+        "least_squares_summary": (X, y, w),
+        "predict": ([1, 2, 3, 4], X[0]),
+        "optimality_miss": (X, y, [0, 1, 0, 0.5], 1, 2, w),
         "locally_weighted": (X, y, X[0], 1.5),
         "lowess": ([row[0] for row in X], y),
     }
 
 
 def assert_close(python, found, expected):
+    if isinstance(expected, dict):
+        found, expected = (flat([each[key] for key in expected]) for each in (found, expected))
     assert found == pytest.approx(expected, rel=0, abs=1e-4 if is_single(python) else 1e-12)
 
 
 @on_each_python
-@pytest.mark.parametrize("name", reference.__all__)
+@pytest.mark.parametrize("name", arguments(0))
 def test_each_function_alone(python, name, tmp_path):
     calls = [arguments(seed)[name] for seed in range(3)]
     program = one_file([name]) + "".join(f"print({name}{call!r})\n" for call in calls)
@@ -85,6 +94,14 @@ def test_each_function_alone(python, name, tmp_path):
     assert len(answers) == len(calls)
     for call, found in zip(calls, answers):
         assert_close(python, found, getattr(reference, name)(*call))
+
+
+@pytest.mark.parametrize("name", sorted(arguments(0).keys() - {"lowess", "predict"}))
+def test_one_feature_may_be_flat(name):
+    X, y, *rest = arguments(0)[name]
+    rest = {"locally_weighted": [[0], 1], "optimality_miss": [[0, 1]]}.get(name, rest)
+    fit = getattr(reference, name)
+    assert fit([row[0] for row in X], y, *rest) == fit([row[:1] for row in X], y, *rest)
 
 
 @on_each_python
@@ -142,24 +159,50 @@ def test_an_exported_model(python, case, tmp_path):
         assert_same(answers, expected)
 
 
-@on_micropython
-@pytest.mark.parametrize("names", [["least_squares", "logistic_regression"], []])
-def test_two_fits_in_192_kb(python, names, tmp_path):
-    calls = {name: arguments(0)[name] for name in ("least_squares", "logistic_regression")}
-    program = one_file(names) + "".join(f"print({k}{call!r})\n" for k, call in calls.items())
-    first, second = run(python, tmp_path, program, "-X", "heapsize=192K")
-    expected = [c for name, call in calls.items() for c in getattr(reference, name)(*call)]
-    assert_close(python, first + second, expected)
+def program_of(row):
+    """What a row of the manual's table of heaps runs, and what that must print."""
+    if found := re.search(r"\(\.\./(examples/\w+\.py)\)", row):
+        example = (ROOT / found[1]).read_text(encoding="utf-8")
+        shown = MANUAL.partition(f"K {found[1]}\n")[2].partition("\n$")[0].partition("\n```")[0]
+        quoting = "show = print\nprint = lambda *words: show(repr(' '.join(map(str, words))))\n"
+        return quoting + example, shown.splitlines()
+    call = f"least_squares{arguments(0)['least_squares']!r}"
+    expected = pytest.approx(reference.least_squares(*arguments(0)["least_squares"]), abs=1e-4)
+    return f"from textbook import least_squares\nprint({call})", [expected]
 
 
 @on_each_python
-def test_the_calibration_in_96_kb(python, tmp_path):
-    (tmp_path / "textbook.py").write_text(one_file(["least_squares"]), encoding="utf-8")
-    example = (Path(__file__).parents[1] / "examples" / "calibrate.py").read_text(encoding="utf-8")
-    program = f"show, print = print, repr\n{example}show([READINGS, CELSIUS, coefficients])"
-    ((readings, celsius, found),) = run(python, tmp_path, program, "-X", "heapsize=96K")
-    model = purefit.LinearRegression(degree=3).fit([r / 2048 - 1 for r in readings], celsius)
-    assert found == pytest.approx([model.intercept_, *model.coef_], abs=1e-3)
+@pytest.mark.parametrize("row", re.findall(r"^\| .* KB \|$", MANUAL, re.M))
+def test_each_heap_in_the_manual_is_enough(python, row, tmp_path):
+    _, names, work, heap, _ = row.split("|")
+    names = "".join(re.findall("`(.*)`", names)).split()
+    (tmp_path / "textbook.py").write_text(one_file(names), encoding="utf-8")
+    program, expected = program_of(work)
+    assert run(python, tmp_path, program, "-X", f"heapsize={heap.split()[0]}K") == expected
+    assert expected
+
+
+@on_each_python
+@pytest.mark.parametrize(("forgetting", "rows"), [(1, 100_000), (0.99, 30_000)])
+def test_a_running_fit_keeps_its_digits_while_a_timestamp_drifts(
+    python, forgetting, rows, tmp_path
+):
+    program = f"""{one_file(["RunningFit"])}
+fit = RunningFit(2, {forgetting})
+for i in range({rows}):
+    fit.add([1700000000 + i, i % 7], i / 64 + 3 * (i % 7))
+print(fit.coefficients()[1:] + [fit.predict([1700000000 + i + 1, 0]) * 64 / {rows}])
+"""
+    (found,) = run(python, tmp_path, program)
+    assert found == pytest.approx([1 / 64, 3, 1], rel=2e-4 if is_single(python) else 1e-11)
+
+
+@on_each_python
+def test_the_conditions_that_an_audit_names_can_be_taken_along(python, tmp_path):
+    model = purefit.Lasso(0.1).fit([1, 2, 3], [3, 5, 8])
+    names = [each.source for each in purefit.audit(model, [1, 2, 3], [3, 5, 8]).conditions]
+    program = one_file([*names, "theta_miss"]) + "print(unbalanced_slope(3, 0.5, 2, 1, False))"
+    assert run(python, tmp_path, program) == [0.5]
 
 
 @on_micropython

@@ -245,3 +245,58 @@ def test_a_bandwidth_may_be_any_kind_of_number():
     arguments = [[0], [1], [2], [3]], [0, 1, 4, 9], [1.5]
     found = reference.locally_weighted(*arguments, Fraction(1, 2))
     assert found == pytest.approx(2.5359724199241831, rel=1e-13)
+
+
+@pytest.mark.parametrize("forgetting", [1, 0.9])
+def test_a_running_fit_is_least_squares_with_faded_weights(forgetting):
+    X, y = table(0, 200, 3)
+    X = [[a + 1e6 + i, b, c] for i, (a, b, c) in enumerate(X)]
+    fit = reference.RunningFit(3, forgetting)
+    for i, (row, value) in enumerate(zip(X, y)):
+        if i <= 3:
+            with pytest.raises(ValueError, match="too few rows"):
+                fit.coefficients()
+        for refused in (row[:2], value), (row, math.nan):
+            with pytest.raises(ValueError, match="a finite number for each feature"):
+                fit.add(*refused)
+        fit.add(row, value)
+    exact = [list(map(Fraction, row)) for row in X], list(map(Fraction, y))
+    w = [Fraction(forgetting**age) for age in range(199, -1, -1)]
+    assert fit.coefficients() == pytest.approx(reference.least_squares(*exact, 0, w), rel=1e-10)
+
+
+def test_a_running_fit_refuses_collinear_features_until_they_part():
+    fit = reference.RunningFit(2)
+    for x in range(10):
+        fit.add([x / 10, x / 10 + 273.15], x)
+    with pytest.raises(ValueError, match="collinear"):
+        fit.coefficients()
+    fit.add([1, 0], 10)
+    assert fit.coefficients() == pytest.approx([0, 10, 0], abs=1e-9)
+
+
+def test_the_textbook_summary_is_that_of_the_class():
+    (X, y), w = table(1, 30, 3), [0, 1, 2.5] * 10
+    found, summary = (
+        reference.least_squares_summary(X, y, w),
+        purefit.LinearRegression().fit(X, y, w).summary(),
+    )
+    assert found == {key: pytest.approx(getattr(summary, key), rel=1e-9) for key in found}
+    assert len(found) == 5
+    with pytest.raises(ValueError, match="more rows than coefficients"):
+        reference.least_squares_summary([1, 2], [3, 5])
+
+
+def test_the_textbook_checks_its_own_fits_of_a_flat_x():
+    x, y = [1, 2, 3, 4, 5], [2, 1, 6, 7, 15]
+    fits = [
+        (reference.least_squares(x, y, 2), {"l2": 2}),
+        (reference.elastic_net(x, y, 0.5), {"l1": 2.5}),
+        (reference.poisson_regression(x, y), {"family": reference.poisson.Poisson()}),
+    ]
+    for (first, slope), objective in fits:
+        assert reference.optimality_miss(x, y, [first, slope], **objective) < 1e-10
+        assert reference.optimality_miss(x, y, [first, slope * 1.00001], **objective) > 1e-7
+    assert reference.locally_weighted(x, y, 3, 1) == reference.locally_weighted(
+        [[a] for a in x], y, [3], 1
+    )

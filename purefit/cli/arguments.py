@@ -160,7 +160,8 @@ def build_parser() -> argparse.ArgumentParser:
         "export", "MODEL.json --to LANGUAGE", "print a saved model as Python, C or SQL", ""
     )
     export.add_argument("model", metavar="MODEL.json", help="a file written by fit --save")
-    export.add_argument("--to", required=True, choices=["python", "c", "sql"], help="the language")
+    languages = ["python", "c", "sql", "postgresql", "mysql"]
+    export.add_argument("--to", required=True, choices=languages, help="sql: SQLite and DuckDB")
     export.add_argument("--name", default="predict", help="of the function, predict by default")
     source = command("source", "[FUNCTION ...]", "print algorithms as one file of Python", "")
     source.add_argument(

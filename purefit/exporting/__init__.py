@@ -2,9 +2,11 @@
 
 prediction.py             what a fitted model computes, whatever the language
 formulas.py               that as arithmetic, which the languages write alike
+identifiers.py            the user's names, as names in Python and C
 compensated.py            the same in double-double, for terms that cancel
 python.py, c.py, sql.py   how each reads a feature, and what it puts around the arithmetic
-sql_dates.py              dates as days, in SQL
+sql_dialects.py           what differs between the databases
+sql_dates.py              dates as days, in SQLite and DuckDB
 textbook.py               functions of `purefit.reference` as one file: `purefit source`
 """
 
@@ -15,19 +17,26 @@ import re
 from .c import C
 from .prediction import Prediction, prediction_of
 from .python import Python
-from .sql import SQL
+from .sql import SQL, MySQL, PostgreSQL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..models.base import Model
     from .formulas import Language
 
-LANGUAGES: dict[str, type[Language]] = {"python": Python, "c": C, "sql": SQL}
+LANGUAGES: dict[str, type[Language]] = {
+    "python": Python,
+    "c": C,
+    "sql": SQL,
+    "postgresql": PostgreSQL,
+    "mysql": MySQL,
+}
 
 
 def export(model: Model, language: str, name: str = "predict") -> str:
-    """The prediction of a fitted model, as source text in "python", "c" or "sql".
+    """The prediction of a fitted model, as source text.
 
+    The language is "python", "c", "postgresql", "mysql", or "sql" for SQLite and DuckDB.
     `name` is that of the function. In SQL it begins the name of each output, if there are several.
 
     >>> from purefit import LinearRegression

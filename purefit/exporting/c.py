@@ -1,18 +1,22 @@
-"""A prediction as a C99 function. The user's names and categories stand only in comments."""
+"""A prediction as a C99 function. The user's names and categories stand only in comments, and as
+their letters and digits in the names of constants.
+"""
 
 from __future__ import annotations
 
 import math
+import unicodedata
 
-from ..tables.features import UNUSED
+from ..tables.features import UNUSED, Feature
 from ..tables.stand_ins import LIMITS, missing_numbers
 from .compensated import variables_and_scores
 from .formulas import MEANINGS, Language, block_comment, inert, wrapped
+from .identifiers import identifiers
 from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
     from ..tables.categories import Category
 
@@ -40,11 +44,14 @@ class C(Language):
     most_coefficients = 200_000
     newline = "\n        "
 
+    #: For each feature, the name of each category's constant.
+    constants: list[dict[Category, str]]
+
     def feature(self, j: int) -> str:
         return f"x[{j}]"
 
     def indicator(self, j: int, category: Category) -> str:
-        return f"(x[{j}] == {self.features[j].categories.index(category)})"
+        return f"(x[{j}] == {self.constants[j][category]})"
 
     def choose(self, condition: str, value: str, otherwise: str) -> str:
         return f"({condition} ? {value} : {otherwise})"
@@ -58,6 +65,7 @@ class C(Language):
 
     def source(self, name: str) -> str:
         self.check_size()
+        self.constants = constants_of(self.features, name)
         variables, scores = variables_and_scores(self)
         values = list(map(LINKS[self.prediction.link].format, scores))
         body = "".join(f"    const double {k} = {value};\n" for k, value in variables.items())
@@ -73,7 +81,15 @@ class C(Language):
             body = f"    if ({self.chain(faults, '||')}) {{\n        {refusal}\n    }}\n{body}"
         if "x[" not in body:  # A penalty has left only the intercept.
             body = f"    (void)x;\n{body}"
-        return f"#include <math.h>\n\n{block_comment(self.comment())}{signature}\n{{\n{body}}}\n"
+        head = f"{block_comment(self.comment())}{signature};\n"
+        return "\n".join(
+            ["#include <math.h>\n", head, *self.definitions(), f"{signature}\n{{\n{body}}}\n"]
+        )
+
+    def definitions(self) -> Iterator[str]:
+        for constants in filter(None, self.constants):
+            numbered = enumerate(constants.items())
+            yield "".join(f"#define {word} {k}{self.remark(str(c))}\n" for k, (c, word) in numbered)
 
     def faults(self, j: int) -> Iterator[str]:
         """The conditions under which feature j has no answer."""
@@ -97,10 +113,16 @@ class C(Language):
         lines = [*self.prediction.about, ""]
         for j, feature in enumerate(self.features):
             other = "-1 for any other" if self.prediction.shares else "the result is NAN"
-            meaning = f"one of these numbers, or {other}" if feature.categories else ""
+            meaning = f"one of its constants below, or {other}" if feature.categories else ""
             meaning = MEANINGS.get(feature.kind, meaning)
             lines.append(f"x[{j}]  {feature.name!r}" + f": {meaning}" * bool(meaning))
-            lines += [f"      {k} = {category!r}" for k, category in enumerate(feature.categories)]
         if len(self.outputs) > 1:
             lines += ["", *(f"out[{k}]  {output!r}" for k, output in enumerate(self.outputs))]
         return wrapped(lines)
+
+
+def constants_of(features: Sequence[Feature], function: str) -> list[dict[Category, str]]:
+    """Distinct names, such as PREDICT_CITY_OSLO."""
+    texts = (f"{function}_{f.name[:25]}_{str(c)[:25]}" for f in features for c in f.categories)
+    words = iter(identifiers(unicodedata.normalize("NFKD", text).upper() for text in texts))
+    return [{category: next(words) for category in feature.categories} for feature in features]

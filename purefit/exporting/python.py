@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import keyword
-import re
 import textwrap
-import unicodedata
 
 from ..tables.dates import KINDS
 from ..tables.features import CATEGORY, UNUSED, Feature
 from ..tables.stand_ins import LIMITS, missing_dates, missing_numbers
-from .compensated import VARIABLE, variables_and_scores
+from .compensated import variables_and_scores
 from .formulas import MEANINGS, MIDNIGHT, Language, in_full, known_categories, wrapped
+from .identifiers import identifiers
 from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX, Prediction
 
 TYPE_CHECKING = False
@@ -113,8 +112,6 @@ def _softmax(scores):
     return [each / total for each in odds]
 """,
 }
-#: MicroPython allows 255 characters.
-LONGEST_NAME = 80
 BUILT_INS = """TypeError ValueError abs any bytes float getattr hasattr int isinstance len max min
     str sum type"""
 
@@ -213,24 +210,3 @@ def as_number(parameter: str, feature: Feature) -> str:
         return f"_number({parameter}{codes})"
     days = f"_days({parameter}, {feature.kind!r}, {LIMITS.get(feature.kind)}{codes})"
     return f"_number({days}, missing={missing_dates(feature)})" if missing_dates(feature) else days
-
-
-def identifiers(names: Iterable[str]) -> list[str]:
-    """A distinct parameter for each name: in ASCII, and as like it as can be.
-
-    >>> identifiers(["area", "Größe (m²)", "class", "a b", "a_b", "2024", "面积"])
-    ['area', 'Groe_m2', 'class_', 'a_b_4', 'a_b', 'x_2024', 'x_']
-    """
-    names = list(names)
-    taken, chosen = {*keyword.kwlist, "math"}, []
-    own = set(names)
-    for j, name in enumerate(names):
-        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        word = re.sub(r"\W+", "_", letters)[:LONGEST_NAME].strip("_")
-        word = word if word[:1].isalpha() else f"x_{word}"
-        word += "_" * bool(keyword.iskeyword(word) or re.fullmatch(VARIABLE, word))
-        while word in taken or (word != name and word in own):
-            word += f"_{j + 1}"
-        taken.add(word)
-        chosen.append(word)
-    return chosen

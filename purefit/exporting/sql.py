@@ -1,4 +1,4 @@
-"""A prediction as an SQL expression, in the words that SQLite and DuckDB share."""
+"""A prediction as an SQL expression. `sql_dialects` has what differs between the databases."""
 
 from __future__ import annotations
 
@@ -10,11 +10,10 @@ from ..numerics.core.double_double import SPLITTER, Pair, add
 from ..tables.categories import place_among
 from ..tables.cells import number_in
 from ..tables.features import CATEGORY, UNUSED, Feature
-from ..tables.stand_ins import LIMITS, missing_dates, missing_numbers
+from ..tables.stand_ins import missing_dates, missing_numbers
 from .compensated import Scores
 from .formulas import (
     MEANINGS,
-    MIDNIGHT,
     Formula,
     Language,
     are_dates,
@@ -23,8 +22,8 @@ from .formulas import (
     known_categories,
     wrapped,
 )
-from .prediction import EXP, IDENTITY, SIGMOID, SOFTMAX, Prediction
-from .sql_dates import WRITTEN_AS_ISO, days, holds_number, is_iso
+from .prediction import EXP, SIGMOID, SOFTMAX, Prediction
+from .sql_dialects import MYSQL, POSTGRESQL, SHARED, quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,10 +32,7 @@ if TYPE_CHECKING:
     from ..tables.categories import Category
 
 FUNCTIONS = {"log": "ln", "pow": "power", "fabs": "abs"}
-LINKS = {IDENTITY: "({})", EXP: "exp({})", SIGMOID: "(1e0 / (1e0 + exp(-({}))))"}
-#: SQLite's limit, for any SELECT.
-MOST_COLUMNS = 2000
-#: A column of booleans, cast to text by DuckDB and by SQLite.
+#: A column of booleans, cast to text by a database that has the type, or by one that has not.
 BOOLEANS: dict[Category, list[str]] = {
     "True": ["True", "true", "1"],
     "False": ["False", "false", "0"],
@@ -44,6 +40,7 @@ BOOLEANS: dict[Category, list[str]] = {
 
 
 class SQL(Language):
+    dialect = SHARED
     most_coefficients = 20_000
     newline = "\n  "
 
@@ -55,36 +52,50 @@ class SQL(Language):
             for j, feature in enumerate(self.features)
             if any(isinstance(category, str) for category in feature.categories)
         }
+        #: The features whose middle value shows that they were no booleans.
+        self.not_boolean = {
+            factor.column.feature
+            for term in prediction.terms
+            for factor in term.factors
+            if factor.column.function or factor.offset not in (0, factor.scale)
+        }
+
+    def of_cell(self, expression: str, j: int) -> str:
+        """One of the dialect's expressions, for the column of feature j."""
+        return expression.replace("@", self.name(self.features[j].name))
+
+    def name(self, text: str) -> str:
+        return quoted(checked(text), self.dialect.name_mark)
 
     def feature(self, j: int) -> str:
-        column, kind = quoted(self.features[j].name, '"'), self.features[j].kind
-        if kind in WRITTEN_AS_ISO:
-            return days(column, kind)
-        return f"CAST({column} AS DOUBLE)"
+        dialect = self.dialect
+        number = dialect.number if j in self.not_boolean else dialect.number_or_boolean
+        return self.of_cell(dialect.days.get(self.features[j].kind, number), j)
 
     def indicator(self, j: int, category: Category) -> str:
-        return f"CASE WHEN {self.is_among(j, [category])} THEN 1e0 ELSE 0e0 END"
+        return self.choose(self.is_among(j, [category]), self.number(1), self.number(0))
 
     def is_unseen(self, j: int) -> str:
-        return f"NOT ({self.is_among(j, known_categories(self.features[j]))})"
+        return f"({self.is_among(j, known_categories(self.features[j]))}) IS NOT TRUE"
 
     def choose(self, condition: str, value: str, otherwise: str) -> str:
         return f"CASE WHEN {condition} THEN {value} ELSE {otherwise} END"
 
     def is_among(self, j: int, categories: list[Category]) -> str:
-        column = quoted(self.features[j].name, '"')
+        dialect = self.dialect
         if j in self.spellings:
-            text = f"CAST({column} AS TEXT)"
+            text = dialect.moment if j in self.dated else dialect.text
             known = map(str, self.features[j].categories)
             if self.prediction.shares and all(category == category.strip() for category in known):
-                text = f"trim({text})"  # Or a padded cell would pass for an unseen category.
-            if j in self.dated:
-                text = f"(replace({text}, 'T', ' ') || substr('{MIDNIGHT}', length({text}) + 1))"
-            column = f'{text} COLLATE "binary"'  # The column's own may take B and b for the same.
-            values = [quoted(each, "'") for c in categories for each in self.spellings[j][c]]
+                # Or a padded cell would pass for an unseen category.
+                text = text.replace(dialect.text, f"trim({dialect.text})")
+            cell = dialect.exact.replace("@", text)
+            values = [dialect.literal(checked(x)) for c in categories for x in self.spellings[j][c]]
         else:
+            cell = "@"
             values = [str(c) if isinstance(c, int) else self.number(float(c)) for c in categories]
-        return f"{column} IN ({', '.join(values)})" if values[1:] else f"{column} = {values[0]}"
+        cell = self.of_cell(cell, j)
+        return f"{cell} IN ({', '.join(values)})" if values[1:] else f"{cell} = {values[0]}"
 
     def product_error(self, a: str, b: str, product: str) -> str:
         """Dekker's method: products of halves of 26 bits are exact."""
@@ -102,61 +113,67 @@ class SQL(Language):
         text = repr(float(x)).removesuffix(".0")
         if abs(Fraction(text) - Fraction(x)) > 0.45 * math.ulp(x):
             text = f"{x:.17g}"
-        return text if "e" in text else f"{text}e0"
+        return self.dialect.double.replace("@", text if "e" in text else f"{text}e0")
 
     def source(self, name: str) -> str:
         link, count = self.prediction.link, len(self.outputs)
         self.check_size(count - 1 if link == SOFTMAX else 1)
         self.check_names()
-        check_columns(count, "outputs")
+        self.check_columns(count, "outputs")
         if link == SOFTMAX:
             values = list(map(self.probability, range(count)))
         else:
-            values = [LINKS[link].format(self.score(b)) for b in self.prediction.b]
-        if conditions := [f"AND {condition}" for condition in self.conditions()]:
-            valid = self.chain(conditions, "AND")
-            values = [f"CASE WHEN {valid}\nTHEN {value}\nEND" for value in values]
+            values = [self.linked(self.score(b)) for b in self.prediction.b]
+        valid = self.chain([f"AND {condition}" for condition in self.conditions()], "AND")
+        values = [f"CASE WHEN {valid}\nTHEN {value}\nEND" for value in values]
         if count > 1:
-            aliases = [quoted(f"{name}_{output}", '"') for output in self.outputs]
+            aliases = [self.name(f"{name}_{output}") for output in self.outputs]
             values = [f"{value} AS {alias}" for value, alias in zip(values, aliases)]
         return block_comment(self.comment()) + ",\n".join(values) + "\n"
 
+    def linked(self, score: str) -> str:
+        if self.prediction.link == SIGMOID:
+            return f"({self.number(1)} / ({self.number(1)} + {self.odds(f'-({score})')}))"
+        return (
+            self.dialect.rate.replace("@", score) if self.prediction.link == EXP else f"({score})"
+        )
+
+    def odds(self, score: str) -> str:
+        return self.dialect.odds.replace("@", score)
+
     def conditions(self) -> Iterator[str]:
         """What a row must meet to have an answer."""
+        dialect = self.dialect
+        yield f"{dialect.guard} /* An error on other engines. */"
         for j, feature in enumerate(self.features):
-            column = quoted(feature.name, '"') if feature.kind != UNUSED else ""
+            if feature.kind == CATEGORY and j not in self.spellings and dialect.guesses_numbers:
+                yield self.of_cell(dialect.is_number, j)
             if j in self.prediction.shares:
                 # SQLite takes the name of an absent column for text, which is not to be averaged.
-                name = quoted(feature.name, "'")
-                is_known = self.is_among(j, known_categories(feature))
-                yield f"({is_known} OR trim(CAST({column} AS TEXT)) NOT IN ('', {name}))"
+                blank = f"('', {dialect.literal(feature.name)})"
+                text = self.of_cell(dialect.exact.replace("@", f"trim({dialect.text})"), j)
+                yield f"({self.is_among(j, known_categories(feature))} OR {text} NOT IN {blank})"
             elif feature.kind == CATEGORY:
                 yield self.is_among(j, known_categories(feature))
             elif j in self.used:
-                yield from self.is_date(j) if feature.kind in WRITTEN_AS_ISO else self.is_number(j)
-            elif column and self.prediction.drops_gaps:
-                yield f"{column} IS NOT NULL"
+                yield from self.is_date(j) if feature.kind in dialect.days else self.is_number(j)
+            elif feature.kind != UNUSED and self.prediction.drops_gaps:
+                yield self.of_cell("@ IS NOT NULL", j)
 
     def is_number(self, j: int) -> Iterator[str]:
-        """SQLite would cast "" or "$5" to 0, and takes the name of an absent column for text."""
-        feature, column = self.features[j], quoted(self.features[j].name, '"')
-        yield f"(typeof({column}) NOT IN ('text', 'blob') OR {column} = {self.feature(j)})"
+        feature, dialect = self.features[j], self.dialect
+        yield self.of_cell(dialect.is_number, j)
         if feature.decimal_comma:  # A point in text would part thousands.
-            yield f"({holds_number(column)} OR CAST({column} AS TEXT) NOT LIKE '%.%')"
+            yield self.of_cell(f"NOT ({dialect.is_text} AND {dialect.text} LIKE '%.%')", j)
         if codes := missing_numbers(feature):
             yield self.is_none_of(self.feature(j), codes)
 
     def is_date(self, j: int) -> Iterator[str]:
-        """A date must be in the calendar, whether it comes as text or as its days."""
-        feature, column = self.features[j], quoted(self.features[j].name, '"')
-        x, (low, high) = f"CAST({column} AS DOUBLE)", LIMITS[feature.kind]
-        is_days = f"{x} > {low} AND {x} < {high}"
-        if codes := missing_numbers(feature):
-            is_days += f" AND {self.is_none_of(x, codes)}"
-        yield (
-            f"CASE WHEN {holds_number(column)}\n    THEN {is_days}\n"
-            f"    ELSE {is_iso(column, feature.kind)} END"
-        )
+        feature, dialect = self.features[j], self.dialect
+        yield self.of_cell(dialect.is_date[feature.kind], j)
+        if dialect.takes_days and (codes := missing_numbers(feature)):
+            is_no_code = self.is_none_of(self.of_cell(dialect.number, j), codes)
+            yield self.choose(self.of_cell(dialect.is_text, j), "1 = 1", is_no_code)
         if dates := missing_dates(feature):
             yield self.is_none_of(self.feature(j), dates)
 
@@ -165,33 +182,46 @@ class SQL(Language):
 
     def score(self, b: list[Pair]) -> str:
         formula = Scores(self).formula(b)
+        self.check_columns(sum(map(len, formula.stages)), "terms, which cancel")
         return subquery(formula) if formula.stages else formula.value
 
     def probability(self, k: int) -> str:
         """pₖ = 1 / Σⱼ exp(sⱼ - sₖ), which is 0 if that overflows."""
-        odds, own = ["+ 1e0"], self.prediction.b[k]
+        odds, own = [f"+ {self.number(1)}"], self.prediction.b[k]
         for b in self.prediction.b[:k] + self.prediction.b[k + 1 :]:
             difference = [add(b_j, (-high, -low)) for b_j, (high, low) in zip(b, own)]
-            odds.append(f"+ exp({self.score(difference)})")
-        return f"1e0 / ({self.chain(odds)})"
+            odds.append(f"+ {self.odds(self.score(difference))}")
+        return f"{self.number(1)} / ({self.chain(odds)})"
 
     def check_names(self) -> None:
-        seen: dict[bytes, str] = {}
+        seen: dict[object, str] = {}
         for name in (feature.name for feature in self.features if feature.kind != UNUSED):
-            other = seen.setdefault(quoted(name, '"').encode().lower(), name)
+            other = seen.setdefault(self.dialect.name_key(checked(name)), name)
             if other != name:
                 raise ValueError(f"SQL takes {other!r} and {name!r} for one column: rename one")
 
+    def check_columns(self, count: int, what: str) -> None:
+        if count > self.dialect.most_columns:
+            raise ValueError(
+                f"the SQL would need {count:,} columns for its {what}, and the limit is "
+                f"{self.dialect.most_columns:,}: export to Python or C"
+            )
+
     def comment(self) -> list[str]:
-        notes = []
-        for feature in self.features:
-            if feature.kind in MEANINGS:
-                iso = ", or an ISO 8601 value" * (feature.kind in WRITTEN_AS_ISO)
-                notes.append(f"{feature.name!r}: {MEANINGS[feature.kind]}{iso}")
+        meanings = MEANINGS | self.dialect.date_types
+        notes = [f"{f.name!r}: {meanings[f.kind]}" for f in self.features if f.kind in meanings]
         nothing = "An unseen category gives NULL, as does a cell without a number."
         if self.prediction.shares:
             nothing = "A cell without a value gives NULL."
-        return wrapped([*self.prediction.about, nothing, *notes])
+        return wrapped([*self.prediction.about, f"For {self.dialect.engines}.", nothing, *notes])
+
+
+class PostgreSQL(SQL):
+    dialect = POSTGRESQL
+
+
+class MySQL(SQL):
+    dialect = MYSQL
 
 
 def spellings_of(feature: Feature) -> dict[Category, list[str]]:
@@ -212,20 +242,12 @@ def spellings_of(feature: Feature) -> dict[Category, list[str]]:
     return {category: found or [str(category)] for category, found in spellings.items()}
 
 
-def quoted(text: str, mark: str) -> str:
+def checked(text: str) -> str:
     if re.search("[\0\ud800-\udfff]", text):
         raise ValueError(
             f"SQL cannot hold {text!r}, which has a NUL or a lone surrogate: rename it"
         )
-    return mark + text.replace(mark, mark * 2) + mark
-
-
-def check_columns(count: int, what: str) -> None:
-    if count > MOST_COLUMNS:
-        raise ValueError(
-            f"the SQL would need {count:,} columns for its {what}, and the limit is "
-            f"{MOST_COLUMNS:,}: export to Python or C"
-        )
+    return text
 
 
 def subquery(formula: Formula) -> str:
@@ -234,7 +256,6 @@ def subquery(formula: Formula) -> str:
     The first stage reads the user's columns, so it has no aliases that might hide one. DISTINCT
     keeps SQLite from writing each variable out again wherever it is used.
     """
-    check_columns(sum(map(len, formula.stages)), "terms, which cancel")
     first, *later = formula.stages
     values = ",\n  ".join(first.values())
     tables = [f"stage_0({', '.join(first)}) AS (SELECT\n  {values})"]

@@ -1,4 +1,4 @@
-"""Dates in SQL, as the days that `tables.dates` makes of them.
+"""Dates in SQLite and DuckDB, as the days that `tables.dates` makes of them.
 
 SQLite and DuckDB share no function of dates, but both give a date as ISO text. Its fields add up
 to whole microseconds without rounding, so the one division gives the same bits as `predict` has.

@@ -10,6 +10,7 @@ from __future__ import annotations
 import ast
 import dis
 import importlib.util
+import pkgutil
 import re
 import textwrap
 from functools import cache
@@ -27,7 +28,7 @@ HEADER = '''\
 """{names}
 
 From purefit {version}, by `purefit source`. It runs on Python 3.6 or later, and on MicroPython.
-X is a list of rows. A singular matrix, or an iteration that fails, raises a ValueError.
+X is a list of rows, or of numbers for one feature. A fit that has no answer raises a ValueError.
 """
 '''
 FOR_CHECKERS = re.compile(r" *# (type: ignore|noqa).*")
@@ -48,15 +49,11 @@ class Module(Record):
 
 
 def one_file(names: Sequence[str] = ()) -> str:
-    """These functions, or else all, with just what they call."""
-    for name in names:
-        if name not in reference.__all__:
-            known = ", ".join(reference.__all__)
-            raise ValueError(f"there is no function {name!r}: the functions are {known}")
+    """These functions and classes, or else all the public ones, with just what they call."""
     names = list(dict.fromkeys(names or reference.__all__))
     needed: dict[str, set[str]] = {}
     for name in names:
-        gather(read("__init__").homes[name], name, needed)
+        gather(home_of(name), name.rpartition(".")[2], needed)
     imports, parts = set(), []
     for home in dependencies_first(needed):
         texts = [s.text for s in read(home).statements if s.defines & needed[home]]
@@ -66,6 +63,20 @@ def one_file(names: Sequence[str] = ()) -> str:
     header = HEADER.format(names=textwrap.fill(", ".join(names) + ".", 96), version=__version__)
     top = "\n".join([header, *sorted(imports)]).rstrip()
     return "\n\n\n".join([top, *parts]) + "\n"
+
+
+def home_of(name: str) -> str:
+    """The module of a public name, or of any other, such as one that an audit has printed."""
+    module, _, own = name.rpartition(".")
+    if not module and own in reference.__all__:
+        return read("__init__").homes[own]
+    for home in (found.name for found in pkgutil.iter_modules(reference.__path__)):
+        texts = (s.text for s in read(home).statements if own in s.defines and module in ("", home))
+        if any(text.startswith((f"def {own}(", f"class {own}")) for text in texts):
+            return home
+    raise ValueError(
+        f"there is no function {name!r}: the functions are {', '.join(reference.__all__)}"
+    )
 
 
 def gather(home: str, name: str, needed: dict[str, set[str]]) -> None:

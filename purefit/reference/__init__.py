@@ -1,9 +1,11 @@
 """The textbook: what purefit computes, as plain functions on lists.
 
-X is a list of rows. The fits return [intercept, *coefficients], and the smoothers fitted values.
+X is a list of rows, or of numbers if there is one feature. The fits return
+[intercept, *coefficients], and the smoothers fitted values.
 
     linear.py          least squares and ridge: the normal equation
     rotations.py       one more row for least squares: Givens rotations
+    running.py         least squares on a stream, in constant memory
     lasso.py           the lasso and the elastic net: coordinate descent
     active_set.py      the lasso and the elastic net in finitely many steps: the active set
     descent.py         gradient descent, plain and with momentum
@@ -43,25 +45,32 @@ type annotations, and in that form they run on MicroPython.
 from .cleveland import lowess
 from .descent import gradient_descent
 from .gamma import gamma_regression
+from .inference import least_squares_summary
 from .lasso import elastic_net
-from .linear import least_squares
+from .linear import least_squares, predict
 from .local import locally_weighted
 from .logistic import logistic_regression
 from .m_estimation import robust_regression
 from .negative_binomial import negative_binomial_regression
+from .optimality import optimality_miss
 from .poisson import poisson_regression
 from .quantiles import quantile_regression
+from .running import RunningFit
 
 __all__ = [
+    "RunningFit",
     "elastic_net",
     "gamma_regression",
     "gradient_descent",
     "least_squares",
+    "least_squares_summary",
     "locally_weighted",
     "logistic_regression",
     "lowess",
     "negative_binomial_regression",
+    "optimality_miss",
     "poisson_regression",
+    "predict",
     "quantile_regression",
     "robust_regression",
 ]

@@ -11,8 +11,46 @@ from __future__ import annotations
 
 import math
 
-from .arithmetic import INFINITY, NAN
-from .distributions import chi_squared_tail, f_tail
+from .arithmetic import INFINITY, NAN, dot, multiply
+from .distributions import chi_squared_tail, f_tail, two_sided
+from .linear import least_squares
+from .matrices import add_multiple, centre, columns_and_weights, cross_products, gauss_jordan, times
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .arithmetic import Matrix, Vector
+
+
+def least_squares_summary(X: Matrix, y: Vector, weights: Vector | None = None) -> dict[str, Any]:
+    """The `coefficients` with their `std_errors` and `p_values`; `r_squared` and `residual_sd`.
+
+    >>> summary = least_squares_summary([1, 2, 3, 4], [2, 3, 5, 6])
+    >>> [round(error, 4) for error in summary["std_errors"]], round(summary["r_squared"], 4)
+    ([0.3873, 0.1414], 0.98)
+    """
+    c = least_squares(X, y, 0, weights)
+    columns, w = columns_and_weights(X, y, weights)
+    df = sum(1 for w_i in w if w_i) - len(c)
+    if df < 1:
+        raise ValueError("standard errors need more rows than coefficients")
+    Z, means = centre(columns, w)
+    (t,), _ = centre([y], w)
+    r = add_multiple(t, -1, times(Z, c[1:])) if Z else t
+    rss, inverse = dot(multiply(w, r), r), gauss_jordan(cross_products(Z, w))
+    # The intercept is the mean of y, less the slopes times the means of the columns.
+    variances = [1 / sum(w) + dot(means, times(inverse, means))]
+    variances += [row[j] for j, row in enumerate(inverse)]
+    s = residual_sd(rss, df)
+    errors = [standard_error(s, variance) for variance in variances]
+    return {
+        "coefficients": c,
+        "std_errors": errors,
+        "p_values": [two_sided(x / e if e else x * INFINITY, df) for x, e in zip(c, errors)],
+        "r_squared": r_squared(rss, dot(multiply(w, t), t)),
+        "residual_sd": s,
+    }
 
 
 def r_squared(rss: float, tss: float) -> float:

@@ -11,6 +11,7 @@ from __future__ import annotations
 from .arithmetic import dot, multiply
 from .matrices import (
     add_diagonal,
+    as_row,
     centre,
     check_not_negative,
     columns_and_weights,
@@ -40,6 +41,18 @@ def least_squares(
     A = add_diagonal(cross_products(Z, w), [alpha] * len(Z))
     c = times(gauss_jordan(A), transposed_times(Z, multiply(w, t)))
     return [y_mean - dot(x_means, c)] + c
+
+
+def predict(coefficients: Vector, row: Vector | float) -> float:
+    """intercept + row·coefficients, for the [intercept, *coefficients] of any fit.
+
+    >>> predict([1.0, 2.0], [10]), predict([1.0, 2.0], 10)
+    (21.0, 21.0)
+    """
+    x = as_row(row)
+    if len(x) != len(coefficients) - 1:
+        raise ValueError("the row needs a number for each coefficient but the intercept")
+    return coefficients[0] + dot(coefficients[1:], x)
 
 
 def held_out_residual(residual: float, one_minus_leverage: float) -> float:

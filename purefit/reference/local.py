@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 
 from .arithmetic import dot, multiply
-from .matrices import columns_and_weights, cross_products, gauss_jordan, transposed_times
+from .matrices import as_row, columns_and_weights, cross_products, gauss_jordan, transposed_times
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ def locally_weighted(X: Matrix, y: Vector, query: Vector, tau: float | Vector) -
     2.53597242
     """
     columns, ones = columns_and_weights(X, y, None)
+    query = as_row(query)
     widths: Vector = tau if hasattr(tau, "__len__") else [tau] * len(columns)  # type: ignore[assignment]
     if not len(query) == len(widths) == len(columns) > 0 or not all(t > 0 for t in widths):
         raise ValueError("each feature needs a value in the query, and a tau above 0")

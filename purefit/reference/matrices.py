@@ -44,9 +44,10 @@ def columns_and_weights(
 def as_row(row: Any) -> Vector:
     """With one feature, a row may be just its number."""
     try:
-        return list(row)
+        len(row)
     except TypeError:
         return [row]
+    return row  # type: ignore[no-any-return]
 
 
 def check_not_negative(name: str, value: float) -> None:

@@ -30,16 +30,47 @@ import math
 
 from .arithmetic import EPSILON, INFINITY, dot, multiply
 from .lasso import soft_threshold
-from .matrices import add_multiple, mean, times
+from .matrices import add_multiple, columns_and_weights, mean, times
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .arithmetic import Matrix, Vector
+    from .families import Family
 
 #: A term or a sum may be off by this share of its size, from rounding alone.
 ROUNDING_ERROR = 4 * EPSILON
 #: Huge coefficients that cancel round their sum by more. That excuses half the digits at most.
 MOST_ROUNDING = math.sqrt(EPSILON)
+
+
+def optimality_miss(
+    X: Matrix,
+    y: Vector,
+    coefficients: Vector,
+    l1: float = 0,
+    l2: float = 0,
+    weights: Vector | None = None,
+    family: Family | None = None,
+) -> float:
+    """The greatest miss of any slope, for least squares or a family. A right fit has nearly 0.
+
+    >>> [round(optimality_miss([1, 2, 3], [3, 5, 7], [1, slope]), 3) for slope in (2, 2.1)]
+    [0.0, 0.091]
+    """
+    columns, w = columns_and_weights(X, y, weights)
+    Z = [[1.0] * len(y)] + columns
+    scores, variances = times(Z, coefficients), Z[0]
+    residuals, unit = add_multiple(y, -1, scores), typical_spread(y) or typical_size(y)
+    if family:
+        _, residuals, variances = map(list, zip(*map(family.derivatives, y, scores)))
+        unit = 1
+    roundings = score_roundings(Z, coefficients, scores, unit)
+    weighted, misses = weighted_residuals(w, residuals, variances, roundings, unit), []
+    for j, (z, c) in enumerate(zip(Z, coefficients)):
+        slope, size, rounding = slope_and_sizes(z, weighted[0], weighted[1], weighted[2], j > 0)
+        left = unbalanced_slope(slope, c, l1, l2, False) if j else slope
+        misses.append(slope_miss(left, size, rounding))
+    return max(misses)
 
 
 def sum_sizes(Z: Matrix, c: Vector) -> list[float]:

@@ -68,4 +68,4 @@ def test_refusals(tmp_path):
     assert "a smoother has no coefficients" in run("export", model, "--to", "c").refusal()
     assert "cannot load the model" in run("export", ENGEL, "--to", "c").refusal()
     assert run("export", model, "--to", "java").status == run("export", model).status == 2
-    assert "the functions are elastic_net" in run("source", "ridge").refusal()
+    assert "the functions are RunningFit, elastic_net" in run("source", "ridge").refusal()
