@@ -12,11 +12,12 @@ import purefit
 from purefit.fast import library
 
 from . import command_line
-from .groups import ALONE, BESIDE_PEERS
+from .draw import drawn
+from .groups import ALONE, BESIDE_PEERS, ON_A_DRAW, on
 from .timing import Timing, compare, shown, time_again
 from .worker import Worker
 
-COMMAND_LINE = "The command line"
+COMMAND_LINE, DRAW = "The command line", "A random draw: "
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"], "1"
 )
@@ -24,11 +25,14 @@ ONE_THREAD = dict.fromkeys(
 parser = argparse.ArgumentParser(
     "python -m benchmarks",
     description=__doc__,
-    epilog="groups: " + "; ".join([*BESIDE_PEERS, *ALONE, COMMAND_LINE]),
+    epilog="groups: "
+    + "; ".join([*(DRAW + work for work in ON_A_DRAW), *BESIDE_PEERS, *ALONE, COMMAND_LINE]),
 )
 parser.add_argument("words", nargs="*", help="run the groups whose names hold any of these")
 parser.add_argument("--cases", nargs="+", metavar="WORD", help="the same for cases, such as Ames")
 parser.add_argument("--quick", action="store_true", help="two cases a group, timed briefly")
+parser.add_argument("--count", type=int, default=200, help="tables in the draw (default: 200)")
+parser.add_argument("--seed", type=int, default=0, help="draws other tables")
 parser.add_argument("--avx2", action="store_true", help="keep purefit and OpenBLAS from AVX-512")
 parser.add_argument("--limit", type=float, default=60, help="seconds for a case (default: 60)")
 options = parser.parse_args()
@@ -54,9 +58,8 @@ def heading(group: str, *columns: str) -> None:
     print("|---" * len(columns) + "|")
 
 
-def beside_peers(build: Callable[[], Any], ratios: list[float]) -> list[str]:
+def beside_peers(build: Callable[[], Any], ratios: list[float], span: float) -> list[str]:
     """The ratio is to the fastest peer that agrees, at its better of one thread and all."""
-    span = 0.03 if options.quick else 0.15
     ours, peers = all_threads.call(options.limit, compare, build, span)
     agreeing = {name: t for name, t in peers.items() if isinstance(t, Timing) and t.gap is None}
     settings = {name: timing.setting for name, timing in agreeing.items()}
@@ -82,12 +85,13 @@ def run_group(group: str, cases: dict[str, Callable[[], Any]]) -> list[float]:
     if names:
         heading(group, "Case", *(["Figure"] if group in ALONE else ["purefit", "Peers", "Ratio"]))
     ratios: list[float] = []
+    span = 0.02 if options.quick or group.startswith(DRAW) else 0.15
     for name in names:
         try:
             if group in ALONE:
                 row(name, all_threads.call(options.limit, cases[name]))
             else:
-                row(name, *beside_peers(cases[name], ratios))
+                row(name, *beside_peers(cases[name], ratios, span))
         except Exception as error:
             row(name, f"failed: {error!r:.150}")
     if len(ratios) > 1:
@@ -114,10 +118,21 @@ print(f"purefit {purefit.__version__}, with the {variant} kernel")
 groups = {
     name: cases for name, cases in (BESIDE_PEERS | ALONE).items() if wanted(name, options.words)
 }
+works = {
+    DRAW + work: case for work, case in ON_A_DRAW.items() if wanted(DRAW + work, options.words)
+}
+groups = {
+    name: on(drawn(options.count, options.seed), case) for name, case in works.items()
+} | groups
 results = {name: ratios for name, cases in groups.items() if (ratios := run_group(name, cases))}
 if wanted(COMMAND_LINE, options.words) and not options.cases:
     run_command_line()
 if len(results) > 1:
-    heading("In short", "Work", "Median ratio", "Least ratio")
+    heading("In short", "Work", "Median ratio", "Least ratio", "Below 1x")
     for name, ratios in results.items():
-        row(name, times(statistics.median(ratios)), times(min(ratios)))
+        row(
+            name,
+            times(statistics.median(ratios)),
+            times(min(ratios)),
+            f"{sum(x < 1 for x in ratios)} of {len(ratios)}",
+        )

@@ -32,6 +32,16 @@ def from_frames(peer: str) -> Cases:
     }
 
 
+#: The work that is timed on each table of a random draw.
+ON_A_DRAW = {
+    "least squares": peers.least_squares,
+    "fit and summary": peers.summary,
+    "ridge, auto": peers.ridge_auto,
+    "lasso": partial(peers.beside, peers.elastic_net, "scikit-learn"),
+    "logistic": partial(peers.beside, peers.logistic, "scikit-learn"),
+    "Poisson": partial(peers.beside, peers.poisson, "rustystats"),
+}
+
 #: Each case builds a `timing.Case`.
 BESIDE_PEERS: dict[str, Cases] = {
     "Least squares": on(REAL, peers.least_squares),

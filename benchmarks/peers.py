@@ -118,7 +118,7 @@ def summary(name: str, errors: str = "classical") -> Case:
     clusters = {}
     if errors == "cluster":
         clusters, X = {"groups": X[:, 0].astype(int)}, X[:, 1:].copy()
-    Z = sm.add_constant(X)
+    Z = sm.add_constant(X, has_constant="add")
     options = {} if errors == "classical" else {"cov_type": errors, "cov_kwds": clusters}
 
     def peer(method: str) -> Any:
@@ -401,3 +401,9 @@ def fresh_process() -> Case:
     ours = "import purefit\nprint(*purefit.LinearRegression().fit(X, y).coef_)"
     peer = "import numpy\nprint(*numpy.linalg.lstsq([[1, *row] for row in X], y)[0][1:])"
     return Case(python(ours), {"NumPy lstsq": [python(peer)]})
+
+
+def beside(case: Callable[[str], Case], peer: str, name: str) -> Case:
+    """The case with only this one of its peers."""
+    whole = case(name)
+    return whole._replace(peers={peer: whole.peers[peer]})

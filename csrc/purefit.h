@@ -176,8 +176,8 @@ typedef struct {
     int (*active_set)(const pf_problem *problem, const double *l1_strengths,
                       const double *l2_strengths, double *c, ptrdiff_t first_exact,
                       double slope_rounding, double tie_share, double candidate_share,
-                      ptrdiff_t most_columns, ptrdiff_t most_idle_rounds, ptrdiff_t start,
-                      ptrdiff_t stop, double *C, double *fitted, double *rss);
+                      ptrdiff_t most_columns, ptrdiff_t most_idle_rounds, const char *halt,
+                      ptrdiff_t start, ptrdiff_t stop, double *C, double *fitted, double *rss);
     double (*coefficients_for)(const pf_problem *problem, double l1_strength, double l2_strength,
                                const double *r, double *c);
     double (*steepest_slope)(const pf_table *M, const double *y, const double *divisors,

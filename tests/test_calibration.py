@@ -97,3 +97,11 @@ def test_what_cannot_be_read_back_is_refused(X, y, weights, reading, cause):
     model = LinearRegression().fit(X, y, weights)
     with pytest.raises(ValueError, match=cause):
         model.predict_inverse(reading)
+
+
+def test_missing_readings_and_those_on_another_scale():
+    model = LinearRegression(missing="drop").fit(TABLE, "log(area)", "conc^-1")
+    first, second = model.predict_inverse([None, 4.0])
+    assert all(map(math.isnan, first)) and second == model.predict_inverse(4)
+    with pytest.raises(DataError, match=r"was fitted to 'log\(area\)'"):
+        model.predict_inverse({"area": [300]})

@@ -202,6 +202,7 @@ def test_categories_gaps_tests_plots_and_files(model, tmp_path):
             for q in (0, 1, 90, math.nan)
         ),
         (RobustRegression("tukey"), "loss must be 'huber' or 'bisquare'"),
+        (RobustRegression("bisquare", 0.5), "leaves most rows no weight"),
         (RobustRegression(k=0), "k must be a finite number above 0"),
         (QuantileRegression(fit_intercept=False), "every term is 0"),
     ],

@@ -120,6 +120,7 @@ typedef struct {
     double *candidates; /* like `columns`, numbers of columns of M */
     idx candidate_count;
     idx reach; /* from this row on, Q is 0 as yet: M is mostly triangular */
+    const volatile char *halt; /* Once another thread sets it, no column enters. */
 } active;
 
 #define AT_ONCE 8 /* columns of Q share a pass over a residual */
@@ -294,6 +295,8 @@ static void fit_active(active *a, double *fitted)
 /* Add column j if it lowers the objective, and move c. Returns whether that changed c. */
 static int enter(active *a, idx j)
 {
+    if (*a->halt)
+        return 0;
     const idx before = a->k;
     const double length = regress(a, j), *along = a->R + before * a->room;
     double slope = 0, uncancelled = 0;
@@ -360,7 +363,7 @@ static int enter_best(active *a, int among, int try_borderline)
 static void factorise(active *a)
 {
     a->k = a->reach = 0;
-    for (idx j = 0; j < a->p; j++) {
+    for (idx j = 0; j < a->p && !*a->halt; j++) {
         const double length = a->c[j] != 0 ? regress(a, j) : 0;
         if (length == 0 || !append(a, j, copysign(1, a->c[j]), length))
             set_to_zero(a, j);
@@ -371,13 +374,13 @@ static void factorise(active *a)
 static int active_set(const pf_problem *problem, const double *l1_strengths,
                       const double *l2_strengths, double *c, idx first_exact, double slope_rounding,
                       double tie_share, double candidate_share, idx most_columns,
-                      idx most_idle_rounds, idx start, idx stop, double *C, double *fitted,
-                      double *rss)
+                      idx most_idle_rounds, const char *halt, idx start, idx stop, double *C,
+                      double *fitted, double *rss)
 {
     void *block;
     active a = {0};
     const idx m = problem->M->rows, p = problem->M->width;
-    a.problem = problem, a.m = m, a.p = p, a.c = c;
+    a.problem = problem, a.m = m, a.p = p, a.c = c, a.halt = halt;
     for (idx j = 0; j < p; j++)
         for (idx s = start; s < stop && !a.has_l2; s++)
             a.has_l2 = l2_strengths[s] * problem->l2[j] != 0;
@@ -397,7 +400,7 @@ static int active_set(const pf_problem *problem, const double *l1_strengths,
     a.rounding = slope_rounding * sqrt(dot(problem->y, problem->y, m));
     a.tie_share = tie_share, a.candidate_share = candidate_share;
 
-    for (idx s = start; s < stop; s++) {
+    for (idx s = start; s < stop && !*a.halt; s++) {
         a.l1_strength = l1_strengths[s], a.l2_strength = l2_strengths[s];
         if (s == start || (l2_strengths[s] != l2_strengths[s - 1] && !a.too_large))
             factorise(&a);

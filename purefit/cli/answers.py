@@ -125,8 +125,9 @@ class Readings(Answers):
         level, text, columns = self.intervals
         weights = values_of(text, columns, values[-len(columns) :]) if columns else text or None
         name = only_feature(self.model._result)
+        y = values_of((self.recipe.targets or ["y"])[0], self.recipe.features, values)
         try:
-            found = zip(*self.model.predict_inverse(values[0], level, weights))
+            found = zip(*self.model.predict_inverse(y, level, weights))
         except NoNewWeights:
             raise InputError(
                 "after a weighted fit, --inverse needs the weight of each reading: give --weights "

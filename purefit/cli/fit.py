@@ -128,6 +128,8 @@ def _fit(model: Any, data: Roles) -> tuple[Any, Any, dict[str, Any]]:
             y = target_of(data, data.targets, data.term, has_labels)
             model.fit(X, y, **per_row, progress=progress)
     model._count_dropped(data.table.dropped)
+    if data.weight_term:
+        model._name_weights(data.weight_term)
     if data.term:  # Its value takes the place of the columns that it names.
         data.targets = [Column(data.term, data.targets[0].position)]
         data.targets[0].values.extend(y)

@@ -16,6 +16,7 @@ from ..reading.source import WHITE_SPACE, Chunk
 from ..tables.dates import KINDS
 from ..tables.features import CATEGORY, UNUSED, Feature, simple
 from ..tables.named import is_term_text
+from ..tables.terms import names_in
 from ..tables.text_kinds import DATE, NUMBER, TEXT
 from .roles import Roles
 
@@ -41,6 +42,7 @@ def to_json(data: Roles) -> dict[str, Any]:
         "weights": names.get("sample_weight", ""),
         "trials": names.get("trials", ""),
         "targets": [column.name for column in data.targets],
+        "target_term": bool(data.term),
         "has_header": bool(table.header),
         "log": table.is_log,
         "width": table.width,
@@ -69,6 +71,7 @@ class Recipe:
         )  # the name of their column, or a term
         self.trials: str = _field(stored, "trials", str, "")
         self.targets: list[str] = _field(stored, "targets", list)  # empty if they are not known
+        self.has_target_term: bool = _field(stored, "target_term", bool, False)
         self.has_header: bool = _field(stored, "has_header", bool)
         # None if the file is from before a date was joined to its time.
         self.is_log: bool | None = _field(stored, "log", bool) if "log" in stored else None
@@ -84,11 +87,11 @@ class Recipe:
         _require(len(self.flags.get("separator", ",")) == 1)
 
     def take_readings(self) -> None:
-        """Read the target in place of the features, for `--inverse`."""
-        self.features, self.width = (
-            [_column(simple((self.targets or ["y"])[0]), {"position": 0})],
-            1,
-        )
+        """For `--inverse`: read the target in place of the features, or the columns of its term."""
+        target = (self.targets or ["y"])[0]
+        names = names_in(target) if self.has_target_term else [target]
+        self.features = [_column(simple(name), {"position": j}) for j, name in enumerate(names)]
+        self.width = len(names)
         self.has_header = self.has_header and bool(self.targets)
 
     def columns(self) -> list[Column]:
@@ -138,6 +141,7 @@ def _from_library(model: Any) -> dict[str, Any]:
         "weights": training.named.get("sample_weight", ""),
         "trials": training.named.get("trials", ""),
         "targets": training.target_names or [],
+        "target_term": is_term_text(training.named.get("y", "")),
         "has_header": hasattr(model, "feature_names_in_"),
         "width": len(places) + bool(is_column),
         "separator": ",",

@@ -16,6 +16,7 @@ from ..tables.categories import Categorical
 from ..tables.discovery import used_columns
 from ..tables.features import default_names, default_target_names
 from ..tables.layout import evaluate_term
+from ..tables.named import NO_SUMS
 from ..tables.terms import names_in
 from ..tables.text import counted
 from ..tables.text_kinds import NUMBER, TEXT, normal
@@ -90,6 +91,9 @@ def target_term(table: TextTable, targets: list[str]) -> str:
 def columns_in(table: TextTable, text: str) -> list[Column]:
     """The column of numbers that a text names, or those in its term."""
     names = names_in(text) if target_term(table, [text]) else [text]
+    for name in names:
+        if set(name) & set("+/") and name != text and not table.named(name):
+            raise InputError(f"there is no column {quoted(name)}{NO_SUMS}")
     return [Column(name, table.find(name), NUMBER) for name in names]
 
 

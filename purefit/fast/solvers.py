@@ -9,7 +9,7 @@ from . import buffers
 from .buffers import ADDRESS, DOUBLES, NULL, CMatrix, doubles, new, remembered, view, wrapped
 from .checks import number, packed, packed_rows, require, twin, vector, whole
 from .library import c, ffi
-from .threads import LONGEST
+from .threads import LONGEST, haltable
 from .work import add_up, check, fill
 
 TYPE_CHECKING = False
@@ -132,8 +132,13 @@ def active_set(
     m, p, count = size["m"], size["p"], size["count"]
     C, fitted, rss = new(DOUBLES, count * p), new(DOUBLES, count * m), new(DOUBLES, count)
     latest = copy(start, p)
-    for span in spans(count, m * p / 4):
-        check(c.active_set(problem, l1, l2, latest, first_exact, *limits, *span, C, fitted, rss))
+
+    def solve(flag: bytearray) -> None:
+        given = problem, l1, l2, latest, first_exact, *limits, ffi.from_buffer(flag)
+        check(c.active_set(*given, *span, C, fitted, rss))
+
+    for span in spans(count, m * p / 4):  # noqa: B007  `solve` reads it.
+        haltable(solve, m * p * min(p, limits[3]) / 100)
     return wrapped(C, p, count), wrapped(fitted, m, count), unpack(rss, count)
 
 

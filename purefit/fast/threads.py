@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import _thread
 import os
+from contextvars import ContextVar
 
 from ..numerics.core.kernels import with_progress
 
@@ -26,6 +27,10 @@ LINGER = 0.002
 
 #: For each waiting thread, the lock that wakes it and the list in which it looks for a job.
 idle: list[tuple[_thread.LockType, list[Callable[[], None]]]] = []
+
+
+#: A byte that is set once the shared work at hand has failed, or has met Ctrl-C.
+halt: ContextVar[bytearray | None] = ContextVar("halt", default=None)
 
 
 def allowed() -> int:
@@ -83,6 +88,7 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
     if count == 1:
         task(0)
         return
+    flag = halt.get() or bytearray(1)
     waiting = list(range(count))[::-1]
     failures: list[BaseException] = []
     locks: list[_thread.LockType] = []  # Each is held by a thread for as long as it assists.
@@ -97,12 +103,14 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
         busy = _thread.allocate_lock()
         with busy:
             locks.append(busy)  # A thread that gets here too late finds nothing left to take.
+            halt.set(flag)
             try:
                 while (number := take()) is not None:
                     task(number)
             except BaseException as error:
                 failures.append(error)
 
+    token = halt.set(flag)
     try:
         for _ in range(min(allowed(), count) - 1):
             try:
@@ -113,14 +121,56 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
             # Turns that other threads have taken only move the progress on.
             if turn >= count - len(waiting) and (number := take()) is not None:
                 task(number)
-    finally:
-        waiting.clear()
-        # Not even Ctrl-C may end this while C still reads the caller's memory.
-        while locks:
-            try:
-                with locks[0]:
-                    del locks[0]
-            except BaseException as error:
-                failures.append(error)
+    except BaseException as error:
+        failures.insert(0, error)
+        flag[0] = 1
+    waiting.clear()
+    wait_for(locks, failures, flag)
+    halt.reset(token)
     if failures:
         raise failures[0]
+
+
+def wait_for(locks: list[_thread.LockType], failures: list[BaseException], flag: bytearray) -> None:
+    """Not even Ctrl-C may end this while C still reads the caller's memory. It sets the flag."""
+    while locks:
+        try:
+            with locks[0]:
+                del locks[0]
+        except BaseException as error:
+            failures.insert(0, error)
+            flag[0] = 1
+
+
+def haltable(call: Callable[[bytearray], object], cost: float) -> None:
+    """Run a C loop that cannot be cut into pieces, but ends early once its flag is set.
+
+    If it may be long, another thread runs it, so that this one can answer Ctrl-C.
+    """
+    flag, failures = halt.get() or bytearray(1), list[BaseException]()
+    if cost < LONGEST:
+        call(flag)
+    else:
+        busy = _thread.allocate_lock()
+        busy.acquire()
+
+        def run() -> None:
+            try:
+                call(flag)
+            except BaseException as error:
+                failures.append(error)
+            busy.release()
+
+        try:
+            _thread.start_new_thread(run, ())
+        except RuntimeError:  # No thread is to be had.
+            run()
+        wait_for([busy], failures, flag)
+    if failures:
+        raise failures[0]
+    check_not_halted()
+
+
+def check_not_halted() -> None:
+    if (flag := halt.get()) and flag[0]:
+        raise InterruptedError("another part of the work has ended it")

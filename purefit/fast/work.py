@@ -11,13 +11,14 @@ from ..numerics.core.kernels import Context, context, with_progress
 from .buffers import DOUBLES, NULL, CMatrix, new, wrapped
 from .checks import TWINS, number, twin, unseen
 from .library import c
-from .threads import pieces, share
+from .threads import check_not_halted, pieces, share
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator, Sequence
     from typing import Any
 
+    from ..numerics.core.kernels import Item
     from .checks import Sizes
 
 
@@ -65,6 +66,15 @@ def add_up(
     return out
 
 
+class Haltable(Context):
+    """That of a task among several. Its loops end once another has failed, or has met Ctrl-C."""
+
+    def watch(self, items: Sequence[Item], share: float, typical: int) -> Iterator[Item]:
+        for item in items:
+            check_not_halted()
+            yield item
+
+
 @twin(task=unseen, items=unseen, cost=number)
 def side_by_side(size: Sizes, task: Callable[[Any], Any], items: Any, cost: float) -> list[Any]:
     if len(pieces(len(items), cost, 1)) == 1:
@@ -72,7 +82,7 @@ def side_by_side(size: Sizes, task: Callable[[Any], Any], items: Any, cost: floa
     results: list[Any] = [None] * len(items)
 
     def run(k: int) -> None:
-        token = context.set(Context(TWINS))  # The other threads have none, and report no progress.
+        token = context.set(Haltable(TWINS))  # The other threads have none, and report no progress.
         try:
             results[k] = task(items[k])
         finally:

@@ -176,6 +176,12 @@ class Model:
         training = self._latest.training
         self._fitted = self._latest.with_training(training.replace(dropped=training.dropped + rows))
 
+    def _name_weights(self, text: str) -> None:
+        """Note the column or the term that the weights were worked out from."""
+        training = self._latest.training
+        named = {**training.named, "sample_weight": text}
+        self._fitted = self._latest.with_training(training.replace(named=named))
+
     def _lock(self) -> RLock:
         """The model's lock in this process. The thread that holds one does not survive a fork."""
         locks: dict[int, RLock] = self.__dict__.setdefault("_locks", {})

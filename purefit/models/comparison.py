@@ -91,7 +91,7 @@ def figures_of(model: Any) -> list[Fitted]:
     if not isinstance(model, Model):
         raise TypeError(f"compare takes two fitted models of purefit, not {describe(model)}")
     result: Any = model._result
-    if getattr(result, "robust", None):
+    if getattr(result, "robust", None) or result.kind in ("robust", "quantile"):
         raise ValueError(
             "compare is not valid with robust errors: test the added terms with the larger "
             "model's summary().test(...)"

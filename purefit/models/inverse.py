@@ -11,13 +11,16 @@ from ..numerics.inference.uncertainty import intervals
 from ..reference.calibration import crossings
 from ..reference.errors import DataError
 from ..tables.features import CATEGORY, UNUSED
+from ..tables.frame import Arguments
 from ..tables.inputs import is_single, read, refuse_non_finite
 from ..tables.layout import evaluate_term, with_functions
-from ..tables.named import is_term_text
+from ..tables.named import check_same_target, is_term_text
+from ..tables.selection import Reading, all_columns
 from ..tables.terms import names_in
 from ..tables.text import counted
 from ..tables.weights import NoNewWeights, new_weights
 from .monotone import stretch_of
+from .new_rows import for_complete_rows
 from .outputs import as_rows
 
 TYPE_CHECKING = False
@@ -39,20 +42,32 @@ NEAR_ZERO = 1e-30
 
 
 def inverse_predictions(
-    backend: Backend, result: LeastSquaresResult, y: Any, level: float, sample_weight: Any
+    backend: Backend, result: LeastSquaresResult, given: Arguments, level: float, drops_gaps: bool
 ) -> Any:
-    """(x, low, high) for each reading, or for the only one if y is a number."""
+    """(x, low, high) for each reading in `given.X`, or for the only one if that is a number."""
     name = only_feature(result)
-    readings = read(backend, [y] if is_single(y) else y, "y")
-    if len(readings.columns) != 1:
-        raise DataError(f"y must hold one reading in each row, not {len(readings.columns)}")
-    refuse_non_finite(readings, "y")
-    weigh = weighing(backend, result, name, readings, sample_weight)
-    columns = estimates_and_ends(result, list(readings.columns[0]), level, weigh)
-    if readings.array and not is_single(y):
-        return as_rows(columns, flat=False, array=True)
-    rows = list(zip(*columns))
-    return rows[0] if is_single(y) else rows
+
+    def answers(backend: Backend, rows: Arguments) -> Any:
+        readings = read(backend, rows.X, "y")
+        if len(readings.columns) != 1:
+            raise DataError(f"y must hold one reading in each row, not {len(readings.columns)}")
+        if readings.names:
+            check_same_target(readings.names[0], result.training.target_names)
+        refuse_non_finite(readings, "y")
+        weigh = weighing(backend, result, name, readings, term or rows.sample_weight)
+        columns = estimates_and_ends(result, list(readings.columns[0]), level, weigh)
+        return as_rows(columns, False, True) if readings.array else list(zip(*columns))
+
+    term = given.sample_weight if isinstance(given.sample_weight, str) else None
+    y = [given.X] if is_single(given.X) else given.X
+    rows = Arguments(y, sample_weight=None if term else given.sample_weight)
+    if drops_gaps:
+        found = for_complete_rows(
+            backend, answers, rows, Reading(True, all_columns), (math.nan,) * 3
+        )
+    else:
+        found = answers(backend, rows)
+    return found[0] if is_single(given.X) else found
 
 
 def only_feature(result: LeastSquaresResult) -> str:

@@ -110,9 +110,9 @@ class LinearRegression(LeastSquares):
         """
         from .inverse import inverse_predictions
 
-        return run(
-            inverse_predictions, None, self._result, y, confidence_level(level), sample_weight
-        )
+        result, given = self._result, Arguments(y, sample_weight=sample_weight)
+        drops_gaps = self._reading(result.training).drops_gaps
+        return run(inverse_predictions, None, result, given, confidence_level(level), drops_gaps)
 
     def diagnostics(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None

@@ -9,7 +9,7 @@ from ..numerics.core.algebra import weighted_sum
 from ..numerics.design.moments import weighted_mean
 from ..numerics.linear.covariance import covariance_of
 from ..reference.errors import DataError
-from ..reference.m_estimation import USUAL_K, effective_sd
+from ..reference.m_estimation import NORMAL_MEDIAN, USUAL_K, effective_sd
 from ..results.base import Training
 from ..results.resistant import QuantileResult, ResistantResult, RobustResult
 from ..tables.frame import Arguments
@@ -165,6 +165,10 @@ class RobustRegression(Resistant):
 
         loss = choice("loss", self.loss, *USUAL_K)
         k = USUAL_K[loss] if self.k is None else number("k", self.k, True)
+        if loss == "bisquare" and k <= NORMAL_MEDIAN:
+            raise ValueError(
+                f"k is {k:g}, which leaves most rows no weight: it must be above 0.6745"
+            )
         layout = self._layout(Training.of(frame), frame.data)
         data = with_function_columns(layout, frame.data, stores_terms=True)
         found = robust_fit(data, layout.terms, loss, k)

@@ -166,7 +166,8 @@ class TextTable:
             )
         raise InputError(
             f"line {first.line} starts a second table. {whole}, or if its rows continue the first, "
-            f"skip only as far as line {heading.end()}"
+            f"skip only as far as line {heading.end()}. If it is a row that has a word in place of "
+            f"a number, name that word with {option('missing')}"
         )
 
     def _fault(self, row: TextRow) -> str:

@@ -34,11 +34,18 @@ def columns_and_weights(
     if not len(X) == len(y) == len(w) > 0 or len(set(map(len, X))) > 1:
         raise ValueError("X needs rows of one length, and y and the weights a value for each row")
     columns = [[row[j] for row in X] for j in range(len(X[0]))]
-    if not all(dot(column, column) < INFINITY for column in columns + [y, w]):
-        raise ValueError("the data hold NaN, infinity, or numbers too large to square")
+    if not all(map(has_finite_squares, columns + [y, w])):
+        raise ValueError("the data hold NaN, infinity, None, text, or numbers too large to square")
     if min(w) < 0 or not any(w):
         raise ValueError("no weight may be negative, and some must be above 0")
     return columns, w
+
+
+def has_finite_squares(x: Vector) -> bool:
+    try:
+        return dot(x, x) < INFINITY
+    except TypeError:
+        return False
 
 
 def as_row(row: Any) -> Vector:

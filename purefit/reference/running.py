@@ -11,8 +11,8 @@ from __future__ import annotations
 
 import math
 
-from .arithmetic import GREATEST_EXPONENT, INFINITY, dot
-from .matrices import MOST_INFLATION, as_row, norm
+from .arithmetic import GREATEST_EXPONENT, dot
+from .matrices import MOST_INFLATION, as_row, has_finite_squares, norm
 from .rotations import back_substitute, rotate_in
 
 TYPE_CHECKING = False
@@ -36,8 +36,8 @@ class RunningFit:
     """
 
     def __init__(self, features: int, forgetting: float = 1) -> None:
-        if not 0 < forgetting <= 1:
-            raise ValueError("forgetting must be above 0 and at most 1")
+        if not (isinstance(features, int) and features >= 0 and 0 < forgetting <= 1):
+            raise ValueError("features must be a count, and forgetting above 0 and at most 1")
         self.fade, self.origin = math.sqrt(forgetting), [0.0] * (features + 1)
         self.R = [[0.0] * (features + 2) for _ in range(features + 1)]
 
@@ -78,6 +78,6 @@ class RunningFit:
 
     def checked(self, row: Vector | float, y: float) -> list[float]:
         values = list(as_row(row)) + [y]
-        if len(values) != len(self.origin) or not float(dot(values, values)) < INFINITY:
+        if len(values) != len(self.origin) or not has_finite_squares(values):
             raise ValueError("a row needs a finite number for each feature, and so does y")
         return values

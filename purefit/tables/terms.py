@@ -60,7 +60,8 @@ def read_term(term: str) -> list[Written]:
         elif re.compile(r"\s*spline\s*\(").match(term, position):
             raise ValueError(
                 f"cannot read the term {term!r}: write a spline with a column and its degrees of "
-                'freedom, as in "spline(age, 4)", and with no power or function in it'
+                'freedom, as in "spline(age, 4)", with no power or function in it, and `backticks` '
+                "around a name that holds brackets"
             )
         elif found := re.compile(FACTOR).match(term, position):
             first, argument, power, df = found[1].strip(), found[2], int(found[3] or 1), 0

@@ -1,5 +1,7 @@
 """The flags for robust and quantile fits, splines and `--inverse`."""
 
+import math
+
 import pytest
 from cli_support import STACKLOSS, run, write
 
@@ -51,3 +53,24 @@ def test_a_reading_that_no_x_gives_is_named_by_its_line(tmp_path):
     run("fit", write(tmp_path, STANDARDS), "--degree", "0", "--term", "conc^-1", "--save", saved)
     refusal = run("predict", saved, write(tmp_path, "area\n100\n5000\n"), "--inverse").refusal()
     assert "line 3" in refusal and "no x gives" in refusal
+
+
+def test_a_raw_reading_serves_a_fit_to_its_logarithm_and_python_keeps_the_weights(tmp_path):
+    saved, terms = tmp_path / "model.json", ["--degree", "0", "--term", "log(conc)"]
+    path = write(tmp_path, STANDARDS)
+    run("fit", path, "--target", "log(area)", *terms, "--weights", "conc^-1", "--save", saved)
+    _, row = run("predict", saved, write(tmp_path, "id,area\nA,30\n"), "--inverse").rows()
+    assert list(map(float, row[2:])) == pytest.approx(
+        purefit.load(saved).predict_inverse(math.log(30))
+    )
+    assert float(row[2]) == pytest.approx(3, abs=0.1)
+    assert (
+        "--missing"
+        in run(
+            "predict",
+            saved,
+            write(tmp_path, "id,area\nA,3\nB,4\nC,5\nD,ND\nE,6\nF,7\n"),
+            "--inverse",
+        ).refusal()
+    )
+    assert "a*b^-1" in run("fit", write(tmp_path, STANDARDS), "--weights", "1/conc^2").refusal()

@@ -58,8 +58,9 @@ if TYPE_CHECKING:
 
 #: Strengths in a decade. Near its minimum, a step changes the held-out error by far less than 1%.
 PER_DECADE = 10
-#: With more terms than rows, each strength of an L2 penalty takes a new and large factorisation.
-PER_DECADE_IF_COSTLY = 5
+#: With more terms than rows, or than this many, each strength of an L2 penalty takes a new and
+#: large factorisation.
+MANY_TERMS, PER_DECADE_IF_COSTLY = 500, 5
 #: The path starts this factor above where the first term enters, so that there all are exactly 0.
 JUST_ABOVE = 1 + 1e-9
 #: An L2 penalty of this many times a column's sum of squares leaves 1% of its coefficient.
@@ -89,7 +90,7 @@ def tuned(
     if not first or data.n < 2:
         return without_slopes(terms.slope_count, len(problems))
     search = CrossValidation(data, all_rows, problems, standardised)
-    is_costly = all_rows.is_wide() and bool(penalty.l2)
+    is_costly = bool(penalty.l2) and (all_rows.is_wide() or terms.slope_count > MANY_TERMS)
     path = search.path(first, PER_DECADE_IF_COSTLY if is_costly else PER_DECADE)
     return best(path).strength, search.in_user_units(path)
 

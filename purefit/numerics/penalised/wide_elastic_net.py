@@ -30,12 +30,13 @@ from itertools import islice
 
 from ...reference.arithmetic import dot
 from ...reference.lasso import soft_threshold
-from ...reference.matrices import add_multiple
+from ...reference.matrices import add_multiple, norm
 from ...reference.newton import newton
 from ..core.algebra import (
     as_design,
     centred,
     diagonal_matrix,
+    dots,
     matrix_sum,
     squared_lengths,
     weighted_sum,
@@ -56,10 +57,12 @@ if TYPE_CHECKING:
 
 #: Up to this many nonzero coefficients, or twice the rows, the active set is as quick as the dual.
 QUICK_ACTIVE_SET = 250
-#: Rounding in Mⱼ·r reaches cⱼ multiplied by ‖Mⱼ‖² / l2ⱼ. Up to this much, ten digits are left.
-MOST_AMPLIFICATION = 1e6
+#: Rounding in Mⱼ·r reaches cⱼ multiplied by ‖Mⱼ‖² / l2ⱼ. So many steps of refinement may mend that.
+MOST_REFINEMENTS = 8
 #: Newton's method ends with a step that is this share of the size of the solution.
 SMALL_STEP = 1e-10
+#: The residuals of c may differ from r by this share of y.
+SMALL_GAP = 1e-13
 #: Some five steps are usual. After so many, the active set takes over again.
 MOST_STEPS = 200
 
@@ -75,7 +78,7 @@ def wide_minima(
     """The minima of a wide problem, with its l1 and l2 times each pair of strengths in turn.
 
     The active set begins, from the coefficients `start`, and goes on until it is too large for
-    speed. Then the dual takes over, for as long as the L2 penalty is strong enough for it. Before
+    speed. Then the dual takes over, for as long as it reaches its minimum. Before
     the pair number `first_exact`, a column that is within rounding of entering may be left out:
     to tell is costly, and those minima are only steps on the way.
     """
@@ -91,11 +94,12 @@ def wide_minima(
 
     solved_count = list(map(math.isnan, found.rss)).index(True)  # The others have NaN.
     coefficients = list(found.coefficients[:solved_count])
-    least = least_l2_strength(problem, intercept)
+    columns = list(zip(squared_lengths(problem.M), problem.l2))[1 if intercept else 0 :]
+    has_dual = all(l2 for square, l2 in columns if square)
     for k in with_progress(range(solved_count, len(l1_strengths))):
         previous = coefficients[-1] if coefficients else start
         c = None
-        if l2_strengths[k] > least:
+        if has_dual and l2_strengths[k]:
             dual = DualElasticNet(problem, l1_strengths[k], l2_strengths[k], intercept)
             c = dual.minimum(previous)
         if c is None:
@@ -107,14 +111,6 @@ def wide_minima(
     fitted = [weighted_sum(c, problem.M) for c in coefficients]
     errors = matrix_sum(fitted, -1.0, [problem.y] * len(fitted))
     return LassoMinima(coefficients, fitted, squared_lengths(errors))
-
-
-def least_l2_strength(problem: LassoProblem, intercept: bool) -> float:
-    """The multiple of the L2 penalty below which the residuals do not fix c to enough digits."""
-    columns = list(zip(squared_lengths(problem.M), problem.l2))
-    penalised = columns[1:] if intercept else columns
-    amplifications = [square / l2 if l2 else math.inf for square, l2 in penalised if square]
-    return max(amplifications, default=0.0) / MOST_AMPLIFICATION
 
 
 @kernel
@@ -155,10 +151,31 @@ class DualElasticNet:
         *earlier, r = islice(points, MOST_STEPS + 1)
         if len(earlier) == MOST_STEPS:
             return None
-        c = list(coefficients_for(problem, self.l1_strength, self.l2_strength, r)[0])
-        if self.constant:
+        c = self.refined(r)
+        if c and self.constant:
             c[0] = self.mean(add_multiple(problem.y, -1, weighted_sum(c, problem.M)))
         return c
+
+    def refined(self, r: Vector) -> list[float] | None:
+        """The c of r, corrected by further steps until r are its residuals. None if that fails."""
+        problem = self.problem
+        self.c = c = list(coefficients_for(problem, self.l1_strength, self.l2_strength, r)[0])
+        for _ in range(MOST_REFINEMENTS):
+            gradient = self.gradient(r, c)
+            if norm(gradient) <= SMALL_GAP * norm(problem.y):
+                return c
+            step = self.step(r, (0.0, gradient, []))
+            r, slopes = add_multiple(r, 1, step), dots(problem.M, step)
+            for j in self.nonzero:
+                moved = c[j] + slopes[j] / (self.l2_strength * problem.l2[j])
+                stops_at_zero = problem.l1[j] or problem.positive[j]
+                c[j] = 0.0 if stops_at_zero and moved * c[j] < 0 else moved
+        return None
+
+    def gradient(self, r: Vector, c: Vector) -> Vector:
+        """That of the dual objective: how far r is from the residuals of c."""
+        fitted = weighted_sum(c, self.problem.M)
+        return self.centred(add_multiple(add_multiple(r, -1, self.problem.y), 1, fitted))
 
     def mean(self, v: Vector) -> float:
         """The weighted mean of a column: its coefficient in a regression on the intercept's."""
@@ -190,8 +207,7 @@ class DualElasticNet:
         problem = self.problem
         self.c, l2_squares = coefficients_for(problem, self.l1_strength, self.l2_strength, r)
         self.squared_size = dot(r, r) + l2_squares
-        gradient = add_multiple(add_multiple(r, -1, problem.y), 1, weighted_sum(self.c, problem.M))
-        return self.squared_size / 2 - dot(problem.y, r), self.centred(gradient), []
+        return self.squared_size / 2 - dot(problem.y, r), self.gradient(r, self.c), []
 
     def step(self, r: Vector, derivatives: Derivatives) -> Vector:
         """Newton's step from r, the point that `derivatives` was last called for."""

@@ -38,9 +38,10 @@ if TYPE_CHECKING:
 #: How many rows are scored in the scan, and in the refinement. Tables with more rows than that
 #: have a flat minimum, which a sample will find.
 SCAN_ROWS, REFINING_ROWS = 120, 1500
-#: Scoring a row takes rows·terms² operations. Past this many, both samples shrink, to a quarter.
-#: The least of them are too coarse to be worth the finest step.
-COSTLY, LEAST_SHARE = 2e6, 0.25
+#: Scoring a row takes rows·terms² operations. Past the first number, both samples shrink, to a
+#: quarter, which is too coarse to be worth the finest step. Past the second they shrink again.
+COSTLY, LEAST_SHARE, VERY_COSTLY = 2e6, 0.25, 1.5e7
+FEWEST_SCAN_ROWS, FEWEST_REFINING_ROWS = 12, 36
 #: A fall of the score by less than this share is not worth another trial.
 FLAT = 1e-3
 #: A score that is this many times the best is clearly worse, and by how much does not matter.
@@ -61,14 +62,18 @@ def best_tau(smoother: Smoother) -> list[float]:
     deviations = all_deviations[: len(U)]
     if points.n < 2 or data.n < 3:
         return deviations
+    if len(smoother.terms) >= points.n == data.n:  # Any weights give the fit through every row.
+        return [deviation * 2.0**GREATEST_POWER for deviation in deviations]
     remoteness = list(map(math.hypot, *U))
-    share = min(max(COSTLY / (points.n * len(smoother.terms) ** 2), LEAST_SHARE), 1.0)
+    cost = points.n * len(smoother.terms) ** 2
+    share = min(max(COSTLY / cost, LEAST_SHARE * min(VERY_COSTLY / cost, 1.0)), 1.0)
 
-    def score_on(count: int) -> Criterion:
-        rows = sample(remoteness, int(share * count))
+    def score_on(count: int, fewest: int) -> Criterion:
+        rows = sample(remoteness, max(int(share * count), fewest))
         return scorer(smoother, all_deviations, without_remote_rows(rows, data.X, clipped.X))
 
-    scan_score, fine_score = score_on(SCAN_ROWS), score_on(REFINING_ROWS)
+    scan_score = score_on(SCAN_ROWS, FEWEST_SCAN_ROWS)
+    fine_score = score_on(REFINING_ROWS, FEWEST_REFINING_ROWS)
 
     # Where the rows lie thickest, their spacing may be far less than deviation / n.
     quartiles = U[0][3 * data.n // 4] - U[0][data.n // 4]
@@ -78,7 +83,9 @@ def best_tau(smoother: Smoother) -> list[float]:
     scan = {float(power): scan_score(power) for power in with_progress(powers, share_of_work=0.4)}
     step_downhill(scan_score, scan, -1)
 
-    scores = {lowest(scan): fine_score(lowest(scan))}
+    # Where the score is flat, as between tight clusters, the widest tau is the steadiest.
+    start = max(power for power in scan if not scan[power] > (1 + FLAT) * scan[lowest(scan)])
+    scores = {start: fine_score(start)}
     for step in (1, -1):
         step_downhill(fine_score, scores, step)
     halve_steps(fine_score, scores, [1.0, 0.5, 0.25] if share > LEAST_SHARE else [1.0, 0.5])
