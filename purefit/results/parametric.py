@@ -92,4 +92,8 @@ def rescaled(penalty: float, factor: float) -> float:
 
 def rescaled_path(path: list[Trial], factor: float) -> list[Trial]:
     """The path with each of its penalties `rescaled`."""
-    return [each.replace(strength=rescaled(each.strength, factor)) for each in path]
+    return (
+        path
+        if factor == 1
+        else [each.replace(strength=rescaled(each.strength, factor)) for each in path]
+    )

@@ -26,7 +26,7 @@ from itertools import compress
 from operator import add, mul
 
 from ...reference import matrices
-from ...reference.arithmetic import dot, multiply
+from ...reference.arithmetic import dot, each_times, multiply
 from ...reference.matrices import transposed_times
 from ..core import double_double
 from ..core.double_double import PARTS, Pair, left_operand, precise_dot, right_operand, two_sum
@@ -236,8 +236,8 @@ def design_times(data: Data, basis: Basis, B: Matrix) -> Matrix:
     """The column Z·b for each b in B. A b that is longer than the terms goes on to the targets."""
 
     def products(chunk: Data) -> Matrix:
-        rows = list(zip(*columns_of(chunk, basis)))
-        return [[dot(b, row) for row in rows] for b in B]
+        rows = list(zip(*columns_of(chunk, basis)[: len(B[0]) if B else 0]))
+        return [each_times(rows, b) for b in B]
 
     return stacked(map(products, chunks(data)))
 

@@ -58,6 +58,11 @@ def is_hidden(y: Vector, resolution: float) -> bool:
     """
     if len(y) == 0:
         return False
+    values = sorted(set(y))
+    if not any(
+        b - a < 2 * resolution * (values[-1] - values[0]) for a, b in zip(values, values[1:])
+    ):
+        return False
     median = sorted(y)[len(y) // 2]
     rounding = DATA_ROUNDING * abs(median)  # Values this near the median do not vary.
     distances = sorted(abs(y_i - median) for y_i in y if abs(y_i - median) > rounding)

@@ -23,8 +23,9 @@ A function marked `@kernel` has a twin in C.
 
 from __future__ import annotations
 
-from ...reference.arithmetic import dot, multiply
-from ...reference.linear import held_out_residual
+from operator import add, truediv
+
+from ...reference.arithmetic import dot, each_times, multiply, sumprod
 from ..core.columns import least_or_nan, take, transpose
 from ..core.kernels import kernel
 from ..core.records import Data, Matrix, Vector
@@ -49,22 +50,21 @@ def leave_one_out(
     for chunk in chunks(data):
         w = chunk.weights()
         rows = list(zip(*chunk.X))
-        squared_rows = [multiply(row, row) for row in rows]
+        weighted_squares = list(zip(*(multiply(multiply(w, u), u) for u in chunk.X)))
         complements = one_minus_leverage[start : start + chunk.n]
         start += chunk.n
         for a, f in enumerate(shares):
-            divisors = [  # Ridge's 1 - h.
-                complement + w_i * dot(f, squares)
-                for complement, w_i, squares in zip(complements, w, squared_rows)
-            ]
-            errors = [0.0] * chunk.n
+            # Ridge's 1 - h.
+            divisors = list(map(add, complements, each_times(weighted_squares, f)))
+            errors: Vector = ()
             for residuals, p in zip(chunk.Y, projections):
-                taken_off = multiply(f, p)
-                ridge_residuals = [r + dot(taken_off, row) for r, row in zip(residuals, rows)]
-                misses = map(held_out_residual, ridge_residuals, divisors)
-                errors = [total + miss * miss for total, miss in zip(errors, misses)]
-            sums[a] += dot(w, errors)
-            sums_of_squares[a] += dot(multiply(w, errors), errors)
+                ridge_residuals = map(add, residuals, each_times(rows, multiply(f, p)))
+                misses = list(map(truediv, ridge_residuals, divisors))
+                squares = multiply(misses, misses)
+                errors = list(map(add, errors, squares)) if errors else squares
+            weighted = multiply(w, errors) if chunk.w else errors
+            sums[a] += sum(weighted)
+            sums_of_squares[a] += sumprod(weighted, errors)
     return sums, sums_of_squares
 
 

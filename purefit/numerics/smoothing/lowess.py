@@ -23,7 +23,7 @@ from ..core.columns import check_all_finite, extremes, least_or_nan, take
 from ..core.kernels import kernel, with_progress
 from ..core.order_statistics import median, ones
 from ..core.records import FEW_ULPS, Data, Floats, Matrix, Record, Vector
-from .running_sums import Window, joined, window_parts
+from .running_sums import Window, heaviest_origins, joined, window_parts
 from .ties import AS_THEY_STAND, distinct, number_rows, pool, sorted_copy
 
 absolute_residuals = kernel(cleveland.absolute_residuals)
@@ -185,7 +185,7 @@ def line_fits(
         inside = h - thresholds.tie * (abs(q) + h)
         start = bisect_right(points.x, q - inside)
         stop = max(bisect_left(points.x, q + inside), start)
-        windows.append(Window(q=q, h=h, start=start, stop=stop))
+        windows.append(Window(q, h, start, stop))
     fits: list[list[float]] = []
     for i, first in enumerate(with_progress(windows)):
         if i < len(fits):  # It was in the last group.
@@ -225,30 +225,28 @@ def running_lines(
     """The value, leverage and variance of the line in each window of a group, from running sums.
 
     With t for x in units of h, the share of point i in a value is wᵢ / Σw · (1 + tilt·(tᵢ - t̄)).
-    A window's sums come in four parts, each with t measured from an `origin` of its own. A part's
-    `moments[j][k]` is the sum of column j times tᵏ, weighted by (1 - d³)^power: the tricube for the
-    values, and its square for the variances.
     """
     first, unit = group[0].q, group[0].h
     start, stop = min(window.start for window in group), max(window.stop for window in group)
     x, y, weights, mean_r, _ = points.between(start, stop)
-    windows = [Window(q=w.q, h=w.h, start=w.start - start, stop=w.stop - start) for w in group]
+    windows = [Window(w.q, w.h, w.start - start, w.stop - start) for w in group]
     splits = [first + thresholds.left_split * unit, first + thresholds.right_split * unit]
     level = y[min(bisect_left(x, first), len(x) - 1)]
     columns = [weights, multiply(weights, [y_i - level for y_i in y])]
-    squared = None
-    if variances:
+    parts = window_parts(x, columns, windows, splits, power=3)
+    origins = heaviest_origins(parts)
+    # For each window, the weighted sums of 1, t and t²; and those of y and t·y.
+    of_weights, of_y = (joined(parts, j, origins, unit) for j in (0, 1))
+    part_squares = [sum(map(abs, each)) for each in zip(*(part.moments[0][2] for part in parts))]
+    if variances:  # They have the square of the tricube.
         squared = window_parts(x, [multiply(weights, mean_r)], windows, splits, power=6)
+        of_squares = joined(squared, 0, origins, unit)
 
-    fits = []
-    for window, parts in zip(group, window_parts(x, columns, windows, splits, power=3)):
-        q, squared_parts = window.q, None if squared is None else next(squared)
-        origin = max(parts, key=lambda part: part.moments[0][0]).origin  # The heaviest part's.
-        # The weighted sums of 1, t and t², and of y and t·y.
-        (total, st, stt), (sy, sty, _) = (joined(parts, j, origin, unit) for j in (0, 1))
+    fits, tie = [], thresholds.tie * max(-x[0], x[-1]) / unit
+    for k, (window, origin) in enumerate(zip(group, origins)):
+        q, (total, st, stt), (sy, sty, _) = window.q, of_weights[k], of_y[k]
         t_mean = st / total if total > 0 else 0.0
-        spread, tie = stt - t_mean * st, thresholds.tie * max(-x[0], x[-1]) / unit
-        uncancelled = stt + sum(abs(part.moments[0][2]) for part in parts)
+        spread, uncancelled = stt - t_mean * st, stt + part_squares[k]
         if not (total > 0 and spread > uncancelled / thresholds.cancellation + total * tie * tie):
             fits.append(direct_line(points, window, thresholds, variances))
             continue
@@ -258,8 +256,8 @@ def running_lines(
         i = bisect_right(x, q) - 1
         leverage = weights[i] / total * (1 + tilt * offset) if x[i] == q else 0.0
         variance = 0.0
-        if squared_parts is not None:
-            (s0, s1, s2), a = joined(squared_parts, 0, origin, unit), 1 - tilt * t_mean
+        if variances:
+            (s0, s1, s2), a = of_squares[k], 1 - tilt * t_mean
             variance = (a * a * s0 + tilt * (2 * a * s1 + tilt * s2)) / total / total
         fits.append([value, leverage, variance])
     return fits

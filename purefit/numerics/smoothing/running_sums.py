@@ -12,8 +12,10 @@ as the window moves. Two things keep digits from cancelling:
 2. The origin of a part is near its moving end: it moves there whenever the part's weight has
    doubled. So rows near the edge, whose weights are tiny, are expanded about a point near the edge.
 
->>> times_cubic([1.0, 2.0, 4.0, 8.0, 16.0], 1.0, 0.0, 0.0, 1.0)  # One row, at t = 2.
-[9.0, 18.0]
+All the windows of a group are worked on together: a moment is a list with an entry for each.
+
+>>> times_cubic([[1.0], [2.0], [4.0], [8.0], [16.0]], [(1.0, 0.0, 0.0, 1.0)])  # One row, at t = 2.
+[[9.0], [18.0]]
 """
 
 from __future__ import annotations
@@ -26,7 +28,7 @@ from ..core.records import Floats, Matrix, Record, Vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Sequence
 
 
 class Window(Record):
@@ -39,16 +41,16 @@ class Window(Record):
 
 
 class WindowPart(Record):
-    """The sums over a part of a window, with t measured from an origin of its own."""
+    """The sums over one part of each window, with t measured from an origin of its own."""
 
-    origin: float
-    moments: Floats  # For each column, its weighted sums times 1, t, t² and so on.
+    origins: list[float]
+    moments: list[Floats]  # For each column, its weighted sums times 1, t, t² and so on.
 
 
 def window_parts(
     x: Vector, columns: Matrix, windows: list[Window], splits: Vector, power: int
-) -> Iterator[tuple[WindowPart, ...]]:
-    """The four parts of each window: the sums of each column times (1 - d³)^power and 1, t and t².
+) -> list[WindowPart]:
+    """The four parts of the windows: the sums of each column times (1 - d³)^power and 1, t and t².
 
     d is a row's distance from the query over h, and t is in units of the first window's h.
     The first column has the weights. x and the windows are sorted. `splits` has the left split and
@@ -57,63 +59,84 @@ def window_parts(
     left, right = (bisect_left(x, split) for split in splits)
     middles, unit = [bisect_left(x, window.q) for window in windows], windows[0].h
 
-    def part(rows: range, counts: list[int], side: int) -> list[WindowPart]:
+    def part(rows: range, counts: list[int], side: int) -> WindowPart:
         """Each window's sums over its count of the rows. They lie left (side -1) or right of q."""
-        parts, order = [], range(len(windows))[:: rows.step]
-        growing = list(accumulate((max(counts[k], 0) for k in order), max))
+        order = slice(None, None, rows.step)  # That in which the part grows.
+        growing = list(accumulate(counts[order], max, initial=0))[1:]
         x_of_rows, *of_rows = ([column[i] for i in rows] for column in [x, *columns])
-        running = running_moments(x_of_rows, of_rows, growing, unit, 3 * power + 3, splits[0])
-        for k, (origin, moments) in zip(order, running):
-            q, h = windows[k].q, windows[k].h
+        origins, moments = running_moments(
+            x_of_rows, of_rows, growing, unit, 3 * power + 3, splits[0]
+        )
+        cubics = []
+        for origin, (q, h, _, _) in zip(origins, windows[order]):
             # The distance in units of h is d + s·t, and the cubic is 1 - (d + s·t)³.
             d, s = side * (origin - q) / h, side * unit / h
             at_origin = (h - side * (origin - q)) / h * (1 + d + d * d)  # 1 - d³, in factors.
-            cubic = at_origin, -3 * d * d * s, -3 * d * s * s, -s * s * s
-            for _ in range(power):
-                moments = [times_cubic(m, *cubic) for m in moments]
-            parts.append(WindowPart(origin, moments))
-        return parts[:: rows.step]
+            cubics.append((at_origin, -3 * d * d * s, -3 * d * s * s, -s * s * s))
+        for _ in range(power):
+            moments = [times_cubic(m, cubics) for m in moments]
+        return WindowPart(origins[order], [[each[order] for each in m] for m in moments])
 
-    return zip(
+    return [
         part(range(left - 1, -1, -1), [left - window.start for window in windows], -1),
         part(range(left, right), [middle - left for middle in middles], -1),
         part(range(right - 1, left - 1, -1), [right - middle for middle in middles], 1),
         part(range(right, len(x)), [window.stop - right for window in windows], 1),
-    )
+    ]
 
 
 def running_moments(
     x: Vector, columns: Matrix, counts: Sequence[int], unit: float, length: int, empty: float
-) -> Iterator[WindowPart]:
+) -> WindowPart:
     """For each of the rising counts: an origin, and each column's moments over that many rows.
 
     There are `length` moments. A count of 0 gets the origin `empty`.
     """
     totals = list(accumulate(columns[0], initial=0.0))
     weights, start = [totals[count] for count in counts], 0
+    found = WindowPart([], [[[] for _ in range(length)] for _ in columns])
     while start < len(counts):
         stop = bisect_right(weights, 2 * weights[start])
         same_origin = counts[start:stop]
         origin = x[counts[start] - 1] if counts[start] > 0 else empty
+        found.origins.extend([origin] * len(same_origin))
         t = [(x_i - origin) / unit for x_i in x[: same_origin[-1]]]
-        tables = []
-        for column in columns:
+        for column, moments in zip(columns, found.moments):
             powers = accumulate([t] * (length - 1), multiply, initial=column[: len(t)])
-            sums = (list(accumulate(terms, initial=0.0)) for terms in powers)
-            tables.append(zip(*[[running[count] for count in same_origin] for running in sums]))
-        yield from (WindowPart(origin, list(map(list, moments))) for moments in zip(*tables))
+            for terms, moment in zip(powers, moments):
+                running = list(accumulate(terms, initial=0.0))
+                moment += [running[count] for count in same_origin]
         start = stop
+    return found
 
 
-def times_cubic(m: Vector, a: float, b: float, c: float, d: float) -> list[float]:
+def times_cubic(m: Matrix, cubics: Matrix) -> Floats:
     """The moments after each weight is multiplied by a + b·t + c·t² + d·t³. Three fewer remain."""
-    return [a * m0 + b * m1 + c * m2 + d * m3 for m0, m1, m2, m3 in zip(m, m[1:], m[2:], m[3:])]
+    return [
+        [
+            a * m0 + b * m1 + c * m2 + d * m3
+            for (a, b, c, d), m0, m1, m2, m3 in zip(cubics, *m[k : k + 4])
+        ]
+        for k in range(len(m) - 3)
+    ]
 
 
-def joined(parts: Sequence[WindowPart], column: int, origin: float, unit: float) -> list[float]:
-    """A column's three sums over the whole window, with t measured from this origin."""
-    s0 = s1 = s2 = 0.0
-    for own_origin, sums in parts:
-        (m0, m1, m2), shift = sums[column], (own_origin - origin) / unit
-        s0, s1, s2 = s0 + m0, s1 + m1 + shift * m0, s2 + m2 + shift * (2 * m1 + shift * m0)
-    return [s0, s1, s2]
+def heaviest_origins(parts: Sequence[WindowPart]) -> list[float]:
+    """For each window, the origin of the part that has the most weight."""
+    weights, origins = (
+        zip(*(part.moments[0][0] for part in parts)),
+        zip(*(p.origins for p in parts)),
+    )
+    return [of_parts[w.index(max(w))] for w, of_parts in zip(weights, origins)]
+
+
+def joined(parts: Sequence[WindowPart], column: int, origins: Vector, unit: float) -> Matrix:
+    """For each window, a column's three sums over all of it, with t measured from its origin."""
+    sums = [(0.0, 0.0, 0.0)] * len(origins)
+    for part in parts:
+        shifts = [(own - origin) / unit for own, origin in zip(part.origins, origins)]
+        sums = [
+            (s0 + m0, s1 + m1 + shift * m0, s2 + m2 + shift * (2 * m1 + shift * m0))
+            for (s0, s1, s2), shift, m0, m1, m2 in zip(sums, shifts, *part.moments[column])
+        ]
+    return sums

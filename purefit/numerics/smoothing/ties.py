@@ -10,7 +10,7 @@ Data(X=[[1.0, 2.0]], Y=[[4.0, 7.0]], w=[2.0, 1.0], n=2, offset=None)
 
 from __future__ import annotations
 
-from itertools import groupby
+from itertools import compress, groupby
 
 from ...reference.matrices import mean
 from ..core.algebra import scaled_columns
@@ -77,6 +77,8 @@ def pool(data: Data) -> tuple[Data, Vector]:
 def pooled_columns(data: Data) -> Matrix:
     """For each run of equal x: that x, the mean of each target, the total weight, and its size."""
     X, w = list(zip(*data.X)), data.weights()
+    if len(set(X)) == data.n:  # Without ties, each run is one row.
+        return [list(compress(column, w)) for column in (*data.X, *data.Y, w, [1.0] * data.n)]
     columns: list[list[float]] = [[] for _ in range(len(data.X) + len(data.Y) + 2)]
     for x, run in groupby((i for i in range(data.n) if w[i]), X.__getitem__):
         rows = list(run)
