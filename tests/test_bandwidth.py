@@ -78,3 +78,9 @@ def test_the_order_of_tied_weighted_rows_and_the_backend_change_nothing():
         expected = chosen(*zip(*rows))
     random.Random(0).shuffle(rows)
     assert digits(chosen(*zip(*rows)), expected) > 12
+
+
+def test_of_bandwidths_that_score_alike_the_widest_is_taken():
+    x = [float(i % 3) + 1e-7 * (i // 3 % 2) for i in range(6000)]  # Three tight clusters.
+    y = [a + math.sin(i * i) for i, a in enumerate(x)]
+    assert LocallyWeightedRegression(degree=2).fit(x, y).tau_[0] > 1

@@ -105,3 +105,10 @@ def test_missing_readings_and_those_on_another_scale():
     assert all(map(math.isnan, first)) and second == model.predict_inverse(4)
     with pytest.raises(DataError, match=r"was fitted to 'log\(area\)'"):
         model.predict_inverse({"area": [300]})
+
+
+def test_a_weight_that_is_a_term_of_negative_x():
+    table = {"x": [-4, -2, -1, 0, 1, 3], "y": [-7.6, -4.2, -1.9, 0.05, 1.98, 6.0]}
+    model = LinearRegression().fit(table, "y", "exp(x)")
+    _, low, _ = model.predict_inverse(-6)
+    assert model.predict_interval({"x": [low]}, sample_weight="exp(x)")[0][1] == pytest.approx(-6)

@@ -238,3 +238,13 @@ def test_neither_a_padded_cell_nor_a_swapped_column_is_averaged():
     )
     with pytest.raises(DataError, match="the right column"):
         model.predict({"c": [2.5]})
+
+
+def test_merge_counts_the_dropped_rows_of_a_model_that_has_no_others():
+    empty = LinearRegression(missing="drop").partial_fit([None, None], [1, 2])
+    full = LinearRegression(missing="drop").fit([1, 2, 3, None], [1, 2, 4, 5])
+    assert [m.summary().n_dropped for m in (empty.merge(full), full.merge(empty), full)] == [
+        3,
+        3,
+        1,
+    ]

@@ -312,3 +312,14 @@ def test_a_spread_that_cannot_be_squared_is_refused(backend, kind, unit):
     model = kind(standardize=True).set_params(**{"gamma": 1} if kind is LogisticRegression else {})
     with pytest.raises(purefit.DataError, match="too far to standardize"):
         model.fit([[unit * x for x in row] for row in X], target(model, y))
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("spread", [1, 3, 4])
+def test_a_positive_ridge_on_wide_columns_of_very_unequal_cells(spread):
+    rng = random.Random(spread)
+    X = [[rng.lognormvariate(0, spread) for _ in range(1500)] for _ in range(20)]
+    y = [rng.gauss(0, 1) for _ in X]
+    with purefit.use_backend("c"):
+        model = purefit.Ridge(positive=True).fit(X, y)
+    assert purefit.audit(model, X, y).passed

@@ -233,3 +233,21 @@ def test_the_tests_of_ctrl_c_end_in_a_background_job():
         timeout=60,
     )
     assert "1 passed" in done.stdout
+
+
+@pytest.mark.kernel
+def test_ctrl_c_ends_a_single_long_call_of_the_active_set():
+    from purefit.fast import threads
+
+    flags, timer = [], threading.Timer(0.05, _thread.interrupt_main)
+
+    def call(flag):
+        flags.append(flag)
+        timer.start()
+        while not flag[0]:
+            time.sleep(0.001)
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.haltable(call, threads.LONGEST)
+    timer.join()
+    assert flags == [b"\x01"]

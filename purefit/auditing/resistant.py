@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from ..reference.arithmetic import Matrix, Vector
     from .rows import Rows
 
-#: The greatest miss of the scale. A residual below this share of y's spread is on the fit.
+#: The greatest miss of the scale.
 LIMIT = 1e-9
+#: A row whose residual is below this share of y's spread lies on the fit.
+ON_THE_FIT = 1e-9
 #: So small a share of a column cannot make its slope miss the limit.
 FAINT = 1e-11
 
@@ -38,7 +40,7 @@ def robust_output(
         max(error - 2 * len(Z) * median(roundings, rows.w), 0.0), model.scale_ + plain.unit
     )
     v = weights_of(sizes, model.loss, k * model.scale_)
-    # Rounding can move a row that pulls less than in full to where it pulls more.
+    # How fast a pull changes with the fit, at most: under either loss, Huber's weight bounds that.
     rates = weights_of(
         [max(e - x, 0.0) for e, x in zip(sizes, roundings)], "huber", k * model.scale_
     )
@@ -52,7 +54,7 @@ def quantile_output(model: Any, rows: Rows, Z: Matrix, c: Vector, plain: Output)
     """The output with τ for a row above the fit, τ - 1 for one below, and between for the rest."""
     tau, w = float(model.quantile), divided(rows.w, max(rows.w))
     roundings = score_roundings(Z, c, plain.scores, max(absolute(plain.scores)))
-    near = LIMIT * (typical_offset(rows.Y[0]) or plain.unit)
+    near = ON_THE_FIT * (typical_offset(rows.Y[0]) or plain.unit)
     on = [i for i, (r, x) in enumerate(zip(plain.residuals, roundings)) if abs(r) <= 2 * x + near]
     a = [tau - (r < 0) for r in plain.residuals]
     columns = [Z[0], *centre(Z[1:], w)[0]] if model.fit_intercept else Z[1:]
@@ -76,9 +78,9 @@ def directions(Z: Matrix, w: Vector) -> Matrix:
 
 
 def multipliers(Q: Matrix, w: Vector, a: Vector, on: list[int], tau: float) -> Vector:
-    """A proposal for the rows that are `on` the fit. Only the sums that it gives are trusted.
+    """Candidate subgradients for the rows that are `on` the fit. The slopes then verify them.
 
-    It is the simplex method's, on those rows and two that stand for all above and all below.
+    They are the simplex method's, on those rows and two that stand for all above and all below.
     """
     table, y, weights = [[q[i] for i in on] for q in Q], [0.0] * len(on), [w[i] for i in on]
     is_on = set(on)

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 class Dialect(Record):
     engines: str  # In words.
-    guard: str  # It is true there, and an error elsewhere.
+    guard: str  # A condition that is true on these engines, and an error on others.
     name_mark: str
     name_key: Callable[[str], object]  # Names with one key are one column.
     literal: Callable[[str], str]  # Text, for a comparison with `exact` text.
     double: str  # A literal with an exponent, as a double.
-    odds: str  # exp, which raises no error of range.
-    rate: str  # exp, which raises none for a small result.
+    odds: str  # exp for a classifier. It raises no error, however far the score.
+    rate: str  # exp for the log link. It raises no error for a result too small to hold.
     number: str  # A cell as a double.
     number_or_boolean: str
     is_number: str
@@ -133,7 +133,7 @@ POSTGRESQL = Dialect(
         "    THEN (1e6 * extract(epoch FROM @::text::interval))::float8 / 864e8\n"
         "    ELSE @::text::float8 END",
     },
-    is_date={**IS_OF_TYPE, "duration": "@::text NOT IN ('NaN', 'infinity', '-infinity')"},
+    is_date={**IS_OF_TYPE, "duration": "@::text !~* 'nan|infinity'"},
     date_types={
         "date": "a date or a timestamp",
         "zoned": "a timestamptz",

@@ -88,6 +88,11 @@ def lasso_problem(size: Sizes, problem: LassoProblem) -> Any:
     return lent
 
 
+def kept_problem(size: Sizes, problem: LassoProblem) -> tuple[Any, LassoProblem]:
+    """The C form, with the record that keeps its buffers alive."""
+    return lasso_problem(size, problem), problem
+
+
 @remembered
 def lend_problem(problem: LassoProblem) -> tuple[Any, ...]:
     """A `pf_problem` with its two sizes; and then the buffers that must live as long as it does."""
@@ -119,7 +124,7 @@ def coordinate_descent(
 
 
 @twin(
-    problem=lasso_problem,
+    problem=kept_problem,
     l1_strengths=vector("count"),
     l2_strengths=vector("count"),
     start=vector("p"),
@@ -134,7 +139,7 @@ def active_set(
     latest = copy(start, p)
 
     def solve(flag: bytearray) -> None:
-        given = problem, l1, l2, latest, first_exact, *limits, ffi.from_buffer(flag)
+        given = problem[0], l1, l2, latest, first_exact, *limits, ffi.from_buffer(flag)
         check(c.active_set(*given, *span, C, fitted, rss))
 
     for span in spans(count, m * p / 4):  # noqa: B007  `solve` reads it.

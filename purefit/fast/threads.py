@@ -24,6 +24,8 @@ LONGEST = 8_000_000
 #: Seconds that a thread waits for another job before it ends. Waking one takes a quarter of the
 #: time of starting one, and most fits make several passes in a row.
 LINGER = 0.002
+#: Seconds for which a wait may go on without a look for Ctrl-C, which does not end it everywhere.
+PATIENCE = 0.05
 
 #: For each waiting thread, the lock that wakes it and the list in which it looks for a job.
 idle: list[tuple[_thread.LockType, list[Callable[[], None]]]] = []
@@ -31,6 +33,10 @@ idle: list[tuple[_thread.LockType, list[Callable[[], None]]]] = []
 
 #: A byte that is set once the shared work at hand has failed, or has met Ctrl-C.
 halt: ContextVar[bytearray | None] = ContextVar("halt", default=None)
+
+
+class Halted(Exception):
+    """A task was cut short, since another has failed or has met Ctrl-C."""
 
 
 def allowed() -> int:
@@ -49,7 +55,7 @@ def allowed() -> int:
 
 
 def pieces(n: int, cost: float, multiple: int = 256, enough: int = 16) -> list[tuple[int, int]]:
-    """Cut range(n), at `cost` an item, into (start, stop) pairs: `enough`, or more if long."""
+    """Cut range(n), at `cost` an item, into (start, stop) pairs: up to `enough`, unless long."""
     whole = n * cost
     if whole < 2 * SHORTEST:
         return [(0, n)]
@@ -109,6 +115,7 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
                     task(number)
             except BaseException as error:
                 failures.append(error)
+                flag[0] = 1
 
     token = halt.set(flag)
     try:
@@ -122,13 +129,16 @@ def share(task: Callable[[int], object], count: int, portion: float = 0.8) -> No
             if turn >= count - len(waiting) and (number := take()) is not None:
                 task(number)
     except BaseException as error:
-        failures.insert(0, error)
         flag[0] = 1
-    waiting.clear()
-    wait_for(locks, failures, flag)
-    halt.reset(token)
-    if failures:
-        raise failures[0]
+        failures.append(error)
+    finally:
+        waiting.clear()
+        halt.reset(token)
+        wait_for(locks, failures, flag)
+    if failures:  # Ctrl-C comes before an error, and that before the tasks that either has halted.
+        raise min(
+            failures, key=lambda error: (isinstance(error, Exception), isinstance(error, Halted))
+        )
 
 
 def wait_for(locks: list[_thread.LockType], failures: list[BaseException], flag: bytearray) -> None:
@@ -147,30 +157,40 @@ def haltable(call: Callable[[bytearray], object], cost: float) -> None:
 
     If it may be long, another thread runs it, so that this one can answer Ctrl-C.
     """
-    flag, failures = halt.get() or bytearray(1), list[BaseException]()
+    flag = halt.get() or bytearray(1)
     if cost < LONGEST:
         call(flag)
     else:
-        busy = _thread.allocate_lock()
-        busy.acquire()
+        on_another_thread(call, flag)
+    check_not_halted()
 
-        def run() -> None:
-            try:
-                call(flag)
-            except BaseException as error:
-                failures.append(error)
-            busy.release()
 
+def on_another_thread(call: Callable[[bytearray], object], flag: bytearray) -> None:
+    """After Ctrl-C it does not wait for the call to end, so that must own all that C reads."""
+    failures, busy = list[BaseException](), _thread.allocate_lock()
+
+    def run() -> None:
+        try:
+            call(flag)
+        except BaseException as error:
+            failures.append(error)
+        busy.release()
+
+    busy.acquire()
+    try:
         try:
             _thread.start_new_thread(run, ())
         except RuntimeError:  # No thread is to be had.
             run()
-        wait_for([busy], failures, flag)
+        while not busy.acquire(timeout=PATIENCE):
+            pass
+    except BaseException:
+        flag[0] = 1
+        raise
     if failures:
         raise failures[0]
-    check_not_halted()
 
 
 def check_not_halted() -> None:
     if (flag := halt.get()) and flag[0]:
-        raise InterruptedError("another part of the work has ended it")
+        raise Halted

@@ -256,7 +256,7 @@ class Model:
         targets = self._read_targets(backend, given, training.target_names)
         return read_frame(backend, features, targets, given)
 
-    # Using the fit. Another thread may fit again meanwhile, so each call takes the result once.
+    # Using the fit. Another thread may fit again meanwhile, so an answer comes from one result.
 
     @property
     def _latest(self) -> Result:
@@ -302,7 +302,7 @@ class Model:
         return as_rows(finite_outputs(given, result.predict), training.flat, given.array)
 
     def _expected(self, result: Any, frame: Frame) -> Data:
-        """The rows, with the mean of each column of Y in X. A class is a column of 0 and 1."""
+        """The predictions as X, and the observations as Y, where a class is a 0/1 column."""
         return predicted_rows(result, frame)
 
     def _evaluation(self, result: Any, frame: Frame) -> Evaluation:

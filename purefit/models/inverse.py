@@ -96,11 +96,15 @@ def weighing(
         if not is_term_of(given, name):
             raise DataError(f"sample_weight is {given!r}, but a term may name only {name!r}")
         term = f"`{name}`" if given == name else given
-        # Below 0, as for a blank, the weight is taken to be that of the same distance above.
-        return lambda _, xs: [
-            max(w / result.weight_unit, sys.float_info.min)
-            for w in evaluate_term(term, {name: [max(abs(x), NEAR_ZERO) for x in xs]})
-        ]
+        (least, *_), _, _ = result.triangle().ranges
+
+        def by_term(_: Sequence[int], xs: Vector) -> Vector:
+            # Beside standards above 0, a blank below 0 has the weight of the same distance above.
+            xs = [max(abs(x), NEAR_ZERO) if least >= 0 else x or NEAR_ZERO for x in xs]
+            w = evaluate_term(term, {name: xs})
+            return [max(w_i / result.weight_unit, sys.float_info.min) for w_i in w]
+
+        return by_term
     if given is None and not result.was_weighted():
         return lambda rows, xs: None
     if given is None:
@@ -129,26 +133,28 @@ def estimates_and_ends(
         return [max(low - y[i], y[i] - high) for i, low, high in zip(rows, lows, highs)]
 
     stretch = stretch_of(result, curve)
-    steps = [stretch.bracket(reading, row) for row, reading in enumerate(y)]
-    x = crossings(lambda rows, xs: [f - y[i] for i, f in zip(rows, curve(xs))], steps)
+    brackets = [stretch.bracket(reading, row) for row, reading in enumerate(y)]
+    x = crossings(lambda rows, xs: [f - y[i] for i, f in zip(rows, curve(xs))], brackets)
     if not uncertainty.df:  # As many rows as coefficients say nothing of the noise.
         return [x, [-math.inf] * len(x), [math.inf] * len(x)]
-    runs = [abs((b - a) / (g_b - g_a)) if g_b > g_a else 0.0 for a, g_a, b, g_b in steps]
-    lows, highs = (ends(excess, x, runs, edge) for edge in sorted((stretch.xs[0], stretch.xs[-1])))
+    dx_per_dy = [abs((b - a) / (g_b - g_a)) if g_b > g_a else 0.0 for a, g_a, b, g_b in brackets]
+    lows, highs = (
+        ends(excess, x, dx_per_dy, edge) for edge in sorted((stretch.xs[0], stretch.xs[-1]))
+    )
     if stretch.is_line:  # One that may be level also holds the reading far out on the other side.
         for i in (i for i in range(len(x)) if math.isinf(highs[i] - lows[i])):
             lows[i], highs[i] = -math.inf, math.inf
     return [x, lows, highs]
 
 
-def ends(excess: Equations, x: Vector, runs: Vector, edge: float) -> list[float]:
-    """For each estimate x, the nearest place towards the `edge` that has no excess; or infinity.
+def ends(excess: Equations, x: Vector, dx_per_dy: Vector, edge: float) -> list[float]:
+    """For each estimate x, where towards the `edge` its reading leaves the prediction interval.
 
-    `runs` are about the reciprocals of the slopes. They say how far to look first.
+    That is infinite if it never does. `dx_per_dy` says how far to look first.
     """
     inner = list(zip(x, excess(range(len(x)), x)))  # The last place that holds the reading.
     found = [x_i if not g < 0 else math.copysign(math.inf, edge - x_i) for x_i, g in inner]
-    reach = [max(-g * run, math.ulp(x_i)) for (x_i, g), run in zip(inner, runs)]
+    reach = [max(-g * per_dy, math.ulp(x_i)) for (x_i, g), per_dy in zip(inner, dx_per_dy)]
     searching, brackets = [i for i, (_, g) in enumerate(inner) if -math.inf < g < 0], {}
     while searching:
         for i in searching:

@@ -100,6 +100,9 @@ class LeastSquares(Parametric):
         if type(other) is not type(self):
             raise TypeError(f"cannot merge a {type(self).__name__} with a {type(other).__name__}")
         merged, first, second = type(self)(**self.get_params()), self._fitted, other._fitted
+        merged._dropped_before_fit = sum(
+            m._dropped_before_fit for m in (self, other) if not m._fitted
+        )
         settings, other_settings = self._settings(), other._settings()
         settings.check_for_streams("merge", first)
         other_settings.check_for_streams("merge", second)
@@ -109,6 +112,7 @@ class LeastSquares(Parametric):
             merged._fitted = only = first or second
             if only:
                 self._check_unchanged(streams.last_solved(only), only.training, settings)
+                merged._count_dropped(merged._dropped_before_fit)
             return merged
         training, more = first.training.merged(second.training), second.solved()
         for result in streams.last_solved(first), more:
@@ -228,14 +232,14 @@ class LeastSquares(Parametric):
     ) -> None:
         """Refuse to add to a result that other parameters gave, or that has other terms."""
         old, terms = result.layout, check_terms(self.terms)
-        is_same = old.extra == terms or not any(SPLINE in term for term in terms)
-        new = self._laid_out(training, old.baseline_products, old.knots) if is_same else None
         had = Settings(result.penalty, result.standardize, result.positive, result.forgetting)
-        if not new or (old.names, old.terms.intercept, had) != (
-            new.names,
-            new.terms.intercept,
-            settings,
-        ):
+        is_same = had == settings
+        if old.extra != terms and any(SPLINE in term for term in terms):
+            is_same = False  # Another spline would need other knots.
+        else:
+            new = self._laid_out(training, old.baseline_products, old.knots)
+            is_same &= old.names == new.names and old.terms.intercept == new.terms.intercept
+        if not is_same:
             raise ValueError("the rows so far were fitted with other parameters: fit afresh")
 
 

@@ -24,11 +24,14 @@ if TYPE_CHECKING:
 
     Curve = Callable[[Vector], Vector]
 
-#: The training range of a curve is cut into so many steps. Outside it, each step is longer than the
-#: last by the factor. A straight line needs fewer.
-STEPS, GROWTH, GROWTH_OF_LINE = 256, 1.25, 1e3
-#: The table reaches so many times the training range; or less, lest a high power overflow.
-FARTHEST, GREATEST_POWER = 1e30, 1e100
+#: The training range of a curve is cut into so many steps.
+STEPS = 256
+#: Outside it, each step is longer than the last by this factor. A straight line needs fewer steps.
+GROWTH, GROWTH_OF_LINE = 1.25, 1e3
+#: The table reaches so many times the first of those steps.
+FARTHEST = 1e30
+#: It stops sooner where a term would grow by more than this, lest it overflow.
+GREATEST_POWER = 1e100
 #: The two steps in which the curve turns are cut up as the range is, so many times over.
 ZOOMS = 3
 
@@ -58,10 +61,11 @@ def stretch_of(result: LeastSquaresResult, curve: Curve) -> Stretch:
     if ys[0] > ys[-1]:
         xs, ys = xs[::-1], ys[::-1]
     check_rising(xs, ys)
-    for sign in 1, -1:  # The rising end, and then the other. Each turns the table round.
-        further = beyond(xs, terms, GROWTH_OF_LINE if is_line else GROWTH)
-        more = while_rising(curve, sign, xs[-1], further)
-        xs, ys = (xs + more)[::-1], (ys + list(curve(more) if more else []))[::-1]
+    step, growth = (xs[-1] - xs[0]) / STEPS, GROWTH_OF_LINE if is_line else GROWTH
+    above = while_rising(curve, 1, xs[-1], beyond(xs[-1], step, terms, growth))
+    below = while_rising(curve, -1, xs[0], beyond(xs[0], -step, terms, growth))
+    xs = [*reversed(below), *xs, *above]
+    ys = list(curve(xs))
     return Stretch(xs, ys, is_line)
 
 
@@ -81,14 +85,11 @@ def check_rising(xs: Vector, ys: Vector) -> None:
         raise DataError("the fit is level, so a reading says nothing about x")
 
 
-def beyond(xs: Vector, terms: list[list[Factor]], growth: float) -> list[float]:
-    """Ever longer steps on from the last of the xs, for as far as the terms have values."""
+def beyond(last: float, step: float, terms: list[list[Factor]], growth: float) -> list[float]:
+    """Ever longer steps on from the `last` x, for as far as the terms have values."""
     factors = [factor for term in terms for factor in term]
     degree = max(sum(abs(factor.power) for factor in term) for term in terms)
     count = int(math.log(min(FARTHEST, GREATEST_POWER ** (1 / degree)), growth))
-    last, step = xs[-1], math.copysign((max(xs) - min(xs)) / len(xs), xs[-1] - xs[0])
-    if len(xs) > STEPS + 1:  # The other end has been added already.
-        step = xs[-1] - xs[-2]
     if last * step <= 0 and any(f.function in ("log", "sqrt") or f.power < 0 for f in factors):
         return [last / growth**k for k in range(1, count)]  # Towards 0, but never past it.
     further = [last + step * growth**k for k in range(count)]

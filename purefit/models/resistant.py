@@ -73,7 +73,7 @@ class Resistant(Parametric):
         kind: Literal["confidence"] = "confidence",
         sample_weight: Any = None,
     ) -> Any:
-        """(low, high) for the fit at each row. It does not depend on weights."""
+        """(low, high) for the fit at each row. `sample_weight` is ignored."""
         from .intervals import lows_and_highs
 
         choice("kind", kind, "confidence")
@@ -111,10 +111,10 @@ def common_fields(frame: Frame, layout: Layout, fit: Fit, covariance: Covariance
 
 
 class RobustRegression(Resistant):
-    """Least squares in which a row counts less once its residual is beyond k times the scale.
+    """Least squares in which a row counts less, the further it lies from the fit.
 
-    Under the loss "huber" its pull stops growing there. Under "bisquare" it has faded to nothing.
-    It resists outliers in y, and not rows that are far out in x. A weight of 2 is the row twice.
+    At k times the scale, its pull stops growing under the loss "huber", and has faded to nothing
+    under "bisquare". It resists outliers in y, and not rows that are far out in x.
 
     >>> model = RobustRegression().fit([1, 2, 3, 4, 5, 6], [3, 5, 70, 9, 11, 13])
     >>> round(model.intercept_, 9), round(model.coef_[0], 9)

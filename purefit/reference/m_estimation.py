@@ -46,15 +46,19 @@ if TYPE_CHECKING:
 USUAL_K = {"huber": 1.345, "bisquare": 4.685}
 #: The median of |r| for the standard normal distribution.
 NORMAL_MEDIAN = 0.6744897501960817
-#: A fitted value has settled if it moves by less than the first share of the scale, plus the
-#: second of the size of y. The second is rounding.
+#: A fitted value has settled if it moves by less than this share of the scale, rounding apart.
 SETTLED_SHARE: float = EPSILON ** (2 / 3)
+#: Rounding moves it by up to this share of the size of y.
 ROUNDING_SHARE = 16 * EPSILON
-#: Some fits creep, and some go to and fro. So from the first of these numbers on, at intervals of
-#: the second, a step is stretched to where such steps would end (Aitken), but by the third at most.
-PLAIN_STEPS, LEAP_INTERVAL, LONGEST_LEAP = 50, 7, 1000
-#: After so many steps none is made longer, and rounding is judged by the greatest fitted value.
-MANY_STEPS, MOST_REWEIGHTINGS = 300, 20000
+#: Most fits settle in so many steps. Others creep, or go to and fro.
+PLAIN_STEPS = 50
+#: Those leap at this interval: a step is stretched to where such steps would end (Aitken).
+LEAP_INTERVAL = 7
+#: A leap is at most so many times its step.
+LONGEST_LEAP = 1000
+#: After so many steps a leap only shortens, and rounding is judged by the greatest fitted value.
+MANY_STEPS = 300
+MOST_REWEIGHTINGS = 20000
 
 
 def robust_regression(
@@ -83,7 +87,8 @@ def m_estimate(
 ) -> tuple[Vector, float, int]:
     """The coefficients, the scale and the number of steps, from the least-squares fit c.
 
-    `settle` is `settled`. `size` is that of a typical y, and tells a scale from mere rounding.
+    `settle` runs the loop: it is `settled` below, or the same in C. `size` is that of a typical y,
+    and tells a scale from mere rounding.
     """
     c, scale, steps = settle(Z, y, w, c, "huber", k if loss == "huber" else USUAL_K["huber"], size)
     if loss == "bisquare" or scale <= SUM_ERROR * size:  # At a scale of 0, outliers have no pull.

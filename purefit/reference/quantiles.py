@@ -102,11 +102,14 @@ class Vertex:
         """The steepness, the slope, the number and the sign of each edge that leads down."""
         for k, gain in enumerate(self.gains()):
             row, length = self.rows[k], norm(self.edges[k])
+            # The first coefficient that the edge changes decides which of two minima is lower.
             first = next(x for x in self.edges[k] if abs(x) > LEVEL * length)
             passing = 0 if row == NO_ROW else self.w[row]  # Raising the fit puts its row below it.
             for sign, slope in (1, passing - gain), (-1, gain):
-                is_level = abs(slope) <= self.level * length
-                if (sign * first if is_level else slope) < 0:
+                leads_down = slope < 0
+                if abs(slope) <= self.level * length:  # A level edge may still lower the fit.
+                    leads_down = sign * first < 0
+                if leads_down:
                     yield slope / length, slope, k, sign
 
     def follow(self, k: int, sign: int, slope: float) -> None:

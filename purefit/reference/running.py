@@ -1,7 +1,7 @@
 """Least squares that takes one row at a time, in constant memory.
 
-Each row is rotated into a triangle R. Under `forgetting`, R is first multiplied by its root, so a
-row's weight is multiplied by it once for each later row.
+Each row is rotated into a triangle R. R is first multiplied by √forgetting, so a row's weight is
+multiplied by `forgetting` once for each later row.
 
 A timestamp drifts ever further from 0, until its digits are gone. So the rows are measured from an
 origin: the first row, and a later one once they have moved away. That changes only R's first row.

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 
 def bend(x: float, a: float, b: float, c: float) -> float:
-    """It takes only differences from the knots, and so keeps its digits on timestamps."""
+    """The basis function at x. It takes only differences, so it keeps its digits on timestamps."""
     if x < b:
         past = max(x - a, 0.0)
         return past * (past / (b - a)) * (past / (c - a)) / 3

@@ -35,7 +35,8 @@ class ResistantResult(ResultWithErrors):
         from ..numerics.inference.uncertainty import Uncertainty
 
         ((_, scale),) = self.covariance.basis.targets()
-        return Uncertainty(self.covariance, s, root, 1 - math.frexp(scale)[1], df, rounding=0.0)
+        exponent = 1 - math.frexp(scale)[1]  # 2 to this power undoes the scale of y.
+        return Uncertainty(self.covariance, s, root, exponent, df, rounding=0.0)
 
 
 class RobustResult(ResistantResult):

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     #: It gives the optimum for a gamma and a family. Each call starts from the answer to the last.
     Solver = Callable[[float, Family], Optimum]
 
-#: Separation shows within some 20 steps, and a trial for an error message is worth few more.
+#: Separation mostly shows within 20 steps. A trial for an error message gets no more than this.
 BRIEF_TRIAL = Stopping(max_iter=99)
 
 

@@ -101,6 +101,7 @@ def best_family(data: Data, model: GLM, gamma: float) -> tuple[Family, Optimum]:
 
 
 def penalised_likelihood(data: Data, family: Family, found: Optimum) -> float:
+    """The log-likelihood less the penalty. The history ends with the loss plus the penalty."""
     return totals_of(data, family).log_constant - found.history[-1]
 
 

@@ -11,7 +11,7 @@ problem, whose Hessian is I + Σ MⱼMⱼᵀ / l2ⱼ over the cⱼ that are not 
 as it has found which those are. An intercept has no penalty, so r must be orthogonal to its column.
 
 Any weights are already multiplied into M and y. A cⱼ whose entry in `positive` is 1 may not be
-negative. A problem's `origin` is 0 here, and only the active set needs its `tolerances`.
+negative.
 
 A function marked `@kernel` has a twin in C.
 
@@ -210,7 +210,7 @@ class DualElasticNet:
         return self.squared_size / 2 - dot(problem.y, r), self.gradient(r, self.c), []
 
     def step(self, r: Vector, derivatives: Derivatives) -> Vector:
-        """Newton's step from r, the point that `derivatives` was last called for."""
+        """Newton's step from r, with the Hessian for the nonzero entries of `self.c`."""
         nonzero = nonzero_columns(self.c)
         if nonzero != self.nonzero:
             self.nonzero = nonzero

@@ -43,5 +43,5 @@ def for_every_term(coefficients: Vector, equation: NormalEquation) -> list[float
 
 
 def typical_size(y: Vector) -> float:
-    """How far a value usually lies from the median, the ties apart. For a constant, its size."""
+    """How far a value usually lies from the median; or if a sample is all ties, the greatest."""
     return typical_offset(y[:: 1 + len(y) // TYPICAL_ROWS]) or max(map(abs, extremes(y)))

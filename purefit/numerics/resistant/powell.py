@@ -37,10 +37,12 @@ def powell_root(data: Data, found: QuantileFit, tau: float) -> Matrix:
     h = spread * powell_bandwidth(tau, data.n, normal_quantile)
     x = weighted_sum([1 / h], [r])
     heights = apply_function("exp", weighted_sum([-0.5], scaled_rows([x], x)))  # φ(x)·√(2π).
-    near = [features.replace(w=scaled_rows([heights], features.w)[0] if features.w else heights)]
-    aliasing = found.equation.elimination.same_aliasing()
-    final, inverted = invert_in_order(near, basis, summed(near, basis).products, aliasing)
+    # H is the cross-products under those heights, and is inverted as for least squares.
+    of_H = [features.replace(w=scaled_rows([heights], features.w)[0] if features.w else heights)]
+    skip_collinear = found.equation.elimination.same_aliasing()
+    final, inverted = invert_in_order(of_H, basis, summed(of_H, basis).products, skip_collinear)
     root = inverted.root
+    # If that has recombined nearly collinear columns, bring the root back to the fit's own.
     if added := final.replacements[len(basis.replacements) :]:
         root = before_replacements(basis.replace(replacements=added), DoubleDouble.of(root)).high
     return sandwich_root(root, features, basis, tau * (1 - tau) * 2 * math.pi * h * h)

@@ -38,17 +38,20 @@ if TYPE_CHECKING:
 #: How many rows are scored in the scan, and in the refinement. Tables with more rows than that
 #: have a flat minimum, which a sample will find.
 SCAN_ROWS, REFINING_ROWS = 120, 1500
-#: Scoring a row takes rows·terms² operations. Past the first number, both samples shrink, to a
-#: quarter, which is too coarse to be worth the finest step. Past the second they shrink again.
-COSTLY, LEAST_SHARE, VERY_COSTLY = 2e6, 0.25, 1.5e7
+#: Scoring a row takes rows·terms² operations. Past so many, both samples shrink in proportion.
+COSTLY = 2e6
+#: They stop shrinking at this share, which is too coarse to be worth the finest step of h.
+LEAST_SHARE = 0.25
+#: Past so many operations they shrink again, but not below the following numbers of rows.
+VERY_COSTLY = 1.5e7
 FEWEST_SCAN_ROWS, FEWEST_REFINING_ROWS = 12, 36
 #: A fall of the score by less than this share is not worth another trial.
 FLAT = 1e-3
 #: A score that is this many times the best is clearly worse, and by how much does not matter.
 WORSE = 1.01
-#: A leverage above this leaves too few digits in 1 - h, so the row is really left out.
+#: A leverage above this leaves too few digits in 1 - leverage, so the row is really left out.
 HIGH_LEVERAGE = 0.99
-#: The range of log₂ h. At 2⁵ the weights are equal to 1%. Below 2⁻⁴⁰, spacings are mostly rounding.
+#: The scan's log₂ h. At 2⁵ the weights are equal to 1%. Below 2⁻⁴⁰, spacings are mostly rounding.
 GREATEST_POWER, LEAST_POWER = 5, -40
 #: A squared error below this, in variances of y, is the rounding of a perfect fit.
 LEAST_LOSS = 1e-23
@@ -62,7 +65,7 @@ def best_tau(smoother: Smoother) -> list[float]:
     deviations = all_deviations[: len(U)]
     if points.n < 2 or data.n < 3:
         return deviations
-    if len(smoother.terms) >= points.n == data.n:  # Any weights give the fit through every row.
+    if len(smoother.terms) >= points.n:  # Any weights give the fit through every point.
         return [deviation * 2.0**GREATEST_POWER for deviation in deviations]
     remoteness = list(map(math.hypot, *U))
     cost = points.n * len(smoother.terms) ** 2
@@ -84,8 +87,11 @@ def best_tau(smoother: Smoother) -> list[float]:
     step_downhill(scan_score, scan, -1)
 
     # Where the score is flat, as between tight clusters, the widest tau is the steadiest.
-    start = max(power for power in scan if not scan[power] > (1 + FLAT) * scan[lowest(scan)])
-    scores = {start: fine_score(start)}
+    best = lowest(scan)
+    widest = max(power for power in scan if not scan[power] > WORSE * scan[best])
+    scores = {power: fine_score(power) for power in dict.fromkeys([widest, best])}
+    if widest > best + 1 and scores[widest] < (1 + FLAT) * scores[best]:
+        del scores[best]
     for step in (1, -1):
         step_downhill(fine_score, scores, step)
     halve_steps(fine_score, scores, [1.0, 0.5, 0.25] if share > LEAST_SHARE else [1.0, 0.5])

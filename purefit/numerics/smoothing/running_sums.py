@@ -69,10 +69,10 @@ def window_parts(
         )
         cubics = []
         for origin, (q, h, _, _) in zip(origins, windows[order]):
-            # The distance in units of h is d + s·t, and the cubic is 1 - (d + s·t)³.
-            d, s = side * (origin - q) / h, side * unit / h
-            at_origin = (h - side * (origin - q)) / h * (1 + d + d * d)  # 1 - d³, in factors.
-            cubics.append((at_origin, -3 * d * d * s, -3 * d * s * s, -s * s * s))
+            # A row's d is d0 + s·t, and the cubic is 1 - (d0 + s·t)³.
+            d0, s = side * (origin - q) / h, side * unit / h
+            at_origin = (h - side * (origin - q)) / h * (1 + d0 + d0 * d0)  # 1 - d0³, in factors.
+            cubics.append((at_origin, -3 * d0 * d0 * s, -3 * d0 * s * s, -s * s * s))
         for _ in range(power):
             moments = [times_cubic(m, cubics) for m in moments]
         return WindowPart(origins[order], [[each[order] for each in m] for m in moments])
@@ -111,11 +111,11 @@ def running_moments(
 
 
 def times_cubic(m: Matrix, cubics: Matrix) -> Floats:
-    """The moments after each weight is multiplied by a + b·t + c·t² + d·t³. Three fewer remain."""
+    """The moments after each weight is multiplied by a + b·t + c·t² + e·t³. Three fewer remain."""
     return [
         [
-            a * m0 + b * m1 + c * m2 + d * m3
-            for (a, b, c, d), m0, m1, m2, m3 in zip(cubics, *m[k : k + 4])
+            a * m0 + b * m1 + c * m2 + e * m3
+            for (a, b, c, e), m0, m1, m2, m3 in zip(cubics, *m[k : k + 4])
         ]
         for k in range(len(m) - 3)
     ]
