@@ -236,6 +236,24 @@ def test_a_term_that_only_its_penalty_holds_passes():
     assert audit(LogisticRegression(gamma=0.1).fit(X, y), X, y).passed
 
 
+@both_backends
+@pytest.mark.parametrize("seed", range(5))
+def test_a_fit_whose_scores_are_all_but_0_passes(seed):
+    """In a balanced table x explains nothing, so the coefficients are only the rounding of y."""
+    rng = random.Random(seed)
+    levels, values = [rng.gauss(0, 1) for _ in range(7)], [rng.uniform(1, 2) for _ in range(9)]
+    X = [[x] for x in levels for _ in values]
+    amounts = [y * len(values) / sum(values) for y in values] * len(levels)
+    centred = [y - 1 for y in amounts]
+    for model, y in [
+        (Lasso(1e-19), centred),
+        (Ridge(), centred),
+        (GradientDescentRegressor(), centred),
+        (PoissonRegression(), amounts),
+    ]:
+        assert audit(model.fit(X, y), X, y).passed
+
+
 def test_a_coefficient_beyond_its_bound_fails():
     X, y = table(0, 30, 4)
     result = audit(LinearRegression().fit(X, y).set_params(positive=True), X, y)

@@ -159,8 +159,8 @@ def sum_misses(
     """The misses of each output's scores. Of several classes, only their differences matter."""
     if not (hasattr(model, "classes_") and len(C) > 1):
         for output, c in zip(outputs, C):
-            yield output.name, score_misses(Z, c, output.scores)
+            yield output.name, score_misses(Z, c, output.scores, output.unit)
         return
     for output, c in zip(outputs[1:], C[1:]):
         leads = add_multiple(output.scores, -1, outputs[0].scores)
-        yield output.name, score_misses([*Z, *Z], [*c, *(-x for x in C[0])], leads)
+        yield output.name, score_misses([*Z, *Z], [*c, *(-x for x in C[0])], leads, output.unit)

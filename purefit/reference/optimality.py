@@ -79,14 +79,17 @@ def sum_sizes(Z: Matrix, c: Vector) -> list[float]:
     return [size + typical for size in times([absolute(z) for z in Z], absolute(c))]
 
 
-def score_misses(Z: Matrix, c: Vector, scores: Vector) -> list[float]:
-    """How far each score is from zᵢ·c.
+def score_misses(Z: Matrix, c: Vector, scores: Vector, unit: float) -> list[float]:
+    """How far each score is from zᵢ·c. However small it is, it has the rounding of the `unit`.
 
-    >>> score_misses([[1, 1], [1, 3]], [1, 2], [3, 12])
+    >>> [round(miss, 9) for miss in score_misses([[1, 1], [1, 3]], [1, 2], [3, 12], 1)]
     [0.0, 0.5]
     """
-    rows = zip(scores, times(Z, c), sum_sizes(Z, c))
-    return [share_of(abs(score - total), size) for score, total, size in rows]
+    errors = [
+        max(abs(score - total) - ROUNDING_ERROR * unit, 0)
+        for score, total in zip(scores, times(Z, c))
+    ]
+    return list(map(share_of, errors, sum_sizes(Z, c)))
 
 
 def score_roundings(Z: Matrix, c: Vector, scores: Vector, unit: float) -> list[float]:
