@@ -3,6 +3,7 @@
 import copy
 import ctypes
 import math
+import sys
 from array import array
 from collections import deque, namedtuple
 from decimal import Decimal
@@ -54,6 +55,8 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_forms_of_x(form):
+    if form == "long doubles" and sys.implementation.name == "pypy":
+        pytest.skip("PyPy's ctypes cannot index such an array")
     model = LinearRegression().fit(FORMS[form](), iter(Y))
     assert digits(coefficients(model), [1, 10, -1]) >= 13
     assert type(model.coef_) is type(model.predict(FORMS[form]())) is list

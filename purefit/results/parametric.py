@@ -92,8 +92,6 @@ def rescaled(penalty: float, factor: float) -> float:
 
 def rescaled_path(path: list[Trial], factor: float) -> list[Trial]:
     """The path with each of its penalties `rescaled`."""
-    return (
-        path
-        if factor == 1
-        else [each.replace(strength=rescaled(each.strength, factor)) for each in path]
-    )
+    if factor == 1:
+        return path
+    return [each.replace(strength=rescaled(each.strength, factor)) for each in path]

@@ -59,10 +59,9 @@ def is_hidden(y: Vector, resolution: float) -> bool:
     if len(y) == 0:
         return False
     values = sorted(set(y))
-    if not any(
-        b - a < 2 * resolution * (values[-1] - values[0]) for a, b in zip(values, values[1:])
-    ):
-        return False
+    least_gap = 2 * resolution * (values[-1] - values[0])
+    if not any(b - a < least_gap for a, b in zip(values, values[1:])):
+        return False  # No two values are near enough to be hidden.
     median = sorted(y)[len(y) // 2]
     rounding = DATA_ROUNDING * abs(median)  # Values this near the median do not vary.
     distances = sorted(abs(y_i - median) for y_i in y if abs(y_i - median) > rounding)

@@ -123,10 +123,8 @@ def times_cubic(m: Matrix, cubics: Matrix) -> Floats:
 
 def heaviest_origins(parts: Sequence[WindowPart]) -> list[float]:
     """For each window, the origin of the part that has the most weight."""
-    weights, origins = (
-        zip(*(part.moments[0][0] for part in parts)),
-        zip(*(p.origins for p in parts)),
-    )
+    weights = zip(*(part.moments[0][0] for part in parts))
+    origins = zip(*(part.origins for part in parts))
     return [of_parts[w.index(max(w))] for w, of_parts in zip(weights, origins)]
 
 
