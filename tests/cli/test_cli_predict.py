@@ -247,7 +247,8 @@ def test_a_table_is_answered_before_it_ends(houses):
 
 
 def test_a_closed_pipe_ends_quietly(tmp_path, houses):
-    with start("predict", houses, write(tmp_path, "area,city\n" + "1,Bern\n" * 50_000)) as process:
+    rows = "1,Bern\n" * 200_000  # Several batches, so that some write finds the pipe closed.
+    with start("predict", houses, write(tmp_path, "area,city\n" + rows)) as process:
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 141)
