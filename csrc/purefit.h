@@ -75,8 +75,8 @@ typedef struct {
 } pf_lowess_thresholds;
 
 typedef struct {
-    double sum_error, normal_median, settled_share, rounding_share, longest_leap;
-    ptrdiff_t plain_steps, leap_interval, many_steps;
+    double sum_error, normal_median, settled_share, rounding_share, most_extrapolation;
+    ptrdiff_t plain_steps, aitken_interval, many_steps;
 } pf_robust_thresholds;
 
 typedef struct { /* the variables of reference.m_estimation.settled */
@@ -266,8 +266,8 @@ typedef struct {
     int (*reweight)(const pf_table *Z, const pf_basis *identity, const double *y, const double *w,
                     int bisquare, double k, double size, const pf_robust_thresholds *thresholds,
                     ptrdiff_t start, ptrdiff_t stop, double *room, pf_robust_fit *at);
-    void (*pull_sums)(const double *residuals, const double *w, ptrdiff_t n, int bisquare,
-                      double limit, double *out);
+    void (*psi_sums)(const double *residuals, const double *w, ptrdiff_t n, int bisquare,
+                     double limit, double *out);
     void (*first_vertex)(const pf_table *Q, const double *y, const double *w, double tau,
                          double size, double jitter, pf_vertex *at);
     int (*simplex_steps)(const pf_table *Q, const double *w, double tau, double level_share,

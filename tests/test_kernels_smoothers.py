@@ -12,7 +12,7 @@ from purefit.numerics.core.columns import bends, sort_order, take
 from purefit.numerics.core.order_statistics import quantile
 from purefit.numerics.core.records import Data
 from purefit.numerics.resistant.quantiles import lowest_vertex
-from purefit.numerics.resistant.robust import pull_sums, settled
+from purefit.numerics.resistant.robust import psi_sums, settled
 from purefit.numerics.smoothing import lowess
 from purefit.numerics.smoothing.gauss_transform import gauss_transform_fits
 from purefit.numerics.smoothing.local import at_bandwidth, prepare
@@ -173,7 +173,7 @@ def test_the_loops_of_robust_and_quantile_fits(n):
     *Z, y = [[1.0] * n, *columns(rng, n, 3)]
     for loss, k in ("huber", 1.0), ("bisquare", 4.0):
         agree(1e-9, lambda *given: settled(*given)[:1], Z, y, w, [0.0] * 3, loss, k, 1.0)
-        assert in_c(pull_sums, y, w, loss, k) == pytest.approx(pull_sums(y, w, loss, k))
+        assert in_c(psi_sums, y, w, loss, k) == pytest.approx(psi_sums(y, w, loss, k))
     given = orthonormal(Z, w), y, w, 0.3, 1.0
     assert list(map(list, in_c(lowest_vertex, *given))) == list(lowest_vertex(*given))
     assert list(in_c(bends, y, -1.0, 0.25, 0.5)) == bends(y, -1.0, 0.25, 0.5)
@@ -196,7 +196,7 @@ def test_mismatched_arguments_never_reach_outside_their_memory():
         (lowess.absolute_residuals, v, v),
         (quantile, v, weights(0, 21), 0.5),
         (settled, X, v, weights(0, 21), [0.0, 0.0], "huber", 1.5, 1.0),
-        (pull_sums, v, weights(0, 21), "bisquare", 1.5),
+        (psi_sums, v, weights(0, 21), "bisquare", 1.5),
         (lowest_vertex, X, v, weights(0, 21), 0.3, 1.0),
         (lowess.neighbour_distances, X[0], 5, X[0]),
         (

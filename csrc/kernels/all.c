@@ -107,7 +107,7 @@ const pf_kernels VARIANT = {
     .line_fits = line_fits,
     .bends = bends,
     .reweight = reweight,
-    .pull_sums = pull_sums,
+    .psi_sums = psi_sums,
     .first_vertex = first_vertex,
     .simplex_steps = simplex_steps,
 };

@@ -1,4 +1,4 @@
-/* Twins of `settled` and `pull_sums` in reference/m_estimation.py. */
+/* Twins of `settled` and `psi_sums` in reference/m_estimation.py. */
 
 INLINE vec weight_of(vec size, int bisquare, double limit)
 {
@@ -95,9 +95,11 @@ static int reweight(const pf_table *Z, const pf_basis *identity, const double *y
             i++;
         at->steps = i == n ? turn + 1 : 0;
         double stretch = 1;
-        if (!at->steps && turn >= thresholds->plain_steps && turn % thresholds->leap_interval == 0) {
+        if (!at->steps && turn >= thresholds->plain_steps &&
+            turn % thresholds->aitken_interval == 0) {
             const double ratio = dot(moves, last_moves, n) / dot(last_moves, last_moves, n);
-            const double longest = turn < thresholds->many_steps ? thresholds->longest_leap : 1;
+            const double longest =
+                turn < thresholds->many_steps ? thresholds->most_extrapolation : 1;
             if (isfinite(ratio))
                 stretch = 1 / fmax(fabs(1 - ratio), 1 / longest);
         }
@@ -108,8 +110,8 @@ static int reweight(const pf_table *Z, const pf_basis *identity, const double *y
     return failed;
 }
 
-static void pull_sums(const double *residuals, const double *w, idx n, int bisquare, double limit,
-                      double *out)
+static void psi_sums(const double *residuals, const double *w, idx n, int bisquare, double limit,
+                     double *out)
 {
     vec sums[3] = {splat(0), splat(0), splat(0)};
     for (idx i = 0; i < n; i += LANES) {

@@ -6,7 +6,7 @@ With those, the conditions are the same as for least squares: no term has any sl
 from __future__ import annotations
 
 from ..reference.arithmetic import dot, multiply
-from ..reference.cleveland import median, typical_offset
+from ..reference.cleveland import median, median_deviation
 from ..reference.m_estimation import NORMAL_MEDIAN, USUAL_K, weights_of
 from ..reference.matrices import add_multiple, centre
 from ..reference.optimality import absolute, score_roundings, share_of
@@ -54,7 +54,7 @@ def quantile_output(model: Any, rows: Rows, Z: Matrix, c: Vector, plain: Output)
     """The output with τ for a row above the fit, τ - 1 for one below, and between for the rest."""
     tau, w = float(model.quantile), divided(rows.w, max(rows.w))
     roundings = score_roundings(Z, c, plain.scores, max(absolute(plain.scores)))
-    near = ON_THE_FIT * (typical_offset(rows.Y[0]) or plain.unit)
+    near = ON_THE_FIT * (median_deviation(rows.Y[0]) or plain.unit)
     on = [i for i, (r, x) in enumerate(zip(plain.residuals, roundings)) if abs(r) <= 2 * x + near]
     a = [tau - (r < 0) for r in plain.residuals]
     columns = [Z[0], *centre(Z[1:], w)[0]] if model.fit_intercept else Z[1:]

@@ -23,7 +23,7 @@ from .formulas import (
     wrapped,
 )
 from .prediction import EXP, SIGMOID, SOFTMAX, Prediction
-from .sql_dialects import MYSQL, POSTGRESQL, SHARED, quoted
+from .sql_dialects import MYSQL, POSTGRESQL, SQLITE_AND_DUCKDB, quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ BOOLEANS: dict[Category, list[str]] = {
 
 
 class SQL(Language):
-    dialect = SHARED
+    dialect = SQLITE_AND_DUCKDB
     most_coefficients = 20_000
     newline = "\n  "
 

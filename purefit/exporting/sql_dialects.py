@@ -63,7 +63,7 @@ SHAPES = {
     "time": f"^{CLOCK}$",
 }
 
-SHARED = Dialect(
+SQLITE_AND_DUCKDB = Dialect(
     engines="SQLite or DuckDB",
     guard="typeof(0) <> ''",
     name_mark='"',

@@ -28,10 +28,10 @@ THRESHOLDS = new(
         "normal_median": m_estimation.NORMAL_MEDIAN,
         "settled_share": m_estimation.SETTLED_SHARE,
         "rounding_share": m_estimation.ROUNDING_SHARE,
-        "longest_leap": m_estimation.LONGEST_LEAP,
+        "most_extrapolation": m_estimation.MOST_EXTRAPOLATION,
         "many_steps": m_estimation.MANY_STEPS,
         "plain_steps": m_estimation.PLAIN_STEPS,
-        "leap_interval": m_estimation.LEAP_INTERVAL,
+        "aitken_interval": m_estimation.AITKEN_INTERVAL,
     },
 )
 
@@ -65,9 +65,9 @@ def settled(
 
 
 @twin(residuals=vector("n"), w=vector("n"), loss=LOSS, limit=number)
-def pull_sums(size: Sizes, residuals: Any, w: Any, loss: int, limit: float) -> list[float]:
+def psi_sums(size: Sizes, residuals: Any, w: Any, loss: int, limit: float) -> list[float]:
     out = new(DOUBLES, 3)
-    c.pull_sums(residuals, w, size["n"], loss, limit, out)
+    c.psi_sums(residuals, w, size["n"], loss, limit, out)
     return ffi.unpack(out, 3)  # type: ignore[no-any-return]
 
 

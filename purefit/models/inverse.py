@@ -8,7 +8,7 @@ import sys
 from ..numerics.core.records import Data
 from ..numerics.inference.tails import interval_multiplier
 from ..numerics.inference.uncertainty import intervals
-from ..reference.calibration import crossings
+from ..reference.calibration import roots
 from ..reference.errors import DataError
 from ..tables.features import CATEGORY, UNUSED
 from ..tables.frame import Arguments
@@ -19,7 +19,7 @@ from ..tables.selection import Reading, all_columns
 from ..tables.terms import names_in
 from ..tables.text import counted
 from ..tables.weights import NoNewWeights, new_weights
-from .monotone import stretch_of
+from .monotone import monotone_range
 from .new_rows import for_complete_rows
 from .outputs import as_rows
 
@@ -132,27 +132,29 @@ def estimates_and_ends(
         lows, highs = intervals(uncertainty, at, curve(xs), t, new=True)
         return [max(low - y[i], y[i] - high) for i, low, high in zip(rows, lows, highs)]
 
-    stretch = stretch_of(result, curve)
-    brackets = [stretch.bracket(reading, row) for row, reading in enumerate(y)]
-    x = crossings(lambda rows, xs: [f - y[i] for i, f in zip(rows, curve(xs))], brackets)
+    monotone = monotone_range(result, curve)
+    brackets = [monotone.bracket(reading, row) for row, reading in enumerate(y)]
+    x = roots(lambda rows, xs: [f - y[i] for i, f in zip(rows, curve(xs))], brackets)
     if not uncertainty.df:  # As many rows as coefficients say nothing of the noise.
         return [x, [-math.inf] * len(x), [math.inf] * len(x)]
     dx_per_dy = [abs((b - a) / (g_b - g_a)) if g_b > g_a else 0.0 for a, g_a, b, g_b in brackets]
+    at_x = excess(range(len(x)), x)
     lows, highs = (
-        ends(excess, x, dx_per_dy, edge) for edge in sorted((stretch.xs[0], stretch.xs[-1]))
+        ends(excess, x, at_x, dx_per_dy, edge) for edge in sorted((monotone.xs[0], monotone.xs[-1]))
     )
-    if stretch.is_line:  # One that may be level also holds the reading far out on the other side.
+    if monotone.is_line:  # One that may be level also holds the reading far out on the other side.
         for i in (i for i in range(len(x)) if math.isinf(highs[i] - lows[i])):
             lows[i], highs[i] = -math.inf, math.inf
     return [x, lows, highs]
 
 
-def ends(excess: Equations, x: Vector, dx_per_dy: Vector, edge: float) -> list[float]:
+def ends(excess: Equations, x: Vector, at_x: Vector, dx_per_dy: Vector, edge: float) -> list[float]:
     """For each estimate x, where towards the `edge` its reading leaves the prediction interval.
 
-    That is infinite if it never does. `dx_per_dy` says how far to look first.
+    That is infinite if it never does. `at_x` is the excess at x, and `dx_per_dy` says how far
+    to look first.
     """
-    inner = list(zip(x, excess(range(len(x)), x)))  # The last place that holds the reading.
+    inner = list(zip(x, at_x))  # The last place that holds the reading.
     found = [x_i if not g < 0 else math.copysign(math.inf, edge - x_i) for x_i, g in inner]
     reach = [max(-g * per_dy, math.ulp(x_i)) for (x_i, g), per_dy in zip(inner, dx_per_dy)]
     searching, brackets = [i for i, (_, g) in enumerate(inner) if -math.inf < g < 0], {}
@@ -169,7 +171,7 @@ def ends(excess: Equations, x: Vector, dx_per_dy: Vector, edge: float) -> list[f
             inner[i] = place, g
         searching = [i for i in searching if i not in brackets and inner[i][0] != edge]
     rows = list(brackets)
-    solved = crossings(lambda some, xs: excess([rows[k] for k in some], xs), brackets.values())
+    solved = roots(lambda some, xs: excess([rows[k] for k in some], xs), brackets.values())
     for i, end in zip(rows, solved):
         found[i] = end
     return found

@@ -16,7 +16,7 @@ from ..tables.frame import Arguments, read_offset
 from ..tables.inputs import check_at_least
 from .glm import GeneralisedLinear
 from .outputs import as_rows, finite_outputs, predicted_rows
-from .scikit_learn import is_calling, is_loaded, is_scoring, warn_of_column_target
+from .scikit_learn import is_calling, is_loaded, is_scoring, warn_if_column
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -127,8 +127,7 @@ class LogLinear(GeneralisedLinear):
 
     def _read_targets(self, backend: Backend, given: Selected, names: list[str] | None) -> Input:
         y = super()._read_targets(backend, given, names)
-        if hasattr(given.y, "__array__") and getattr(given.y, "ndim", 1) == 2:
-            warn_of_column_target()
+        warn_if_column(given.y)
         self._check_y(y)
         return y
 

@@ -1,4 +1,4 @@
-"""The stretch of x over which a curve of one feature keeps rising or falling, as a table.
+"""The range of x over which a curve of one feature keeps rising or falling, as a table.
 
 It holds the range of the training rows, and goes on outside that for as long as the curve does not
 turn, and its terms have values.
@@ -36,7 +36,7 @@ GREATEST_POWER = 1e100
 ZOOMS = 3
 
 
-class Stretch(Record):
+class MonotoneRange(Record):
     xs: list[float]  # In the order in which the curve rises.
     ys: list[float]
     is_line: bool
@@ -52,7 +52,7 @@ class Stretch(Record):
         return self.xs[k - 1], self.ys[k - 1] - y, self.xs[k], self.ys[k] - y
 
 
-def stretch_of(result: LeastSquaresResult, curve: Curve) -> Stretch:
+def monotone_range(result: LeastSquaresResult, curve: Curve) -> MonotoneRange:
     terms = factors_of(result.layout, result.training.features())
     is_line = result.layout.is_plain()
     low, _, high = (column[0] for column in result.triangle().ranges)
@@ -66,7 +66,7 @@ def stretch_of(result: LeastSquaresResult, curve: Curve) -> Stretch:
     below = while_rising(curve, -1, xs[0], beyond(xs[0], -step, terms, growth))
     xs = [*reversed(below), *xs, *above]
     ys = list(curve(xs))
-    return Stretch(xs, ys, is_line)
+    return MonotoneRange(xs, ys, is_line)
 
 
 def evenly(start: float, stop: float, steps: int) -> list[float]:

@@ -13,10 +13,10 @@ from ..reference.m_estimation import NORMAL_MEDIAN, USUAL_K, effective_sd
 from ..results.base import Training
 from ..results.resistant import QuantileResult, ResistantResult, RobustResult
 from ..tables.frame import Arguments
-from ..tables.parameters import choice, number, share
+from ..tables.parameters import choice, number, proportion
 from .outputs import NO_INTERVAL, as_intervals
 from .parametric import Parametric, with_function_columns
-from .scikit_learn import warn_of_column_target
+from .scikit_learn import warn_if_column
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,8 +91,7 @@ class Resistant(Parametric):
 
     def _read_targets(self, backend: Backend, given: Selected, names: list[str] | None) -> Input:
         y = super()._read_targets(backend, given, names)
-        if hasattr(given.y, "__array__") and getattr(given.y, "ndim", 1) == 2:
-            warn_of_column_target()
+        warn_if_column(given.y)
         return y
 
 
@@ -175,7 +174,7 @@ class RobustRegression(Resistant):
         n, p, mean_weight = data.n, found.fit.parameter_count, data.total_weight() / data.n
         s = 0.0 if n > p else math.nan
         if found.scale and n > p:  # As in least squares, each row tells of the noise once.
-            sums = [x / mean_weight for x in found.pull_sums]
+            sums = [x / mean_weight for x in found.psi_sums]
             s = effective_sd(sums, k * found.scale, n, p) * math.sqrt(mean_weight)
         ((_, y_scale),) = found.covariance.basis.targets()
         return RobustResult(
@@ -227,7 +226,7 @@ class QuantileRegression(Resistant):
         from ..numerics.resistant.powell import powell_root
         from ..numerics.resistant.quantiles import quantile_fit
 
-        tau = share("quantile", self.quantile, 0.9)
+        tau = proportion("quantile", self.quantile, 0.9)
         layout = self._layout(Training.of(frame), frame.data)
         data = with_function_columns(layout, frame.data, stores_terms=True)
         found = quantile_fit(data, layout.terms, tau)

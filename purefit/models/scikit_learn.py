@@ -61,6 +61,12 @@ def not_fitted(model: object) -> Any:
     return kind(f"this {type(model).__name__} is not fitted yet: call fit first")
 
 
+def warn_if_column(y: object) -> None:
+    """For a model of one target, which has been given it as an array of two dimensions."""
+    if hasattr(y, "__array__") and getattr(y, "ndim", 1) == 2:
+        warn_of_column_target()
+
+
 def warn_of_column_target() -> None:
     if is_loaded():
         from sklearn import exceptions

@@ -9,7 +9,7 @@
     descent/           gradient descent
     streaming/         rows that come in pieces, or one at a time
     inference/         standard errors, tests and diagnostics
-    resistant/     robust and quantile regression
+    resistant/         robust and quantile regression
     smoothing/         locally weighted regression and LOWESS
 
 Each imports only from those above it. Each folder's `__init__.py` lists its files, and each file

@@ -19,8 +19,7 @@ import math
 
 from ..reference.arithmetic import dot
 from .core.algebra import product
-from .core.columns import copy_of
-from .core.order_statistics import ones
+from .core.columns import copy_of, ones
 from .core.records import Data, Record
 from .design.moments import column_moments, squared_deviations
 from .design.terms import linear_terms

@@ -10,7 +10,7 @@ import math
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Sequence
 
     Vector = Sequence[float]
     Matrix = Sequence[Vector]
@@ -51,10 +51,3 @@ def multiply(a: Vector, b: Vector) -> list[float]:
 
 #: The same as `dot`, for vectors of one length. From Python 3.12 on it is several times as quick.
 sumprod = getattr(math, "sumprod", dot)
-
-
-def each_times(vectors: Iterable[Vector], b: Vector) -> list[float]:
-    """a·b for each vector a, which must be as long as b."""
-    if sumprod is dot:  # Short vectors take less time than a call of `dot` does.
-        return [sum(map(mul, a, b)) for a in vectors]
-    return [sumprod(a, b) for a in vectors]

@@ -7,7 +7,7 @@ The estimate is the x with f(x) = y. Its interval holds each x whose prediction 
 
 Each of these is an equation in one unknown, and false position solves it.
 
->>> crossings(lambda _, xs: [x * x - 9 for x in xs], [(0.0, -9.0, 5.0, 16.0)])
+>>> roots(lambda _, xs: [x * x - 9 for x in xs], [(0.0, -9.0, 5.0, 16.0)])
 [3.0]
 """
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 MOST_TRIES = 100
 
 
-def crossings(g: Equations, brackets: Iterable[Bracket]) -> list[float]:
+def roots(g: Equations, brackets: Iterable[Bracket]) -> list[float]:
     """The x with g(x) = 0 in each bracket. All the equations are tried at once.
 
     A try is where the chord crosses 0. An end that stays has its g halved: the Illinois method.

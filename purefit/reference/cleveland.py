@@ -106,11 +106,11 @@ def rounding_of_residuals(y: Vector, span: float) -> float:
 
     It grows with the `span` of y. Outliers do not count: they are in few fits, and soon in none.
     """
-    span = min(span, 1000 * (typical_offset(y) or span))
+    span = min(span, 1000 * (median_deviation(y) or span))
     return SUM_ERROR * span + 8 * EPSILON * (abs(sorted(y)[len(y) // 2]) + span)
 
 
-def typical_offset(y: Vector) -> float:
+def median_deviation(y: Vector) -> float:
     """The median distance from the median, of the values that differ from it; or else 0."""
     middle = sorted(y)[len(y) // 2]
     offsets = sorted(abs(y_i - middle) for y_i in y if y_i != middle) or [0.0]

@@ -19,7 +19,7 @@ from __future__ import annotations
 import math
 
 from .arithmetic import EPSILON, NAN, dot, multiply
-from .cleveland import SUM_ERROR, absolute_residuals, median, robustness_weights, typical_offset
+from .cleveland import SUM_ERROR, absolute_residuals, median, median_deviation, robustness_weights
 from .errors import ConvergenceError
 from .linear import least_squares
 from .matrices import (
@@ -52,11 +52,11 @@ SETTLED_SHARE: float = EPSILON ** (2 / 3)
 ROUNDING_SHARE = 16 * EPSILON
 #: Most fits settle in so many steps. Others creep, or go to and fro.
 PLAIN_STEPS = 50
-#: Those leap at this interval: a step is stretched to where such steps would end (Aitken).
-LEAP_INTERVAL = 7
-#: A leap is at most so many times its step.
-LONGEST_LEAP = 1000
-#: After so many steps a leap only shortens, and rounding is judged by the greatest fitted value.
+#: At this interval they get Aitken's extrapolation, to where such steps would end.
+AITKEN_INTERVAL = 7
+#: It makes a step at most so many times as long.
+MOST_EXTRAPOLATION = 1000
+#: After so many steps it only shortens, and rounding is judged by the greatest fitted value.
 MANY_STEPS = 300
 MOST_REWEIGHTINGS = 20000
 
@@ -77,7 +77,7 @@ def robust_regression(
     level = median(y, w)
     t, start = [y_i - level for y_i in y], [first + dot(x_means, slopes) - level] + slopes
     c, _, _ = m_estimate(
-        settled, [[1.0] * len(y)] + Z, t, w, start, loss, USUAL_K[loss], typical_offset(y)
+        settled, [[1.0] * len(y)] + Z, t, w, start, loss, USUAL_K[loss], median_deviation(y)
     )
     return [level + c[0] - dot(x_means, c[1:])] + list(c[1:])
 
@@ -122,9 +122,9 @@ def settled(
         if all(abs(m) <= least + ROUNDING_SHARE * abs(y_i) for m, y_i in zip(moves, y)):
             return add_multiple(c, 1, step), scale, turn + 1
         stretch = 1.0
-        if turn >= PLAIN_STEPS and turn % LEAP_INTERVAL == 0 and dot(last_moves, last_moves):
+        if turn >= PLAIN_STEPS and turn % AITKEN_INTERVAL == 0 and dot(last_moves, last_moves):
             ratio = dot(moves, last_moves) / dot(last_moves, last_moves)
-            stretch = 1 / max(abs(1 - ratio), 1 / LONGEST_LEAP if turn < MANY_STEPS else 1)
+            stretch = 1 / max(abs(1 - ratio), 1 / MOST_EXTRAPOLATION if turn < MANY_STEPS else 1)
         c, last_moves = add_multiple(c, stretch, step), moves
     raise unsettled()
 
@@ -150,7 +150,7 @@ def solution(A: Matrix, b: Vector) -> list[float]:
     return [-entry if is_fixed else 0.0 for entry, is_fixed in zip(M[-1], fixed)]
 
 
-def pull_sums(residuals: Vector, w: Vector, loss: str, limit: float) -> list[float]:
+def psi_sums(residuals: Vector, w: Vector, loss: str, limit: float) -> list[float]:
     """Σ w·(ψ / limit)², Σ w·ψ′ and Σ w·ψ′², where ψ = v·r is the pull of a residual r."""
     v = weights_of([abs(r) for r in residuals], loss, limit)
     pulls = [v_i * r / limit for v_i, r in zip(v, residuals)]
@@ -161,7 +161,7 @@ def pull_sums(residuals: Vector, w: Vector, loss: str, limit: float) -> list[flo
 def effective_sd(sums: Vector, limit: float, n: float, p: int) -> float:
     """What takes the place of the residual sd in the standard errors: Huber's H1.
 
-    `sums` are the `pull_sums`, for n weights whose mean is 1. There are p coefficients.
+    `sums` are the `psi_sums`, for n weights whose mean is 1. There are p coefficients.
     """
     squares, mean_slope = sums[0], sums[1] / n
     if mean_slope <= 0:  # Only a very small k leaves so few rows near the fit.

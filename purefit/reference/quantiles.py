@@ -20,7 +20,7 @@ from __future__ import annotations
 import math
 
 from .arithmetic import EPSILON, dot, multiply
-from .cleveland import median, quantile, typical_offset
+from .cleveland import median, median_deviation, quantile
 from .errors import ConvergenceError
 from .linear import least_squares
 from .matrices import add_multiple, centre, columns_and_weights, norm, times, transposed_times
@@ -54,7 +54,7 @@ def quantile_regression(
     columns, w = columns_and_weights(X, y, weights)
     least_squares(X, y, 0, w)  # It refuses collinear columns.
     Q, level = orthonormal([[1.0] * len(y)] + centre(columns, w)[0], w), median(y, w)
-    vertex = Vertex(Q, [y_i - level for y_i in y], w, quantile, typical_offset(y)).lowest()
+    vertex = Vertex(Q, [y_i - level for y_i in y], w, quantile, median_deviation(y)).lowest()
     fitted = times(Q, times(vertex.edges, [y[i] - level for i in vertex.rows]))
     first, *slopes = least_squares(X, fitted, 0, w)
     return [level + first] + slopes

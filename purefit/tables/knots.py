@@ -6,8 +6,8 @@
 
 from __future__ import annotations
 
-from ..numerics.core.columns import check_finite, extremes
-from ..numerics.core.order_statistics import ones, quantile
+from ..numerics.core.columns import check_finite, extremes, ones
+from ..numerics.core.order_statistics import quantile
 from ..reference.errors import DataError
 from ..reference.quantiles import sample_quantile
 from .terms import read_term

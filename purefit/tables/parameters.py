@@ -64,7 +64,7 @@ def choice(name: str, value: object, *options: str) -> str:
     raise ValueError(f"{name} must be {' or '.join(map(repr, options))}, not {value!r}")
 
 
-def share(name: str, value: Any, example: float) -> float:
+def proportion(name: str, value: Any, example: float) -> float:
     """A number between 0 and 1, and neither of those."""
     is_real = hasattr(value, "__float__") and not isinstance(value, (bool, complex))
     if is_real and not getattr(value, "ndim", 0) and 0 < value < 1:
@@ -74,4 +74,4 @@ def share(name: str, value: Any, example: float) -> float:
 
 
 def confidence_level(level: object) -> float:
-    return share("level", level, 0.95)
+    return proportion("level", level, 0.95)

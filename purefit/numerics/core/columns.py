@@ -13,6 +13,7 @@ weights w, which may be None. A function marked `@kernel` has a twin in C.
 from __future__ import annotations
 
 import math
+from array import array
 
 from ...reference.errors import DataError
 from ...reference.splines import bend
@@ -130,6 +131,10 @@ def bends(column: Vector, a: float, b: float, c: float) -> Vector:
 @kernel
 def sum_of_logs(column: Vector) -> float:
     return math.fsum(map(math.log, column))
+
+
+def ones(n: int) -> Vector:
+    return memoryview(array("d", [1.0]) * n)
 
 
 def select(data: Data, rows: Sequence[int]) -> Data:

@@ -6,9 +6,8 @@
 
 from __future__ import annotations
 
-from array import array
-
 from ...reference import cleveland
+from .columns import ones
 from .kernels import kernel
 
 TYPE_CHECKING = False
@@ -20,7 +19,3 @@ quantile = kernel(cleveland.quantile)
 
 def median(values: Vector, w: Vector | None) -> float:
     return cleveland.median(values, w or ones(len(values)), quantile)
-
-
-def ones(n: int) -> Vector:
-    return memoryview(array("d", [1.0]) * n)

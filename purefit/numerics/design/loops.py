@@ -26,7 +26,7 @@ from itertools import compress
 from operator import add, mul
 
 from ...reference import matrices
-from ...reference.arithmetic import dot, each_times, multiply
+from ...reference.arithmetic import dot, multiply
 from ...reference.matrices import transposed_times
 from ..core import double_double
 from ..core.double_double import PARTS, Pair, left_operand, precise_dot, right_operand, two_sum
@@ -237,7 +237,7 @@ def design_times(data: Data, basis: Basis, B: Matrix) -> Matrix:
 
     def products(chunk: Data) -> Matrix:
         rows = list(zip(*columns_of(chunk, basis)[: len(B[0]) if B else 0]))
-        return [each_times(rows, b) for b in B]
+        return [transposed_times(rows, b) for b in B]
 
     return stacked(map(products, chunks(data)))
 

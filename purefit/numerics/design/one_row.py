@@ -14,7 +14,7 @@ A function marked `@kernel` has a twin in C.
 
 from __future__ import annotations
 
-from ...reference.arithmetic import each_times
+from ...reference.matrices import transposed_times
 from ..core.kernels import kernel
 from ..core.records import Data
 from .loops import columns_of
@@ -38,4 +38,4 @@ def design_row(basis: Basis, row: Vector) -> list[float]:
 def predict_row(f: Predictor, row: Vector) -> list[float]:
     """The prediction of each target. f must be held in doubles, and not in double-double."""
     z = design_row(f.basis, row)
-    return each_times(f.b, z)
+    return transposed_times(f.b, z)

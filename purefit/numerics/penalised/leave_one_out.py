@@ -25,7 +25,8 @@ from __future__ import annotations
 
 from operator import add, truediv
 
-from ...reference.arithmetic import dot, each_times, multiply, sumprod
+from ...reference.arithmetic import dot, multiply, sumprod
+from ...reference.matrices import transposed_times
 from ..core.columns import least_or_nan, take, transpose
 from ..core.kernels import kernel
 from ..core.records import Data, Matrix, Vector
@@ -55,10 +56,10 @@ def leave_one_out(
         start += chunk.n
         for a, f in enumerate(shares):
             # Ridge's 1 - h.
-            divisors = list(map(add, complements, each_times(weighted_squares, f)))
+            divisors = list(map(add, complements, transposed_times(weighted_squares, f)))
             errors: Vector = ()
             for residuals, p in zip(chunk.Y, projections):
-                ridge_residuals = map(add, residuals, each_times(rows, multiply(f, p)))
+                ridge_residuals = map(add, residuals, transposed_times(rows, multiply(f, p)))
                 misses = list(map(truediv, ridge_residuals, divisors))
                 squares = multiply(misses, misses)
                 errors = list(map(add, errors, squares)) if errors else squares

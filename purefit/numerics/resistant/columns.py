@@ -6,7 +6,7 @@ columns are left out, and `fit_of` then shares the fit among them, as it does fo
 
 from __future__ import annotations
 
-from ...reference.cleveland import typical_offset
+from ...reference.cleveland import median_deviation
 from ...reference.errors import DataError
 from ..core.columns import extremes
 from ..linear.normal_equation import normal_equation
@@ -42,6 +42,6 @@ def for_every_term(coefficients: Vector, equation: NormalEquation) -> list[float
     return [next(given) if pivot else 0.0 for pivot in equation.elimination.pivots]
 
 
-def typical_size(y: Vector) -> float:
+def sampled_deviation(y: Vector) -> float:
     """How far a value usually lies from the median; or if a sample is all ties, the greatest."""
-    return typical_offset(y[:: 1 + len(y) // TYPICAL_ROWS]) or max(map(abs, extremes(y)))
+    return median_deviation(y[:: 1 + len(y) // TYPICAL_ROWS]) or max(map(abs, extremes(y)))

@@ -9,8 +9,8 @@ import math
 
 from ...reference.quantiles import powell_bandwidth, sample_quantile
 from ..core.algebra import scaled_rows, weighted_sum
-from ..core.columns import apply_function
-from ..core.order_statistics import ones, quantile
+from ..core.columns import apply_function, ones
+from ..core.order_statistics import quantile
 from ..design.loops import DoubleDouble
 from ..design.moments import sums_of
 from ..design.replacements import before_replacements

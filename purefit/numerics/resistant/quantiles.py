@@ -20,16 +20,15 @@ import math
 
 from ...reference.quantiles import JITTER, Vertex, going_in_circles
 from ..core.algebra import scaled_rows
-from ..core.columns import least_or_nan, select
+from ..core.columns import least_or_nan, ones, select
 from ..core.kernels import kernel, with_progress
-from ..core.order_statistics import ones
 from ..core.records import FEW_ULPS, DesignRows, Record
 from ..design.coefficients import scaled_residuals
 from ..design.loops import DoubleDouble, design_times, precise_design
 from ..design.replacements import before_replacements
 from ..linear.least_norm import fit_of
 from ..linear.refinement import solve_exact_rows
-from .columns import equation_of, for_every_term, independent, typical_size
+from .columns import equation_of, for_every_term, independent, sampled_deviation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,9 +66,9 @@ def quantile_fit(data: Data, terms: Terms, tau: float) -> QuantileFit:
     basis, w = equation.basis, data.w or ones(data.n)
     Q = design_times(data.without_targets(), basis, equation.elimination.root)
     (residuals,) = scaled_residuals(data, basis, DoubleDouble.of(equation.elimination.solutions))
-    size_of_y = typical_size(data.Y[0]) * basis.scale[-1]
+    size_of_y = sampled_deviation(data.Y[0]) * basis.scale[-1]
     for _ in range(MOST_ROUNDS):
-        size = min(typical_size(residuals), size_of_y)
+        size = min(sampled_deviation(residuals), size_of_y)
         rows, sides = lowest_vertex(Q, residuals, w, tau, size or 1.0)
         u = through(select(data, sorted(rows)), equation)
         (residuals,) = scaled_residuals(data, basis, u)

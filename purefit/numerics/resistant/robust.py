@@ -17,13 +17,13 @@ from itertools import compress
 from ...reference import m_estimation
 from ...reference.cleveland import SUM_ERROR
 from ..core.algebra import product, weighted_sum
+from ..core.columns import ones
 from ..core.kernels import kernel, with_progress
-from ..core.order_statistics import ones
 from ..core.records import Record
 from ..design.loops import UNWEIGHTED, DoubleDouble, design
 from ..linear.covariance import covariance_of
 from ..linear.least_norm import fit_of
-from .columns import equation_of, for_every_term, independent, typical_size
+from .columns import equation_of, for_every_term, independent, sampled_deviation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from ..design.terms import Terms
     from ..linear.covariance import Covariance
 
-pull_sums = kernel(m_estimation.pull_sums)
+psi_sums = kernel(m_estimation.psi_sums)
 
 
 class RobustFit(Record):
@@ -40,7 +40,7 @@ class RobustFit(Record):
     covariance: Covariance  # That of least squares. Its basis may have scaled y.
     scale: float  # In the units of that basis.
     rounding: float  # A residual within this is 0.
-    pull_sums: Vector  # For the standard errors. It is empty if the scale is 0.
+    psi_sums: Vector  # For the standard errors. It is empty if the scale is 0.
     steps: int
 
 
@@ -57,7 +57,7 @@ def robust_fit(data: Data, terms: Terms, loss: str, k: float) -> RobustFit:
     equation = equation_of(data, terms)
     columns, w = design(data, equation.basis, UNWEIGHTED), data.w or ones(data.n)
     Z, y, elimination = independent(columns, equation), columns[-1], equation.elimination
-    start, size = list(compress(elimination.solutions[0], elimination.pivots)), typical_size(y)
+    start, size = list(compress(elimination.solutions[0], elimination.pivots)), sampled_deviation(y)
     c, scale, steps = m_estimation.m_estimate(settled, Z, y, w, start, loss, k, size)
     residuals = weighted_sum([1.0, -1.0], [y, product(Z, [c])[0]])
     return RobustFit(
@@ -65,6 +65,6 @@ def robust_fit(data: Data, terms: Terms, loss: str, k: float) -> RobustFit:
         covariance=covariance_of(equation),
         scale=scale,
         rounding=k * SUM_ERROR * size,
-        pull_sums=pull_sums(residuals, w, loss, k * scale) if scale else (),
+        psi_sums=psi_sums(residuals, w, loss, k * scale) if scale else (),
         steps=steps,
     )

@@ -19,9 +19,9 @@ from ...reference import cleveland
 from ...reference.arithmetic import dot, multiply
 from ...reference.bands import fitted_variance
 from ...reference.matrices import mean
-from ..core.columns import check_all_finite, extremes, least_or_nan, take
+from ..core.columns import check_all_finite, extremes, least_or_nan, ones, take
 from ..core.kernels import kernel, with_progress
-from ..core.order_statistics import median, ones
+from ..core.order_statistics import median
 from ..core.records import FEW_ULPS, Data, Floats, Matrix, Record, Vector
 from .running_sums import Window, heaviest_origins, joined, window_parts
 from .ties import AS_THEY_STAND, distinct, number_rows, pool, sorted_copy
